@@ -1,0 +1,44 @@
+workspace(name = "ranktap")
+
+# Bazel would download these. The stand-ins keep the build offline.
+[local_repository(
+    name = name,
+    path = "tools/bazel/stubs",
+) for name in [
+    "remote_coverage_tools",
+    "rules_cc",
+    "rules_java",
+]]
+
+load("//tools/bazel:npm.bzl", "npm_packages")
+load("//tools/bazel:system.bzl", "mpi_libraries", "system_libraries")
+
+system_libraries(
+    name = "system",
+    packages = {
+        "abseil": "absl_cleanup absl_flat_hash_map absl_flat_hash_set absl_random_random absl_statusor absl_str_format absl_strings absl_synchronization absl_time",
+        "benchmark": "benchmark",
+        "elf": "libelf",
+        "grpc": "grpc++ protobuf",
+        "gtest": "gmock_main",
+        "json": "nlohmann_json",
+        "openssl": "openssl",
+        "protobuf": "protobuf",
+        "sqlite": "sqlite3",
+        "zlib": "zlib",
+    },
+)
+
+mpi_libraries(
+    name = "mpi",
+    compilers = {
+        "mpich": "mpicc.mpich",
+        "openmpi": "mpicc.openmpi",
+    },
+)
+
+npm_packages(
+    name = "npm",
+    lock = "//web:package-lock.json",
+    manifest = "//web:package.json",
+)
