@@ -1,0 +1,29 @@
+// The client's side of a connection to a collector.
+
+#pragma once
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "ranktap/v1/model.pb.h"
+
+namespace ranktap {
+
+// Always over TLS, even on loopback: another user may have taken a dead collector's port, and must
+// not be handed the token. Never through a proxy.
+std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& card, const std::string& address);
+
+// Adds the card's token to a call.
+void Authorize(const v1::Collector& card, grpc::ClientContext& context);
+
+absl::Status FromGrpc(const grpc::Status& status);
+grpc::Status ToGrpc(const absl::Status& status);
+
+// Keeps gRPC and Protobuf from logging what we report ourselves.
+void SilenceLibraries();
+
+}  // namespace ranktap

@@ -1,0 +1,17 @@
+// Time for everything outside ranks.
+
+#pragma once
+
+#include <google/protobuf/timestamp.pb.h>
+
+#include "absl/time/time.h"
+
+namespace ranktap {
+
+// A clock that never steps, for periods and deadlines. It starts at an arbitrary moment.
+absl::Time SteadyNow();
+
+google::protobuf::Timestamp ToProto(absl::Time time);
+absl::Time FromProto(const google::protobuf::Timestamp& timestamp);
+
+}  // namespace ranktap

@@ -1,0 +1,159 @@
+#include "core/codec.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace ranktap {
+namespace {
+
+std::string NameOf(Metric metric) { return std::string(kMetrics[metric].name); }
+
+std::optional<Metric> MetricNamed(const std::string& name) {
+  for (Metric metric : kAllMetrics) {
+    if (kMetrics[metric].name == name) return metric;
+  }
+  return std::nullopt;
+}
+
+bool IsZero(uint64_t value) { return value == 0; }
+bool IsZero(const Spread& spread) { return spread.max == 0; }
+
+void Append(uint64_t value, v1::Table::Column& column) { column.add_total(value); }
+void Append(const Spread& spread, v1::Table::Column& column) {
+  column.add_total(spread.total);
+  column.add_min(spread.min);
+  column.add_max(spread.max);
+  column.add_min_rank(spread.min_rank);
+  column.add_max_rank(spread.max_rank);
+}
+
+template <class Cells>
+v1::Table EncodeRows(const Table<Cells>& table) {
+  const auto& rows = table.rows();
+  const auto any = [&](auto holds) { return std::any_of(rows.begin(), rows.end(), holds); };
+  v1::Table encoded;
+  for (const auto& row : rows) encoded.add_paths(row.key.path);
+  if (any([](const auto& row) { return row.key.index != 0; })) {
+    for (const auto& row : rows) encoded.add_indexes(row.key.index);
+  }
+  for (Metric metric : kAllMetrics) {
+    if (!any([&](const auto& row) { return !IsZero(row.cells[metric]); })) continue;
+    v1::Table::Column& column = *encoded.add_columns();
+    column.set_metric(NameOf(metric));
+    for (const auto& row : rows) Append(row.cells[metric], column);
+  }
+  return encoded;
+}
+
+template <class T>
+T Entry(const google::protobuf::RepeatedField<T>& list, int row) {
+  return row < list.size() ? list[row] : 0;
+}
+
+void Read(const v1::Table::Column& column, int row, uint64_t& value) {
+  value = Entry(column.total(), row);
+}
+void Read(const v1::Table::Column& column, int row, Spread& spread) {
+  spread = {Entry(column.total(), row), Entry(column.min(), row), Entry(column.max(), row),
+            Entry(column.min_rank(), row), Entry(column.max_rank(), row)};
+}
+
+template <class Cells>
+Table<Cells> DecodeRows(const v1::Table& encoded) {
+  std::vector<std::pair<Metric, const v1::Table::Column*>> columns;
+  for (const v1::Table::Column& column : encoded.columns()) {
+    if (const auto metric = MetricNamed(column.metric())) columns.emplace_back(*metric, &column);
+  }
+  Table<Cells> table;
+  for (int row = 0; row < encoded.paths_size(); ++row) {
+    Cells& cells = table[{encoded.paths(row), Entry(encoded.indexes(), row)}];
+    if constexpr (std::is_same_v<Cells, Spreads>) cells.ranks = Entry(encoded.ranks(), row);
+    for (const auto& [metric, column] : columns) Read(*column, row, cells[metric]);
+  }
+  return table;
+}
+
+}  // namespace
+
+v1::Table Encode(const Profile& profile) { return EncodeRows(profile); }
+
+v1::Table Encode(const Summary& summary) {
+  v1::Table encoded = EncodeRows(summary);
+  for (const auto& row : summary.rows()) encoded.add_ranks(row.cells.ranks);
+  return encoded;
+}
+
+FigureMap Encode(const Figures& figures) {
+  FigureMap map;
+  for (Metric metric : kAllMetrics) {
+    if (!IsZero(figures[metric])) map[NameOf(metric)] = figures[metric];
+  }
+  return map;
+}
+
+SpreadMap Encode(const Spreads& spreads) {
+  SpreadMap map;
+  for (Metric metric : kAllMetrics) {
+    const Spread& spread = spreads[metric];
+    if (IsZero(spread)) continue;
+    v1::Spread& encoded = map[NameOf(metric)];
+    encoded.set_total(spread.total);
+    encoded.set_min(spread.min);
+    encoded.set_max(spread.max);
+    encoded.set_min_rank(spread.min_rank);
+    encoded.set_max_rank(spread.max_rank);
+  }
+  return map;
+}
+
+absl::Status Validate(const v1::Table& table) {
+  std::vector<int> sizes = {table.indexes_size(), table.ranks_size()};
+  for (const v1::Table::Column& column : table.columns()) {
+    sizes.insert(sizes.end(), {column.total_size(), column.min_size(), column.max_size(),
+                               column.min_rank_size(), column.max_rank_size()});
+  }
+  for (int size : sizes) {
+    if (size != 0 && size != table.paths_size()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("a table of ", table.paths_size(), " rows has a list of ", size));
+    }
+  }
+  return absl::OkStatus();
+}
+
+Profile DecodeProfile(const v1::Table& table) { return DecodeRows<Figures>(table); }
+Summary DecodeSummary(const v1::Table& table) { return DecodeRows<Spreads>(table); }
+
+Figures Decode(const FigureMap& map) {
+  Figures figures;
+  for (const auto& [name, value] : map) {
+    if (const auto metric = MetricNamed(name)) figures[*metric] = value;
+  }
+  return figures;
+}
+
+Spreads Decode(const SpreadMap& map, uint64_t ranks) {
+  Spreads spreads{.ranks = ranks};
+  for (const auto& [name, spread] : map) {
+    if (const auto metric = MetricNamed(name)) {
+      spreads[*metric] = {spread.total(), spread.min(), spread.max(), spread.min_rank(),
+                          spread.max_rank()};
+    }
+  }
+  return spreads;
+}
+
+v1::Path MakePath(uint64_t parent, v1::Kind kind, absl::string_view name, uint64_t offset) {
+  v1::Path path;
+  path.set_id(Mix(Mix(Mix(parent, kind), Hash({name.data(), name.size()})), offset));
+  path.set_parent(parent);
+  path.set_kind(kind);
+  path.set_name(name.data(), name.size());
+  if (offset != 0) path.mutable_source()->set_offset(offset);
+  return path;
+}
+
+}  // namespace ranktap

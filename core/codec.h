@@ -1,0 +1,39 @@
+// The table's form on the wire and in the store.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "core/table.h"
+#include "ranktap/v1/ingest.pb.h"
+
+namespace ranktap {
+
+// Delivery.version.
+inline constexpr uint32_t kWireVersion = 1;
+
+using FigureMap = google::protobuf::Map<std::string, uint64_t>;
+using SpreadMap = google::protobuf::Map<std::string, v1::Spread>;
+
+// Leaves out columns of zeros.
+v1::Table Encode(const Profile& profile);
+v1::Table Encode(const Summary& summary);
+FigureMap Encode(const Figures& figures);
+SpreadMap Encode(const Spreads& spreads);
+
+// Fails unless every list in `table` is empty or has one entry a row.
+absl::Status Validate(const v1::Table& table);
+
+// Entries that a table lacks read as zero.
+Profile DecodeProfile(const v1::Table& table);
+Summary DecodeSummary(const v1::Table& table);
+Figures Decode(const FigureMap& map);
+Spreads Decode(const SpreadMap& map, uint64_t ranks);
+
+// A path with its id filled in.
+v1::Path MakePath(uint64_t parent, v1::Kind kind, absl::string_view name, uint64_t offset = 0);
+
+}  // namespace ranktap

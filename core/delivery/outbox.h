@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "ranktap/v1/ingest.pb.h"
+
+namespace ranktap {
+
+// What a sender has to say about one job, in the order in which it was put.
+//
+// Reading from sequence zero tells a collector that knows nothing all that still holds: the job,
+// every path, the latest snapshot of each rank, and the windows that nobody has acknowledged.
+// Only windows pile up. Past a limit the old ones merge into coarser ones, so detail is given up
+// before any total.
+class Outbox {
+ public:
+  explicit Outbox(size_t window_bytes_limit = 4 << 20) : limit_(window_bytes_limit) {}
+
+  // Takes the parts of a delivery, each of which replaces what it makes obsolete.
+  void Put(v1::Delivery delivery);
+
+  // The parts after `sequence`, up to about 1 MiB. Its own sequence says how far it reaches.
+  v1::Delivery After(uint64_t sequence) const;
+
+  // Forgets the windows up to `sequence`.
+  void Acknowledge(uint64_t sequence);
+
+  // The sequence of the last part put.
+  uint64_t newest() const { return newest_; }
+
+ private:
+  // The field of Delivery that a part fills, and which job, path, rank or node it is about.
+  using Subject = std::pair<int, uint64_t>;
+
+  v1::Delivery& Replace(Subject subject);
+  void Coarsen();
+
+  const size_t limit_;
+  uint64_t newest_ = 0;
+  v1::Job job_;
+  std::map<uint64_t, v1::Delivery> parts_;  // By sequence; one part each.
+  absl::flat_hash_map<Subject, uint64_t> sequences_;
+  std::map<uint64_t, size_t> window_sizes_;  // By sequence.
+  size_t window_bytes_ = 0;
+};
+
+}  // namespace ranktap

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "core/delivery/outbox.h"
+#include "core/system.h"
+
+namespace ranktap {
+
+// Keeps a copy of an outbox in a journal. When the journal has grown to several times the outbox,
+// or is damaged or gone, a fresh one takes its place.
+class Spill {
+ public:
+  explicit Spill(fs::path folder) : folder_(std::move(folder)) {}
+
+  // Brings the journal up to the outbox's newest part.
+  absl::Status CatchUp(const Outbox& outbox);
+  // Removes the journal.
+  void Discard();
+
+  // How far the journal reaches; zero if there is none.
+  uint64_t sequence() const { return journal_.sequence; }
+
+ private:
+  struct Journal {
+    absl::Status Append(const Outbox& outbox);
+
+    fs::path path;
+    uint64_t sequence = 0;
+    uint64_t bytes = 0;
+  };
+
+  const fs::path folder_;
+  Journal journal_;
+  uint64_t replace_at_bytes_ = 0;
+};
+
+}  // namespace ranktap

@@ -1,0 +1,109 @@
+#include "core/delivery/uplink.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/home.h"
+
+namespace ranktap {
+namespace {
+
+constexpr absl::Duration kSpillAfter = absl::Seconds(2);
+constexpr absl::Duration kSpillUrgentAfter = absl::Milliseconds(400);
+constexpr absl::Duration kRedialAfter = absl::Milliseconds(500);
+constexpr absl::Duration kLongestSilence = absl::Seconds(30);
+
+}  // namespace
+
+uint64_t Uplink::Send(v1::Delivery delivery, absl::Time now, bool urgent) {
+  outbox_.Put(std::move(delivery));
+  const absl::Time spill_at = now + (urgent ? kSpillUrgentAfter : kSpillAfter);
+  waiting_.push_back({outbox_.newest(), spill_at});
+  for (Waiting& earlier : waiting_) earlier.spill_at = std::min(earlier.spill_at, spill_at);
+  return outbox_.newest();
+}
+
+std::vector<v1::Receipt> Uplink::Advance(absl::Time now) {
+  Stream::News news = stream_ ? stream_->Poll() : Stream::News{};
+  for (const v1::Receipt& receipt : news.receipts) {
+    acknowledged_ = std::max(acknowledged_, std::min(receipt.sequence(), written_));
+    heard_at_ = now;
+    last_good_address_ = address_;
+    untried_.clear();
+  }
+  outbox_.Acknowledge(acknowledged_);
+  if (news.writable && written_ < outbox_.newest()) {
+    if (acknowledged_ == written_) heard_at_ = now;
+    v1::Delivery delivery = outbox_.After(written_);
+    *delivery.mutable_send_time() = ToProto(absl::Now());
+    stream_->Write(delivery);
+    written_ = delivery.sequence();
+  }
+  if (stream_ && (!news.failure.ok() || HasStalled(now))) HangUp(now);
+  if (!stream_ && now >= dial_at_) Dial(now);
+  Settle(now);
+  return std::move(news.receipts);
+}
+
+absl::Time Uplink::due() const {
+  const absl::Time spill_at = waiting_.empty() ? absl::InfiniteFuture() : waiting_.front().spill_at;
+  if (!stream_) return std::min(spill_at, dial_at_);
+  return acknowledged_ < outbox_.newest() ? std::min(spill_at, check_at_) : spill_at;
+}
+
+void Uplink::Dial(absl::Time now) {
+  if (untried_.empty()) {
+    dial_at_ = now + kRedialAfter;
+    absl::StatusOr<v1::Collector> card = ReadCard(options_.card);
+    if (!card.ok()) return;
+    card_ = *std::move(card);
+    untried_ = AddressesOf(card_);
+    std::stable_partition(untried_.begin(), untried_.end(), [&](const std::string& address) {
+      return address == last_good_address_;
+    });
+    std::reverse(untried_.begin(), untried_.end());
+  }
+  address_ = untried_.back();
+  untried_.pop_back();
+  stream_ = Stream::Open(card_, address_, options_.wake);
+  heard_at_ = now;
+  check_at_ = now + kRedialAfter;
+}
+
+void Uplink::HangUp(absl::Time now) {
+  stream_.reset();
+  written_ = acknowledged_ = 0;
+  dial_at_ = untried_.empty() ? now + kRedialAfter : now;
+}
+
+// A stopped collector and a cut network give no error, only silence.
+bool Uplink::HasStalled(absl::Time now) {
+  if (now < check_at_) return false;
+  check_at_ = now + kRedialAfter;
+  const absl::Duration silence = now - heard_at_;
+  if (acknowledged_ == outbox_.newest() || silence < absl::Seconds(2)) return false;
+  const absl::StatusOr<v1::Collector> card = ReadCard(options_.card);
+  if (card.ok() && (card->host() != card_.host() || card->pid() != card_.pid())) {
+    untried_.clear();
+    return true;
+  }
+  if (silence < (acknowledged_ > 0 ? kLongestSilence : patience_)) return false;
+  // The collector may merely be busy, so each round gives it longer.
+  if (untried_.empty()) patience_ = std::min(patience_ * 2, kLongestSilence);
+  return true;
+}
+
+void Uplink::Settle(absl::Time now) {
+  if (acknowledged_ >= spill_.sequence()) spill_.Discard();
+  while (!waiting_.empty() && waiting_.front().sequence <= acknowledged_) waiting_.pop_front();
+  if (waiting_.empty()) return;
+  const bool collector_keeps_up = stream_ && spill_.sequence() == 0;
+  if (collector_keeps_up && now < waiting_.front().spill_at) return;
+  // On a full disk the outbox still has it all, and the next delivery tries again.
+  spill_.CatchUp(outbox_).IgnoreError();
+  waiting_.clear();
+}
+
+}  // namespace ranktap

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "core/delivery/outbox.h"
+#include "core/delivery/spill.h"
+#include "core/delivery/stream.h"
+#include "core/system.h"
+
+namespace ranktap {
+
+// Gets one job's deliveries to a collector that may start late, die, hang or move. Whatever is not
+// acknowledged in time goes to a journal as well. For one thread; times are SteadyNow()'s.
+class Uplink {
+ public:
+  struct Options {
+    fs::path card;               // Read anew for every round of attempts.
+    fs::path journals;           // The folder to spill to.
+    std::function<void()> wake;  // Asks, from any thread, for a call of Advance().
+  };
+
+  explicit Uplink(Options options) : options_(std::move(options)), spill_(options_.journals) {}
+
+  // Queues the parts of `delivery`. Urgent ones wait less long before they go to the journal.
+  // Returns a ticket for IsSettled().
+  uint64_t Send(v1::Delivery delivery, absl::Time now, bool urgent = false);
+
+  // Does what is due, and returns what the collector has said.
+  std::vector<v1::Receipt> Advance(absl::Time now);
+  // When Advance() is next due, unless woken.
+  absl::Time due() const;
+
+  // Whether all up to the ticket is committed or in a journal, or has no place to go for now.
+  bool IsSettled(uint64_t ticket) const {
+    return waiting_.empty() || waiting_.front().sequence > ticket;
+  }
+  bool IsSettled() const { return waiting_.empty(); }
+
+ private:
+  struct Waiting {
+    uint64_t sequence;
+    absl::Time spill_at;
+  };
+
+  void Dial(absl::Time now);
+  void HangUp(absl::Time now);
+  bool HasStalled(absl::Time now);
+  void Settle(absl::Time now);
+
+  Options options_;
+  Outbox outbox_;
+  Spill spill_;
+  std::deque<Waiting> waiting_;
+
+  v1::Collector card_;
+  std::vector<std::string> untried_;  // The addresses left in this round, the next at the back.
+  std::string last_good_address_;
+  std::string address_;
+  absl::Time dial_at_ = absl::InfinitePast();
+  absl::Duration patience_ = absl::Seconds(2);
+
+  std::unique_ptr<Stream> stream_;
+  uint64_t written_ = 0;       // On this stream.
+  uint64_t acknowledged_ = 0;  // On this stream.
+  absl::Time heard_at_;        // Or when the present wait for a receipt began.
+  absl::Time check_at_;
+};
+
+}  // namespace ranktap

@@ -1,0 +1,32 @@
+// The state folder, and the card in it that says how to reach its collector.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/system.h"
+#include "ranktap/v1/model.pb.h"
+
+namespace ranktap {
+
+// The names of what a home holds. docs/formats.md describes each.
+struct Home {
+  fs::path card() const { return path / "collector.json"; }
+  fs::path key() const { return path / "collector.key"; }
+  fs::path leases() const { return path / "leases"; }
+  fs::path log() const { return path / "collector.log"; }
+  fs::path store() const { return path / "store.sqlite"; }
+  fs::path journals() const { return path / "journals"; }
+
+  fs::path path;
+};
+
+absl::StatusOr<v1::Collector> ReadCard(const fs::path& path);
+absl::Status WriteCard(const fs::path& path, const v1::Collector& card);
+
+// Each host:port at which the card's collector may take TLS from this host, likeliest first.
+std::vector<std::string> AddressesOf(const v1::Collector& card);
+
+}  // namespace ranktap

@@ -1,0 +1,160 @@
+#include "core/settings.h"
+
+#include <cmath>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/status.h"
+#include "core/system.h"
+
+namespace ranktap {
+namespace {
+
+absl::Status IsNot(absl::string_view text, absl::string_view expected) {
+  return absl::InvalidArgumentError(absl::StrCat("\"", text, "\" is not ", expected));
+}
+
+absl::Status ParsePath(absl::string_view text, fs::path& path) {
+  // A quoted tilde reaches us as it was typed.
+  const bool in_home = text == "~" || absl::StartsWith(text, "~/");
+  const std::string expanded =
+      in_home ? absl::StrCat(Variable("HOME"), text.substr(1)) : std::string(text);
+  std::error_code error;
+  path = text.empty() ? fs::path() : fs::absolute(expanded, error);
+  return error ? IsNot(text, "a path from a folder that exists") : absl::OkStatus();
+}
+
+absl::Status ParseHome(absl::string_view text, Settings& settings) {
+  if (!text.empty()) return ParsePath(text, settings.home);
+  if (const fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) {
+    settings.home = state / "ranktap";
+  } else if (const fs::path user = Variable("HOME"); user.is_absolute()) {
+    settings.home = user / ".local/state/ranktap";
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ParsePeriod(absl::string_view text, Settings& settings) {
+  ASSIGN_OR_RETURN(const absl::Duration period, ParseDuration(text));
+  if (period < absl::Milliseconds(10) || period > absl::Hours(1)) {
+    return IsNot(text, "between 10ms and 1h");
+  }
+  settings.period = period;
+  return absl::OkStatus();
+}
+
+absl::Status ParseIdleExit(absl::string_view text, Settings& settings) {
+  ASSIGN_OR_RETURN(settings.idle_exit,
+                   text == "never" ? absl::InfiniteDuration() : ParseDuration(text));
+  return absl::OkStatus();
+}
+
+template <std::string Settings::*member>
+absl::Status ParseText(absl::string_view text, Settings& settings) {
+  settings.*member = std::string(text);
+  return absl::OkStatus();
+}
+
+template <bool Settings::*member>
+absl::Status ParseSwitch(absl::string_view text, Settings& settings) {
+  const std::string word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
+  if (word == "on" || word == "off") {
+    settings.*member = word == "on";
+  } else if (!absl::SimpleAtob(word, &(settings.*member))) {
+    return IsNot(text, "yes or no");
+  }
+  return absl::OkStatus();
+}
+
+template <int Settings::*member>
+absl::Status ParsePort(absl::string_view text, Settings& settings) {
+  int port = 0;
+  if (!text.empty() && (!absl::SimpleAtoi(text, &port) || port < 0 || port > 65535)) {
+    return IsNot(text, "a port; try 8080");
+  }
+  settings.*member = port;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+const std::vector<Setting>& AllSettings() {
+  static const auto& settings = *new std::vector<Setting>{
+      {"home", "DIR", "", "",
+       "The folder that holds all state; by default $XDG_STATE_HOME/ranktap or "
+       "~/.local/state/ranktap",
+       ParseHome},
+      {"name", "NAME", "", "run", "The job's name; by default the program's",
+       ParseText<&Settings::name>},
+      {"period", "TIME", "1s", "run", "How often the ranks are read, from 10ms to 1h", ParsePeriod},
+      {"quiet", "", "no", "run", "Print warnings only", ParseSwitch<&Settings::quiet>},
+      {"http-port", "PORT", "", "serve", "The dashboard's port; by default the last one used",
+       ParsePort<&Settings::http_port>},
+      {"grpc-port", "PORT", "", "serve", "The gRPC port on loopback; by default the last one used",
+       ParsePort<&Settings::grpc_port>},
+      {"idle-exit", "TIME", "never", "serve", "Exit after this long with no job and no request",
+       ParseIdleExit},
+  };
+  return settings;
+}
+
+std::string Setting::Flag() const { return absl::StrCat("--", name); }
+
+std::string Setting::Variable() const {
+  return absl::StrCat("RANKTAP_", absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}})));
+}
+
+bool Setting::IsFor(absl::string_view command) const {
+  const std::vector<absl::string_view> names = absl::StrSplit(commands, ' ', absl::SkipEmpty());
+  return names.empty() || absl::c_linear_search(names, command);
+}
+
+Settings SettingsFromEnvironment(std::vector<absl::Status>* problems) {
+  Settings settings;
+  for (const Setting& setting : AllSettings()) {
+    setting.parse(setting.fallback, settings).IgnoreError();
+    const std::string text = Variable(setting.Variable().c_str());
+    if (absl::StripAsciiWhitespace(text).empty()) continue;
+    if (const absl::Status status = setting.parse(text, settings); !status.ok() && problems) {
+      problems->emplace_back(status.code(),
+                             absl::StrCat(setting.Variable(), ": ", status.message()));
+    }
+  }
+  return settings;
+}
+
+absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text) {
+  const std::string compact = absl::StrReplaceAll(
+      absl::AsciiStrToLower(absl::StripAsciiWhitespace(text)), {{" ", ""},
+                                                                {"hours", "h"},
+                                                                {"hour", "h"},
+                                                                {"minutes", "m"},
+                                                                {"minute", "m"},
+                                                                {"min", "m"},
+                                                                {"milliseconds", "ms"},
+                                                                {"seconds", "s"},
+                                                                {"second", "s"},
+                                                                {"secs", "s"},
+                                                                {"sec", "s"}});
+  const absl::Status refusal = IsNot(text, "a duration; try 500ms");
+  absl::Duration duration;
+  if (!absl::ParseDuration(compact, &duration)) {
+    duration = absl::ZeroDuration();
+    const std::vector<absl::string_view> fields = absl::StrSplit(compact, ':');
+    for (absl::string_view field : fields) {
+      double seconds = 0;
+      if (fields.size() > 3 || !absl::SimpleAtod(field, &seconds) || !std::isfinite(seconds))
+        return refusal;
+      duration = duration * 60 + absl::Seconds(seconds);
+    }
+  }
+  if (duration < absl::ZeroDuration() || duration == absl::InfiniteDuration()) return refusal;
+  return duration;
+}
+
+}  // namespace ranktap

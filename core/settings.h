@@ -1,0 +1,49 @@
+// Every setting, declared once. A declaration gives the flag, the variable, the help and the row
+// in docs/commands.md.
+
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+
+namespace ranktap {
+
+struct Settings {
+  std::filesystem::path home;  // Absolute. Empty if the user has none.
+  std::string name;
+  absl::Duration period;
+  bool quiet = false;
+  int http_port = 0;
+  int grpc_port = 0;
+  absl::Duration idle_exit;
+};
+
+struct Setting {
+  std::string Flag() const;      // "--http-port"
+  std::string Variable() const;  // "RANKTAP_HTTP_PORT"
+  bool IsFor(absl::string_view command) const;
+
+  const char* name;
+  const char* operand;   // What help calls its value. Empty for a switch.
+  const char* fallback;  // Its default, as a user would type it.
+  const char* commands;  // Those that take the flag, between spaces. Empty for all.
+  const char* help;
+  // Errors say what is wrong with the text, and leave it to the caller to say where it stood.
+  absl::Status (*parse)(absl::string_view text, Settings& settings);
+};
+
+const std::vector<Setting>& AllSettings();
+
+// The defaults, overridden by RANKTAP_ variables. One that does not parse keeps its default and
+// adds to `problems`.
+Settings SettingsFromEnvironment(std::vector<absl::Status>* problems = nullptr);
+
+// Reads "500ms", " 500MS", "0.5", "1m30s", "2 min" or "01:30:00". A bare number is seconds.
+absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text);
+
+}  // namespace ranktap

@@ -1,0 +1,48 @@
+#include "core/settings.h"
+
+#include <cstdlib>
+
+#include "gtest/gtest.h"
+
+namespace ranktap {
+namespace {
+
+TEST(ParseDuration, ReadsWhatPeopleType) {
+  for (const char* text : {" 500MS", "0.5s", "0.5", ".5", "500 ms", "0.5 sec\r\n"}) {
+    EXPECT_EQ(ParseDuration(text).value_or(absl::ZeroDuration()), absl::Milliseconds(500)) << text;
+  }
+  for (const char* text : {"90", "1m30s", "1:30", "00:01:30", "1.5 min"}) {
+    EXPECT_EQ(ParseDuration(text).value_or(absl::ZeroDuration()), absl::Seconds(90)) << text;
+  }
+}
+
+TEST(ParseDuration, RefusesTheRest) {
+  for (const char* text : {"", "-1s", "inf", "nan", "1:2:3:4", "5 parsecs", "0,5"}) {
+    EXPECT_FALSE(ParseDuration(text).ok()) << text;
+  }
+  EXPECT_EQ(ParseDuration("fast").status().message(), "\"fast\" is not a duration; try 500ms");
+}
+
+TEST(Settings, ABadVariableKeepsItsDefaultAndIsNamed) {
+  setenv("RANKTAP_PERIOD", "1ms", 1);
+  setenv("RANKTAP_QUIET", " Yes", 1);
+  std::vector<absl::Status> problems;
+  const Settings settings = SettingsFromEnvironment(&problems);
+  EXPECT_EQ(settings.period, absl::Seconds(1));
+  EXPECT_TRUE(settings.quiet);
+  ASSERT_EQ(problems.size(), 1);
+  EXPECT_EQ(problems[0].message(), "RANKTAP_PERIOD: \"1ms\" is not between 10ms and 1h");
+}
+
+TEST(Settings, TheHomeFollowsTheXdgRules) {
+  setenv("HOME", "/users/a", 1);
+  setenv("XDG_STATE_HOME", "relative", 1);
+  EXPECT_EQ(SettingsFromEnvironment().home, "/users/a/.local/state/ranktap");
+  setenv("XDG_STATE_HOME", "/state", 1);
+  EXPECT_EQ(SettingsFromEnvironment().home, "/state/ranktap");
+  setenv("RANKTAP_HOME", "~/elsewhere", 1);
+  EXPECT_EQ(SettingsFromEnvironment().home, "/users/a/elsewhere");
+}
+
+}  // namespace
+}  // namespace ranktap

@@ -1,0 +1,100 @@
+#include "core/system.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "core/descriptor.h"
+
+namespace ranktap {
+
+absl::Status SystemError(absl::string_view what) { return absl::ErrnoToStatus(errno, what); }
+
+absl::StatusOr<std::string> ReadFile(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string contents;
+  char buffer[16384];
+  ssize_t size = -1;
+  while (file && (size = read(*file, buffer, sizeof buffer)) > 0) contents.append(buffer, size);
+  if (size < 0) return SystemError(absl::StrCat("cannot read ", path.string()));
+  return contents;
+}
+
+absl::Status WriteAll(int descriptor, absl::string_view bytes, const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t size = write(descriptor, bytes.data(), bytes.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) return SystemError(absl::StrCat("cannot write ", path.string()));
+    bytes.remove_prefix(size);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReplaceFile(const fs::path& path, absl::string_view contents) {
+  const std::string draft = absl::StrCat(path.string(), ".", RandomHex(4), ".part");
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const auto failure = [&] { return SystemError(absl::StrCat("cannot write ", path.string())); };
+  if (!file) return failure();
+  absl::Status status = WriteAll(*file, contents, path);
+  if (status.ok() && (fsync(*file) != 0 || rename(draft.c_str(), path.c_str()) != 0)) {
+    status = failure();
+  }
+  if (!status.ok()) unlink(draft.c_str());
+  return status;
+}
+
+absl::Status MakePrivateFolder(const fs::path& path) {
+  fs::path made;
+  for (const fs::path& step : path) {
+    made /= step;
+    if (access(made.c_str(), F_OK) != 0 && mkdir(made.c_str(), 0700) != 0 && errno != EEXIST) {
+      return SystemError(absl::StrCat("cannot make ", path.string()));
+    }
+  }
+  if (access((path / ".").c_str(), W_OK) != 0) {
+    return SystemError(absl::StrCat("cannot write in ", path.string()));
+  }
+  return absl::OkStatus();
+}
+
+void RaiseDescriptorLimit() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string HostName() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+std::string UserName() {
+  // The variable first: a directory service may be slow, and every node would ask it.
+  if (std::string name = Variable("USER"); !name.empty()) return name;
+  const passwd* entry = getpwuid(getuid());
+  return entry == nullptr ? absl::StrCat(getuid()) : entry->pw_name;
+}
+
+std::string RandomHex(size_t bytes) {
+  std::string random(bytes, '\0');
+  if (getentropy(random.data(), bytes) != 0) std::abort();
+  return absl::BytesToHexString(random);
+}
+
+}  // namespace ranktap

@@ -1,0 +1,36 @@
+// Small wrappers over the operating system, whose errors name the file.
+
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace ranktap {
+
+namespace fs = std::filesystem;
+
+// "`what`: " and the text of errno, under the matching code.
+absl::Status SystemError(absl::string_view what);
+
+absl::StatusOr<std::string> ReadFile(const fs::path& path);
+// Writes all of `bytes`, or fails naming `path`.
+absl::Status WriteAll(int descriptor, absl::string_view bytes, const fs::path& path);
+// Readers see the old contents or the new, never a part. The file is private to the user.
+absl::Status ReplaceFile(const fs::path& path, absl::string_view contents);
+// Makes a folder that is private to the user, and its parents, and checks that it takes files.
+absl::Status MakePrivateFolder(const fs::path& path);
+
+// To the most that the user may have.
+void RaiseDescriptorLimit();
+
+// The variable's value, or empty.
+std::string Variable(const char* name);
+std::string HostName();
+std::string UserName();
+// From the kernel's generator, so fit for secrets.
+std::string RandomHex(size_t bytes);
+
+}  // namespace ranktap
