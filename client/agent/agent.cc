@@ -1,0 +1,86 @@
+#include "client/agent/agent.h"
+
+#include <algorithm>
+
+#include "client/agent/describe.h"
+#include "core/home.h"
+
+namespace ranktap::agent {
+
+void Agent::Run() {
+  for (Step(); !IsDone(); Step()) Sleep();
+  listener_.StopListening();
+  for (Step(); !IsDone(); Step()) Sleep();
+}
+
+void Agent::Step() {
+  for (Listener::Message& message : listener_.Receive()) Handle(std::move(message));
+  // How a process ended can be read only for a moment, so that comes before any other work.
+  std::vector<Member*> exited;
+  for (Member& member : members_) {
+    if (member.rank->NoticeExit()) exited.push_back(&member);
+  }
+  for (Member* member : exited) Look(*member);
+  for (auto& [id, node] : nodes_) node.Advance(SteadyNow());
+  for (Member& member : members_) {
+    if (member.node == nullptr || member.node->IsSaved()) member.waiting.clear();
+  }
+}
+
+void Agent::Handle(Listener::Message message) {
+  if (message.request == segment::Request::kAttach) {
+    std::unique_ptr<Rank> rank = Rank::Attach(message.pid, *message.memfd);
+    if (rank != nullptr) Look(members_.emplace_back(Member{std::move(rank)}));
+    return;
+  }
+  const auto sender = std::find_if(members_.rbegin(), members_.rend(), [&](const Member& member) {
+    return member.rank->process().pid() == message.pid;
+  });
+  if (sender == members_.rend()) return;
+  Look(*sender);
+  if (message.request == segment::Request::kSave)
+    sender->waiting.push_back(std::move(message.connection));
+}
+
+// A process that is in MPI_Init has no rank yet, and one that dies there leaves nothing.
+void Agent::Look(Member& member) {
+  Rank& rank = *member.rank;
+  if (rank.phase() == segment::Phase::kInitializing) return;
+  const auto describe = [&] {
+    return DescribeJob(JobId(job_key_, rank.process().pid(), rank.header()), rank.header(),
+                       settings_);
+  };
+  if (member.node == nullptr) {
+    const v1::Job job = describe();
+    const Home home{settings_.home};
+    const Uplink::Options options{home.card(), home.journals(), [this] { waker_.Wake(); }};
+    member.node = &nodes_.try_emplace(job.id(), job, options, SteadyNow()).first->second;
+    member.node->Admit(rank);
+  } else if (rank.header().ranks == 1 && rank.phase() == segment::Phase::kInitialized) {
+    v1::Job amendment;  // It began as a job without MPI.
+    amendment.set_mpi_library(describe().mpi_library());
+    member.node->Amend(amendment);
+  }
+  member.node->Report(rank);
+}
+
+bool Agent::IsDone() const {
+  return std::all_of(members_.begin(), members_.end(), [](const Member& member) {
+    return member.rank->has_exited() && (member.node == nullptr || member.node->IsSettled());
+  });
+}
+
+void Agent::Sleep() const {
+  absl::Time deadline = absl::InfiniteFuture();
+  for (const auto& [id, node] : nodes_) deadline = std::min(deadline, node.due());
+  std::vector<int> descriptors = listener_.descriptors();
+  for (const Member& member : members_) {
+    if (member.rank->has_exited()) continue;
+    descriptors.push_back(member.rank->process().exit_descriptor());
+    if (descriptors.back() < 0)
+      deadline = std::min(deadline, SteadyNow() + absl::Milliseconds(200));
+  }
+  waker_.SleepUntil(deadline, descriptors);
+}
+
+}  // namespace ranktap::agent

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/agent/listener.h"
+#include "client/agent/node.h"
+#include "client/agent/rank.h"
+#include "core/settings.h"
+#include "core/waker.h"
+
+namespace ranktap::agent {
+
+// Watches the processes of one launch on this node, from their first word to their exit.
+class Agent {
+ public:
+  Agent(uint64_t job_key, Descriptor listener, Settings settings)
+      : job_key_(job_key), listener_(std::move(listener)), settings_(std::move(settings)) {}
+
+  // Returns when they are all gone and their figures are safe.
+  void Run();
+
+ private:
+  struct Member {
+    std::unique_ptr<Rank> rank;
+    Node* node = nullptr;             // Null until its job is known.
+    std::vector<Descriptor> waiting;  // Connections to close once it is saved.
+  };
+
+  void Step();
+  void Handle(Listener::Message message);
+  void Look(Member& member);
+  bool IsDone() const;
+  void Sleep() const;
+
+  const uint64_t job_key_;
+  Waker waker_;
+  Listener listener_;
+  const Settings settings_;
+  std::vector<Member> members_;
+  std::map<std::string, Node> nodes_;  // By job id. Nearly always one.
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,67 @@
+#include "client/agent/describe.h"
+
+#include <cstring>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/hash.h"
+#include "core/system.h"
+#include "core/text.h"
+
+namespace ranktap::agent {
+namespace {
+
+// The program's file name or, for Python, the script's.
+std::string NameOf(const std::vector<std::string>& arguments) {
+  std::string name = fs::path(arguments.front()).filename();
+  if (!absl::StartsWith(name, "python")) return name;
+  for (const std::string& argument : arguments) {
+    if (absl::EndsWith(argument, ".py")) return fs::path(argument).filename();
+  }
+  return name;
+}
+
+}  // namespace
+
+std::string JobId(uint64_t job_key, int pid, const segment::Header& header) {
+  // One launch can make many worlds of one rank, as MPICH does under srun without --mpi=pmi2.
+  const uint64_t key =
+      header.ranks > 1 ? job_key : Mix(Mix(job_key, pid), header.origin.nanoseconds);
+  return absl::StrFormat("%012x", key >> 16);
+}
+
+v1::Job DescribeJob(const std::string& id, const segment::Header& header,
+                    const Settings& settings) {
+  std::string words(header.program, sizeof header.program);
+  words.erase(words.find_last_not_of('\0') + 1);
+  const std::vector<std::string> arguments = absl::StrSplit(words, '\0');
+  const absl::string_view library(header.mpi_library,
+                                  strnlen(header.mpi_library, sizeof header.mpi_library));
+  const std::string command = Variable("RANKTAP_COMMAND");
+
+  v1::Job job;
+  job.set_id(id);
+  job.set_name(ValidUtf8(settings.name.empty() ? NameOf(arguments) : settings.name));
+  job.set_program(ValidUtf8(ShellLine(arguments)));
+  job.set_command(command.empty() ? job.program() : ValidUtf8(command));
+  job.set_user(ValidUtf8(UserName()));
+  job.set_ranks(header.ranks);
+  job.set_period_ns(absl::ToInt64Nanoseconds(settings.period));
+  *job.mutable_start_time() = ToProto(absl::Now());
+  job.set_mpi_library(ValidUtf8(
+      absl::StrJoin(absl::StrSplit(library, absl::ByAnyChar(" \t"), absl::SkipEmpty()), " ")));
+  job.set_run_id(ValidUtf8(Variable("RANKTAP_RUN_ID")));
+  return job;
+}
+
+std::string NodeName() {
+  const std::string name = Variable("RANKTAP_NODE");
+  return ValidUtf8(name.empty() ? HostName() : name);
+}
+
+}  // namespace ranktap::agent

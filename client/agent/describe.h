@@ -1,0 +1,21 @@
+// What an agent can say of its job, from a rank's segment and the environment that it inherited.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "client/segment/layout.h"
+#include "core/settings.h"
+#include "ranktap/v1/model.pb.h"
+
+namespace ranktap::agent {
+
+// The job of the process `pid`, which was launched under `job_key`.
+std::string JobId(uint64_t job_key, int pid, const segment::Header& header);
+
+v1::Job DescribeJob(const std::string& id, const segment::Header& header, const Settings& settings);
+
+std::string NodeName();
+
+}  // namespace ranktap::agent

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "client/segment/layout.h"
+#include "core/descriptor.h"
+
+namespace ranktap::agent {
+
+// Takes requests from the ranks of our own user, and never waits for one.
+class Listener {
+ public:
+  struct Message {
+    segment::Request request{};
+    pid_t pid = 0;
+    Descriptor memfd;       // For kAttach.
+    Descriptor connection;  // A rank that waits goes on when this closes.
+  };
+
+  explicit Listener(Descriptor socket) : socket_(std::move(socket)) {}
+
+  // What has arrived, in order.
+  std::vector<Message> Receive();
+  // One of these becomes readable when more has.
+  std::vector<int> descriptors() const;
+
+  // Refuses ranks from now on. Those that got in before are still received.
+  void StopListening();
+
+ private:
+  Descriptor socket_;
+  bool stopping_ = false;
+  std::vector<Message> silent_;  // Connected, and yet to speak.
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,96 @@
+#include "client/agent/node.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "client/agent/describe.h"
+#include "core/hash.h"
+
+namespace ranktap::agent {
+namespace {
+
+// For the whole job, so that a collector's load from snapshots does not grow with the job's size.
+constexpr double kSnapshotBytesPerSecond = 256 << 10;
+
+}  // namespace
+
+Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
+    : id_(Hash(RandomHex(8))),
+      name_(NodeName()),
+      start_(now),
+      period_(absl::Nanoseconds(job.period_ns())),
+      world_size_(job.ranks()),
+      uplink_(std::move(options)) {
+  *pending_.mutable_job() = std::move(job);
+}
+
+void Node::Admit(Rank& rank) {
+  rank.Begin([this](v1::Path path) {
+    if (known_paths_.insert(path.id()).second) *pending_.add_paths() = std::move(path);
+  });
+  ranks_.push_back(&rank);
+  window_is_open_ = true;
+}
+
+void Node::Report(Rank& rank) {
+  rank.Read();
+  has_reports_ |= AddSnapshot(rank) > 0;
+}
+
+void Node::Advance(absl::Time now) {
+  // The last window closes early: a scheduler may kill the agent the moment that its ranks end.
+  const bool is_active = std::any_of(ranks_.begin(), ranks_.end(), std::mem_fn(&Rank::IsActive));
+  if (window_is_open_ && (!is_active || now >= start_ + (next_period_ + 1) * period_)) {
+    CloseWindow(now);
+    SpendSnapshotBudget();
+    window_is_open_ = is_active;
+    has_reports_ |= !is_active;
+  }
+  do {
+    if (pending_.ByteSizeLong() > 0) {
+      pending_.add_heartbeats()->set_node(id_);
+      const uint64_t ticket = uplink_.Send(std::exchange(pending_, {}), now, has_reports_);
+      if (std::exchange(has_reports_, false)) reports_ticket_ = ticket;
+    }
+    for (const v1::Receipt& receipt : uplink_.Advance(now)) {
+      for (const v1::Command& command : receipt.commands()) Obey(command);
+    }
+  } while (pending_.ByteSizeLong() > 0);
+}
+
+absl::Time Node::due() const {
+  return std::min(uplink_.due(),
+                  window_is_open_ ? start_ + (next_period_ + 1) * period_ : absl::InfiniteFuture());
+}
+
+// If the agent was held up, the window covers all the periods that it missed.
+void Node::CloseWindow(absl::Time now) {
+  Window window{next_period_, std::max(next_period_, (now - start_) / period_ - 1), {id_}};
+  next_period_ = window.last_period + 1;
+  for (Rank* rank : ranks_) {
+    rank->Read();
+    rank->AddTo(window);
+  }
+  *pending_.add_windows() = window.Encode();
+}
+
+void Node::SpendSnapshotBudget() {
+  const double share = static_cast<double>(ranks_.size()) / std::max(world_size_, 1);
+  snapshot_budget_ = std::min(snapshot_budget_, 0.0) +
+                     kSnapshotBytesPerSecond * share * absl::ToDoubleSeconds(period_);
+  for (size_t left = ranks_.size(); left > 0 && snapshot_budget_ > 0; --left) {
+    snapshot_budget_ -= static_cast<double>(AddSnapshot(*ranks_[next_in_turn_++ % ranks_.size()]));
+  }
+}
+
+size_t Node::AddSnapshot(Rank& rank) {
+  std::optional<v1::Snapshot> snapshot = rank.TakeSnapshot(name_);
+  return snapshot ? (*pending_.add_snapshots() = *std::move(snapshot)).ByteSizeLong() : 0;
+}
+
+void Node::Obey(const v1::Command& command) {
+  if (!command.take_snapshots()) return;
+  for (Rank* rank : ranks_) Report(*rank);
+}
+
+}  // namespace ranktap::agent

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "client/agent/rank.h"
+#include "core/delivery/uplink.h"
+
+namespace ranktap::agent {
+
+// One job's ranks on this node: reads them each period, merges them and sends the result.
+// Times are SteadyNow()'s.
+class Node {
+ public:
+  // Period 0 starts `now`.
+  Node(v1::Job job, Uplink::Options options, absl::Time now);
+
+  // `rank` must outlive the node.
+  void Admit(Rank& rank);
+
+  // Sends the rank's snapshot with the next Advance(), budget or not.
+  void Report(Rank& rank);
+  // What has been learnt of the job since.
+  void Amend(const v1::Job& job) { pending_.mutable_job()->MergeFrom(job); }
+
+  // Does what is due.
+  void Advance(absl::Time now);
+  absl::Time due() const;
+
+  // Whether all that was reported before the last Advance() would outlive the agent.
+  bool IsSaved() const { return uplink_.IsSettled(reports_ticket_); }
+  bool IsSettled() const { return uplink_.IsSettled(); }
+
+ private:
+  void CloseWindow(absl::Time now);
+  void SpendSnapshotBudget();
+  // Returns the snapshot's size.
+  size_t AddSnapshot(Rank& rank);
+  void Obey(const v1::Command& command);
+
+  const uint64_t id_;
+  const std::string name_;
+  const absl::Time start_;
+  const absl::Duration period_;
+  const int32_t world_size_;
+  Uplink uplink_;
+
+  std::vector<Rank*> ranks_;
+  absl::flat_hash_set<uint64_t> known_paths_;
+  v1::Delivery pending_;
+  bool has_reports_ = false;
+  uint64_t reports_ticket_ = 0;
+
+  int64_t next_period_ = 0;
+  bool window_is_open_ = false;
+  double snapshot_budget_ = 0;  // In bytes; negative after a large one.
+  size_t next_in_turn_ = 0;
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/agent/process.h"
+#include "client/segment/reader.h"
+#include "core/window.h"
+
+namespace ranktap::agent {
+
+// One process that has handed over its segment.
+class Rank {
+ public:
+  // Null unless `memfd` is a segment of our version that cannot shrink under us.
+  static std::unique_ptr<Rank> Attach(pid_t pid, int memfd);
+  ~Rank();
+
+  const Process& process() const { return process_; }
+  const segment::Header& header() const { return *static_cast<const segment::Header*>(segment_); }
+  segment::Phase phase() const { return header().phase.load(std::memory_order_acquire); }
+
+  // Looks whether the process has exited. True the first time that it has.
+  bool NoticeExit();
+  bool has_exited() const { return has_exited_; }
+  // Whether its time still runs.
+  bool IsActive() const { return !has_exited_ && header().stopped_at == 0; }
+
+  // Fixes its number, and starts reading. Needed for all that follows.
+  void Begin(segment::Reader::PathSink path_sink);
+
+  // Reads the segment.
+  void Read();
+  // Adds what has been read since the last window.
+  void AddTo(Window& window);
+  // All that has been read, or nothing if the last snapshot had the same.
+  std::optional<v1::Snapshot> TakeSnapshot(const std::string& node);
+
+ private:
+  Rank(pid_t pid, void* segment) : process_(pid), segment_(segment) {}
+
+  segment::Clock clock() const { return segment::Clock::Of(header().uses_counter != 0); }
+  void DescribeState(v1::Rank& rank) const;
+
+  Process process_;
+  void* segment_;
+  int32_t number_ = 0;
+  std::optional<segment::Reader> reader_;
+
+  bool has_exited_ = false;
+  uint64_t exit_ticks_ = 0;
+  std::optional<int> exit_status_;
+
+  Figures vitals_;
+  absl::Time read_time_;
+  Figures windowed_vitals_;
+  std::vector<Figures> windowed_rows_;  // Beside the reader's headline rows.
+
+  uint64_t revision_ = 0;
+  Figures snapshot_vitals_;
+  std::string snapshot_state_;
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,9 @@
+{
+  global:
+    ranktap_*;
+    MPI_*;
+    PMPI_*;
+    mpi_*;
+  local:
+    *;
+};

@@ -1,0 +1,42 @@
+/* ranktap's C API: time named regions of a program.
+ *
+ * Any thread may call any function at any time, with or without MPI. Each thread nests its own
+ * regions. No function aborts, blocks or changes errno. Those that return an int return
+ * RANKTAP_OK or one of the errors below.
+ */
+
+#ifndef RANKTAP_H_
+#define RANKTAP_H_
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+  RANKTAP_OK = 0,
+  RANKTAP_BAD_NAME = 1, /* The name is null or empty. Nothing was done. */
+  RANKTAP_NOT_OPEN = 2, /* No open region has the name. Nothing was done. */
+  RANKTAP_MISNESTED = 3 /* Regions were still open inside the one named. They ended with it. */
+};
+
+/* Opens a region inside the thread's innermost open one. The name is copied. */
+int ranktap_begin(const char* name);
+
+/* Closes the thread's innermost open region of that name. */
+int ranktap_end(const char* name);
+
+/* A name that has been looked up once, for the tightest loops. */
+typedef struct ranktap_name ranktap_name;
+
+/* The result serves every thread until the process ends. It is null for a null or empty name. */
+const ranktap_name* ranktap_intern(const char* name);
+
+/* As ranktap_begin and ranktap_end, with which they may be mixed. */
+int ranktap_begin_interned(const ranktap_name* name);
+int ranktap_end_interned(const ranktap_name* name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* RANKTAP_H_ */

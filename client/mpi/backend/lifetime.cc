@@ -1,0 +1,25 @@
+#include "client/mpi/backend/lifetime.h"
+
+#include <cstring>
+
+#include "client/mpi/backend/completion.h"
+
+namespace ranktap::mpi::RANKTAP_MPI {
+
+void OnInitialized() {
+  int rank = 0;
+  int ranks = 0;
+  int thread_level = 0;
+  int size = 0;
+  char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  BARE(Comm_rank)(MPI_COMM_WORLD, &rank);
+  BARE(Comm_size)(MPI_COMM_WORLD, &ranks);
+  BARE(Query_thread)(&thread_level);
+  BARE(Get_library_version)(library, &size);
+  is_thread_multiple = thread_level == MPI_THREAD_MULTIPLE;
+  Communicator::Prepare();
+  record::AfterMpiInit(rank, ranks, {library, std::strcspn(library, ",\n")});
+  mode = Mode::kOn;
+}
+
+}  // namespace ranktap::mpi::RANKTAP_MPI

@@ -1,0 +1,65 @@
+// The calls that begin and end a rank's use of MPI.
+
+#pragma once
+
+#include <optional>
+
+#include "client/mpi/backend/family.h"
+#include "client/record/notice.h"
+
+namespace ranktap::mpi::RANKTAP_MPI {
+
+// Learns about the world, tells the agent, and turns measuring on.
+void OnInitialized();
+
+struct Init {
+  // One form of MPI_Init may call the other.
+  static inline constinit bool entered = false;
+
+  static int Intercept(CallKey key, auto bare, auto... arguments) {
+    if (std::exchange(entered, true)) return bare(arguments...);
+    record::BeforeMpiInit();
+    // A rank's time starts when this returns, unless a region has started it already.
+    std::optional<Call> call;
+    if (record::t_recorder != nullptr) call.emplace(*record::t_recorder, key);
+    const int error = bare(arguments...);
+    if (error != MPI_SUCCESS) return error;
+    OnInitialized();
+    if (!call && record::t_recorder != nullptr) Call::CountUntimed(*record::t_recorder, key);
+    return error;
+  }
+};
+
+struct SessionInit {
+  static int Intercept(CallKey /*key*/, auto bare, auto... arguments) {
+    static constinit std::atomic<bool> said;
+    if (mode == Mode::kOff && record::IsMeasured() && !said.exchange(true)) {
+      record::NoticeForJob(
+          "the program uses MPI Sessions; only its calls between MPI_Init and MPI_Finalize are "
+          "measured");
+    }
+    return bare(arguments...);
+  }
+};
+
+struct Finalize {
+  static int Intercept(CallKey key, auto bare) {
+    record::Recorder* recorder = mode == Mode::kOff ? nullptr : record::ThisRecorder();
+    if (recorder == nullptr) return bare();
+    std::optional<Call> call(std::in_place, *recorder, key);
+    const int error = bare();
+    call.reset();
+    mode = Mode::kOff;
+    if (error == MPI_SUCCESS) record::AfterMpiFinalize();
+    return error;
+  }
+};
+
+struct Abort {
+  static int Run(Call& /*call*/, auto bare, MPI_Comm comm, int code) {
+    record::BeforeMpiAbort(code);
+    return bare(comm, code);
+  }
+};
+
+}  // namespace ranktap::mpi::RANKTAP_MPI

@@ -1,0 +1,70 @@
+#include "client/mpi/dispatch.h"
+
+#include <unistd.h>
+
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+#include "client/mpi/abi.h"
+#include "client/mpi/modules.h"
+#include "client/record/notice.h"
+#include "client/record/pages.h"
+#include "client/record/process.h"
+
+namespace ranktap::mpi {
+namespace {
+
+void* WrapperInLoadedMpi(const char* symbol) {
+  // A library that was opened as libmpi.so shows its version only in the file behind the link.
+  char path[PATH_MAX];
+  if (realpath(MpiLibraryPath(), path) == nullptr) return nullptr;
+  const bool is_open_mpi = MpiDefinition("ompi_mpi_comm_world") != nullptr;
+  Abi abi = AbiOf(basename(MpiLibraryPath()), is_open_mpi);
+  if (abi == Abi::kUnknown) abi = AbiOf(basename(path), is_open_mpi);
+  if (abi == Abi::kOpenMpi) return openmpi::WrapperOf(symbol);
+  if (abi == Abi::kMpich) return mpich::WrapperOf(symbol);
+
+  static std::atomic<bool> said;
+  if (record::IsMeasured() && !said.exchange(true)) {
+    char text[200];
+    std::snprintf(text, sizeof text,
+                  "MPI calls are not measured: %.100s has neither Open MPI's ABI nor MPICH's",
+                  basename(path));
+    record::NoticeForJob(text);
+  }
+  return nullptr;
+}
+
+// Null for a Fortran symbol, and for any that we cannot wrap.
+void* WrapperFor(std::string_view symbol, const void* next) {
+  char profiling_name[64];
+  std::snprintf(profiling_name, sizeof profiling_name, "%s%s",
+                symbol.starts_with("MPI_") ? "P" : "", symbol.data());
+  const void* bare = symbol.starts_with("mpi_") ? nullptr : MpiDefinition(profiling_name);
+  if (bare == nullptr) return nullptr;
+  // Another tool stands between us and MPI. It gets the call, and we get its call of PMPI.
+  if (symbol.starts_with("MPI_") && !InSameModule(next, bare)) {
+    if (const record::Arena* arena = record::ThisArena()) arena->Admit(segment::kAnotherTool);
+    return nullptr;
+  }
+  return WrapperInLoadedMpi(profiling_name);
+}
+
+}  // namespace
+
+void* BindEntry(Entry& entry) {
+  const record::ErrnoKeeper keeper;
+  void* next = NextDefinition(entry.symbol);
+  void* wrapper = WrapperFor(entry.symbol, next);
+  if (wrapper == nullptr && next == nullptr) {
+    // As the dynamic linker would have ended it.
+    record::Notice("the program called %s, which none of its libraries defines", entry.symbol);
+    _exit(127);
+  }
+  return entry.target = wrapper != nullptr ? wrapper : next;
+}
+
+}  // namespace ranktap::mpi

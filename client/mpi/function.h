@@ -1,0 +1,38 @@
+// The functions in calls.inc, and the keys by which their calls are found.
+
+#pragma once
+
+#include <cstdint>
+
+namespace ranktap::mpi {
+
+// stubs.S numbers them in the same way.
+enum class Function : uint16_t {
+  kNone,
+#define MPI3(Name, name, Family) Name,
+#define MPI4(Name, name, Family) Name,
+#define LARGE(Name, name, Family)
+#include "client/mpi/calls.inc"
+};
+
+inline constexpr const char* kFunctionNames[] = {
+    "",
+#define MPI3(Name, name, Family) "MPI_" #Name,
+#define MPI4(Name, name, Family) "MPI_" #Name,
+#define LARGE(Name, name, Family)
+#include "client/mpi/calls.inc"
+};
+
+// A function and the address that it returns to, in one word. Code lies below 2^48.
+struct CallKey {
+  static CallKey Of(Function function, const void* site) {
+    return {static_cast<uint64_t>(function) << 48 | reinterpret_cast<uintptr_t>(site)};
+  }
+
+  Function function() const { return static_cast<Function>(word >> 48); }
+  uintptr_t site() const { return word << 16 >> 16; }
+
+  uint64_t word;
+};
+
+}  // namespace ranktap::mpi

@@ -1,0 +1,27 @@
+#include "client/mpi/requests.h"
+
+#include <thread>
+
+#include "gtest/gtest.h"
+
+namespace ranktap::mpi {
+namespace {
+
+TEST(RequestTable, KeepsManyHandlesApartWhileThreadsAddThem) {
+  constexpr uint64_t kEach = 50'000;
+  const auto add = [](uint64_t first) {
+    for (uint64_t handle = first; handle < first + kEach; ++handle) {
+      request_table.FindOrAdd(handle * 64)->at_start.sent_bytes = handle;
+    }
+  };
+  std::thread other(add, 1);
+  add(1 + kEach);
+  other.join();
+  for (uint64_t handle = 1; handle <= 2 * kEach; ++handle) {
+    ASSERT_EQ(request_table.Find(handle * 64)->at_start.sent_bytes, handle);
+    ASSERT_EQ(request_table.Find(handle * 64 + 1), nullptr);
+  }
+}
+
+}  // namespace
+}  // namespace ranktap::mpi

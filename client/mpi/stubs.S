@@ -1,0 +1,84 @@
+// The MPI symbols that the library exports.
+//
+// Each stub jumps through an Entry (see dispatch.h), which is bound on first use. A jump leaves the
+// arguments and the return address as they were, so one stub suits every MPI's types, and the
+// wrapper sees the program's own call site.
+//
+// PMPI_* is exported as well as MPI_*, because that is how Fortran bindings reach C: wrapping there
+// counts every language once, with C's arguments. The Fortran stubs only note the call site.
+
+#if !defined(__x86_64__)
+#error "ranktap runs on x86-64 only"
+#endif
+
+.macro stub symbol, fortran=0
+  .section .rodata
+.Lname\@:
+  .asciz "\symbol"
+  .data
+  .balign 8
+.Lentry\@:
+  .quad bind, .Lname\@
+  .text
+  .globl \symbol
+  .type \symbol, @function
+  .balign 16
+\symbol:
+  .cfi_startproc
+.if \fortran
+  // t_fortran_call = CallKey::Of(function, return address). %r10 and %r11 carry no argument.
+  movabs $(.Lfunction << 48), %r10
+  or (%rsp), %r10
+  mov t_fortran_call@gottpoff(%rip), %r11
+  mov %r10, %fs:(%r11)
+.endif
+  lea .Lentry\@(%rip), %r11
+  jmp *(%r11)
+  .cfi_endproc
+  .size \symbol, . - \symbol
+.endm
+
+.macro function Name, name
+  .set .Lfunction, .Lfunction + 1
+  stub MPI_\Name
+  stub PMPI_\Name
+  stub mpi_\name\()_, 1
+  stub mpi_\name\()_f08_, 1
+  stub mpi_\name\()_f08ts_, 1
+.endm
+
+.macro large Name, name
+  stub MPI_\Name\()_c
+  stub PMPI_\Name\()_c
+  stub mpi_\name\()_f08_large_, 1
+  stub mpi_\name\()_f08ts_large_, 1
+.endm
+
+.set .Lfunction, 0
+#define MPI3(Name, name, Family) function Name, name;
+#define MPI4(Name, name, Family) function Name, name;
+#define LARGE(Name, name, Family) large Name, name;
+#include "client/mpi/calls.inc"
+
+// Binds the Entry at %r11 and goes on to its target. No MPI function takes a floating argument, and
+// %rax is kept for the variadic MPI_Pcontrol.
+  .text
+  .type bind, @function
+bind:
+  .cfi_startproc
+.irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+  push %\register
+  .cfi_adjust_cfa_offset 8
+.endr
+  mov %r11, %rdi
+  call BindEntry
+  mov %rax, %r11
+.irp register, rax, r9, r8, rcx, rdx, rsi, rdi
+  pop %\register
+  .cfi_adjust_cfa_offset -8
+.endr
+  jmp *%r11
+  .cfi_endproc
+  .size bind, . - bind
+
+.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,126 @@
+#include "client/record/launcher.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <initializer_list>
+#include <string_view>
+
+#include "client/segment/clock.h"
+#include "core/descriptor.h"
+#include "core/hash.h"
+
+namespace ranktap::record {
+namespace {
+
+// Zero unless the first variable is set.
+uint64_t HashOfVariables(std::initializer_list<const char*> names) {
+  if (std::getenv(*names.begin()) == nullptr) return 0;
+  uint64_t key = 0;
+  for (const char* name : names) {
+    const char* value = std::getenv(name);
+    key = Mix(key, Hash(value == nullptr ? "" : value));
+  }
+  return key;
+}
+
+template <size_t kSize>
+std::string_view ReadProcessFile(pid_t pid, const char* name, char (&buffer)[kSize]) {
+  std::snprintf(buffer, kSize, "/proc/%d/%s", pid, name);
+  const Descriptor file(open(buffer, O_RDONLY | O_CLOEXEC));
+  const ssize_t size = std::max<ssize_t>(read(*file, buffer, kSize - 1), 0);
+  buffer[size] = '\0';
+  return {buffer, static_cast<size_t>(size)};
+}
+
+// If the process is a proxy of MPICH's Hydra, a hash of its mpiexec's host and port; else zero.
+uint64_t HydraControlPort(pid_t pid) {
+  char buffer[4096];
+  const std::string_view words = ReadProcessFile(pid, "cmdline", buffer);
+  constexpr std::string_view kFlag("--control-port\0", 15);
+  const size_t at = words.find(kFlag);
+  return at == std::string_view::npos ? 0 : Hash(buffer + at + kFlag.size());
+}
+
+// Ports are reused, so this is for when the proxy cannot be asked.
+uint64_t HydraKeyFromAncestors() {
+  for (pid_t pid = getppid(); pid > 1;) {
+    if (const uint64_t key = HydraControlPort(pid); key != 0) return key;
+    char buffer[512];
+    ReadProcessFile(pid, "stat", buffer);
+    const char* after_name = std::strrchr(buffer, ')');  // ") S PARENT ..."
+    pid = after_name == nullptr ? 0 : std::atoi(after_name + 3);
+  }
+  return 0;
+}
+
+// Hydra puts no job id in the environment, but its proxy answers PMI's question for one. The same
+// question breaks a job under srun, so the other end has to be seen to be Hydra.
+uint64_t HydraKey() {
+  if (std::getenv("PMI_PORT") != nullptr) return HydraKeyFromAncestors();
+  const char* number = std::getenv("PMI_FD");
+  const int connection = number == nullptr ? -1 : std::atoi(number);
+  ucred proxy{};
+  socklen_t size = sizeof proxy;
+  if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0) return 0;
+  const uint64_t port = HydraControlPort(proxy.pid);
+  constexpr std::string_view kQuestion = "cmd=get_my_kvsname\n";
+  if (port == 0 || send(connection, kQuestion.data(), kQuestion.size(), MSG_NOSIGNAL) < 0)
+    return port;
+  // No time limit: an answer left unread would be taken by MPI_Init, which needs the proxy anyway.
+  uint64_t key = port;
+  for (char byte = 0; byte != '\n';) {
+    pollfd readable{connection, POLLIN, 0};
+    poll(&readable, 1, -1);
+    const ssize_t got = recv(connection, &byte, 1, MSG_DONTWAIT);
+    if (got == 1) key = Mix(key, byte);
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) break;
+  }
+  return key;
+}
+
+}  // namespace
+
+int LauncherRank() {
+  for (const char* name :
+       {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID"}) {
+    if (const char* rank = std::getenv(name)) return std::atoi(rank);
+  }
+  // A batch script has a SLURM_PROCID too, and an interactive shell a step with a reserved number.
+  const char* step = std::getenv("SLURM_STEP_ID");
+  const char* rank = std::getenv("SLURM_PROCID");
+  const bool in_step = step != nullptr && std::strtoull(step, nullptr, 10) < 0xfffffff0;
+  return in_step && rank != nullptr && std::getenv("SLURM_PTY_PORT") == nullptr ? std::atoi(rank)
+                                                                                : -1;
+}
+
+uint64_t JobKey() {
+  if (LauncherRank() < 0) return ProcessKey();
+  // mpirun and mpiexec start their daemons with srun, so they are asked before Slurm.
+  uint64_t key = HydraKey();
+  if (key == 0)
+    key = HashOfVariables(
+        {"OMPI_COMM_WORLD_SIZE", "OMPI_MCA_orte_precondition_transports", "PMIX_NAMESPACE"});
+  if (key == 0) key = HashOfVariables({"I_MPI_HYDRA_UUID"});
+  if (key == 0) key = HashOfVariables({"PALS_APID"});
+  if (key == 0)
+    key = HashOfVariables({"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_CLUSTER_NAME",
+                           "SLURM_RESTART_COUNT", "SLURM_JOB_UID"});
+  if (key == 0) key = HashOfVariables({"PMIX_NAMESPACE"});
+  return key == 0 ? ProcessKey() : Mix(key, HashOfVariables({"RANKTAP_RUN_ID"}));
+}
+
+uint64_t ProcessKey() {
+  utsname names{};
+  uname(&names);
+  return Mix(Mix(Hash(names.nodename), getpid()), segment::MonotonicNanoseconds());
+}
+
+}  // namespace ranktap::record

@@ -1,0 +1,185 @@
+#include "client/record/process.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <mutex>
+#include <new>
+#include <optional>
+
+#include "client/record/agent_link.h"
+#include "client/record/launcher.h"
+#include "client/record/notice.h"
+#include "client/record/pages.h"
+
+namespace ranktap::record {
+namespace {
+
+using segment::Phase;
+using segment::Request;
+
+// A thread that ends leaves its recorder to the next that starts.
+struct Seat {
+  Recorder recorder;
+  Seat* next_free = nullptr;
+};
+
+// Constant-initialised and never destroyed, so that it serves other libraries' constructors and
+// destructors too.
+constinit struct {
+  std::optional<Arena> arena;
+  int memfd = -1;  // Until the agent has it.
+  ino_t memfd_inode = 0;
+  AgentLink agent;
+  bool forked = false;
+  pthread_key_t seat_key = 0;
+  std::mutex seats_mutex;
+  Seat* free_seats = nullptr;
+} process;
+
+// Null, with a notice, if it cannot be had.
+void* MapSharedSegment() {
+  // A memfd is a file, and to grow one past the limit is a fatal signal.
+  rlimit file_size{};
+  if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < segment::kBytes) {
+    NoticeForJob(
+        "the job is not measured: it needs a file size limit (ulimit -f) of 32 MiB or more");
+    return nullptr;
+  }
+  const int memfd = memfd_create("ranktap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  struct stat status {};
+  void* memory = MAP_FAILED;
+  if (ftruncate(memfd, segment::kBytes) == 0 && fstat(memfd, &status) == 0 &&
+      fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {
+    memory = mmap(nullptr, segment::kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+  }
+  if (memory == MAP_FAILED) {
+    NoticeForJob("the job is not measured: its ranks cannot get 32 MiB of shared address space");
+    close(memfd);
+    return nullptr;
+  }
+  madvise(memory, segment::kBytes, MADV_DONTDUMP);
+  process.memfd = memfd;
+  process.memfd_inode = status.st_ino;
+  return memory;
+}
+
+void Attach(uint64_t job_key) {
+  // Since the segment was made, the program may have closed the descriptor and reused its number.
+  struct stat status {};
+  const int number = std::exchange(process.memfd, -1);
+  if (fstat(number, &status) != 0 || status.st_ino != process.memfd_inode) return;
+  const Descriptor memfd(number);
+  if (const int error = process.agent.Attach(job_key, *memfd); error != 0) {
+    Notice("this node is not measured: cannot start ranktap-agent: %s", std::strerror(error));
+  }
+}
+
+void LeaveSeat(void* left) {
+  t_recorder = nullptr;
+  if (process.forked) return;
+  auto* seat = static_cast<Seat*>(left);
+  seat->recorder.EndAll();
+  // The main thread's figures are the rank's vitals, and must not mix with a successor's.
+  if (seat->recorder.thread() == process.arena->header().main_thread) return;
+  const std::lock_guard lock(process.seats_mutex);
+  seat->next_free = std::exchange(process.free_seats, seat);
+}
+
+void Start() {
+  const ErrnoKeeper keeper;
+  void* memory = IsMeasured() ? MapSharedSegment() : nullptr;
+  if (memory == nullptr) memory = MapPages(segment::kBytes);
+  if (memory == nullptr || pthread_key_create(&process.seat_key, LeaveSeat) != 0) return;
+  pthread_atfork(nullptr, nullptr, [] {
+    process.forked = true;
+    t_recorder = nullptr;
+  });
+
+  const bool uses_counter = segment::Clock::HasInvariantCounter();
+  const Arena& arena = process.arena.emplace(memory, segment::Clock::Of(uses_counter));
+  segment::Header& header = arena.header();
+  header.uses_counter = uses_counter ? 1 : 0;
+  header.origin = segment::Instant::Now(arena.clock());
+  const Descriptor arguments(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
+  if (read(*arguments, header.program, sizeof header.program) < 0) header.program[0] = '\0';
+}
+
+void Enter(Phase phase, Request request) {
+  if (ThisArena() == nullptr) return;
+  process.arena->header().phase.store(phase, std::memory_order_release);
+  process.agent.Tell(request);
+}
+
+[[gnu::destructor]] void Stop() {
+  if (!process.arena || process.forked) return;
+  segment::Header& header = process.arena->header();
+  header.stopped_at = process.arena->clock().Now();
+  if (process.memfd >= 0) Attach(ProcessKey());
+  process.agent.Tell(Request::kSave);
+}
+
+}  // namespace
+
+Recorder* AdoptThread() {
+  Arena* arena = ThisArena();
+  if (arena == nullptr || (arena->header().caveats & segment::kOutOfMemory) != 0) return nullptr;
+  const ErrnoKeeper keeper;
+  const std::lock_guard lock(process.seats_mutex);
+  Seat* seat = process.free_seats;
+  if (seat != nullptr) {
+    process.free_seats = seat->next_free;
+  } else if (void* memory = MapPages(sizeof(Seat))) {
+    seat = new (memory) Seat{Recorder(*arena)};
+  }
+  if (seat == nullptr || !seat->recorder.valid()) return nullptr;
+  t_recorder = &seat->recorder;
+  pthread_setspecific(process.seat_key, seat);
+  // A process that no launcher started is a job by itself. Any other waits to see if it is a rank.
+  if (process.memfd >= 0 && LauncherRank() < 0) Attach(ProcessKey());
+  return t_recorder;
+}
+
+Arena* ThisArena() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, Start);
+  return process.arena && !process.forked ? &*process.arena : nullptr;
+}
+
+bool IsMeasured() {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (std::strncmp(*entry, "RANKTAP_", 8) == 0) return true;
+  }
+  return false;
+}
+
+void BeforeMpiInit() {
+  if (ThisArena() == nullptr) return;
+  const ErrnoKeeper keeper;
+  const std::lock_guard lock(process.seats_mutex);
+  process.arena->header().phase = Phase::kInitializing;
+  if (process.memfd >= 0) Attach(JobKey());
+}
+
+void AfterMpiInit(int rank, int ranks, std::string_view mpi_library) {
+  if (ThisRecorder() == nullptr) return;
+  segment::Header& header = process.arena->header();
+  header.rank = rank;
+  header.ranks = ranks;
+  header.main_thread = t_recorder->thread();
+  mpi_library.copy(header.mpi_library, sizeof header.mpi_library - 1);
+  Enter(Phase::kInitialized, Request::kLook);
+}
+
+void BeforeMpiAbort(int code) {
+  if (ThisArena() != nullptr) process.arena->header().abort_code = code;
+  Enter(Phase::kAborting, Request::kSave);
+}
+
+void AfterMpiFinalize() { Enter(Phase::kFinalized, Request::kSave); }
+
+}  // namespace ranktap::record

@@ -1,0 +1,35 @@
+// The one segment of this process, its threads' recorders, and its dealings with the agent.
+//
+// Nothing happens until a first region or MPI_Init, so shells and launchers that inherit the
+// preload are left alone. A forked child records nothing.
+
+#pragma once
+
+#include <string_view>
+
+#include "client/record/arena.h"
+#include "client/record/recorder.h"
+
+namespace ranktap::record {
+
+// Initial-exec, so that reaching it is one load and never a call into the dynamic linker.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local Recorder* t_recorder = nullptr;
+
+Recorder* AdoptThread();
+
+// This thread's recorder, or null if the process cannot record.
+inline Recorder* ThisRecorder() { return t_recorder != nullptr ? t_recorder : AdoptThread(); }
+
+// Null if the process cannot record.
+Arena* ThisArena();
+
+// Whether the user has asked for measurement, by setting any RANKTAP_ variable.
+bool IsMeasured();
+
+// The steps of a rank's life.
+void BeforeMpiInit();
+void AfterMpiInit(int rank, int ranks, std::string_view mpi_library);
+void BeforeMpiAbort(int code);
+void AfterMpiFinalize();
+
+}  // namespace ranktap::record

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "client/record/arena.h"
+#include "client/record/index.h"
+#include "client/record/scratch.h"
+#include "client/segment/layout.h"
+#include "core/hash.h"
+
+namespace ranktap::record {
+
+// A name as the recorder takes it. Equal hashes are taken for equal names.
+struct Label {
+  static Label Of(std::string_view text) { return {Hash(text), text}; }
+
+  uint64_t hash;
+  std::string_view text;
+};
+
+// Where a call comes from.
+struct Site {
+  std::string_view module;
+  uint64_t offset = 0;
+};
+
+// How an end fitted the open regions.
+enum class Fit : uint8_t { kInnermost, kOuter, kNone };
+
+// One thread's tree of regions and calls. Only that thread may use it.
+//
+// What is inline here is the hot path: it never allocates, locks or enters the kernel. The first
+// sight of a region, site or peer takes the slow way, in recorder.cc. Nothing fails: what there is
+// no room for is folded into a coarser record or, at the very last, goes to one that nobody reads.
+class Recorder {
+ public:
+  // Links a new thread into the segment. Not valid() if there is no room.
+  explicit Recorder(Arena& arena);
+  bool valid() const { return frames_[0].region != 0; }
+
+  void Begin(Label label) {
+    if (top_ == &frames_[kMaxDepth]) [[unlikely]]
+      return BeginTooDeep();
+    segment::Offset offset = index_.Find(top_->region, label.hash);
+    if (offset == 0) [[unlikely]]
+      offset = AddRegion(label);
+    *++top_ = {label.hash, offset};
+    segment::Region& region = *At<segment::Region>(offset);
+    region.calls.Add(1);
+    region.time.Start(Now());
+  }
+
+  Fit End(uint64_t hash) {
+    if (top_->hash != hash || too_deep_ != 0) [[unlikely]]
+      return EndOther(hash);
+    EndInnermost();
+    return Fit::kInnermost;
+  }
+
+  // Leaves no region open, so that another thread can take the recorder over.
+  void EndAll();
+
+  // A copy of the name that lasts as long as the segment.
+  const segment::Name* Intern(Label label) {
+    return At<segment::Name>(NameOr(label, Budget::kRegions, other_name_));
+  }
+
+  // The call known as `key` in the open region, or null if it has not been added there.
+  segment::Call* FindCall(uint64_t key) const {
+    const segment::Offset offset = index_.Find(top_->region, key);
+    return offset == 0 ? nullptr : At<segment::Call>(offset);
+  }
+  segment::Call& AddCall(uint64_t key, std::string_view function, Site site);
+  // Makes FindCall(key) give unread_call() in the open region.
+  void IgnoreCall(uint64_t key);
+  segment::Call& unread_call() const { return *At<segment::Call>(unread_); }
+
+  segment::Peer& PeerOf(const segment::Call& call, int32_t rank) {
+    const segment::Offset offset = index_.Find(OffsetOf(&call), rank);
+    return *At<segment::Peer>(offset != 0 ? offset : AddPeer(call, rank));
+  }
+
+  uint64_t Now() const { return clock_.Now(); }
+  segment::Offset thread() const { return thread_; }
+  Scratch::Block& scratch() { return scratch_; }
+
+ private:
+  // Deeper regions count as calls of "(other)", and their time stays with the deepest.
+  static constexpr int kMaxDepth = 255;
+
+  struct Frame {
+    uint64_t hash;
+    segment::Offset region;
+  };
+
+  template <class T>
+  T* At(segment::Offset offset) const {
+    return reinterpret_cast<T*>(base_ + offset);
+  }
+  segment::Offset OffsetOf(const void* place) const {
+    return static_cast<const char*>(place) - base_;
+  }
+
+  void EndInnermost() { At<segment::Region>(top_--->region)->time.Stop(Now()); }
+  void BeginTooDeep();
+  Fit EndOther(uint64_t hash);
+
+  template <class T, class Fill>
+  segment::Offset FindOrAdd(segment::Offset parent, uint64_t key, Budget budget, Fill fill);
+  segment::Offset NameOr(Label label, Budget budget, segment::Offset fallback);
+  segment::Offset AddRegion(Label label);
+  segment::Offset OtherRegion();
+  segment::Offset AddPeer(const segment::Call& call, int32_t rank);
+
+  char* const base_;
+  const segment::Clock clock_;
+  Frame* top_ = frames_;
+  uint64_t too_deep_ = 0;
+  segment::Offset unread_ = 0;  // Room for any record, in no list.
+  Scratch::Block scratch_;
+  Index index_;
+
+  Arena& arena_;
+  segment::Offset thread_ = 0;
+  segment::Offset other_name_ = 0;
+  Frame frames_[kMaxDepth + 1] = {};
+};
+
+}  // namespace ranktap::record

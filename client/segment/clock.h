@@ -1,0 +1,64 @@
+// The clock that a rank and its agent share.
+
+#pragma once
+
+#include <cpuid.h>
+
+#include <cstdint>
+#include <ctime>
+
+namespace ranktap::segment {
+
+// Zero if the clock cannot be read.
+inline uint64_t NanosecondsOn(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * uint64_t{1'000'000'000} + now.tv_nsec;
+}
+
+inline uint64_t MonotonicNanoseconds() { return NanosecondsOn(CLOCK_MONOTONIC); }
+
+// Counts ticks: the CPU's own where they keep a constant rate, else those of a function.
+class Clock {
+ public:
+  static bool HasInvariantCounter() {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) != 0 && (edx & 1 << 8) != 0;
+  }
+
+  static Clock Of(bool counter) { return Clock(counter ? nullptr : MonotonicNanoseconds); }
+  explicit Clock(uint64_t (*read)()) : read_(read) {}
+
+  uint64_t Now() const {
+    if (read_ == nullptr) [[likely]]
+      return __builtin_ia32_rdtsc();
+    return read_();
+  }
+
+ private:
+  uint64_t (*read_)();
+};
+
+// One instant on both clocks. Two of them give the length of a tick.
+struct Instant {
+  // Takes the tightest of a few tries, since the thread may be descheduled during one.
+  static Instant Now(Clock clock) {
+    Instant best;
+    uint64_t tightest = UINT64_MAX;
+    for (int attempt = 0; attempt < 5; ++attempt) {
+      const uint64_t before = clock.Now();
+      const uint64_t nanoseconds = MonotonicNanoseconds();
+      const uint64_t gap = clock.Now() - before;
+      if (gap < tightest) {
+        tightest = gap;
+        best = {before + gap / 2, nanoseconds};
+      }
+    }
+    return best;
+  }
+
+  uint64_t ticks = 0;
+  uint64_t nanoseconds = 0;
+};
+
+}  // namespace ranktap::segment

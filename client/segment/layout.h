@@ -1,0 +1,184 @@
+// The segment: the shared memory in which a rank keeps its figures and its agent reads them.
+//
+//   Header | records, in the order in which threads allocated them ...         | untouched pages
+//
+//   Header.newest_thread -> Thread -> Thread -> ...
+//                             | newest_record
+//                             v
+//                           Record -> Record -> ...      each also names its parent, an older one
+//
+// A record belongs to one thread, never moves and is never freed. Only its owner writes it. The
+// owner fills it in and then links it with a release store; after that only its counters change,
+// and they only grow. So the owner never waits, and the reader sees whole values, though perhaps a
+// call's count before its bytes. Records refer to each other by offset, and the reader checks each
+// one: the program may have scribbled on anything.
+//
+// The library and the agent are installed together, so the layout may change with kVersion.
+
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "client/segment/clock.h"
+
+namespace ranktap::segment {
+
+inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kBytes = 32 << 20;
+// Everything starts on a cache line of its own, so that threads share none.
+inline constexpr uint32_t kAlignment = 64;
+
+// A longer name is shown by its start and its hash.
+inline constexpr uint32_t kMaxNameBytes = 4096;
+
+// From the start of the segment. Zero is none.
+using Offset = uint32_t;
+
+// Relaxed, since no other memory depends on a counter; and with one writer, no locked instruction.
+class Counter {
+ public:
+  void Add(uint64_t amount) { value_.store(Read() + amount, std::memory_order_relaxed); }
+  uint64_t Read() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<uint64_t> value_{0};
+};
+
+// Total time in one word, so that it can be read while it runs. The word is twice the total, less
+// twice the clock and plus one while running.
+class Stopwatch {
+ public:
+  void Start(uint64_t now) { word_.Add(1 - 2 * now); }
+  void Stop(uint64_t now) { word_.Add(2 * now - 1); }
+
+  // In ticks. `now` must have been read before this call, or a stopwatch that has stopped since
+  // would seem to go back later.
+  uint64_t Read(uint64_t now) const {
+    uint64_t word = word_.Read();
+    if (word % 2 == 1) word += 2 * now - 1;
+    return std::max<int64_t>(static_cast<int64_t>(word), 0) / 2;
+  }
+
+ private:
+  Counter word_;
+};
+
+// Followed by its bytes. Never changes.
+struct Name {
+  uint64_t hash;
+  uint32_t size;
+};
+
+enum class Kind : uint32_t { kRegion = 1, kFunction, kCall, kPeer };
+
+struct Record {
+  Kind kind{};
+  Offset previous = 0;  // The thread's next older record.
+  Offset parent = 0;
+  Offset name = 0;
+};
+
+// The parent is a Region. A thread's root has no parent and no name, and counts nothing.
+struct Region : Record {
+  static constexpr Kind kKind = Kind::kRegion;
+
+  Counter calls;
+  Stopwatch time;
+};
+
+// An MPI function that the thread has called. It has no parent.
+struct Function : Record {
+  static constexpr Kind kKind = Kind::kFunction;
+};
+
+// Calls of one function from one site in one region, which is the parent. The name is the site's
+// module; there is none if the site is unknown.
+struct Call : Record {
+  static constexpr Kind kKind = Kind::kCall;
+
+  Counter calls;
+  Stopwatch time;
+  Counter sent_bytes;
+  Counter sent_messages;
+  Counter received_bytes;
+  Counter received_messages;
+
+  Offset function = 0;
+  uint64_t module_offset = 0;
+  uint64_t key = 0;  // What its thread finds it by.
+};
+
+// What the parent, a Call, sent to one rank.
+struct Peer : Record {
+  static constexpr Kind kKind = Kind::kPeer;
+
+  Counter sent_bytes;
+  Counter sent_messages;
+  int32_t rank = 0;  // In MPI_COMM_WORLD; -1 for a process outside it.
+};
+
+struct Thread {
+  Offset previous = 0;
+  std::atomic<Offset> newest_record{0};
+};
+
+// How far a rank has come. Stored with release, after the fields that it makes valid.
+enum class Phase : uint32_t {
+  kNoMpi,
+  kInitializing,
+  kInitialized,  // rank, ranks, main_thread and mpi_library are valid.
+  kAborting,     // abort_code is valid.
+  kFinalized,
+};
+
+// What the figures cannot show. Each is a bit of Header.caveats.
+enum Caveat : uint32_t {
+  kFoldedRegions = 1 << 0,
+  kFoldedTraffic = 1 << 1,
+  kOutOfMemory = 1 << 2,
+  kAnotherTool = 1 << 3,
+};
+
+struct Header {
+  // Set before the agent is given the segment.
+  uint32_t version = kVersion;
+  uint32_t uses_counter = 0;  // See Clock::Of.
+  Instant origin;
+  char program[1024] = {};  // Its arguments, each ended by a null.
+
+  std::atomic<Phase> phase{Phase::kNoMpi};
+  int32_t rank = 0;
+  int32_t ranks = 1;
+  int32_t abort_code = 0;
+  char mpi_library[128] = {};
+
+  // In ticks; zero until then. The rank's time runs from its first region or the return of
+  // MPI_Init to its exit.
+  std::atomic<uint64_t> started_at{0};
+  std::atomic<uint64_t> stopped_at{0};
+  std::atomic<uint64_t> cpu_nanoseconds_at_start{0};
+
+  std::atomic<Offset> newest_thread{0};
+  std::atomic<Offset> main_thread{0};  // The one that initialised MPI, or else the first.
+  std::atomic<uint32_t> caveats{0};
+  std::atomic<uint64_t> misuses{0};
+};
+
+static_assert(std::atomic<uint64_t>::is_always_lock_free, "or it could not be shared");
+static_assert(sizeof(Region) <= kAlignment && sizeof(Peer) <= kAlignment);
+static_assert(sizeof(Record) + 6 * sizeof(Counter) == kAlignment, "a call dirties one line");
+
+// What a rank says to its agent: one byte on a connection of its own, so that the rank holds no
+// descriptor that the program could close.
+enum class Request : char {
+  kAttach = 'a',  // Comes with the segment's memfd.
+  kLook = 'l',    // The phase has changed.
+  kSave = 's',    // As kLook, and the agent hangs up once the figures are safe.
+};
+
+// Where the agent finds the listening socket that the first rank made for it.
+inline constexpr int kListenerDescriptor = 3;
+
+}  // namespace ranktap::segment
