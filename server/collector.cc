@@ -1,0 +1,140 @@
+#include "server/collector.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+#include "core/status.h"
+#include "core/waker.h"
+#include "server/http/site.h"
+#include "server/ingest/follower.h"
+#include "server/lease.h"
+#include "server/log.h"
+#include "server/services.h"
+#include "server/signals.h"
+
+namespace ranktap {
+namespace {
+
+// The port that the user asks for must be free. The one used last time is only preferred.
+absl::StatusOr<int> ChoosePort(const char* flag, int asked, int last) {
+  const int port = asked != 0 ? asked : last;
+  const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const int yes = 1;
+  setsockopt(*probe, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  const sockaddr_in address{AF_INET, htons(port)};
+  if (bind(*probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return port;
+  if (asked == 0) return 0;
+  const absl::Status error = SystemError(absl::StrCat("cannot listen on port ", port));
+  return absl::UnavailableError(absl::StrCat(error.message(), "; choose another with ", flag));
+}
+
+class Collector {
+ public:
+  Collector(const Settings& settings, Lease lease, Identity identity,
+            std::unique_ptr<store::Store> store)
+      : settings_(settings),
+        home_{settings.home},
+        lease_(std::move(lease)),
+        services_(std::move(identity), std::move(store), [](const ingest::Arrival&) {}),
+        follower_(home_.journals(), services_.committer) {}
+
+  absl::Status Start() {
+    v1::Collector& card = services_.identity.card;
+    ASSIGN_OR_RETURN(const int http_port,
+                     ChoosePort("--http-port", settings_.http_port, card.http_port()));
+    ASSIGN_OR_RETURN(const int grpc_port,
+                     ChoosePort("--grpc-port", settings_.grpc_port, card.grpc_port()));
+    card.set_grpc_port(grpc_port);
+    card.set_tls_port(ChoosePort("", 0, card.tls_port()).value_or(0));
+    ASSIGN_OR_RETURN(auto channel,
+                     services_.Start({[this] { return Describe(); }, [this] { Stop(); }}));
+
+    ASSIGN_OR_RETURN(const int port, http::Serve({"127.0.0.1", http_port},
+                                                 http::Site(services_.gate, std::move(channel))));
+    card.set_http_port(port);
+    card.set_url(absl::StrCat("http://127.0.0.1:", port, "/"));
+    RETURN_IF_ERROR(WriteCard(home_.card(), card));
+    started_.Notify();
+    std::thread([this] { FollowJournals(); }).detach();
+    return absl::OkStatus();
+  }
+
+  // Returns why it is time to exit.
+  const char* Wait(const Signals& signals) {
+    for (;;) {
+      waker_.SleepUntil(SteadyNow() + Lease::kRenewEvery, {signals.descriptor()});
+      if (!lease_.Renew()) return "the home is no longer ours";
+      if (signals.Take()) return "signalled";
+      if (stopping_) return "asked to";
+      if (!services_.hub.IsEmpty() || journals_grew_.exchange(false)) busy_at_ = SteadyNow();
+      if (SteadyNow() - std::max(busy_at_, services_.gate.last_admitted()) > settings_.idle_exit)
+        return "idle";
+    }
+  }
+
+  // A collector that has been replaced must not write the store again, even to close it.
+  void Close() {
+    if (!lease_.Renew()) return;
+    services_.store->Close();
+    lease_.Release();
+  }
+
+ private:
+  // Every command begins with this, and so sees all that is in journals.
+  v1::Collector Describe() {
+    started_.WaitForNotification();
+    if (follower_.CatchUp()) journals_grew_ = true;
+    return services_.identity.card;
+  }
+
+  void Stop() {
+    stopping_ = true;
+    waker_.Wake();
+  }
+
+  [[noreturn]] void FollowJournals() {
+    for (;; absl::SleepFor(absl::Seconds(1))) {
+      if (follower_.CatchUp()) journals_grew_ = true;
+    }
+  }
+
+  const Settings settings_;
+  const Home home_;
+  Lease lease_;
+  Services services_;
+  ingest::Follower follower_;
+  Waker waker_;
+  absl::Notification started_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> journals_grew_ = false;
+  absl::Time busy_at_ = SteadyNow();
+};
+
+}  // namespace
+
+absl::Status RunCollector(const Settings& settings, const std::function<void()>& on_ready) {
+  const Signals signals = {SIGTERM, SIGINT};
+  PrepareToServe();
+  const Home home{settings.home};
+  ASSIGN_OR_RETURN(Lease lease, Lease::Take(home));
+  ASSIGN_OR_RETURN(Identity identity, Identity::Of(home));
+  ASSIGN_OR_RETURN(auto store, store::Store::Open(home.store()));
+  static Collector& collector =
+      *new Collector(settings, std::move(lease), std::move(identity), std::move(store));
+  const absl::Status status = collector.Start();
+  if (status.ok()) {
+    on_ready();
+    Log(absl::StrCat("started on ", HostName(), " as process ", getpid()));
+    Log(absl::StrCat("stopping: ", collector.Wait(signals)));
+  }
+  collector.Close();
+  return status;
+}
+
+}  // namespace ranktap

@@ -1,0 +1,101 @@
+#include "server/diagnose/assess.h"
+
+#include <algorithm>
+#include <csignal>
+#include <string>
+#include <tuple>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/clock.h"
+#include "core/codec.h"
+#include "core/text.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+// Launchers kill the survivors of a crash, so a death by their signals is the less likely cause.
+const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks) {
+  const auto order = [](const v1::Rank& rank) {
+    const int signal = rank.signal();
+    const bool from_outside =
+        signal == SIGTERM || signal == SIGKILL || signal == SIGINT || rank.ending() == "died";
+    return std::tuple(from_outside, FromProto(rank.read_time()));
+  };
+  const v1::Rank* first = nullptr;
+  for (const v1::Rank& rank : ranks) {
+    if (rank.state() == v1::Rank::DIED && (first == nullptr || order(rank) < order(*first)))
+      first = &rank;
+  }
+  return first;
+}
+
+// Ranks were read at different times, so their shares compare and their totals do not.
+std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
+  struct Load {
+    double computing;
+    int rank;
+  };
+  std::vector<Load> loads;
+  double mean = 0;
+  for (const v1::Rank& rank : ranks) {
+    const Figures totals = Decode(rank.totals());
+    if (totals[kTime] == 0) continue;
+    loads.push_back({1 - static_cast<double>(totals[kMpiTime]) / static_cast<double>(totals[kTime]),
+                     rank.rank()});
+    mean += loads.back().computing;
+  }
+  if (loads.empty()) return "Nothing has been measured yet.";
+  mean /= static_cast<double>(loads.size());
+  const auto [least, most] = std::minmax_element(
+      loads.begin(), loads.end(), [](Load a, Load b) { return a.computing < b.computing; });
+  const std::string in_mpi = absl::StrCat("MPI takes ", FormatShare(1 - mean, 1), " of the time");
+  if (most->computing - mean > 0.1) {
+    return absl::StrFormat(
+        "Unbalanced: rank %d computes %s of the time and rank %d only %s, so %s.", most->rank,
+        FormatShare(most->computing, 1), least->rank, FormatShare(least->computing, 1), in_mpi);
+  }
+  return absl::StrCat(mean < 0.5 ? "Mostly communicating: " : "Mostly computing: ", in_mpi,
+                      loads.size() > 1 ? ", and no rank holds the others up." : ".");
+}
+
+}  // namespace
+
+void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
+  Spreads totals;
+  absl::flat_hash_set<std::string> nodes;
+  int running = 0;
+  for (const v1::Rank& rank : ranks) {
+    totals.Merge(Spreads::Of(rank.rank(), Decode(rank.totals())));
+    nodes.insert(rank.node());
+    running += rank.state() == v1::Rank::RUNNING ? 1 : 0;
+  }
+  *job.mutable_totals() = Encode(totals);
+  job.set_duration_ns(static_cast<int64_t>(totals[kTime].max));
+  job.set_measured_ranks(static_cast<int>(ranks.size()));
+  job.set_running_ranks(running);
+  job.set_nodes(static_cast<int>(nodes.size()));
+
+  if (const v1::Rank* dead = FirstToDie(ranks)) {
+    job.set_state(v1::Job::ABORTED);
+    job.set_ending(absl::StrCat("rank ", dead->rank(), " on ", dead->node(), " ", dead->ending()));
+    job.set_verdict(absl::StrCat("Aborted: ", job.ending(), "."));
+    return;
+  }
+  job.set_state(running > 0 || ranks.empty() ? v1::Job::RUNNING : v1::Job::FINISHED);
+  job.set_verdict(job.mpi_library().empty() ? "One process, with no MPI calls measured."
+                                            : HowTimeIsSpent(ranks));
+}
+
+void NoticeSilence(absl::Time now, v1::Job& job) {
+  const absl::Duration silence = now - FromProto(job.update_time());
+  if (job.state() != v1::Job::RUNNING ||
+      silence < absl::Seconds(10) + 3 * absl::Nanoseconds(job.period_ns()))
+    return;
+  job.set_state(v1::Job::LOST);
+  job.set_verdict(absl::StrCat("Lost: nothing has been heard from it for ",
+                               FormatTime(absl::ToDoubleNanoseconds(silence)), "."));
+}
+
+}  // namespace ranktap::diagnose

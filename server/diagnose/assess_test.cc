@@ -1,0 +1,73 @@
+#include "server/diagnose/assess.h"
+
+#include <csignal>
+
+#include "core/clock.h"
+#include "gtest/gtest.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+// Ranks of 100 s each, with these seconds in MPI.
+std::vector<v1::Rank> Ranks(std::initializer_list<uint64_t> mpi_seconds) {
+  std::vector<v1::Rank> ranks;
+  for (uint64_t seconds : mpi_seconds) {
+    v1::Rank& rank = ranks.emplace_back();
+    rank.set_rank(static_cast<int>(ranks.size()) - 1);
+    rank.set_node("n1");
+    rank.set_state(v1::Rank::RUNNING);
+    (*rank.mutable_totals())["time_ns"] = 100'000'000'000;
+    (*rank.mutable_totals())["mpi_time_ns"] = seconds * 1'000'000'000;
+  }
+  return ranks;
+}
+
+v1::Job Assessed(const std::vector<v1::Rank>& ranks) {
+  v1::Job job;
+  job.set_mpi_library("some MPI");
+  Assess(ranks, job);
+  return job;
+}
+
+TEST(Assess, NamesBothEndsOfAnImbalance) {
+  EXPECT_EQ(Assessed(Ranks({2, 78})).verdict(),
+            "Unbalanced: rank 0 computes 98% of the time and rank 1 only 22%, so MPI takes 40% of "
+            "the time.");
+}
+
+TEST(Assess, BlamesNobodyInAnEvenJob) {
+  EXPECT_EQ(Assessed(Ranks({8, 12})).verdict(),
+            "Mostly computing: MPI takes 10% of the time, and no rank holds the others up.");
+  EXPECT_EQ(Assessed(Ranks({90})).verdict(), "Mostly communicating: MPI takes 90% of the time.");
+}
+
+TEST(Assess, IsFinishedOnlyWhenEveryRankIs) {
+  std::vector<v1::Rank> ranks = Ranks({1, 1});
+  ranks[0].set_state(v1::Rank::FINISHED);
+  EXPECT_EQ(Assessed(ranks).state(), v1::Job::RUNNING);
+  ranks[1].set_state(v1::Rank::FINISHED);
+  EXPECT_EQ(Assessed(ranks).state(), v1::Job::FINISHED);
+}
+
+TEST(Assess, ACrashOutranksTheKillsThatFollowItWhateverTheClocksSay) {
+  std::vector<v1::Rank> ranks = Ranks({1, 1});
+  for (v1::Rank& rank : ranks) rank.set_state(v1::Rank::DIED);
+  ranks[0].set_signal(SIGTERM);
+  ranks[1].set_signal(SIGSEGV);
+  ranks[1].set_ending("was killed by SIGSEGV");
+  ranks[1].mutable_read_time()->set_seconds(3600);
+  EXPECT_EQ(Assessed(ranks).state(), v1::Job::ABORTED);
+  EXPECT_EQ(Assessed(ranks).ending(), "rank 1 on n1 was killed by SIGSEGV");
+}
+
+TEST(NoticeSilence, AllowsForALongPeriod) {
+  v1::Job job = Assessed(Ranks({1}));
+  job.set_period_ns(60'000'000'000);
+  NoticeSilence(absl::FromUnixSeconds(100), job);
+  EXPECT_EQ(job.state(), v1::Job::RUNNING);
+  NoticeSilence(absl::FromUnixSeconds(200), job);
+  EXPECT_EQ(job.state(), v1::Job::LOST);
+}
+
+}  // namespace
+}  // namespace ranktap::diagnose

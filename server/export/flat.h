@@ -1,0 +1,32 @@
+// A job as flat tables that load straight into a data frame. docs/formats.md lists their columns.
+
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "core/table.h"
+#include "ranktap/v1/model.pb.h"
+#include "server/store/tables.h"
+
+namespace ranktap::exporting {
+
+using Record = nlohmann::ordered_json;
+
+Record JobRecord(const v1::Job& job);
+
+struct RankData {
+  const v1::Rank& rank;
+  const Profile& profile;
+  const store::Paths& paths;
+};
+
+struct FlatTable {
+  const char* name;
+  std::vector<Record> (*rows_of)(const RankData& data);
+};
+
+const std::vector<FlatTable>& FlatTables();
+
+}  // namespace ranktap::exporting

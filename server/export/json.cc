@@ -1,0 +1,36 @@
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/status.h"
+#include "server/export/flat.h"
+#include "server/export/formats.h"
+#include "server/store/snapshots.h"
+
+namespace ranktap::exporting {
+namespace {
+
+constexpr int kVersion = 1;
+constexpr size_t kPieceBytes = 256 << 10;
+
+}  // namespace
+
+absl::Status WriteJson(store::Store& store, const v1::Job& job, const Sink& sink) {
+  std::string text = absl::StrCat("{\"version\":", kVersion, ",\n\"job\":", JobRecord(job).dump());
+  store::Paths paths;
+  for (const FlatTable& table : FlatTables()) {
+    absl::StrAppend(&text, ",\n\"", table.name, "\":[");
+    const char* separator = "\n";
+    RETURN_IF_ERROR(store::ForEachProfile(
+        store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
+          for (const Record& record : table.rows_of({rank, profile, paths})) {
+            absl::StrAppend(&text, std::exchange(separator, ",\n"), record.dump());
+            if (text.size() >= kPieceBytes) RETURN_IF_ERROR(sink(std::exchange(text, {})));
+          }
+          return absl::OkStatus();
+        }));
+    text += "]";
+  }
+  return sink(text + ",\n\"findings\":[]}\n");
+}
+
+}  // namespace ranktap::exporting

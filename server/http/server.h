@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace ranktap::http {
+
+using Headers = std::map<std::string, std::string>;  // Names in lower case.
+
+struct Request {
+  std::string method;
+  std::string target;
+  Headers headers;
+  std::string body;
+};
+
+struct Response {
+  int status = 200;
+  Headers headers;
+  std::string body;
+};
+
+// May block, and may run on several threads at once.
+using Handler = std::function<Response(const Request&)>;
+
+struct Endpoint {
+  std::string address;  // Numeric.
+  int port = 0;         // Zero for any.
+  // In PEM. With them it speaks HTTPS.
+  std::string certificate;
+  std::string key;
+};
+
+// Serves HTTP/1.1 until the process exits, and returns the port. Idle connections hold no thread.
+absl::StatusOr<int> Serve(const Endpoint& endpoint, Handler handler);
+
+}  // namespace ranktap::http

@@ -1,0 +1,25 @@
+// What a collector keeps from one start to the next, so that links and tunnels go on working.
+
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/home.h"
+
+namespace ranktap {
+
+struct Identity {
+  // A new token, and a new key with a certificate that it has signed itself.
+  static absl::StatusOr<Identity> Create();
+  // That of the home's last collector, with its ports; or else a new one, whose key is saved.
+  static absl::StatusOr<Identity> Of(const Home& home);
+
+  // Puts this host and process on the card.
+  void MoveHere();
+
+  v1::Collector card;
+  std::string key;  // In PEM.
+};
+
+}  // namespace ranktap

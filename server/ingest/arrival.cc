@@ -1,0 +1,74 @@
+#include "server/ingest/arrival.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "core/codec.h"
+#include "core/status.h"
+
+namespace ranktap::ingest {
+namespace {
+
+constexpr int kMaxRanks = 1 << 24;
+constexpr int64_t kMaxPeriods = int64_t{1} << 32;
+
+absl::Status Require(bool holds, absl::string_view otherwise) {
+  return holds ? absl::OkStatus() : absl::InvalidArgumentError(otherwise);
+}
+
+}  // namespace
+
+absl::Status Sender::Check(const v1::Delivery& delivery) {
+  if (delivery.version() != kWireVersion) {
+    return absl::FailedPreconditionError(absl::StrCat("version: this collector speaks ",
+                                                      kWireVersion, ", not ", delivery.version(),
+                                                      "; upgrade the older side"));
+  }
+  if (job_.id().empty() || delivery.has_job()) RETURN_IF_ERROR(CheckJob(delivery.job()));
+  for (const v1::Path& path : delivery.paths()) {
+    // This also rules out a cycle of parents.
+    const uint64_t id =
+        MakePath(path.parent(), path.kind(), path.name(), path.source().offset()).id();
+    RETURN_IF_ERROR(Require(id == path.id(), "paths: an id is not the hash of its path"));
+  }
+  for (const v1::Window& window : delivery.windows()) RETURN_IF_ERROR(CheckWindow(window));
+  for (const v1::Snapshot& snapshot : delivery.snapshots()) {
+    RETURN_IF_ERROR(CheckRank(snapshot.rank().rank()));
+    RETURN_IF_ERROR(Validate(snapshot.rows()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Sender::CheckJob(const v1::Job& job) {
+  if (!job_.id().empty()) return Require(job.id() == job_.id(), "job.id: a stream carries one job");
+  RETURN_IF_ERROR(Require(
+      job.id().size() == 12 && job.id().find_first_not_of("0123456789abcdef") == std::string::npos,
+      "job.id: the first delivery needs one, of 12 hexadecimal digits"));
+  RETURN_IF_ERROR(
+      Require(job.ranks() >= 1 && job.ranks() <= kMaxRanks, "job.ranks: not from 1 to 16,777,216"));
+  RETURN_IF_ERROR(Require(job.period_ns() > 0 && job.period_ns() <= 3'600'000'000'000,
+                          "job.period_ns: not within an hour"));
+  job_ = job;
+  return absl::OkStatus();
+}
+
+absl::Status Sender::CheckRank(int64_t rank) const {
+  if (rank >= 0 && rank < job_.ranks()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("rank: ", rank, " is not one of the job's ", job_.ranks()));
+}
+
+absl::Status Sender::CheckWindow(const v1::Window& window) const {
+  RETURN_IF_ERROR(Require(0 <= window.first_period() &&
+                              window.first_period() <= window.last_period() &&
+                              window.last_period() < kMaxPeriods,
+                          "windows: the periods are out of order or range"));
+  RETURN_IF_ERROR(Require(
+      window.nodes_size() > 0 &&
+          absl::c_adjacent_find(window.nodes(), std::greater_equal()) == window.nodes().end(),
+      "windows: the nodes must be one or more, in ascending order"));
+  for (int64_t rank : window.vitals().indexes()) RETURN_IF_ERROR(CheckRank(rank));
+  RETURN_IF_ERROR(Validate(window.rows()));
+  return Validate(window.vitals());
+}
+
+}  // namespace ranktap::ingest

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "ranktap/v1/ingest.pb.h"
+
+namespace ranktap::ingest {
+
+// A delivery that has been checked, with the job that it belongs to.
+struct Arrival {
+  std::string job;
+  v1::Delivery delivery;
+  absl::Time heard_at;  // When its sender was last known to live, by our clock.
+};
+
+// Checks the deliveries of one stream or journal, which all belong to the job that the first names.
+class Sender {
+ public:
+  absl::Status Check(const v1::Delivery& delivery);
+  const std::string& job() const { return job_.id(); }
+
+ private:
+  absl::Status CheckJob(const v1::Job& job);
+  absl::Status CheckRank(int64_t rank) const;
+  absl::Status CheckWindow(const v1::Window& window) const;
+
+  v1::Job job_;
+};
+
+}  // namespace ranktap::ingest

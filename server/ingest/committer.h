@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <thread>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "server/ingest/arrival.h"
+#include "server/store/store.h"
+
+namespace ranktap::ingest {
+
+// The one writer: commits together whatever has arrived while it was committing the last lot.
+class Committer {
+ public:
+  // Told of each arrival once it is committed, less the windows that were not counted.
+  using Observer = std::function<void(const Arrival&)>;
+  using Done = std::function<void(const absl::Status&)>;
+
+  Committer(store::Store& store, Observer observer);
+  // Commits what has been submitted.
+  ~Committer();
+
+  // `done` and the observer run on the committer's thread.
+  void Submit(Arrival arrival, Done done);
+  // Waits for the outcome. The arrivals are committed all or none.
+  absl::Status Commit(std::vector<Arrival> arrivals);
+
+ private:
+  struct Submission {
+    std::vector<Arrival> arrivals;
+    Done done;
+  };
+
+  void Enqueue(Submission submission);
+  std::vector<Submission> AwaitWork();
+  void CommitAll(std::vector<Submission> submissions);
+
+  store::Store& store_;
+  const Observer observer_;
+  absl::Mutex mutex_;
+  std::vector<Submission> queue_ ABSL_GUARDED_BY(mutex_);
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::thread thread_;
+};
+
+}  // namespace ranktap::ingest

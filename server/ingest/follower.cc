@@ -1,0 +1,84 @@
+#include "server/ingest/follower.h"
+
+#include <sys/stat.h>
+
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/status.h"
+#include "server/log.h"
+
+namespace ranktap::ingest {
+namespace {
+
+constexpr absl::Duration kRemoveAfter = absl::Minutes(1);
+constexpr size_t kBytesPerCommit = 4 << 20;
+
+absl::Time ModifiedAt(const fs::path& path) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  return absl::TimeFromTimespec(status.st_mtim);
+}
+
+}  // namespace
+
+bool Follower::CatchUp() {
+  const absl::MutexLock lock(&mutex_);
+  std::map<fs::path, Journal> known = std::exchange(journals_, {});
+  bool any = false;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder_, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const fs::path path = entry->path();
+    if (path.extension() != kJournalExtension) continue;
+    Journal journal =
+        known.try_emplace(path, Journal{JournalReader(path), {}, SteadyNow()}).first->second;
+    const absl::StatusOr<int> read = Follow(path, journal);
+    any |= read.value_or(0) > 0;
+    if (read.ok() && SteadyNow() - journal.grew_at > kRemoveAfter) {
+      unlink(path.c_str());
+    } else if (read.ok()) {
+      journals_.emplace(path, std::move(journal));
+    } else if (!absl::IsNotFound(read.status())) {
+      // It is read again from its start, unless it is the file that is at fault.
+      Log("cannot take in a journal", read.status());
+      if (absl::IsDataLoss(read.status()))
+        rename(path.c_str(), absl::StrCat(path.string(), ".damaged").c_str());
+    }
+  }
+  return any;
+}
+
+absl::StatusOr<int> Follower::Follow(const fs::path& path, Journal& journal) {
+  // Seeing a journal grow says more than another host's clock does.
+  const absl::Time heard_at =
+      std::exchange(journal.is_new, false) ? std::min(absl::Now(), ModifiedAt(path)) : absl::Now();
+  for (int count = 0;;) {
+    std::vector<Arrival> arrivals;
+    const absl::Status status = ReadSome(path, journal, heard_at, arrivals);
+    if (arrivals.empty()) return status.ok() ? absl::StatusOr<int>(count) : status;
+    count += static_cast<int>(arrivals.size());
+    journal.grew_at = SteadyNow();
+    RETURN_IF_ERROR(committer_.Commit(std::move(arrivals)));
+    RETURN_IF_ERROR(status);
+  }
+}
+
+absl::Status Follower::ReadSome(const fs::path& path, Journal& journal, absl::Time heard_at,
+                                std::vector<Arrival>& arrivals) {
+  for (size_t bytes = 0; bytes < kBytesPerCommit;) {
+    ASSIGN_OR_RETURN(std::optional<v1::Delivery> next, journal.reader.Next());
+    if (!next) break;
+    if (const absl::Status status = journal.sender.Check(*next); !status.ok()) {
+      return absl::DataLossError(absl::StrCat(path.string(), ": ", status.message()));
+    }
+    bytes += next->ByteSizeLong();
+    arrivals.push_back({journal.sender.job(), *std::move(next), heard_at});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ranktap::ingest

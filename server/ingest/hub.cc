@@ -1,0 +1,35 @@
+#include "server/ingest/hub.h"
+
+#include "absl/container/flat_hash_set.h"
+
+namespace ranktap::ingest {
+
+void Hub::Join(const std::string& job, uint64_t node, const std::shared_ptr<Line>& line) {
+  const absl::MutexLock lock(&mutex_);
+  jobs_[job][node] = line;
+}
+
+void Hub::Leave(const std::string& job, const Line& line) {
+  const absl::MutexLock lock(&mutex_);
+  Lines& lines = jobs_[job];
+  absl::erase_if(lines, [&](const auto& entry) { return entry.second.get() == &line; });
+  if (lines.empty()) jobs_.erase(job);
+}
+
+bool Hub::Command(const std::string& job, const v1::Command& command) {
+  absl::flat_hash_set<std::shared_ptr<Line>> lines;
+  if (const absl::MutexLock lock(&mutex_); jobs_.contains(job)) {
+    for (const auto& [node, line] : jobs_[job]) lines.insert(line);
+  }
+  v1::Receipt receipt;
+  *receipt.add_commands() = command;
+  for (const auto& line : lines) line->Tell(receipt);
+  return !lines.empty();
+}
+
+bool Hub::IsEmpty() {
+  const absl::MutexLock lock(&mutex_);
+  return jobs_.empty();
+}
+
+}  // namespace ranktap::ingest

@@ -1,0 +1,153 @@
+#include "server/ingest/service.h"
+
+#include <grpcpp/server_builder.h>
+
+#include <functional>
+#include <optional>
+#include <thread>
+
+#include "absl/time/clock.h"
+#include "core/channel.h"
+#include "core/clock.h"
+#include "ranktap/v1/ingest.grpc.pb.h"
+#include "server/log.h"
+
+namespace ranktap::ingest {
+namespace {
+
+// What the completion queue hands back. It keeps its session alive.
+using Tag = std::function<void(bool ok)>;
+
+struct Shared {
+  Gate& gate;
+  Committer& committer;
+  Hub& hub;
+  v1::Ingest::AsyncService service;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue;
+};
+
+// One stream. Its reading side runs on one thread at a time: the queue's, then the committer's.
+class Session final : public Hub::Line, public std::enable_shared_from_this<Session> {
+ public:
+  explicit Session(Shared& shared) : shared_(shared) {}
+
+  static void AwaitNext(Shared& shared) {
+    const auto session = std::make_shared<Session>(shared);
+    shared.service.RequestDeliver(&session->context_, &session->stream_, shared.queue.get(),
+                                  shared.queue.get(), session->Then(&Session::OnOpened));
+  }
+
+  void Tell(const v1::Receipt& receipt) override {
+    const absl::MutexLock lock(&mutex_);
+    if (ending_) return;
+    if (!unsent_) unsent_.emplace();
+    unsent_->MergeFrom(receipt);
+    Flush();
+  }
+
+ private:
+  Tag* Then(void (Session::*handler)(bool)) {
+    return new Tag(std::bind_front(handler, shared_from_this()));
+  }
+
+  void OnOpened(bool ok) {
+    if (!ok) return;
+    AwaitNext(shared_);
+    const absl::Status admitted = shared_.gate.Admit(context_);
+    admitted.ok() ? Read() : End(admitted);
+  }
+
+  void Read() { stream_.Read(&delivery_, Then(&Session::OnRead)); }
+
+  void OnRead(bool ok) {
+    if (!ok) return End(absl::OkStatus());
+    if (const absl::Status status = sender_.Check(delivery_); !status.ok()) return End(status);
+    for (const v1::Heartbeat& heartbeat : delivery_.heartbeats()) {
+      shared_.hub.Join(sender_.job(), heartbeat.node(), shared_from_this());
+    }
+    const absl::Time now = absl::Now();
+    if (delivery_.job().has_start_time() && delivery_.has_send_time()) {
+      const absl::Duration age =
+          FromProto(delivery_.send_time()) - FromProto(delivery_.job().start_time());
+      *delivery_.mutable_job()->mutable_start_time() =
+          ToProto(now - std::max(age, absl::ZeroDuration()));
+    }
+    const uint64_t sequence = delivery_.sequence();
+    shared_.committer.Submit({sender_.job(), std::move(delivery_), now},
+                             std::bind_front(&Session::OnCommitted, shared_from_this(), sequence));
+  }
+
+  void OnCommitted(uint64_t sequence, const absl::Status& status) {
+    if (!status.ok()) return End(status);
+    v1::Receipt receipt;
+    receipt.set_sequence(sequence);
+    Tell(receipt);
+    Read();
+  }
+
+  void End(const absl::Status& status) {
+    if (!status.ok()) Log("refused a stream", status);
+    shared_.hub.Leave(sender_.job(), *this);
+    const absl::MutexLock lock(&mutex_);
+    ending_ = status;
+    Flush();
+  }
+
+  // gRPC takes one write at a time, and the end counts as one.
+  void Flush() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (writing_ || (!unsent_ && !ending_)) return;
+    writing_ = true;
+    if (unsent_) {
+      stream_.Write(*std::exchange(unsent_, std::nullopt), Then(&Session::OnWritten));
+    } else {
+      stream_.Finish(ToGrpc(*ending_), Then(&Session::OnFinished));
+    }
+  }
+
+  void OnWritten(bool /*ok*/) {  // If it failed, so will the next read.
+    const absl::MutexLock lock(&mutex_);
+    writing_ = false;
+    Flush();
+  }
+
+  void OnFinished(bool /*ok*/) {}
+
+  Shared& shared_;
+  grpc::ServerContext context_;
+  grpc::ServerAsyncReaderWriter<v1::Receipt, v1::Delivery> stream_{&context_};
+  Sender sender_;
+  v1::Delivery delivery_;
+
+  absl::Mutex mutex_;
+  std::optional<v1::Receipt> unsent_ ABSL_GUARDED_BY(mutex_);
+  std::optional<absl::Status> ending_ ABSL_GUARDED_BY(mutex_);
+  bool writing_ ABSL_GUARDED_BY(mutex_) = false;
+};
+
+class QueueService final : public Service {
+ public:
+  QueueService(grpc::ServerBuilder& builder, Gate& gate, Committer& committer, Hub& hub)
+      : shared_{gate, committer, hub, {}, builder.AddCompletionQueue()} {
+    builder.RegisterService(&shared_.service);
+  }
+
+  void Start() override {
+    Session::AwaitNext(shared_);
+    std::thread([this] {
+      void* tag = nullptr;
+      for (bool ok = false; shared_.queue->Next(&tag, &ok);)
+        (*std::unique_ptr<Tag>(static_cast<Tag*>(tag)))(ok);
+    }).detach();
+  }
+
+ private:
+  Shared shared_;
+};
+
+}  // namespace
+
+Service& Service::AddTo(grpc::ServerBuilder& builder, Gate& gate, Committer& committer, Hub& hub) {
+  return *new QueueService(builder, gate, committer, hub);
+}
+
+}  // namespace ranktap::ingest

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "server/gate.h"
+#include "server/ingest/committer.h"
+#include "server/ingest/hub.h"
+
+namespace grpc {
+class ServerBuilder;
+}
+
+namespace ranktap::ingest {
+
+// ranktap.v1.Ingest. All streams share one thread and one completion queue. A stream's next
+// delivery is read only when its last is committed, so a slow store slows the senders and nothing
+// piles up here.
+class Service {
+ public:
+  // Adds the service to a server that is yet to be built. It lasts until the process exits.
+  static Service& AddTo(grpc::ServerBuilder& builder, Gate& gate, Committer& committer, Hub& hub);
+
+  // Once the server has started.
+  virtual void Start() = 0;
+
+ protected:
+  ~Service() = default;
+};
+
+}  // namespace ranktap::ingest

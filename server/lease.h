@@ -1,0 +1,44 @@
+// One collector owns a home, which many hosts may see. File locks do not reach across hosts on
+// every file system, so ownership is a lease that its holder keeps renewing.
+//
+// Leases are files numbered upwards, and the highest counts. To take over is to make the next one,
+// which only one contender can do.
+
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "core/descriptor.h"
+#include "core/home.h"
+
+namespace ranktap {
+
+class Lease {
+ public:
+  static constexpr absl::Duration kRenewEvery = absl::Seconds(2);
+  // Seen from another host. On its own host a lease ends with its process.
+  static constexpr absl::Duration kExpiresAfter = absl::Seconds(10);
+
+  // The host of the collector that owns the home, if one does.
+  static std::optional<std::string> Holder(const Home& home);
+
+  // Fails with kAlreadyExists if the home has an owner.
+  static absl::StatusOr<Lease> Take(const Home& home);
+
+  // False if another collector has taken over, or the home is gone.
+  bool Renew() const;
+  void Release();
+
+ private:
+  Lease(fs::path folder, int64_t number, Descriptor file)
+      : folder_(std::move(folder)), number_(number), file_(std::move(file)) {}
+
+  fs::path folder_;
+  int64_t number_;
+  Descriptor file_;
+};
+
+}  // namespace ranktap

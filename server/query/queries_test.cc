@@ -1,0 +1,146 @@
+#include "server/query/queries.h"
+
+#include "core/codec.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "server/ingest/batch.h"
+
+namespace ranktap::query {
+namespace {
+
+using ::testing::ElementsAre;
+
+class QueriesTest : public testing::Test {
+ protected:
+  void Deliver(const std::string& id, v1::Delivery delivery, const std::string& name = "",
+               int64_t start = 1) {
+    v1::Job& job = *delivery.mutable_job();
+    job.set_id(id);
+    job.set_name(name);
+    job.set_ranks(4);
+    job.set_period_ns(1000);
+    job.mutable_start_time()->set_seconds(start);
+    ingest::Arrival arrival{id, std::move(delivery), absl::UnixEpoch()};
+    ASSERT_TRUE(store_
+                    ->Transact([&](store::Tables& tables) {
+                      ingest::Batch batch(tables);
+                      batch.Add(arrival);
+                      batch.Finish();
+                      return absl::OkStatus();
+                    })
+                    .ok());
+  }
+
+  std::string IdOf(const std::string& name) {
+    const auto job = GetJob(*store_, name);
+    return job.ok() ? job->id() : absl::StatusCodeToString(job.status().code());
+  }
+
+  // Ranks 0 to 2 spend 0, 10 and 20% of the period in MPI. Rank 3 does not report.
+  static v1::Window WindowOf(int64_t period) {
+    Window window{period, period, {1}};
+    for (int rank = 0; rank < 3; ++rank) {
+      window.vitals[{0, rank}][kTime] = 1000;
+      window.vitals[{0, rank}][kMpiTime] = uint64_t{100} * rank;
+    }
+    return window.Encode();
+  }
+
+  v1::Timeline TimelineOf(int max_steps, int max_bands) {
+    v1::GetTimelineRequest request;
+    request.set_job("last");
+    request.set_max_steps(max_steps);
+    request.set_max_bands(max_bands);
+    return GetTimeline(*store_, request).value();
+  }
+
+  std::unique_ptr<store::Store> store_ = store::Store::Open(":memory:").value();
+};
+
+TEST_F(QueriesTest, AJobGoesByItsIdPrefixOrName) {
+  EXPECT_EQ(IdOf("last"), "NOT_FOUND");
+  Deliver("ab1", {}, "melt", 1);
+  Deliver("ab2", {}, "melt", 3);
+  Deliver("cd3", {}, "cd", 2);
+  Deliver("ef4", {}, "cd", 1);
+  EXPECT_EQ(IdOf("ab1"), "ab1");
+  EXPECT_EQ(IdOf(" EF"), "ef4");
+  EXPECT_EQ(IdOf("melt"), "ab2");
+  EXPECT_EQ(IdOf("last"), "ab2");
+  EXPECT_EQ(IdOf("ab"), "INVALID_ARGUMENT");
+  EXPECT_EQ(IdOf("%"), "NOT_FOUND");
+  EXPECT_EQ(IdOf(""), "INVALID_ARGUMENT");
+}
+
+TEST_F(QueriesTest, PagesOfJobsThatStartedTogetherMissNone) {
+  for (const char* id : {"a", "b", "c"}) Deliver(id, {});
+  std::vector<std::string> ids;
+  v1::ListJobsRequest request;
+  request.set_page_size(2);
+  do {
+    const v1::ListJobsResponse page = ListJobs(*store_, request).value();
+    for (const v1::Job& job : page.jobs()) ids.push_back(job.id());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  EXPECT_THAT(ids, ElementsAre("c", "b", "a"));
+}
+
+TEST_F(QueriesTest, EachPageOfRowsIsMergedOverAllRanks) {
+  v1::Delivery delivery;
+  for (int rank = 0; rank < 2; ++rank) {
+    Profile profile;
+    for (int region = 0; region < 20; ++region) {
+      *delivery.add_paths() =
+          MakePath(0, v1::KIND_REGION, std::to_string(rank == 0 ? region : 19 - region));
+      profile[{delivery.paths().rbegin()->id()}][kCalls] = 1 + rank;
+    }
+    v1::Snapshot& snapshot = *delivery.add_snapshots();
+    snapshot.mutable_rank()->set_rank(rank);
+    *snapshot.mutable_rows() = Encode(profile);
+  }
+  Deliver("a", delivery);
+
+  std::set<std::string> names;
+  v1::ListRowsRequest request;
+  request.set_job("a");
+  request.set_page_size(3);
+  do {
+    const v1::ListRowsResponse page = ListRows(*store_, request).value();
+    for (const v1::Row& row : page.rows()) {
+      EXPECT_TRUE(names.insert(row.name()).second);
+      EXPECT_EQ(row.figures().at("calls").total(), 3);
+    }
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  EXPECT_EQ(names.size(), 20);
+}
+
+TEST_F(QueriesTest, ATimelineShowsWhatIsMissingAsMissing) {
+  v1::Delivery delivery;
+  for (int period : {0, 2}) *delivery.add_windows() = WindowOf(period);
+  Deliver("a", delivery);
+
+  const v1::Timeline timeline = TimelineOf(0, 0);
+  EXPECT_EQ(timeline.step_count(), 3);
+  ASSERT_EQ(timeline.steps_size(), 2);
+  EXPECT_EQ(timeline.steps(1).index(), 2);
+  EXPECT_FLOAT_EQ(timeline.steps(1).mpi_share(), 0.1);
+  EXPECT_THAT(timeline.steps(1).band_mpi_share(), ElementsAre(0, 0.1F, 0.2F, -1));
+  EXPECT_THAT(TimelineOf(0, 2).steps(0).band_mpi_share(), ElementsAre(0.1F, 0.2F));
+}
+
+TEST_F(QueriesTest, ALongRunFitsTheStepsAskedForWithNoneMissing) {
+  v1::Delivery delivery;
+  for (int period = 0; period < 6000; ++period) *delivery.add_windows() = WindowOf(period);
+  Deliver("a", delivery);
+  for (int max_steps : {1, 7, 100, 1024}) {
+    const v1::Timeline timeline = TimelineOf(max_steps, 0);
+    EXPECT_LE(timeline.step_count(), max_steps);
+    EXPECT_GE(timeline.step_count(), max_steps / 2);
+    EXPECT_EQ(timeline.steps_size(), timeline.step_count());
+    EXPECT_GE(timeline.step_count() * timeline.step_ns(), 6000 * 1000);
+  }
+}
+
+}  // namespace
+}  // namespace ranktap::query

@@ -1,0 +1,44 @@
+#include "server/query/refresh.h"
+
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/status.h"
+#include "server/query/queries.h"
+
+namespace ranktap::query {
+namespace {
+
+// When each running rank was read, by rank. Only a change counts: the times are the nodes' own.
+using ReadTimes = absl::flat_hash_map<int, absl::Time>;
+
+absl::StatusOr<ReadTimes> ReadTimesOf(store::Store& store, const v1::Job& job) {
+  return store.Read([&](store::Tables& tables) -> absl::StatusOr<ReadTimes> {
+    ReadTimes times;
+    for (const v1::Rank& rank : tables.ListRanks(job.id(), 0, job.ranks())) {
+      if (rank.state() == v1::Rank::RUNNING) times[rank.rank()] = FromProto(rank.read_time());
+    }
+    return times;
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Job> Refresh(store::Store& store, ingest::Hub& hub, const std::string& name) {
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, name));
+  ASSIGN_OR_RETURN(ReadTimes stale, ReadTimesOf(store, job));
+  v1::Command command;
+  command.set_take_snapshots(true);
+  if (stale.empty() || !hub.Command(job.id(), command)) return job;
+
+  const absl::Time deadline =
+      SteadyNow() + std::min(2 * absl::Nanoseconds(job.period_ns()), absl::Seconds(10));
+  for (absl::Duration pause = absl::Milliseconds(5); !stale.empty() && SteadyNow() < deadline;
+       pause *= 1.5) {
+    absl::SleepFor(std::min(pause, deadline - SteadyNow()));
+    ASSIGN_OR_RETURN(ReadTimes now, ReadTimesOf(store, job));
+    absl::erase_if(stale, [&](const auto& entry) { return now[entry.first] != entry.second; });
+  }
+  return GetJob(store, job.id());
+}
+
+}  // namespace ranktap::query

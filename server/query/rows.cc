@@ -1,0 +1,78 @@
+#include <map>
+#include <optional>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_split.h"
+#include "core/codec.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "server/query/limits.h"
+#include "server/query/queries.h"
+#include "server/store/snapshots.h"
+
+namespace ranktap::query {
+namespace {
+
+constexpr size_t kPageBytes = 2 << 20;
+
+// A page's token is the key of its first row.
+absl::StatusOr<Key> FirstKey(const std::string& token) {
+  Key key{0, INT64_MIN};
+  const std::pair<absl::string_view, absl::string_view> parts = absl::StrSplit(token, ' ');
+  if (token.empty() ||
+      (absl::SimpleAtoi(parts.first, &key.path) && absl::SimpleAtoi(parts.second, &key.index)))
+    return key;
+  return BadPageToken();
+}
+
+v1::Row RowOf(Key key, const v1::Path& path, const Spreads& spreads) {
+  v1::Row row;
+  row.set_id(key.path);
+  row.set_index(key.index);
+  row.set_parent(path.parent());
+  row.set_kind(path.kind());
+  row.set_name(ValidUtf8(path.name()));
+  if (path.has_source()) *row.mutable_source() = path.source();
+  row.set_ranks(static_cast<int>(spreads.ranks));
+  *row.mutable_figures() = Encode(spreads);
+  return row;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
+                                              const v1::ListRowsRequest& request) {
+  ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 5000, 5000));
+  ASSIGN_OR_RETURN(const Key first, FirstKey(request.page_token()));
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+
+  v1::ListRowsResponse response;
+  store::Paths paths;
+  std::map<Key, Spreads> page;  // The lowest keys seen so far, and one more.
+  RETURN_IF_ERROR(store::ForEachProfile(
+      store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
+        response.set_ranks(response.ranks() + 1);
+        for (const auto& [key, figures] : profile.rows()) {
+          const v1::Kind kind = store::PathOf(paths, key.path).kind();
+          if (key < first ||
+              (!request.kinds().empty() && !absl::c_linear_search(request.kinds(), kind)))
+            continue;
+          page[key].Merge(Spreads::Of(rank.rank(), figures));
+          if (std::ssize(page) > size + 1) page.erase(std::prev(page.end()));
+        }
+        return absl::OkStatus();
+      }));
+
+  size_t bytes = 0;
+  for (const auto& [key, spreads] : page) {
+    if (response.rows_size() == size || bytes > kPageBytes) {
+      response.set_next_page_token(absl::StrCat(key.path, " ", key.index));
+      break;
+    }
+    bytes +=
+        (*response.add_rows() = RowOf(key, store::PathOf(paths, key.path), spreads)).ByteSizeLong();
+  }
+  return response;
+}
+
+}  // namespace ranktap::query

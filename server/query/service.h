@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "ranktap/v1/model.pb.h"
+#include "server/gate.h"
+#include "server/ingest/hub.h"
+#include "server/store/store.h"
+
+namespace grpc {
+class ServerBuilder;
+}
+
+namespace ranktap::query {
+
+// What ranktap.v1.Admin asks of the collector.
+struct Controls {
+  std::function<v1::Collector()> describe;
+  std::function<void()> stop;
+};
+
+// Adds ranktap.v1.Query and ranktap.v1.Admin to a server. They last until the process exits.
+void AddServices(grpc::ServerBuilder& builder, Gate& gate, store::Store& store, ingest::Hub& hub,
+                 Controls controls);
+
+}  // namespace ranktap::query

@@ -1,0 +1,56 @@
+#include "server/services.h"
+
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "absl/strings/str_cat.h"
+#include "server/ingest/service.h"
+
+namespace ranktap {
+
+void PrepareToServe() {
+  umask(0077);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  RaiseDescriptorLimit();
+}
+
+Services::Services(Identity identity, std::unique_ptr<store::Store> store,
+                   ingest::Committer::Observer observer)
+    : identity(std::move(identity)),
+      store(std::move(store)),
+      gate(this->identity.card.token()),
+      committer(*this->store, std::move(observer)) {}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls controls) {
+  v1::Collector& card = identity.card;
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({identity.key, card.certificate()});
+  int tls_port = 0;
+  int grpc_port = 0;
+
+  grpc::ServerBuilder builder;
+  builder.AddListeningPort(absl::StrCat("[::]:", card.tls_port()), grpc::SslServerCredentials(tls),
+                           &tls_port);
+  builder.AddListeningPort(absl::StrCat("127.0.0.1:", card.grpc_port()),
+                           grpc::InsecureServerCredentials(), &grpc_port);
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // So that the streams of a node that lost power are closed.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 300'000);
+  builder.SetMaxReceiveMessageSize(32 << 20);
+  query::AddServices(builder, gate, *store, hub, std::move(controls));
+  ingest::Service& ingest = ingest::Service::AddTo(builder, gate, committer, hub);
+  grpc::Server* server = builder.BuildAndStart().release();
+  if (server == nullptr) return absl::UnavailableError("cannot listen for gRPC");
+  ingest.Start();
+
+  identity.MoveHere();
+  card.set_tls_port(tls_port);
+  card.set_grpc_port(grpc_port);
+  return server->InProcessChannel({});
+}
+
+}  // namespace ranktap

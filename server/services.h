@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "server/gate.h"
+#include "server/identity.h"
+#include "server/ingest/committer.h"
+#include "server/ingest/hub.h"
+#include "server/query/service.h"
+#include "server/store/store.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace ranktap {
+
+// Sets up the process for a collector: private files, many streams, no death by a failed write.
+void PrepareToServe();
+
+// What every collector is made of. Like its threads, it lasts until the process exits: a collector
+// has to survive being killed, so that is also how it stops.
+struct Services {
+  Services(Identity identity, std::unique_ptr<store::Store> store,
+           ingest::Committer::Observer observer);
+
+  // Serves gRPC on the ports that the card names, or on any where it names none, and completes the
+  // card. Returns a way to the services from inside the process.
+  absl::StatusOr<std::shared_ptr<grpc::Channel>> Start(query::Controls controls);
+
+  Identity identity;
+  const std::unique_ptr<store::Store> store;
+  Gate gate;
+  ingest::Hub hub;
+  ingest::Committer committer;
+};
+
+}  // namespace ranktap

@@ -1,0 +1,182 @@
+#include "server/store/tables.h"
+
+#include "core/clock.h"
+
+namespace ranktap::store {
+namespace {
+
+template <class Message>
+std::vector<Message> All(Database::Rows&& rows) {
+  std::vector<Message> messages;
+  while (rows.Next()) messages.push_back(rows.Get<Message>(0));
+  return messages;
+}
+
+template <class Message>
+std::optional<Message> First(Database::Rows&& rows) {
+  return rows.Next() ? std::optional(rows.Get<Message>(0)) : std::nullopt;
+}
+
+}  // namespace
+
+// Each `record` is the message of ranktap.v1 that its comment names.
+const char* Tables::Schema() {
+  return R"sql(
+    CREATE TABLE jobs (
+      id TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, run_id TEXT NOT NULL,
+      start_ns INTEGER NOT NULL,
+      record BLOB NOT NULL);  -- Job
+    CREATE INDEX jobs_by_start ON jobs (start_ns, id);
+    CREATE INDEX jobs_by_name ON jobs (name, start_ns);
+    CREATE INDEX jobs_by_run ON jobs (run_id, start_ns, id);
+    CREATE TABLE paths (
+      job TEXT NOT NULL, id INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Path
+      PRIMARY KEY (job, id));
+    CREATE TABLE ranks (
+      job TEXT NOT NULL, rank INTEGER NOT NULL, revision INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Rank
+      PRIMARY KEY (job, rank));
+    CREATE TABLE snapshots (
+      job TEXT NOT NULL, rank INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Snapshot
+      PRIMARY KEY (job, rank));
+    CREATE TABLE counted (
+      job TEXT NOT NULL, node INTEGER NOT NULL,
+      first_period INTEGER NOT NULL, last_period INTEGER NOT NULL,
+      PRIMARY KEY (job, node, first_period)) WITHOUT ROWID;
+    CREATE TABLE windows (
+      job TEXT NOT NULL, level INTEGER NOT NULL, step INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Window
+      PRIMARY KEY (job, level, step));
+  )sql";
+}
+
+std::optional<v1::Job> Tables::GetJob(const std::string& id) {
+  return First<v1::Job>(database_.Query("SELECT record FROM jobs WHERE id = ?", id));
+}
+
+void Tables::PutJob(const v1::Job& job) {
+  database_.Execute(
+      "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = "
+      "excluded.record",
+      job.id(), job.user(), job.name(), job.run_id(),
+      absl::ToUnixNanos(FromProto(job.start_time())), job);
+}
+
+std::vector<v1::Job> Tables::ListJobs(const std::string& after_id, const std::string& run_id,
+                                      int limit) {
+  const std::optional<v1::Job> after = GetJob(after_id);
+  const int64_t start = after ? absl::ToUnixNanos(FromProto(after->start_time())) : INT64_MAX;
+  if (run_id.empty()) {
+    return All<v1::Job>(
+        database_.Query("SELECT record FROM jobs WHERE (start_ns, id) < (?, ?) ORDER BY start_ns "
+                        "DESC, id DESC LIMIT ?",
+                        start, after_id, limit));
+  }
+  return All<v1::Job>(
+      database_.Query("SELECT record FROM jobs WHERE run_id = ? AND (start_ns, id) < (?, ?) "
+                      "ORDER BY start_ns DESC, id DESC LIMIT ?",
+                      run_id, start, after_id, limit));
+}
+
+std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
+  return First<v1::Job>(database_.Query(
+      "SELECT record FROM jobs WHERE name = ? ORDER BY start_ns DESC LIMIT 1", name));
+}
+
+std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, int limit) {
+  std::vector<std::string> ids;
+  // Ids are hexadecimal, so all sort before "g".
+  auto rows = database_.Query(
+      "SELECT id FROM jobs WHERE id >= ?1 AND id < ?1 || 'g' ORDER BY id LIMIT ?2", prefix, limit);
+  while (rows.Next()) ids.push_back(rows.Text(0));
+  return ids;
+}
+
+void Tables::AddPath(const std::string& job, const v1::Path& path) {
+  database_.Execute("INSERT INTO paths VALUES (?, ?, ?) ON CONFLICT DO NOTHING", job, path.id(),
+                    path);
+}
+
+Paths Tables::GetPaths(const std::string& job) {
+  Paths paths;
+  for (v1::Path& path :
+       All<v1::Path>(database_.Query("SELECT record FROM paths WHERE job = ?", job))) {
+    paths[path.id()].Swap(&path);
+  }
+  return paths;
+}
+
+bool Tables::PutSnapshot(const std::string& job, const v1::Snapshot& snapshot) {
+  const int changed = database_.Execute(
+      "INSERT INTO ranks VALUES (?, ?, ?, ?) ON CONFLICT (job, rank) DO UPDATE "
+      "SET revision = excluded.revision, record = excluded.record WHERE excluded.revision > "
+      "revision",
+      job, snapshot.rank().rank(), snapshot.revision(), snapshot.rank());
+  if (changed == 0) return false;
+  database_.Execute(
+      "INSERT INTO snapshots VALUES (?, ?, ?) ON CONFLICT (job, rank) DO UPDATE SET record = "
+      "excluded.record",
+      job, snapshot.rank().rank(), snapshot);
+  return true;
+}
+
+std::vector<v1::Rank> Tables::ListRanks(const std::string& job, int first_rank, int limit) {
+  return All<v1::Rank>(
+      database_.Query("SELECT record FROM ranks WHERE job = ? AND rank >= ? ORDER BY rank LIMIT ?",
+                      job, first_rank, limit));
+}
+
+std::vector<v1::Snapshot> Tables::ListSnapshots(const std::string& job, int first_rank, int limit) {
+  return All<v1::Snapshot>(database_.Query(
+      "SELECT record FROM snapshots WHERE job = ? AND rank >= ? ORDER BY rank LIMIT ?", job,
+      first_rank, limit));
+}
+
+bool Tables::IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last) {
+  // A node's spans never overlap, so only the latest that starts in time can reach `first`.
+  auto rows = database_.Query(
+      "SELECT last_period FROM counted WHERE job = ? AND node = ? AND first_period <= ? "
+      "ORDER BY first_period DESC LIMIT 1",
+      job, node, last);
+  return rows.Next() && rows.Integer(0) >= first;
+}
+
+// Joins the span to its neighbours, so that a node without gaps has one row.
+void Tables::MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last) {
+  if (auto next = database_.Query("DELETE FROM counted WHERE job = ? AND node = ? AND first_period "
+                                  "= ? RETURNING last_period",
+                                  job, node, last + 1);
+      next.Next()) {
+    last = next.Integer(0);
+  }
+  const int extended = database_.Execute(
+      "UPDATE counted SET last_period = ? WHERE job = ? AND node = ? AND last_period = ?", last,
+      job, node, first - 1);
+  if (extended == 0)
+    database_.Execute("INSERT INTO counted VALUES (?, ?, ?, ?)", job, node, first, last);
+}
+
+std::optional<v1::Window> Tables::GetWindow(const std::string& job, int level, int64_t step) {
+  return First<v1::Window>(database_.Query(
+      "SELECT record FROM windows WHERE job = ? AND level = ? AND step = ?", job, level, step));
+}
+
+void Tables::PutWindow(const std::string& job, int level, int64_t step, const v1::Window& window) {
+  database_.Execute(
+      "INSERT INTO windows VALUES (?, ?, ?, ?) ON CONFLICT (job, level, step) DO UPDATE SET record "
+      "= excluded.record",
+      job, level, step, window);
+  database_.Execute("DELETE FROM windows WHERE job = ? AND level = ? AND step <= ?", job, level,
+                    step - kStepsKept);
+}
+
+void Tables::ForEachWindow(const std::string& job, int level,
+                           const std::function<void(int64_t, const v1::Window&)>& visit) {
+  auto rows = database_.Query(
+      "SELECT step, record FROM windows WHERE job = ? AND level = ? ORDER BY step", job, level);
+  while (rows.Next()) visit(rows.Integer(0), rows.Get<v1::Window>(1));
+}
+
+}  // namespace ranktap::store

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "ranktap/v1/ingest.pb.h"
+#include "server/store/database.h"
+
+namespace ranktap::store {
+
+// A job's paths, by id.
+using Paths = absl::flat_hash_map<uint64_t, v1::Path>;
+
+// Windows are kept at several levels. A step of one level spans this many of the level below, and
+// a step of level 0 is a period.
+inline constexpr int64_t kStepsPerCoarserStep = 8;
+inline constexpr int kLevels = 7;
+// A level keeps only this many of its latest steps.
+inline constexpr int64_t kStepsKept = 4096;
+
+// All the SQL. It is reached through Store::Transact, which reports any failure.
+class Tables {
+ public:
+  explicit Tables(Database& database) : database_(database) {}
+
+  static const char* Schema();
+
+  std::optional<v1::Job> GetJob(const std::string& id);
+  void PutJob(const v1::Job& job);
+  // Newest first, from the one after `after_id`, or from the newest if that is empty. An empty
+  // `run_id` takes all.
+  std::vector<v1::Job> ListJobs(const std::string& after_id, const std::string& run_id, int limit);
+  std::optional<v1::Job> NewestJobCalled(const std::string& name);
+  std::vector<std::string> JobIdsStartingWith(const std::string& prefix, int limit);
+
+  void AddPath(const std::string& job, const v1::Path& path);
+  Paths GetPaths(const std::string& job);
+
+  // False if the rank has a snapshot that is as new.
+  bool PutSnapshot(const std::string& job, const v1::Snapshot& snapshot);
+  std::vector<v1::Rank> ListRanks(const std::string& job, int first_rank, int limit);
+  std::vector<v1::Snapshot> ListSnapshots(const std::string& job, int first_rank, int limit);
+
+  // Whether any period from `first` to `last` has been counted for the node.
+  bool IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
+  void MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
+
+  std::optional<v1::Window> GetWindow(const std::string& job, int level, int64_t step);
+  // Also drops the level's steps that are kStepsKept or more before this one.
+  void PutWindow(const std::string& job, int level, int64_t step, const v1::Window& window);
+  void ForEachWindow(const std::string& job, int level,
+                     const std::function<void(int64_t step, const v1::Window&)>& visit);
+
+ private:
+  Database& database_;
+};
+
+}  // namespace ranktap::store

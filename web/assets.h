@@ -1,0 +1,18 @@
+// The dashboard's files, built into the collector.
+
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace ranktap::web {
+
+struct Asset {
+  const char* path;
+  const char* type;
+  std::string_view contents;
+};
+
+std::span<const Asset> Assets();
+
+}  // namespace ranktap::web

@@ -1,0 +1,40 @@
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { count, plural, share, time } from "../format";
+import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
+import { mpiShare, ShareBar, State } from "../parts";
+
+function facts(job: Job): string[] {
+  const reporting = job.measuredRanks === job.ranks ? "" : `only ${count(job.measuredRanks)} of `;
+  const heard = job.updateTime && timestampDate(job.updateTime).toLocaleTimeString();
+  return [
+    time(job.durationNs),
+    `${reporting}${plural(job.ranks, "rank")} on ${plural(job.nodes, "node")}`,
+    job.mpiLibrary,
+    job.state === Job_State.FINISHED ? "" : `as of ${heard}`,
+  ].filter((fact) => fact !== "");
+}
+
+export function Header({ job }: { job: Job }) {
+  return (
+    <header>
+      <div class="title">
+        <h1>{job.name}</h1>
+        <State job={job} />
+        <span class="muted" id="facts">
+          {facts(job).join(" · ")}
+        </span>
+      </div>
+      <p class="command muted" title={job.command}>
+        {job.id} · {job.command}
+      </p>
+      <section>
+        <p id="verdict">{job.verdict}</p>
+        <ShareBar job={job} />
+        <p class="legend">
+          <i class="compute" /> Compute {share(1 - mpiShare(job))}
+          <i class="mpi" /> MPI {share(mpiShare(job))}
+        </p>
+      </section>
+    </header>
+  );
+}

@@ -1,0 +1,53 @@
+import { useCallback, useEffect } from "preact/hooks";
+import { listRows, type Profile, query } from "../api";
+import { type Job, Job_State, Kind } from "../gen/ranktap/v1/model_pb";
+import type { Timeline } from "../gen/ranktap/v1/query_pb";
+import { useLive } from "../live";
+import { Trouble } from "../parts";
+import { Functions } from "./functions";
+import { Header } from "./header";
+import { OverTime } from "./over-time";
+import { Regions } from "./regions";
+
+interface Data {
+  job: Job;
+  timeline: Timeline;
+  profile: Profile;
+}
+
+async function loadJob(name: string): Promise<Data> {
+  const job = await query.getJob({ job: name });
+  const [timeline, profile] = await Promise.all([
+    query.getTimeline({ job: job.id }),
+    listRows(job.id, [Kind.REGION, Kind.FUNCTION]),
+  ]);
+  return { job, timeline, profile };
+}
+
+// A job that has ended can still gain late windows, and a lost one can come back.
+function millisecondsAfter({ job }: Data): number {
+  const period = Math.min(Math.max(Number(job.periodNs) / 1e6, 250), 5000);
+  return job.state === Job_State.RUNNING ? period : 5000;
+}
+
+export function JobScreen({ name }: { name: string }) {
+  const load = useCallback(() => loadJob(name), [name]);
+  const { data, error } = useLive(load, millisecondsAfter).value;
+  const title = data?.job.name ?? name;
+  useEffect(() => {
+    document.title = `${title} · ranktap`;
+  }, [title]);
+  return (
+    <>
+      <Trouble error={error} />
+      {data && (
+        <>
+          <Header job={data.job} />
+          <OverTime job={data.job} timeline={data.timeline} />
+          <Functions profile={data.profile} />
+          <Regions profile={data.profile} />
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import "uplot/dist/uPlot.min.css";
+import "./style.css";
+import { render } from "preact";
+import { JobScreen } from "./job/screen";
+import { JobsScreen } from "./jobs/screen";
+import { route } from "./route";
+
+function App() {
+  const { job } = route.value;
+  return (
+    <>
+      <nav>
+        <a class="brand" href="#/">
+          ranktap
+        </a>
+        {job !== undefined && <a href="#/">All jobs</a>}
+      </nav>
+      <main>{job === undefined ? <JobsScreen /> : <JobScreen key={job} name={job} />}</main>
+    </>
+  );
+}
+
+render(<App />, document.body);
