@@ -1,0 +1,128 @@
+#include "cli/client.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "core/channel.h"
+#include "core/home.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "ranktap/v1/query.grpc.pb.h"
+
+namespace ranktap::cli {
+namespace {
+
+using Admin = v1::Admin::Stub;
+using Query = v1::Query::Stub;
+
+// Unlike WaitForConnected, this gives up at a refusal.
+bool Answers(grpc::Channel& channel, absl::Duration patience) {
+  const auto deadline = absl::ToChronoTime(absl::Now() + patience);
+  for (;;) {
+    const grpc_connectivity_state state = channel.GetState(true);
+    if (state == GRPC_CHANNEL_READY) return true;
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || !channel.WaitForStateChange(state, deadline))
+      return false;
+  }
+}
+
+}  // namespace
+
+struct Client::Caller {
+  template <class Stub, class Request, class Response>
+  absl::StatusOr<Response> operator()(grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                                   const Request&, Response*),
+                                      const Request& request) const {
+    grpc::ClientContext context;
+    Authorize(card, context);
+    context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
+    Stub stub(channel);
+    Response response;
+    const absl::Status status = FromGrpc((stub.*method)(&context, request, &response));
+    if (absl::IsDeadlineExceeded(status))
+      return absl::DeadlineExceededError(
+          absl::StrCat("the collector on ", card.host(), " did not answer in time"));
+    RETURN_IF_ERROR(status);
+    return response;
+  }
+
+  template <class Method, class Request>
+  auto AllPages(Method method, Request request) const {
+    auto all = (*this)(method, request);
+    for (auto page = all; page.ok() && !page->next_page_token().empty();) {
+      request.set_page_token(page->next_page_token());
+      page = (*this)(method, request);
+      if (!page.ok()) return page;
+      all->MergeFrom(*page);
+    }
+    return all;
+  }
+
+  const v1::Collector& card;
+  const std::shared_ptr<grpc::Channel>& channel;
+  absl::Duration timeout;
+};
+
+absl::StatusOr<Client> Client::Connect(const v1::Collector& card, absl::Duration patience) {
+  const std::vector<std::string> addresses = AddressesOf(card);
+  for (const std::string& address : addresses) {
+    if (auto channel = OpenChannel(card, address); Answers(*channel, patience))
+      return Client(card, std::move(channel));
+  }
+  return absl::UnavailableError(absl::StrCat("the collector on ", card.host(), " (process ",
+                                             card.pid(), ") does not answer at ",
+                                             absl::StrJoin(addresses, " or ")));
+}
+
+Client::Caller Client::call() const { return {card_, channel_, timeout_}; }
+
+absl::StatusOr<v1::Collector> Client::GetCollector() const {
+  return call()(&Admin::GetCollector, v1::GetCollectorRequest());
+}
+
+absl::Status Client::StopCollector() const {
+  return call()(&Admin::StopCollector, v1::StopCollectorRequest()).status();
+}
+
+absl::StatusOr<std::vector<v1::Job>> Client::ListJobs(const std::string& run_id) const {
+  v1::ListJobsRequest request;
+  request.set_run_id(run_id);
+  ASSIGN_OR_RETURN(const v1::ListJobsResponse all, call().AllPages(&Query::ListJobs, request));
+  return std::vector<v1::Job>(all.jobs().begin(), all.jobs().end());
+}
+
+absl::StatusOr<v1::Job> Client::RefreshJob(const std::string& job) const {
+  v1::RefreshJobRequest request;
+  request.set_job(ValidUtf8(job));
+  return call()(&Query::RefreshJob, request);
+}
+
+absl::StatusOr<std::vector<v1::Rank>> Client::ListRanks(const std::string& job) const {
+  v1::ListRanksRequest request;
+  request.set_job(job);
+  ASSIGN_OR_RETURN(const v1::ListRanksResponse all, call().AllPages(&Query::ListRanks, request));
+  return std::vector<v1::Rank>(all.ranks().begin(), all.ranks().end());
+}
+
+absl::StatusOr<v1::ListRowsResponse> Client::ListRows(const v1::ListRowsRequest& request) const {
+  return call().AllPages(&Query::ListRows, request);
+}
+
+absl::Status Client::ExportJob(const std::string& job, const std::string& format,
+                               const std::function<absl::Status(const std::string&)>& sink) const {
+  v1::ExportJobRequest request;
+  request.set_job(job);
+  request.set_format(ValidUtf8(format));
+  grpc::ClientContext context;
+  Authorize(card_, context);
+  Query stub(channel_);
+  const auto reader = stub.ExportJob(&context, request);
+  absl::Status status;
+  for (v1::ExportJobResponse piece; status.ok() && reader->Read(&piece);)
+    status = sink(piece.data());
+  if (!status.ok()) context.TryCancel();
+  status.Update(FromGrpc(reader->Finish()));
+  return status;
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "ranktap/v1/query.pb.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace ranktap::cli {
+
+// A connection to a collector. Lists come whole, however many pages they take.
+class Client {
+ public:
+  // Gives each of the card's addresses `patience` to answer.
+  static absl::StatusOr<Client> Connect(const v1::Collector& card, absl::Duration patience);
+
+  // Calls fail after this long from now on.
+  void set_timeout(absl::Duration timeout) { timeout_ = timeout; }
+
+  // Also makes the collector take in what is in its journals.
+  absl::StatusOr<v1::Collector> GetCollector() const;
+  absl::Status StopCollector() const;
+
+  absl::StatusOr<std::vector<v1::Job>> ListJobs(const std::string& run_id = "") const;
+  absl::StatusOr<v1::Job> RefreshJob(const std::string& job) const;
+  absl::StatusOr<std::vector<v1::Rank>> ListRanks(const std::string& job) const;
+  // All pages, as one.
+  absl::StatusOr<v1::ListRowsResponse> ListRows(const v1::ListRowsRequest& request) const;
+  absl::Status ExportJob(const std::string& job, const std::string& format,
+                         const std::function<absl::Status(const std::string&)>& sink) const;
+
+ private:
+  Client(v1::Collector card, std::shared_ptr<grpc::Channel> channel)
+      : card_(std::move(card)), channel_(std::move(channel)) {}
+
+  struct Caller;
+  Caller call() const;
+
+  v1::Collector card_;
+  std::shared_ptr<grpc::Channel> channel_;
+  absl::Duration timeout_ = absl::Minutes(2);
+};
+
+}  // namespace ranktap::cli

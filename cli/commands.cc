@@ -1,0 +1,12 @@
+#include "cli/command.h"
+
+namespace ranktap::cli {
+
+const std::vector<Command>& AllCommands() {
+  static const auto& commands =
+      *new std::vector<Command>{RunCommand(),   JobsCommand(),   ReportCommand(), ExportCommand(),
+                                ServeCommand(), StatusCommand(), StopCommand()};
+  return commands;
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,76 @@
+#include "cli/daemon.h"
+
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/status.h"
+#include "core/subprocess.h"
+#include "server/lease.h"
+
+namespace ranktap::cli {
+
+absl::StatusOr<Home> OpenHome(const Settings& settings) {
+  constexpr char kWayOut[] = "set RANKTAP_HOME to a folder that you can write";
+  if (settings.home.empty())
+    return absl::FailedPreconditionError(absl::StrCat("HOME is not set; ", kWayOut));
+  const absl::Status status = MakePrivateFolder(settings.home);
+  if (!status.ok())
+    return absl::FailedPreconditionError(absl::StrCat(status.message(), "; ", kWayOut));
+  return Home{settings.home};
+}
+
+absl::Status EnsureCollector(const Home& home) {
+  if (Lease::Holder(home)) return absl::OkStatus();
+  const absl::Status status =
+      OutputOf({"/proc/self/exe", "serve", "--home", home.path, "--idle-exit", "30m"},
+               absl::Seconds(20))
+          .status();
+  // Another command may have been quicker.
+  if (status.ok() || Lease::Holder(home)) return absl::OkStatus();
+  return absl::UnavailableError(absl::StripPrefix(status.message(), "ranktap: "));
+}
+
+absl::StatusOr<Client> FindCollector(const Settings& settings) {
+  const Home home{settings.home};
+  // The holder may be starting, or may have died on another host, which takes a while to show.
+  const absl::Time deadline = SteadyNow() + Lease::kExpiresAfter + Lease::kRenewEvery;
+  for (absl::Duration pause = absl::Milliseconds(5); !home.path.empty() && Lease::Holder(home);
+       pause *= 1.3) {
+    const absl::StatusOr<v1::Collector> card = ReadCard(home.card());
+    absl::StatusOr<Client> client =
+        card.ok() ? Client::Connect(*card, absl::Seconds(2)) : card.status();
+    if (client.ok()) return client;
+    if (SteadyNow() > deadline) {
+      return absl::UnavailableError(
+          absl::StrCat(client.status().message(), "; run this on that host, or end that process"));
+    }
+    absl::SleepFor(std::min(pause, absl::Milliseconds(500)));
+  }
+  return absl::NotFoundError(absl::StrCat("no collector is running for ", home.path.string()));
+}
+
+absl::StatusOr<Client> ReachCollector(const Settings& settings) {
+  absl::StatusOr<Client> client = FindCollector(settings);
+  if (absl::IsNotFound(client.status())) {
+    ASSIGN_OR_RETURN(const Home home, OpenHome(settings));
+    RETURN_IF_ERROR(EnsureCollector(home));
+    client = FindCollector(settings);
+  }
+  if (client.ok()) RETURN_IF_ERROR(client->GetCollector().status());
+  return client;
+}
+
+std::string LinkTo(const v1::Collector& card, bool with_token, const std::string& job) {
+  return absl::StrCat(card.url(), with_token ? "?token=" + card.token() : "",
+                      job.empty() ? "" : "#/jobs/" + job);
+}
+
+std::string LinkForStderr(const v1::Collector& card, const std::string& job) {
+  if (isatty(STDERR_FILENO) != 0) return LinkTo(card, true, job);
+  return LinkTo(card, false, job) + " (`ranktap status` gives the token)";
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,30 @@
+// Running the user's command as if ranktap were not between it and its caller.
+
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ranktap::cli {
+
+struct Launch {
+  std::vector<std::string> command;
+  std::map<std::string, std::string> variables;  // Set on top of our own.
+};
+
+struct Ending {
+  int status = 0;  // As from wait().
+  int signal = 0;  // The last one that asked us to end, if any did.
+};
+
+// Replaces this process with the command.
+[[noreturn]] void Become(const Launch& launch);
+
+// Runs the command as a child, passing signals on to it. The process must have no other thread.
+Ending RunToEnd(const Launch& launch);
+
+// Ends this process as the child ended.
+[[noreturn]] void ExitAs(Ending ending);
+
+}  // namespace ranktap::cli

@@ -1,0 +1,25 @@
+// What can be told of a program from its file.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/system.h"
+
+namespace ranktap::cli {
+
+// The file that exec would run for `name`.
+absl::StatusOr<fs::path> FindProgram(const std::string& name);
+
+struct Linkage {
+  bool is_static = true;
+  std::vector<std::string> libraries;  // Those that it names itself.
+};
+
+// Nothing for a script, or for anything else that is not ELF.
+std::optional<Linkage> LinkageOf(const fs::path& program);
+
+}  // namespace ranktap::cli

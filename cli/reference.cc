@@ -1,0 +1,7 @@
+// Prints docs/commands.md.
+
+#include <iostream>
+
+#include "cli/help.h"
+
+int main() { std::cout << ranktap::cli::Reference(); }

@@ -1,0 +1,74 @@
+#include "cli/report/report.h"
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "cli/report/sections.h"
+#include "cli/report/words.h"
+#include "core/text.h"
+
+namespace ranktap::cli {
+namespace {
+
+std::string Notices(const ReportData& data) {
+  std::map<std::string, std::vector<int>> ranks_by_notice;
+  for (const v1::Rank& rank : data.ranks) {
+    for (const std::string& notice : rank.notices()) ranks_by_notice[notice].push_back(rank.rank());
+  }
+  std::string text;
+  for (const auto& [notice, ranks] : ranks_by_notice) {
+    text += Wrap("Note     ", absl::StrCat(notice, " (",
+                                           ranks.size() == 1 ? absl::StrCat("rank ", ranks[0])
+                                                             : Plural(ranks.size(), "rank"),
+                                           ")"));
+  }
+  return text;
+}
+
+std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
+  const v1::Job& job = data.job;
+  std::string text = absl::StrCat(Wrap("", Headline(job)), "\n", Wrap("", job.verdict()), "\n",
+                                  Wrap("Command  ", job.command()));
+  if (job.program() != job.command() && !job.command().ends_with(job.program()))
+    text += Wrap("Program  ", job.program());
+  text += Wrap("Started  ",
+               absl::StrCat(LocalTime(job.start_time()), " by ", job.user(),
+                            job.mpi_library().empty() ? "" : ", with ", job.mpi_library()));
+  return text + Notices(data);
+}
+
+}  // namespace
+
+std::string RenderReport(const ReportData& data, const ReportOptions& options) {
+  std::string text;
+  for (const auto section : {Opening, RanksSection, RegionsSection, FunctionsSection}) {
+    const std::string part = section(data, options);
+    if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);
+  }
+  return text;
+}
+
+std::string Titled(const std::string& title, const TextTable& table, size_t total) {
+  if (table.size() == 0) return "";
+  return absl::StrCat(Wrap("", title), table.Render(),
+                      total > table.size()
+                          ? absl::StrCat("and ", FormatCount(total - table.size()), " more\n")
+                          : "");
+}
+
+std::string MaxTime(const Spread& spread) {
+  return absl::StrCat(FormatTime(spread.max), " [", spread.max_rank, "]");
+}
+
+std::string MinTime(const Spreads& figures, Metric metric, int ranks) {
+  if (figures.ranks < static_cast<uint64_t>(ranks)) return FormatTime(0);
+  return absl::StrCat(FormatTime(figures[metric].min), " [", figures[metric].min_rank, "]");
+}
+
+std::string MeanTime(const Spread& spread, int ranks) {
+  return FormatTime(spread.total / std::max(ranks, 1));
+}
+
+std::string BytesOrDash(uint64_t bytes) { return bytes == 0 ? "-" : FormatBytes(bytes); }
+
+}  // namespace ranktap::cli

@@ -1,0 +1,27 @@
+// The report's sections. Each is empty if it has nothing to say.
+
+#pragma once
+
+#include <string>
+
+#include "cli/report/report.h"
+#include "cli/terminal.h"
+
+namespace ranktap::cli {
+
+std::string RanksSection(const ReportData& data, const ReportOptions& options);
+std::string RegionsSection(const ReportData& data, const ReportOptions& options);
+std::string FunctionsSection(const ReportData& data, const ReportOptions& options);
+
+// A table under its title, and a line for the `total` less its own rows that it leaves out.
+std::string Titled(const std::string& title, const TextTable& table, size_t total);
+
+// "1.20 s [3]": a time, and the rank that holds it.
+std::string MaxTime(const Spread& spread);
+// A rank that lacks the row spent no time there.
+std::string MinTime(const Spreads& figures, Metric metric, int ranks);
+std::string MeanTime(const Spread& spread, int ranks);
+// "-" for none.
+std::string BytesOrDash(uint64_t bytes);
+
+}  // namespace ranktap::cli

@@ -1,0 +1,27 @@
+#include "cli/report/words.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "core/clock.h"
+#include "core/text.h"
+
+namespace ranktap::cli {
+
+std::string StateOf(const v1::Job& job) {
+  return absl::AsciiStrToLower(v1::Job::State_Name(job.state()));
+}
+
+std::string LocalTime(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S", FromProto(time), absl::LocalTimeZone());
+}
+
+std::string Headline(const v1::Job& job) {
+  const bool is_whole = job.measured_ranks() == job.ranks();
+  return absl::StrCat(
+      job.name(), " (", job.id(), "): ", StateOf(job), ", ", FormatTime(job.duration_ns()), ", ",
+      is_whole ? "" : absl::StrCat("only ", FormatCount(job.measured_ranks()), " of "),
+      Plural(job.ranks(), "rank"), is_whole ? "" : " measured", " on ",
+      Plural(job.nodes(), "node"));
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,18 @@
+// The phrases that several commands use of a job.
+
+#pragma once
+
+#include <string>
+
+#include "ranktap/v1/model.pb.h"
+
+namespace ranktap::cli {
+
+// "running".
+std::string StateOf(const v1::Job& job);
+// "2026-03-01 14:05:09".
+std::string LocalTime(const google::protobuf::Timestamp& time);
+// "lmp (3fa2c01d9e77): finished, 61.2 s, 2 ranks on 1 node".
+std::string Headline(const v1::Job& job);
+
+}  // namespace ranktap::cli

@@ -1,0 +1,52 @@
+#include "core/status.h"
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/command.h"
+#include "cli/daemon.h"
+#include "cli/terminal.h"
+#include "core/text.h"
+
+namespace ranktap::cli {
+namespace {
+
+absl::StatusOr<int> Status(const Invocation& invocation) {
+  const absl::StatusOr<Client> client = FindCollector(invocation.settings);
+  if (absl::IsNotFound(client.status())) {
+    return absl::NotFoundError(
+        absl::StrCat(client.status().message(), "; `ranktap serve` starts one"));
+  }
+  RETURN_IF_ERROR(client.status());
+  ASSIGN_OR_RETURN(const v1::Collector card, client->GetCollector());
+  const std::string grpc = absl::StrCat("127.0.0.1:", card.grpc_port());
+  const std::string home = ValidUtf8(invocation.settings.home.string());
+  if (invocation.Has("json")) {
+    const nlohmann::ordered_json status = {
+        {"pid", card.pid()}, {"host", card.host()},       {"home", home},
+        {"grpc", grpc},      {"url", LinkTo(card, true)}, {"token", card.token()}};
+    RETURN_IF_ERROR(Print(status.dump(2) + "\n"));
+    return 0;
+  }
+  RETURN_IF_ERROR(Print(absl::StrFormat(
+      "Collector  process %d on %s\n"
+      "Home       %s\n"
+      "Dashboard  %s\n"
+      "gRPC       %s\n",
+      card.pid(), Printable(card.host()), Printable(home), LinkTo(card, true), grpc)));
+  return 0;
+}
+
+}  // namespace
+
+Command StatusCommand() {
+  return {"status",
+          "",
+          "Show where the collector runs, and the dashboard's link",
+          "ranktap status",
+          {{"json", "", "Print one JSON object"}},
+          Status};
+}
+
+}  // namespace ranktap::cli
