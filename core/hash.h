@@ -17,7 +17,7 @@ inline uint64_t Mix(uint64_t state, uint64_t value) {
 }
 
 // Quick on short text: regions are looked up by it.
-inline uint64_t Hash(std::string_view text) {
+[[gnu::always_inline]] inline uint64_t Hash(std::string_view text) {
   const char* bytes = text.data();
   const size_t size = text.size();
   const auto load = [bytes]<class Word>(size_t at, Word word) -> uint64_t {

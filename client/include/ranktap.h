@@ -8,6 +8,14 @@
 #ifndef RANKTAP_H_
 #define RANKTAP_H_
 
+/* Spares each call a jump. */
+#if defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__) && !defined(__INTEL_COMPILER) && \
+    !defined(__NVCOMPILER)
+#define RANKTAP_HOT_ __attribute__((noplt))
+#else
+#define RANKTAP_HOT_
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -20,10 +28,10 @@ enum {
 };
 
 /* Opens a region inside the thread's innermost open one. The name is copied. */
-int ranktap_begin(const char* name);
+RANKTAP_HOT_ int ranktap_begin(const char* name);
 
 /* Closes the thread's innermost open region of that name. */
-int ranktap_end(const char* name);
+RANKTAP_HOT_ int ranktap_end(const char* name);
 
 /* A name that has been looked up once, for the tightest loops. */
 typedef struct ranktap_name ranktap_name;
@@ -32,8 +40,8 @@ typedef struct ranktap_name ranktap_name;
 const ranktap_name* ranktap_intern(const char* name);
 
 /* As ranktap_begin and ranktap_end, with which they may be mixed. */
-int ranktap_begin_interned(const ranktap_name* name);
-int ranktap_end_interned(const ranktap_name* name);
+RANKTAP_HOT_ int ranktap_begin_interned(const ranktap_name* name);
+RANKTAP_HOT_ int ranktap_end_interned(const ranktap_name* name);
 
 #ifdef __cplusplus
 }

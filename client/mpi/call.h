@@ -35,7 +35,7 @@ struct Traffic {
 class Call {
  public:
   [[gnu::always_inline]] static CallKey KeyOf(Function function, const void* return_address) {
-    if (CallKey{t_fortran_call}.function() != function)
+    if (CallKey{t_fortran_call}.function() != function) [[likely]]
       return CallKey::Of(function, return_address);
     return {std::exchange(t_fortran_call, 0)};
   }
@@ -90,10 +90,14 @@ class Call {
   }
 
   [[gnu::always_inline]] void AddTo(segment::Call& record, const Traffic& traffic) {
-    if (traffic.sent_bytes != 0) record.sent_bytes.Add(traffic.sent_bytes);
-    if (traffic.sent_messages != 0) record.sent_messages.Add(traffic.sent_messages);
-    if (traffic.received_bytes != 0) record.received_bytes.Add(traffic.received_bytes);
-    if (traffic.received_messages != 0) record.received_messages.Add(traffic.received_messages);
+    // Most families know at compile time what they never move, and adding the rest beats a branch.
+    const auto add = [](segment::Counter& counter, uint64_t amount) {
+      if (!__builtin_constant_p(amount) || amount != 0) counter.Add(amount);
+    };
+    add(record.sent_bytes, traffic.sent_bytes);
+    add(record.sent_messages, traffic.sent_messages);
+    add(record.received_bytes, traffic.received_bytes);
+    add(record.received_messages, traffic.received_messages);
     if (traffic.peer == Traffic::kNoPeer) return;
     segment::Peer& peer = recorder_.PeerOf(record, traffic.peer);
     peer.sent_bytes.Add(traffic.sent_bytes);
@@ -101,8 +105,8 @@ class Call {
   }
 
   [[gnu::cold]] static segment::Call& Introduce(record::Recorder& recorder, CallKey key);
-  segment::Call& Counterpart(Origin origin);
-  bool IsNested();
+  [[gnu::cold]] segment::Call& Counterpart(Origin origin);
+  [[gnu::cold]] bool IsNested();
 
   record::Recorder& recorder_;
   segment::Call& record_;

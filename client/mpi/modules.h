@@ -14,7 +14,7 @@ void* NextDefinition(const char* symbol);
 
 // The definition of `symbol` in the process's MPI library, or null. A variable that the program
 // has copied into itself is found there.
-void* MpiDefinition(const char* symbol);
+[[gnu::cold]] void* MpiDefinition(const char* symbol);
 
 // The path of the process's MPI library, or null if it has none yet.
 const char* MpiLibraryPath();

@@ -54,6 +54,7 @@
   stub mpi_\name\()_f08ts_large_, 1
 .endm
 
+.hidden t_fortran_call, BindEntry
 .set .Lfunction, 0
 #define MPI3(Name, name, Family) function Name, name;
 #define MPI4(Name, name, Family) function Name, name;

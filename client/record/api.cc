@@ -1,5 +1,6 @@
 // The C API, over this thread's recorder.
 
+#include <cstring>
 #include <string_view>
 
 #include "client/record/notice.h"
@@ -14,9 +15,12 @@ namespace {
 // What ranktap_intern gives in a process that cannot record, where nobody looks at it.
 constexpr segment::Name kUnrecorded{.hash = 1};
 
-Label LabelOf(const ranktap_name* interned) {
-  const auto* name = reinterpret_cast<const segment::Name*>(interned);
-  return {name->hash, {reinterpret_cast<const char*>(name + 1), name->size}};
+const segment::Name& NameOf(const ranktap_name* interned) {
+  return *reinterpret_cast<const segment::Name*>(interned);
+}
+
+std::string_view TextOf(const segment::Name& name) {
+  return {reinterpret_cast<const char*>(&name + 1), name.size};
 }
 
 [[gnu::cold]] int Misuse(int error, std::string_view name) {
@@ -32,18 +36,28 @@ Label LabelOf(const ranktap_name* interned) {
   return error;
 }
 
-[[gnu::always_inline]] inline int Begin(Label label) {
-  if (Recorder* recorder = ThisRecorder()) [[likely]]
-    recorder->Begin(label);
+[[gnu::noinline]] int BeginSlowly(uint64_t hash, std::string_view name) {
+  if (Recorder* recorder = ThisRecorder()) recorder->Begin({hash, name});
   return RANKTAP_OK;
 }
 
-[[gnu::always_inline]] inline int End(Label label) {
+[[gnu::noinline]] int EndSlowly(uint64_t hash, std::string_view name) {
   Recorder* recorder = ThisRecorder();
-  const Fit fit = recorder == nullptr ? Fit::kInnermost : recorder->End(label.hash);
-  if (fit == Fit::kInnermost) [[likely]]
+  const Fit fit = recorder == nullptr ? Fit::kInnermost : recorder->End(hash);
+  if (fit == Fit::kInnermost) return RANKTAP_OK;
+  return Misuse(fit == Fit::kOuter ? RANKTAP_MISNESTED : RANKTAP_NOT_OPEN, name);
+}
+
+[[gnu::always_inline]] inline int Begin(uint64_t hash, std::string_view name) {
+  if (t_recorder != nullptr && t_recorder->TryBegin(hash)) [[likely]]
     return RANKTAP_OK;
-  return Misuse(fit == Fit::kOuter ? RANKTAP_MISNESTED : RANKTAP_NOT_OPEN, label.text);
+  return BeginSlowly(hash, name);
+}
+
+[[gnu::always_inline]] inline int End(uint64_t hash, std::string_view name) {
+  if (t_recorder != nullptr && t_recorder->TryEnd(hash)) [[likely]]
+    return RANKTAP_OK;
+  return EndSlowly(hash, name);
 }
 
 bool IsBad(const char* name) { return name == nullptr || *name == '\0'; }
@@ -61,18 +75,29 @@ int BadName() { return Misuse(RANKTAP_BAD_NAME, {}); }
 
 using namespace ranktap::record;
 
-int ranktap_begin(const char* name) { return IsBad(name) ? BadName() : Begin(Label::Of(name)); }
+int ranktap_begin(const char* name) {
+  if (IsBad(name)) return BadName();
+  const std::string_view text = name;
+  return Begin(ranktap::Hash(text), text);
+}
 
-int ranktap_end(const char* name) { return IsBad(name) ? BadName() : End(Label::Of(name)); }
+int ranktap_end(const char* name) {
+  if (IsBad(name)) return BadName();
+  Recorder* recorder = t_recorder;
+  if (recorder != nullptr && std::strcmp(name, recorder->innermost_name()) == 0 &&
+      recorder->TryEndInnermost()) [[likely]]
+    return RANKTAP_OK;
+  return EndSlowly(ranktap::Hash(name), name);
+}
 
 const ranktap_name* ranktap_intern(const char* name) {
   return IsBad(name) ? nullptr : Intern(Label::Of(name));
 }
 
 int ranktap_begin_interned(const ranktap_name* name) {
-  return name == nullptr ? BadName() : Begin(LabelOf(name));
+  return name == nullptr ? BadName() : Begin(NameOf(name).hash, TextOf(NameOf(name)));
 }
 
 int ranktap_end_interned(const ranktap_name* name) {
-  return name == nullptr ? BadName() : End(LabelOf(name));
+  return name == nullptr ? BadName() : End(NameOf(name).hash, TextOf(NameOf(name)));
 }

@@ -15,7 +15,7 @@ namespace ranktap::record {
 // Initial-exec, so that reaching it is one load and never a call into the dynamic linker.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Recorder* t_recorder = nullptr;
 
-Recorder* AdoptThread();
+[[gnu::cold]] Recorder* AdoptThread();
 
 // This thread's recorder, or null if the process cannot record.
 inline Recorder* ThisRecorder() { return t_recorder != nullptr ? t_recorder : AdoptThread(); }

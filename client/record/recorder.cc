@@ -24,8 +24,12 @@ Recorder::Recorder(Arena& arena) : base_(arena.At<char>(0)), clock_(arena.clock(
   other_name_ = NameOr(Label::Of("(other)"), Budget::kReserve, 0);
   if (thread_ == 0 || unread_ == 0 || other_name_ == 0) return;
   segment::Thread& thread = *new (At<void>(thread_)) segment::Thread;
-  unread_call().function = unread_;
-  frames_[0].region = FindOrAdd<segment::Region>(0, 0, Budget::kReserve, [](auto&) {});
+  segment::Call& unread = *new (At<void>(unread_)) segment::Call;
+  unread.name = other_name_;
+  unread.function = unread_;
+  frames_[0].region = FindOrAdd<segment::Region>(0, 0, Budget::kReserve, [&](auto& root) {
+    root.name = NameOr(Label::Of(""), Budget::kReserve, other_name_);
+  });
 
   segment::Header& header = arena.header();
   uint64_t unstarted = 0;
@@ -40,16 +44,21 @@ Recorder::Recorder(Arena& arena) : base_(arena.At<char>(0)), clock_(arena.clock(
 
 void Recorder::EndAll() {
   too_deep_ = 0;
-  while (top_ != frames_) EndInnermost();
+  while (top_ != frames_) Pop(Now());
 }
 
-void Recorder::BeginTooDeep() {
-  ++too_deep_;
-  arena_.Admit(segment::kFoldedRegions);
-  At<segment::Region>(OtherRegion())->calls.Add(1);
+void Recorder::Begin(Label label) {
+  if (top_ == &frames_[kMaxDepth]) {
+    ++too_deep_;
+    arena_.Admit(segment::kFoldedRegions);
+    At<segment::Region>(OtherRegion())->calls.Add(1);
+    return;
+  }
+  const Offset region = AddRegion(label);
+  Push(label.hash, region, Now());
 }
 
-Fit Recorder::EndOther(uint64_t hash) {
+Fit Recorder::End(uint64_t hash) {
   if (too_deep_ != 0) {
     --too_deep_;
     return Fit::kInnermost;
@@ -57,8 +66,9 @@ Fit Recorder::EndOther(uint64_t hash) {
   const Frame* named = top_;
   while (named != frames_ && named->hash != hash) --named;
   if (named == frames_) return Fit::kNone;
-  while (top_ >= named) EndInnermost();
-  return Fit::kOuter;
+  const Fit fit = named == top_ ? Fit::kInnermost : Fit::kOuter;
+  while (top_ >= named) Pop(Now());
+  return fit;
 }
 
 // Zero if there is no room. `fill` runs before the reader can see the record.
@@ -94,6 +104,7 @@ Offset Recorder::NameOr(Label label, Budget budget, Offset fallback) {
 }
 
 Offset Recorder::AddRegion(Label label) {
+  if (const Offset known = index_.Find(top_->region, label.hash); known != 0) return known;
   const Offset name = NameOr(label, Budget::kRegions, 0);
   const auto fill = [&](segment::Region& region) { region.name = name; };
   const Offset offset =
@@ -135,10 +146,11 @@ void Recorder::IgnoreCall(uint64_t key) {
   if (index_.Reserve()) index_.Add(top_->region, key, unread_);
 }
 
-Offset Recorder::AddPeer(const segment::Call& call, int32_t rank) {
+void Recorder::FindPeer(segment::Call& call, int32_t rank) {
   const auto fill = [&](segment::Peer& peer) { peer.rank = rank; };
   const Offset offset = FindOrAdd<segment::Peer>(OffsetOf(&call), rank, Budget::kTraffic, fill);
-  return offset != 0 ? offset : unread_;
+  call.last_peer = offset != 0 ? offset : unread_;
+  call.last_peer_rank = rank;
 }
 
 }  // namespace ranktap::record

@@ -39,23 +39,35 @@ class Recorder {
   explicit Recorder(Arena& arena);
   bool valid() const { return frames_[0].region != 0; }
 
-  void Begin(Label label) {
-    if (top_ == &frames_[kMaxDepth]) [[unlikely]]
-      return BeginTooDeep();
-    segment::Offset offset = index_.Find(top_->region, label.hash);
-    if (offset == 0) [[unlikely]]
-      offset = AddRegion(label);
-    *++top_ = {label.hash, offset};
-    segment::Region& region = *At<segment::Region>(offset);
-    region.calls.Add(1);
-    region.time.Start(Now());
+  void Begin(Label label);
+  Fit End(uint64_t hash);
+
+  // Begin and End for the usual case. They return false, having done nothing, in any other. They
+  // make no call, so that their callers need no stack frame.
+  [[gnu::always_inline]] bool TryBegin(uint64_t hash) {
+    if (!clock_.is_counter() || top_ == &frames_[kMaxDepth]) [[unlikely]]
+      return false;
+    const segment::Offset region = index_.Find(top_->region, hash);
+    if (region == 0) [[unlikely]]
+      return false;
+    Push(hash, region, Now());
+    return true;
   }
 
-  Fit End(uint64_t hash) {
-    if (top_->hash != hash || too_deep_ != 0) [[unlikely]]
-      return EndOther(hash);
-    EndInnermost();
-    return Fit::kInnermost;
+  [[gnu::always_inline]] bool TryEnd(uint64_t hash) {
+    return top_->hash == hash && TryEndInnermost();
+  }
+
+  [[gnu::always_inline]] bool TryEndInnermost() {
+    if (!clock_.is_counter() || too_deep_ != 0) [[unlikely]]
+      return false;
+    Pop(Now());
+    return true;
+  }
+
+  // Comparing with this is quicker than hashing a name. Empty if no region is open.
+  const char* innermost_name() const {
+    return At<char>(At<segment::Region>(top_->region)->name + sizeof(segment::Name));
   }
 
   // Leaves no region open, so that another thread can take the recorder over.
@@ -76,9 +88,11 @@ class Recorder {
   void IgnoreCall(uint64_t key);
   segment::Call& unread_call() const { return *At<segment::Call>(unread_); }
 
-  segment::Peer& PeerOf(const segment::Call& call, int32_t rank) {
-    const segment::Offset offset = index_.Find(OffsetOf(&call), rank);
-    return *At<segment::Peer>(offset != 0 ? offset : AddPeer(call, rank));
+  // Most sites send to the same rank as last time.
+  segment::Peer& PeerOf(segment::Call& call, int32_t rank) {
+    if (call.last_peer_rank != rank) [[unlikely]]
+      FindPeer(call, rank);
+    return *At<segment::Peer>(call.last_peer);
   }
 
   uint64_t Now() const { return clock_.Now(); }
@@ -102,16 +116,20 @@ class Recorder {
     return static_cast<const char*>(place) - base_;
   }
 
-  void EndInnermost() { At<segment::Region>(top_--->region)->time.Stop(Now()); }
-  void BeginTooDeep();
-  Fit EndOther(uint64_t hash);
+  void Push(uint64_t hash, segment::Offset offset, uint64_t now) {
+    segment::Region& region = *At<segment::Region>(offset);
+    *++top_ = {hash, offset};
+    region.calls.Add(1);
+    region.time.Start(now);
+  }
+  void Pop(uint64_t now) { At<segment::Region>((top_--)->region)->time.Stop(now); }
 
   template <class T, class Fill>
   segment::Offset FindOrAdd(segment::Offset parent, uint64_t key, Budget budget, Fill fill);
   segment::Offset NameOr(Label label, Budget budget, segment::Offset fallback);
   segment::Offset AddRegion(Label label);
   segment::Offset OtherRegion();
-  segment::Offset AddPeer(const segment::Call& call, int32_t rank);
+  void FindPeer(segment::Call& call, int32_t rank);
 
   char* const base_;
   const segment::Clock clock_;

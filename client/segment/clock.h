@@ -29,8 +29,10 @@ class Clock {
   static Clock Of(bool counter) { return Clock(counter ? nullptr : MonotonicNanoseconds); }
   explicit Clock(uint64_t (*read)()) : read_(read) {}
 
+  bool is_counter() const { return read_ == nullptr; }
+
   uint64_t Now() const {
-    if (read_ == nullptr) [[likely]]
+    if (is_counter()) [[likely]]
       return __builtin_ia32_rdtsc();
     return read_();
   }

@@ -65,7 +65,7 @@ class Stopwatch {
   Counter word_;
 };
 
-// Followed by its bytes. Never changes.
+// Followed by its bytes and a null. Never changes.
 struct Name {
   uint64_t hash;
   uint32_t size;
@@ -80,7 +80,7 @@ struct Record {
   Offset name = 0;
 };
 
-// The parent is a Region. A thread's root has no parent and no name, and counts nothing.
+// The parent is a Region. A thread's root has no parent and an empty name, and counts nothing.
 struct Region : Record {
   static constexpr Kind kKind = Kind::kRegion;
 
@@ -107,7 +107,11 @@ struct Call : Record {
 
   Offset function = 0;
   uint64_t module_offset = 0;
-  uint64_t key = 0;  // What its thread finds it by.
+
+  // For its owner alone.
+  uint64_t key = 0;
+  int32_t last_peer_rank = INT32_MIN;
+  Offset last_peer = 0;
 };
 
 // What the parent, a Call, sent to one rank.

@@ -33,6 +33,7 @@ RANK_COPTS = [
     "-fno-rtti",
     "-fno-plt",
     "-fno-stack-protector",
+    "-fomit-frame-pointer",
 ]
 
 def rank_unit(name, **attributes):

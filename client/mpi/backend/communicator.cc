@@ -22,6 +22,8 @@ void Communicator::Prepare() {
     return MPI_SUCCESS;
   };
   BARE(Comm_create_keyval)(never_copy, Forget, &attribute_key, nullptr);
+  world_ = &Fetch(MPI_COMM_WORLD);
+  world_handle_ = MPI_COMM_WORLD;
 }
 
 const Communicator& Communicator::Fetch(MPI_Comm handle) {
@@ -88,7 +90,8 @@ void Communicator::MapToWorld(MPI_Group group) {
   BARE(Group_free)(&world);
 }
 
-int Communicator::Forget(MPI_Comm /*handle*/, int /*key*/, void* attribute, void* /*unused*/) {
+int Communicator::Forget(MPI_Comm handle, int /*key*/, void* attribute, void* /*unused*/) {
+  if (handle == world_handle_) return MPI_SUCCESS;  // Others' callbacks may still use it.
   ++generation_;
   auto* communicator = static_cast<Communicator*>(attribute);
   std::free(communicator->world_ranks_);

@@ -16,6 +16,8 @@ class Communicator {
 
   // `handle` must be valid. The result lasts until the program frees it.
   [[gnu::always_inline]] static const Communicator& Of(MPI_Comm handle) {
+    if (handle == world_handle_) [[likely]]
+      return *world_;
     const Cached& cached = t_cache[SlotOf(handle)];
     // Relaxed: a thread can only hold a reused handle after synchronising with the one that made
     // it.
@@ -42,7 +44,7 @@ class Communicator {
   };
 
   static size_t SlotOf(MPI_Comm handle) { return WordOf(handle) * 0x9e3779b97f4a7c15 >> 62; }
-  static const Communicator& Fetch(MPI_Comm handle);
+  [[gnu::cold]] static const Communicator& Fetch(MPI_Comm handle);
   static Communicator* Learn(MPI_Comm handle);
   static int Forget(MPI_Comm handle, int key, void* attribute, void* unused);
   void MapToWorld(MPI_Group group);
@@ -50,6 +52,9 @@ class Communicator {
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Cached t_cache[4] = {};
   // Handles are reused at once, so freeing any communicator empties every thread's cache.
   static inline constinit std::atomic<uint64_t> generation_{1};
+
+  static inline constinit MPI_Comm world_handle_{};
+  static inline constinit const Communicator* world_ = nullptr;
 
   // Most groups are evenly spaced in the world, and need no table.
   int32_t first_ = -1;

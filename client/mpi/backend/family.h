@@ -12,7 +12,7 @@
 #include <tuple>
 
 #include "client/mpi/backend/communicator.h"
-#include "client/mpi/backend/library.h"
+#include "client/mpi/backend/datatype.h"
 #include "client/mpi/call.h"
 #include "client/mpi/requests.h"
 

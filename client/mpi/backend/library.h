@@ -58,12 +58,4 @@ inline uint64_t BytesIn(const MPI_Status& status) {
 
 #endif
 
-// Ask only after the call has succeeded, and only about arguments that count on this rank: the
-// others may be anything.
-inline uint64_t Bytes(MPI_Count count, MPI_Datatype type) {
-  MPI_Count size = 0;
-  if (count > 0) BARE(Type_size_x)(type, &size);
-  return count * size;
-}
-
 }  // namespace ranktap::mpi::RANKTAP_MPI

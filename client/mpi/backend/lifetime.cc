@@ -17,6 +17,7 @@ void OnInitialized() {
   BARE(Query_thread)(&thread_level);
   BARE(Get_library_version)(library, &size);
   is_thread_multiple = thread_level == MPI_THREAD_MULTIPLE;
+  CommonTypes::Prepare();
   Communicator::Prepare();
   record::AfterMpiInit(rank, ranks, {library, std::strcspn(library, ",\n")});
   mode = Mode::kOn;

@@ -9,7 +9,8 @@ namespace ranktap::mpi::RANKTAP_MPI {
 
 [[gnu::always_inline]] inline Traffic MessageTo(int peer, const Communicator& communicator,
                                                 MPI_Count count, MPI_Datatype type) {
-  if (peer == MPI_PROC_NULL) return {};
+  if (peer == MPI_PROC_NULL) [[unlikely]]
+    return {};
   return {
       .sent_bytes = Bytes(count, type), .sent_messages = 1, .peer = communicator.WorldRank(peer)};
 }

@@ -12,7 +12,7 @@ namespace ranktap::mpi::RANKTAP_MPI {
 namespace {
 
 template <Function kFunction, SymbolName kSymbol, class Family, class... Arguments>
-int Wrap(Arguments... arguments) {
+[[gnu::flatten]] int Wrap(Arguments... arguments) {
   const auto bare = reinterpret_cast<int (*)(Arguments...)>(Symbol<kSymbol>());
   const CallKey key = Call::KeyOf(kFunction, __builtin_return_address(0));
   if constexpr (requires { Family::Intercept(key, bare, arguments...); }) {
