@@ -1,0 +1,28 @@
+"""The benchmarks. Each yields (what, values, goal); docs/performance.md gives the methods."""
+
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from tests.bench import hot_path
+from tests.harness.lab import Lab
+
+BENCHMARKS = {"hot-path": hot_path.measure}
+
+
+def main(names):
+    if unknown := set(names) - BENCHMARKS.keys():
+        sys.exit(f"no benchmark is called {unknown.pop()}; there are: {', '.join(BENCHMARKS)}")
+    for name in names or BENCHMARKS:
+        print(f"\n{name:54}{'median':>9}{'range':>20}{'goal':>8}")
+        with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
+            for what, values, goal in BENCHMARKS[name](lab):
+                middle, spread = median(values), f"{min(values):.4g} to {max(values):.4g}"
+                verdict = (
+                    "" if goal is None else f"{goal:8g}  {'met' if middle <= goal else 'MISSED'}"
+                )
+                print(f"  {what:52}{middle:9.4g}{spread:>20}{verdict}", flush=True)
+
+
+main(sys.argv[1:])

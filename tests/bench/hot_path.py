@@ -1,0 +1,27 @@
+"""Runs hot_path.cc several times under each MPI: a processor that is shared has moods."""
+
+import json
+from collections import defaultdict
+
+from tests.harness.lab import MPIS, TOP, mpirun
+
+RUNS = 9
+
+
+def measure(lab):
+    for mpi in MPIS:
+        command = mpirun(
+            mpi,
+            1,
+            TOP / f"bazel-bin/tests/bench/hot_path_{mpi}",
+            "--benchmark_format=json",
+            "--benchmark_min_time=0.1",
+        )
+        floors, costs = [], defaultdict(list)
+        for _ in range(RUNS):
+            for result in json.loads(lab.run(command, "--period", "1s").stdout)["benchmarks"]:
+                floors.append(result["F_ns"])
+                costs[result["name"], result["goal_F"]].append(result["cost_F"])
+        yield f"{mpi}: F, ns", floors, None
+        for (name, goal), values in costs.items():
+            yield f"{mpi}: {name}, F", values, goal

@@ -1,0 +1,185 @@
+"""Runs real programs under an installed ranktap, with a home of their own."""
+
+import functools
+import json
+import os
+import shlex
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tests.harness.profile import Profile
+
+TOP = Path(__file__).resolve().parents[2]
+PREFIX = TOP / "build/prefix"
+RANKTAP = PREFIX / "bin/ranktap"
+MPIS = ("openmpi", "mpich")
+MELT = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
+
+
+def mpirun(mpi, ranks, *words):
+    return [f"mpirun.{mpi}", "-n", ranks, *words]
+
+
+@functools.cache
+def build(source, mpi="openmpi", *flags, link=False):
+    """Compiles a file of tests/programs as a user would. mpi=None takes the plain compiler."""
+    source = TOP / "tests/programs" / source
+    wrapper, plain = {
+        ".c": ("mpicc", "gcc"),
+        ".cc": ("mpicxx", "g++"),
+        ".F90": ("mpifort", "gfortran"),
+    }[source.suffix]
+    program = (
+        TOP
+        / "build/programs"
+        / "".join(map(str, [mpi, *flags, link])).replace("/", "_")
+        / source.stem
+    )
+    program.parent.mkdir(parents=True, exist_ok=True)
+    if link:
+        found = subprocess.check_output(
+            ["pkg-config", "--cflags", "--libs", PREFIX / "lib/pkgconfig/ranktap.pc"], text=True
+        )
+        flags += tuple(shlex.split(found))
+    compiler = f"{wrapper}.{mpi}" if mpi else plain
+    subprocess.run(
+        [compiler, "-g", "-O1", "-pthread", source, "-o", program, *flags],
+        check=True,
+        cwd=program.parent,
+    )
+    return program
+
+
+def until(condition, seconds=60):
+    """Polls until the condition gives something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
+
+
+class Process(subprocess.Popen):
+    """A command whose output goes to files, so that what it leaves running holds no pipe of ours."""
+
+    def __init__(self, words, log, stdin, **options):
+        self.log = log
+        log.with_suffix(".in").write_text(stdin)
+        with (
+            open(f"{log}.in") as given,
+            open(f"{log}.out", "w") as out,
+            open(f"{log}.err", "w") as err,
+        ):
+            super().__init__(
+                [str(word) for word in words], stdin=given, stdout=out, stderr=err, **options
+            )
+
+    def result(self, status=0, seconds=180):
+        """Waits for the end. status=None accepts any."""
+        self.wait(seconds)
+        out, err = (
+            self.log.with_suffix(end).read_text(errors="replace") for end in (".out", ".err")
+        )
+        assert status in (None, self.returncode), (
+            f"{shlex.join(self.args)} gave {self.returncode}:\n{err}"
+        )
+        return subprocess.CompletedProcess(self.args, self.returncode, out, err)
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.started = []
+        self.prefix = []  # Words that go before every command.
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("RANKTAP_", "SLURM_"))
+        }
+        self.env.update(
+            RANKTAP_HOME=str(self.home),
+            TEST_LAB=str(folder),
+            OMP_NUM_THREADS="1",
+            OPENBLAS_NUM_THREADS="1",
+            OMPI_ALLOW_RUN_AS_ROOT="1",
+            OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+            OMPI_MCA_rmaps_base_oversubscribe="1",
+            OMPI_MCA_mpi_yield_when_idle="1",
+            OMPI_MCA_btl_vader_backing_directory=str(folder),
+            OMPI_MCA_orte_tmpdir_base=str(folder),
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        while processes := self.processes():
+            for pid in processes:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            time.sleep(0.01)
+        for process in self.started:
+            process.wait()
+
+    def processes(self, name=None):
+        """The ids of the live processes that descend from this lab's commands."""
+        mark = f"TEST_LAB={self.folder}\0".encode()
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if mark in (entry / "environ").read_bytes() and name in (
+                    None,
+                    (entry / "comm").read_text().strip(),
+                ):
+                    found.append(int(entry.name))
+        return found
+
+    def spawn(self, words, stdin="", **options):
+        log = self.folder / f"log{len(self.started)}"
+        self.started.append(
+            Process([*self.prefix, *words], log, stdin, cwd=self.folder, env=self.env, **options)
+        )
+        return self.started[-1]
+
+    def call(self, words, status=0, **options):
+        return self.spawn(words, **options).result(status)
+
+    def ranktap(self, *words, **options):
+        return self.call([RANKTAP, *words], **options)
+
+    def start(self, command, *flags, **options):
+        return self.spawn([RANKTAP, "run", "--period", "100ms", *flags, "--", *command], **options)
+
+    def run(self, command, *flags, status=0, **options):
+        return self.start(command, *flags, **options).result(status)
+
+    def measure(self, command, *flags, **options):
+        self.run(command, *flags, **options)
+        return self.profile()
+
+    def json(self, command):
+        return json.loads(self.ranktap(command, "--json").stdout)
+
+    def profile(self, job="last"):
+        return Profile.parse(self.ranktap("export", job, "--format", "json").stdout)
+
+    def until(self, condition, job="last"):
+        """The job's profile, once it is there and the condition holds of it."""
+
+        def look():
+            result = self.ranktap("export", job, status=None)
+            profile = result.returncode == 0 and Profile.parse(result.stdout)
+            return profile and condition(profile) and profile
+
+        return until(look)
+
+    def finish(self, process):
+        """Tells ring.c to stop, and returns how many laps it made."""
+        (self.folder / "stop").touch()
+        laps = int(process.result().stdout)
+        (self.folder / "stop").unlink()
+        return laps

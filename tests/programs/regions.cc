@@ -1,0 +1,61 @@
+// Uses regions without MPI, in the way that the argument names.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <ranktap.hpp>
+#include <string>
+#include <thread>
+
+namespace {
+
+void Scopes() {
+  RANKTAP_SCOPE("outer");
+  for (const char* name : {"a", "b", "a"}) {
+    RANKTAP_SCOPE(name);
+    RANKTAP_SCOPE(std::string(name) + "!");
+  }
+}
+
+void HostileNames() {
+  for (const char* name :
+       {"<img src=x onerror=alert(1)>", "\x1b[31mred\n", "\"quoted\\", "\xff", "\xfe"}) {
+    RANKTAP_SCOPE(name);
+  }
+}
+
+void Misuse() {
+  for (int i = 0; i < 100; ++i) {
+    ranktap_begin("a");
+    ranktap_begin("b");
+    const int misnested = ranktap_end("a");
+    const int stranger = ranktap_end("c");
+    if (i == 0)
+      std::printf("%d %d %d %d\n", misnested, stranger, ranktap_begin(nullptr), ranktap_end(""));
+  }
+}
+
+void PassingThreads() {
+  for (int i = 0; i < 20000; ++i) std::thread([] { RANKTAP_SCOPE("brief"); }).join();
+}
+
+void Fork() {
+  RANKTAP_SCOPE("parent");
+  if (fork() == 0) {
+    RANKTAP_SCOPE("child");
+    return;
+  }
+  wait(nullptr);
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+  const std::string use = argv[1];
+  if (use == "scopes") Scopes();
+  if (use == "names") HostileNames();
+  if (use == "misuse") Misuse();
+  if (use == "threads") PassingThreads();
+  if (use == "fork") Fork();
+}
