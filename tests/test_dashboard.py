@@ -38,7 +38,8 @@ def test_it_follows_a_job_from_start_to_end_without_a_reload(lab, browser):
     ActionChains(browser).move_to_element_with_offset(heat_map, 0, 10).perform()
     until(lambda: "rank 1" in texts(browser, "#readout")[0])
     assert browser.execute_script(
-        "const c = arguments[0]; return c.getContext('2d').getImageData(0, 0, c.width, 2).data.some((v) => v > 0)",
+        "const [canvas] = arguments;"
+        "return canvas.getContext('2d').getImageData(0, 0, canvas.width, 2).data.some(Boolean)",
         heat_map,
     )
     assert browser.execute_script("return window.neverReloaded")

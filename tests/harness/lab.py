@@ -63,7 +63,7 @@ def until(condition, seconds=60):
 
 
 class Process(subprocess.Popen):
-    """A command whose output goes to files, so that what it leaves running holds no pipe of ours."""
+    """A command whose output goes to files, so that what it leaves running holds no pipe."""
 
     def __init__(self, words, log, stdin, **options):
         self.log = log

@@ -15,6 +15,7 @@ def cc_unit(name, deps = [], test_deps = [], test_data = [], **attributes):
         srcs = native.glob([name + ".cc"]),
         hdrs = native.glob([name + ".h"]),
         deps = deps,
+        linkstatic = True,
         **attributes
     )
     if native.glob([name + "_test.cc"]):
