@@ -17,6 +17,7 @@ system_libraries(
     name = "system",
     packages = {
         "abseil": "absl_cleanup absl_flat_hash_map absl_flat_hash_set absl_random_random absl_statusor absl_str_format absl_strings absl_synchronization absl_time",
+        "abseil_flags": "absl_flags absl_flags_parse",
         "benchmark": "benchmark",
         "elf": "libelf",
         "grpc": "grpc++ protobuf",

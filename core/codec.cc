@@ -70,7 +70,10 @@ Table<Cells> DecodeRows(const v1::Table& encoded) {
   Table<Cells> table;
   for (int row = 0; row < encoded.paths_size(); ++row) {
     Cells& cells = table[{encoded.paths(row), Entry(encoded.indexes(), row)}];
-    if constexpr (std::is_same_v<Cells, Spreads>) cells.ranks = Entry(encoded.ranks(), row);
+    if constexpr (std::is_same_v<Cells, Spreads>) {
+      cells = Spreads::Of(Entry(encoded.lowest_ranks(), row), {});
+      cells.ranks = Entry(encoded.ranks(), row);
+    }
     for (const auto& [metric, column] : columns) Read(*column, row, cells[metric]);
   }
   return table;
@@ -82,7 +85,13 @@ v1::Table Encode(const Profile& profile) { return EncodeRows(profile); }
 
 v1::Table Encode(const Summary& summary) {
   v1::Table encoded = EncodeRows(summary);
-  for (const auto& row : summary.rows()) encoded.add_ranks(row.cells.ranks);
+  for (const auto& [key, spreads] : summary.rows()) {
+    // Where all ranks tie at zero, the lowest holds it. A row with no such metric needs none.
+    const auto* zero = std::find_if(spreads.values.begin(), spreads.values.end(),
+                                    [](const Spread& spread) { return IsZero(spread); });
+    encoded.add_ranks(spreads.ranks);
+    encoded.add_lowest_ranks(zero == spreads.values.end() ? 0 : zero->min_rank);
+  }
   return encoded;
 }
 
@@ -110,7 +119,7 @@ SpreadMap Encode(const Spreads& spreads) {
 }
 
 absl::Status Validate(const v1::Table& table) {
-  std::vector<int> sizes = {table.indexes_size(), table.ranks_size()};
+  std::vector<int> sizes = {table.indexes_size(), table.ranks_size(), table.lowest_ranks_size()};
   for (const v1::Table::Column& column : table.columns()) {
     sizes.insert(sizes.end(), {column.total_size(), column.min_size(), column.max_size(),
                                column.min_rank_size(), column.max_rank_size()});

@@ -13,7 +13,7 @@ TEST(Codec, KeepsAllSixtyFourBits) {
   Profile profile;
   profile[{7, 3}] = figures;
   Summary summary;
-  summary[{7}] = Spreads::Of(0, figures);
+  summary[{7}] = Spreads::Of(5, figures);
 
   EXPECT_EQ((DecodeProfile(Encode(profile))[{7, 3}]), figures);
   EXPECT_EQ(DecodeSummary(Encode(summary))[{7}], summary[{7}]);

@@ -19,6 +19,7 @@ struct Home {
   fs::path log() const { return path / "collector.log"; }
   fs::path store() const { return path / "store.sqlite"; }
   fs::path journals() const { return path / "journals"; }
+  fs::path private_cards() const { return path / "runs"; }
 
   fs::path path;
 };

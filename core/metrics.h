@@ -21,6 +21,7 @@ enum Metric : uint8_t {
   kSentMessages,
   kReceivedMessages,
   kPeakRss,
+  kTreeTime,
   kMetricCount,
 };
 
@@ -40,6 +41,7 @@ inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
     {"sent_messages"},
     {"received_messages"},
     {"peak_rss_bytes", true},
+    {"tree_time_ns"},
 }};
 
 // Every metric, for range-based loops.

@@ -1,5 +1,7 @@
 #include "core/settings.h"
 
+#include <arpa/inet.h>
+
 #include <cmath>
 
 #include "absl/algorithm/container.h"
@@ -9,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/home.h"
 #include "core/status.h"
 #include "core/system.h"
 
@@ -45,6 +48,29 @@ absl::Status ParsePeriod(absl::string_view text, Settings& settings) {
     return IsNot(text, "between 10ms and 1h");
   }
   settings.period = period;
+  return absl::OkStatus();
+}
+
+absl::Status ParseCollector(absl::string_view text, Settings& settings) {
+  RETURN_IF_ERROR(ParsePath(text, settings.collector));
+  std::error_code error;
+  if (fs::is_directory(settings.collector, error))
+    settings.collector = Home{settings.collector}.card();
+  return absl::OkStatus();
+}
+
+absl::Status ParseReduce(absl::string_view text, Settings& settings) {
+  const std::string word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
+  if (word != "auto" && word != "mpi" && word != "node") return IsNot(text, "auto, mpi or node");
+  settings.reduce = word == "mpi" ? Reduce::kMpi : word == "node" ? Reduce::kNode : Reduce::kAuto;
+  return absl::OkStatus();
+}
+
+absl::Status ParseListen(absl::string_view text, Settings& settings) {
+  const std::string address(text == "localhost" ? "127.0.0.1" : absl::StripAsciiWhitespace(text));
+  if (in_addr parsed{}; inet_pton(AF_INET, address.c_str(), &parsed) != 1)
+    return IsNot(text, "an IPv4 address; try 0.0.0.0");
+  settings.listen = address;
   return absl::OkStatus();
 }
 
@@ -89,10 +115,20 @@ const std::vector<Setting>& AllSettings() {
        "The folder that holds all state; by default $XDG_STATE_HOME/ranktap or "
        "~/.local/state/ranktap",
        ParseHome},
-      {"name", "NAME", "", "run", "The job's name; by default the program's",
+      {"collector", "FILE", "", "run env doctor jobs report export status move",
+       "Use the collector whose collector.json this is, instead of the home's", ParseCollector},
+      {"name", "NAME", "", "run env", "The job's name; by default the program's",
        ParseText<&Settings::name>},
-      {"period", "TIME", "1s", "run", "How often the ranks are read, from 10ms to 1h", ParsePeriod},
+      {"period", "TIME", "1s", "run env", "How often the ranks are read, from 10ms to 1h",
+       ParsePeriod},
+      {"reduce", "auto|mpi|node", "auto", "run env",
+       "How windows leave the nodes: `mpi` merges them over the communicator first, and hangs the "
+       "job in MPI_Init if any rank lacks ranktap's library; `node` sends each straight; `auto` is "
+       "`mpi` only where every rank is sure to have it",
+       ParseReduce},
       {"quiet", "", "no", "run", "Print warnings only", ParseSwitch<&Settings::quiet>},
+      {"listen", "ADDRESS", "127.0.0.1", "serve",
+       "Where the dashboard listens; off loopback it speaks HTTPS", ParseListen},
       {"http-port", "PORT", "", "serve", "The dashboard's port; by default the last one used",
        ParsePort<&Settings::http_port>},
       {"grpc-port", "PORT", "", "serve", "The gRPC port on loopback; by default the last one used",
@@ -102,6 +138,8 @@ const std::vector<Setting>& AllSettings() {
   };
   return settings;
 }
+
+fs::path Settings::Card() const { return collector.empty() ? Home{home}.card() : collector; }
 
 std::string Setting::Flag() const { return absl::StrCat("--", name); }
 

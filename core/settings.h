@@ -13,11 +13,19 @@
 
 namespace ranktap {
 
+enum class Reduce : uint8_t { kAuto, kMpi, kNode };
+
 struct Settings {
-  std::filesystem::path home;  // Absolute. Empty if the user has none.
+  // The card of the collector to use.
+  std::filesystem::path Card() const;
+
+  std::filesystem::path home;       // Absolute. Empty if the user has none.
+  std::filesystem::path collector;  // Empty for the home's own.
   std::string name;
   absl::Duration period;
+  Reduce reduce = Reduce::kAuto;
   bool quiet = false;
+  std::string listen;
   int http_port = 0;
   int grpc_port = 0;
   absl::Duration idle_exit;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -23,8 +24,26 @@ std::vector<char*> ArgvOf(const std::vector<std::string>& words) {
   return argv;
 }
 
+Descriptor Detach(int kept, const fs::path& log) {
+  constexpr int kKept = 3;
+  setsid();
+  dup2(kept, kKept);
+  if (syscall(SYS_close_range, kKept + 1, ~0U, 0) != 0) {
+    for (int descriptor = kKept + 1; descriptor < 65536; ++descriptor) close(descriptor);
+  }
+  for (int standard = 0; standard < kKept; ++standard) {
+    close(standard);
+    if (standard != STDERR_FILENO || open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600) < 0)
+      open("/dev/null", O_RDWR);
+  }
+  std::error_code ignored;
+  fs::current_path("/", ignored);
+  return Descriptor(kKept);
+}
+
 absl::StatusOr<std::string> OutputOf(const std::vector<std::string>& command,
-                                     absl::Duration timeout) {
+                                     absl::Duration timeout,
+                                     const std::optional<std::vector<std::string>>& environment) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return SystemError("cannot make a pipe");
   const Descriptor output(ends[0]);
@@ -35,7 +54,8 @@ absl::StatusOr<std::string> OutputOf(const std::vector<std::string>& command,
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   pid_t pid = 0;
   const int error =
-      posix_spawnp(&pid, command[0].c_str(), &actions, nullptr, ArgvOf(command).data(), environ);
+      posix_spawnp(&pid, command[0].c_str(), &actions, nullptr, ArgvOf(command).data(),
+                   environment ? ArgvOf(*environment).data() : environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (error != 0) return absl::ErrnoToStatus(error, absl::StrCat("cannot run ", command[0]));

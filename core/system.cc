@@ -21,10 +21,19 @@ absl::Status SystemError(absl::string_view what) { return absl::ErrnoToStatus(er
 
 absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return SystemError(absl::StrCat("cannot read ", path.string()));
+  return ReadAll(*file, path);
+}
+
+absl::StatusOr<std::string> ReadAll(int descriptor, const fs::path& path) {
   std::string contents;
   char buffer[16384];
-  ssize_t size = -1;
-  while (file && (size = read(*file, buffer, sizeof buffer)) > 0) contents.append(buffer, size);
+  ssize_t size = 0;
+  while ((size = read(descriptor, buffer, sizeof buffer)) > 0) {
+    contents.append(buffer, size);
+    if (contents.size() > 16 << 20)
+      return absl::OutOfRangeError(path.string() + " is over 16 MiB, so it is not the file meant");
+  }
   if (size < 0) return SystemError(absl::StrCat("cannot read ", path.string()));
   return contents;
 }
@@ -78,6 +87,13 @@ std::string Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::string BatchJobId() {
+  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
+    if (std::string id = Variable(name); !id.empty()) return id;
+  }
+  return Variable("SGE_O_HOST").empty() ? "" : Variable("JOB_ID");
+}
+
 std::string HostName() {
   utsname names{};
   uname(&names);
@@ -85,10 +101,15 @@ std::string HostName() {
 }
 
 std::string UserName() {
-  // The variable first: a directory service may be slow, and every node would ask it.
-  if (std::string name = Variable("USER"); !name.empty()) return name;
-  const passwd* entry = getpwuid(getuid());
-  return entry == nullptr ? absl::StrCat(getuid()) : entry->pw_name;
+  // No directory service is asked: it may be slow, and every node would ask it.
+  for (const char* variable : {"USER", "LOGNAME", "SLURM_JOB_USER"}) {
+    if (std::string name = Variable(variable); !name.empty()) return name;
+  }
+  const std::unique_ptr<FILE, int (*)(FILE*)> users(std::fopen("/etc/passwd", "re"), std::fclose);
+  while (const passwd* user = users == nullptr ? nullptr : fgetpwent(users.get())) {
+    if (user->pw_uid == getuid()) return user->pw_name;
+  }
+  return absl::StrCat(getuid());
 }
 
 std::string RandomHex(size_t bytes) {

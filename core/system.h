@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 absl::Status SystemError(absl::string_view what);
 
 absl::StatusOr<std::string> ReadFile(const fs::path& path);
+// Reads to the end, or fails naming `path`.
+absl::StatusOr<std::string> ReadAll(int descriptor, const fs::path& path);
 // Writes all of `bytes`, or fails naming `path`.
 absl::Status WriteAll(int descriptor, absl::string_view bytes, const fs::path& path);
 // Readers see the old contents or the new, never a part. The file is private to the user.
@@ -28,6 +30,8 @@ void RaiseDescriptorLimit();
 
 // The variable's value, or empty.
 std::string Variable(const char* name);
+// The id that Slurm, PBS, LSF or Grid Engine gave the job that we are in, or empty.
+std::string BatchJobId();
 std::string HostName();
 std::string UserName();
 // From the kernel's generator, so fit for secrets.

@@ -1,8 +1,10 @@
 #include "client/agent/agent.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "client/agent/describe.h"
+#include "client/agent/scheduler.h"
 #include "core/home.h"
 
 namespace ranktap::agent {
@@ -21,10 +23,18 @@ void Agent::Step() {
     if (member.rank->NoticeExit()) exited.push_back(&member);
   }
   for (Member* member : exited) Look(*member);
-  for (auto& [id, node] : nodes_) node.Advance(SteadyNow());
-  for (Member& member : members_) {
-    if (member.node == nullptr || member.node->IsSaved()) member.waiting.clear();
+  if (time_limit_.valid() &&
+      time_limit_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+    v1::Job amendment;
+    *amendment.mutable_scheduler() = time_limit_.get();
+    time_limit_node_->Amend(amendment);
   }
+  bool is_saved = true;
+  for (auto& [id, node] : nodes_) {
+    node.Advance(SteadyNow());
+    is_saved &= node.IsSaved();
+  }
+  if (is_saved) waiting_.clear();
 }
 
 void Agent::Handle(Listener::Message message) {
@@ -36,10 +46,8 @@ void Agent::Handle(Listener::Message message) {
   const auto sender = std::find_if(members_.rbegin(), members_.rend(), [&](const Member& member) {
     return member.rank->process().pid() == message.pid;
   });
-  if (sender == members_.rend()) return;
-  Look(*sender);
-  if (message.request == segment::Request::kSave)
-    sender->waiting.push_back(std::move(message.connection));
+  if (sender != members_.rend()) Look(*sender);
+  if (message.request == segment::Request::kSave) waiting_.push_back(std::move(message.connection));
 }
 
 // A process that is in MPI_Init has no rank yet, and one that dies there leaves nothing.
@@ -52,16 +60,29 @@ void Agent::Look(Member& member) {
   };
   if (member.node == nullptr) {
     const v1::Job job = describe();
-    const Home home{settings_.home};
-    const Uplink::Options options{home.card(), home.journals(), [this] { waker_.Wake(); }};
+    const Uplink::Options options{settings_.Card(), Home{settings_.home}.journals(), job.run_id(),
+                                  [this] { waker_.Wake(); }};
     member.node = &nodes_.try_emplace(job.id(), job, options, SteadyNow()).first->second;
     member.node->Admit(rank);
+    if (rank.header().rank == 0 && job.has_scheduler() && time_limit_node_ == nullptr)
+      AskForTimeLimit(*member.node);
   } else if (rank.header().ranks == 1 && rank.phase() == segment::Phase::kInitialized) {
     v1::Job amendment;  // It began as a job without MPI.
     amendment.set_mpi_library(describe().mpi_library());
     member.node->Amend(amendment);
   }
   member.node->Report(rank);
+}
+
+// The agent does not wait for the answer, not even to exit.
+void Agent::AskForTimeLimit(Node& node) {
+  std::packaged_task ask(agent::AskForTimeLimit);
+  time_limit_ = ask.get_future();
+  time_limit_node_ = &node;
+  std::thread([this, ask = std::move(ask)]() mutable {
+    ask();
+    waker_.Wake();
+  }).detach();
 }
 
 bool Agent::IsDone() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <map>
 #include <memory>
 #include <string>
@@ -25,13 +26,13 @@ class Agent {
  private:
   struct Member {
     std::unique_ptr<Rank> rank;
-    Node* node = nullptr;             // Null until its job is known.
-    std::vector<Descriptor> waiting;  // Connections to close once it is saved.
+    Node* node = nullptr;  // Null until its job is known.
   };
 
   void Step();
   void Handle(Listener::Message message);
   void Look(Member& member);
+  void AskForTimeLimit(Node& node);
   bool IsDone() const;
   void Sleep() const;
 
@@ -40,6 +41,9 @@ class Agent {
   Listener listener_;
   const Settings settings_;
   std::vector<Member> members_;
+  std::vector<Descriptor> waiting_;  // Connections to close once all is saved.
+  std::future<v1::Scheduler> time_limit_;
+  Node* time_limit_node_ = nullptr;
   std::map<std::string, Node> nodes_;  // By job id. Nearly always one.
 };
 

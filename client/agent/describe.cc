@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "client/agent/scheduler.h"
 #include "core/clock.h"
 #include "core/hash.h"
 #include "core/system.h"
@@ -56,6 +57,8 @@ v1::Job DescribeJob(const std::string& id, const segment::Header& header,
   job.set_mpi_library(ValidUtf8(
       absl::StrJoin(absl::StrSplit(library, absl::ByAnyChar(" \t"), absl::SkipEmpty()), " ")));
   job.set_run_id(ValidUtf8(Variable("RANKTAP_RUN_ID")));
+  if (v1::Scheduler scheduler = SchedulerOfThisJob(); !scheduler.id().empty())
+    *job.mutable_scheduler() = scheduler;
   return job;
 }
 

@@ -1,10 +1,13 @@
 #include "client/agent/listener.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
 #include <cstring>
 #include <utility>
+
+#include "client/agent/step.h"
 
 namespace ranktap::agent {
 namespace {
@@ -26,8 +29,19 @@ ssize_t ReadRequest(Listener::Message& message) {
 
 }  // namespace
 
-std::vector<Listener::Message> Listener::Receive() {
-  while (Descriptor connection{accept4(*socket_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+Listener::Listener(Descriptor socket) {
+  fcntl(*socket, F_SETFD, FD_CLOEXEC);
+  sockets_.push_back(std::move(socket));
+  const auto address = StepAddress();
+  Descriptor step(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (address && bind(*step, reinterpret_cast<const sockaddr*>(&*address), sizeof *address) == 0 &&
+      listen(*step, SOMAXCONN) == 0) {
+    sockets_.push_back(std::move(step));
+  }
+}
+
+void Listener::AcceptAll(int socket) {
+  while (Descriptor connection{accept4(socket, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
     ucred peer{};
     socklen_t size = sizeof peer;
     // A process in a namespace that we cannot see has the id zero, and cannot be watched.
@@ -36,7 +50,11 @@ std::vector<Listener::Message> Listener::Receive() {
       silent_.push_back({.pid = peer.pid, .connection = std::move(connection)});
     }
   }
-  if (stopping_) socket_ = Descriptor();  // Frees the name for another agent.
+}
+
+std::vector<Listener::Message> Listener::Receive() {
+  for (const Descriptor& socket : sockets_) AcceptAll(*socket);
+  if (stopping_) sockets_.clear();  // Frees the name for another agent.
   std::vector<Message> messages;
   for (Message& message : std::exchange(silent_, {})) {
     const ssize_t size = ReadRequest(message);
@@ -50,13 +68,15 @@ std::vector<Listener::Message> Listener::Receive() {
 }
 
 std::vector<int> Listener::descriptors() const {
-  std::vector<int> descriptors = {*socket_};
+  std::vector<int> descriptors;
+  descriptors.reserve(sockets_.size() + silent_.size());
+  for (const Descriptor& socket : sockets_) descriptors.push_back(*socket);
   for (const Message& message : silent_) descriptors.push_back(*message.connection);
   return descriptors;
 }
 
 void Listener::StopListening() {
-  shutdown(*socket_, SHUT_RDWR);
+  for (const Descriptor& socket : sockets_) shutdown(*socket, SHUT_RDWR);
   stopping_ = true;
 }
 

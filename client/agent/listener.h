@@ -19,7 +19,8 @@ class Listener {
     Descriptor connection;  // A rank that waits goes on when this closes.
   };
 
-  explicit Listener(Descriptor socket) : socket_(std::move(socket)) {}
+  // In a Slurm step it listens for the task epilog too.
+  explicit Listener(Descriptor socket);
 
   // What has arrived, in order.
   std::vector<Message> Receive();
@@ -30,7 +31,9 @@ class Listener {
   void StopListening();
 
  private:
-  Descriptor socket_;
+  void AcceptAll(int socket);
+
+  std::vector<Descriptor> sockets_;
   bool stopping_ = false;
   std::vector<Message> silent_;  // Connected, and yet to speak.
 };

@@ -7,12 +7,6 @@
 #include "core/hash.h"
 
 namespace ranktap::agent {
-namespace {
-
-// For the whole job, so that a collector's load from snapshots does not grow with the job's size.
-constexpr double kSnapshotBytesPerSecond = 256 << 10;
-
-}  // namespace
 
 Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
     : id_(Hash(RandomHex(8))),
@@ -47,20 +41,25 @@ void Node::Advance(absl::Time now) {
     has_reports_ |= !is_active;
   }
   do {
+    TendBranch(now);
     if (pending_.ByteSizeLong() > 0) {
-      pending_.add_heartbeats()->set_node(id_);
+      if (pending_.heartbeats().empty()) pending_.add_heartbeats()->set_node(id_);
       const uint64_t ticket = uplink_.Send(std::exchange(pending_, {}), now, has_reports_);
       if (std::exchange(has_reports_, false)) reports_ticket_ = ticket;
     }
     for (const v1::Receipt& receipt : uplink_.Advance(now)) {
       for (const v1::Command& command : receipt.commands()) Obey(command);
+      for (int64_t period : receipt.counted_periods()) {
+        if (branch_) branch_->reducer().Counted(period);
+      }
     }
   } while (pending_.ByteSizeLong() > 0);
 }
 
 absl::Time Node::due() const {
-  return std::min(uplink_.due(),
-                  window_is_open_ ? start_ + (next_period_ + 1) * period_ : absl::InfiniteFuture());
+  return std::min(
+      {uplink_.due(), branch_ ? branch_->due() : absl::InfiniteFuture(),
+       window_is_open_ ? start_ + (next_period_ + 1) * period_ : absl::InfiniteFuture()});
 }
 
 // If the agent was held up, the window covers all the periods that it missed.
@@ -71,7 +70,25 @@ void Node::CloseWindow(absl::Time now) {
     rank->Read();
     rank->AddTo(window);
   }
-  *pending_.add_windows() = window.Encode();
+  for (Rank* rank : ranks_) {
+    if (!branch_) branch_ = Branch::Of(*rank, period_);
+  }
+  if (branch_ && window.first_period == window.last_period) {
+    branch_->reducer().Offer(std::move(window), now);
+  } else {
+    *pending_.add_windows() = window.Encode();
+  }
+  pending_.add_heartbeats()->set_node(id_);
+}
+
+// Without a collector to say what it has counted, every window would go both ways.
+void Node::TendBranch(absl::Time now) {
+  const auto is_in_mpi = [](const Rank* rank) {
+    return rank->IsActive() && rank->phase() == segment::Phase::kInitialized;
+  };
+  if (branch_)
+    branch_->Advance(
+        now, !uplink_.IsHeard() || !std::all_of(ranks_.begin(), ranks_.end(), is_in_mpi), pending_);
 }
 
 void Node::SpendSnapshotBudget() {

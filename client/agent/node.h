@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "client/agent/branch.h"
 #include "client/agent/rank.h"
 #include "core/delivery/uplink.h"
 
@@ -35,6 +36,7 @@ class Node {
 
  private:
   void CloseWindow(absl::Time now);
+  void TendBranch(absl::Time now);
   void SpendSnapshotBudget();
   // Returns the snapshot's size.
   size_t AddSnapshot(Rank& rank);
@@ -46,6 +48,7 @@ class Node {
   const absl::Duration period_;
   const int32_t world_size_;
   Uplink uplink_;
+  std::optional<Branch> branch_;
 
   std::vector<Rank*> ranks_;
   absl::flat_hash_set<uint64_t> known_paths_;

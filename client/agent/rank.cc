@@ -45,7 +45,7 @@ std::unique_ptr<Rank> Rank::Attach(pid_t pid, int memfd) {
       status.st_size != segment::kBytes) {
     return nullptr;
   }
-  void* segment = mmap(nullptr, segment::kBytes, PROT_READ, MAP_SHARED, memfd, 0);
+  void* segment = mmap(nullptr, segment::kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
   if (segment == MAP_FAILED) return nullptr;
   std::unique_ptr<Rank> rank(new Rank(pid, segment));
   return rank->header().version == segment::kVersion ? std::move(rank) : nullptr;
@@ -57,6 +57,8 @@ bool Rank::NoticeExit() {
   if (has_exited_ || !process_.HasExited()) return false;
   exit_status_ = process_.ExitStatus();
   exit_ticks_ = clock().Now();
+  ran_out_of_memory_ = exit_status_.value_or(SIGKILL) == SIGKILL && header().stopped_at == 0 &&
+                       oom_witness_.SawKill();
   return has_exited_ = true;
 }
 
@@ -129,6 +131,8 @@ void Rank::DescribeState(v1::Rank& rank) const {
     rank.set_ending(absl::StrCat("called MPI_Abort with code ", header().abort_code));
   } else if (!has_exited_) {
     rank.set_state(v1::Rank::RUNNING);
+  } else if (ran_out_of_memory_) {
+    rank.set_ending("was killed for running out of memory");
   } else if (was_killed) {
     rank.set_signal(WTERMSIG(*exit_status_));
     rank.set_ending(absl::StrCat("was killed by ", SignalName(rank.signal())));

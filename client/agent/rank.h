@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/agent/cgroup.h"
 #include "client/agent/process.h"
 #include "client/segment/reader.h"
 #include "core/window.h"
@@ -21,6 +22,12 @@ class Rank {
   const Process& process() const { return process_; }
   const segment::Header& header() const { return *static_cast<const segment::Header*>(segment_); }
   segment::Phase phase() const { return header().phase.load(std::memory_order_acquire); }
+
+  // The only parts of the segment that the agent writes.
+  segment::Mail& mail() const {
+    return *reinterpret_cast<segment::Mail*>(static_cast<char*>(segment_) + segment::kMailOffset);
+  }
+  void Ring() const { static_cast<segment::Header*>(segment_)->bell = true; }
 
   // Looks whether the process has exited. True the first time that it has.
   bool NoticeExit();
@@ -39,17 +46,19 @@ class Rank {
   std::optional<v1::Snapshot> TakeSnapshot(const std::string& node);
 
  private:
-  Rank(pid_t pid, void* segment) : process_(pid), segment_(segment) {}
+  Rank(pid_t pid, void* segment) : process_(pid), oom_witness_(pid), segment_(segment) {}
 
   segment::Clock clock() const { return segment::Clock::Of(header().uses_counter != 0); }
   void DescribeState(v1::Rank& rank) const;
 
   Process process_;
+  OomWitness oom_witness_;
   void* segment_;
   int32_t number_ = 0;
   std::optional<segment::Reader> reader_;
 
   bool has_exited_ = false;
+  bool ran_out_of_memory_ = false;
   uint64_t exit_ticks_ = 0;
   std::optional<int> exit_status_;
 

@@ -65,6 +65,13 @@ class Call {
 
   [[gnu::always_inline]] void Add(const Traffic& traffic) { AddTo(record_, traffic); }
 
+  // Whether the agent has rung, and this is a place from which MPI may be called.
+  bool ShouldCarryMail() const {
+    // Relaxed: the mailboxes order themselves.
+    return recorder_.header().bell.load(std::memory_order_relaxed) && t_outermost.call == this &&
+           &record_ != &recorder_.unread_call();
+  }
+
   record::Scratch::Block& scratch() const { return recorder_.scratch(); }
 
   // For traffic that an earlier call set going, perhaps on another thread.

@@ -10,7 +10,8 @@ constexpr size_t RoundUp(size_t bytes) {
 }
 
 constexpr std::array<uint64_t, 3> kCaps = {4 << 20, 16 << 20, 8 << 20};
-static_assert(RoundUp(sizeof(segment::Header)) + kCaps[0] + kCaps[1] + kCaps[2] <= segment::kBytes);
+static_assert(RoundUp(sizeof(segment::Header)) + kCaps[0] + kCaps[1] + kCaps[2] <=
+              segment::kMailOffset);
 
 }  // namespace
 

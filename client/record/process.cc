@@ -157,6 +157,8 @@ bool IsMeasured() {
   return false;
 }
 
+bool HasAgent() { return ThisArena() != nullptr && process.agent.attached(); }
+
 void BeforeMpiInit() {
   if (ThisArena() == nullptr) return;
   const ErrnoKeeper keeper;

@@ -26,6 +26,8 @@ Arena* ThisArena();
 // Whether the user has asked for measurement, by setting any RANKTAP_ variable.
 bool IsMeasured();
 
+bool HasAgent();
+
 // The steps of a rank's life.
 void BeforeMpiInit();
 void AfterMpiInit(int rank, int ranks, std::string_view mpi_library);

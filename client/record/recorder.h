@@ -96,6 +96,7 @@ class Recorder {
   }
 
   uint64_t Now() const { return clock_.Now(); }
+  const segment::Header& header() const { return *At<segment::Header>(0); }
   segment::Offset thread() const { return thread_; }
   Scratch::Block& scratch() { return scratch_; }
 

@@ -1,6 +1,7 @@
 // The segment: the shared memory in which a rank keeps its figures and its agent reads them.
 //
-//   Header | records, in the order in which threads allocated them ...         | untouched pages
+//   Header | records, in the order in which threads allocated them ...         | untouched pages |
+//   Mail
 //
 //   Header.newest_thread -> Thread -> Thread -> ...
 //                             | newest_record
@@ -22,6 +23,7 @@
 #include <cstdint>
 
 #include "client/segment/clock.h"
+#include "client/segment/mail.h"
 
 namespace ranktap::segment {
 
@@ -29,6 +31,8 @@ inline constexpr uint32_t kVersion = 1;
 inline constexpr uint32_t kBytes = 32 << 20;
 // Everything starts on a cache line of its own, so that threads share none.
 inline constexpr uint32_t kAlignment = 64;
+
+inline constexpr uint32_t kMailOffset = kBytes - sizeof(Mail);
 
 // A longer name is shown by its start and its hash.
 inline constexpr uint32_t kMaxNameBytes = 4096;
@@ -168,6 +172,13 @@ struct Header {
   std::atomic<Offset> main_thread{0};  // The one that initialised MPI, or else the first.
   std::atomic<uint32_t> caveats{0};
   std::atomic<uint64_t> misuses{0};
+
+  // For a leader; see mail.h. The size is stored last, with release.
+  int32_t tree_position = 0;
+  std::atomic<int32_t> tree_size{0};
+  Counter tree_ticks;
+  // The agent rings it when there may be mail to carry. Every MPI call reads it.
+  alignas(kAlignment) std::atomic<bool> bell{false};
 };
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free, "or it could not be shared");

@@ -21,6 +21,7 @@ Figures ShareOfRegion(const Figures& call) {
 void Reader::Read(uint64_t now) {
   const auto& header = *reinterpret_cast<const Header*>(base_);
   if (const uint64_t stopped_at = header.stopped_at.load(); stopped_at != 0) now = stopped_at;
+  vitals_[kTreeTime] = std::max(vitals_[kTreeTime], Nanoseconds(header.tree_ticks.Read()));
   Offset offset = header.newest_thread.load(std::memory_order_acquire);
   for (++reads_; At<Thread>(offset) != nullptr;) {
     const Thread& thread = *At<Thread>(offset);

@@ -90,7 +90,9 @@ void Outbox::Coarsen() {
       if (span(earlier) + span(later) > widest) continue;
       Window merged = Window::Decode(earlier);
       merged.Merge(Window::Decode(later));
+      const bool by_tree = later.by_tree();
       later = merged.Encode();
+      later.set_by_tree(by_tree);
       window_bytes_ -= window_sizes_.extract(before).mapped() + entry->second;
       window_bytes_ += entry->second = later.ByteSizeLong();
       parts_.erase(before);

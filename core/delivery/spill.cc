@@ -14,7 +14,7 @@ absl::Status Spill::CatchUp(const Outbox& outbox) {
   replace_at_bytes_ = 0;  // A failed append may have left half a record.
 
   RETURN_IF_ERROR(MakePrivateFolder(folder_));
-  Journal fresh{folder_ / (RandomHex(8) + kJournalExtension)};
+  Journal fresh{folder_ / (prefix_ + RandomHex(8) + kJournalExtension)};
   absl::Status status = CreateJournal(fresh.path);
   if (status.ok()) status = fresh.Append(outbox);
   if (status.ok()) {

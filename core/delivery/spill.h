@@ -12,7 +12,8 @@ namespace ranktap {
 // or is damaged or gone, a fresh one takes its place.
 class Spill {
  public:
-  explicit Spill(fs::path folder) : folder_(std::move(folder)) {}
+  Spill(fs::path folder, const std::string& prefix)
+      : folder_(std::move(folder)), prefix_(fs::path(prefix).filename()) {}
 
   // Brings the journal up to the outbox's newest part.
   absl::Status CatchUp(const Outbox& outbox);
@@ -32,6 +33,7 @@ class Spill {
   };
 
   const fs::path folder_;
+  const std::string prefix_;
   Journal journal_;
   uint64_t replace_at_bytes_ = 0;
 };

@@ -27,14 +27,19 @@ uint64_t Uplink::Send(v1::Delivery delivery, absl::Time now, bool urgent) {
 
 std::vector<v1::Receipt> Uplink::Advance(absl::Time now) {
   Stream::News news = stream_ ? stream_->Poll() : Stream::News{};
-  for (const v1::Receipt& receipt : news.receipts) {
+  bool has_moved = false;
+  for (v1::Receipt& receipt : news.receipts) {
+    has_moved |= TakeMove(receipt);
     acknowledged_ = std::max(acknowledged_, std::min(receipt.sequence(), written_));
     heard_at_ = now;
     last_good_address_ = address_;
     untried_.clear();
   }
   outbox_.Acknowledge(acknowledged_);
-  if (news.writable && written_ < outbox_.newest()) {
+  if (has_moved) {
+    HangUp(now);
+    dial_at_ = now;
+  } else if (news.writable && written_ < outbox_.newest()) {
     if (acknowledged_ == written_) heard_at_ = now;
     v1::Delivery delivery = outbox_.After(written_);
     *delivery.mutable_send_time() = ToProto(absl::Now());
@@ -53,10 +58,24 @@ absl::Time Uplink::due() const {
   return acknowledged_ < outbox_.newest() ? std::min(spill_at, check_at_) : spill_at;
 }
 
+absl::StatusOr<v1::Collector> Uplink::CurrentCard() const {
+  return moved_to_ ? *moved_to_ : ReadCard(options_.card);
+}
+
+bool Uplink::TakeMove(v1::Receipt& receipt) {
+  auto& commands = *receipt.mutable_commands();
+  const auto move =
+      std::find_if(commands.begin(), commands.end(), std::mem_fn(&v1::Command::has_move_to));
+  if (move == commands.end()) return false;
+  moved_to_ = move->move_to();
+  commands.erase(move);
+  return true;
+}
+
 void Uplink::Dial(absl::Time now) {
   if (untried_.empty()) {
     dial_at_ = now + kRedialAfter;
-    absl::StatusOr<v1::Collector> card = ReadCard(options_.card);
+    absl::StatusOr<v1::Collector> card = CurrentCard();
     if (!card.ok()) return;
     card_ = *std::move(card);
     untried_ = AddressesOf(card_);
@@ -84,7 +103,7 @@ bool Uplink::HasStalled(absl::Time now) {
   check_at_ = now + kRedialAfter;
   const absl::Duration silence = now - heard_at_;
   if (acknowledged_ == outbox_.newest() || silence < absl::Seconds(2)) return false;
-  const absl::StatusOr<v1::Collector> card = ReadCard(options_.card);
+  const absl::StatusOr<v1::Collector> card = CurrentCard();
   if (card.ok() && (card->host() != card_.host() || card->pid() != card_.pid())) {
     untried_.clear();
     return true;

@@ -15,6 +15,10 @@
 
 namespace ranktap {
 
+// What a whole job may spend on snapshots that nobody asked for, so that a collector's load from
+// them does not grow with the job's size.
+inline constexpr double kSnapshotBytesPerSecond = 256 << 10;
+
 // Gets one job's deliveries to a collector that may start late, die, hang or move. Whatever is not
 // acknowledged in time goes to a journal as well. For one thread; times are SteadyNow()'s.
 class Uplink {
@@ -22,16 +26,18 @@ class Uplink {
   struct Options {
     fs::path card;               // Read anew for every round of attempts.
     fs::path journals;           // The folder to spill to.
+    std::string run_id;          // Begins the journals' names.
     std::function<void()> wake;  // Asks, from any thread, for a call of Advance().
   };
 
-  explicit Uplink(Options options) : options_(std::move(options)), spill_(options_.journals) {}
+  explicit Uplink(Options options)
+      : options_(std::move(options)), spill_(options_.journals, options_.run_id) {}
 
   // Queues the parts of `delivery`. Urgent ones wait less long before they go to the journal.
   // Returns a ticket for IsSettled().
   uint64_t Send(v1::Delivery delivery, absl::Time now, bool urgent = false);
 
-  // Does what is due, and returns what the collector has said.
+  // Does what is due, and returns what the collector has said. It obeys a move itself.
   std::vector<v1::Receipt> Advance(absl::Time now);
   // When Advance() is next due, unless woken.
   absl::Time due() const;
@@ -41,6 +47,8 @@ class Uplink {
     return waiting_.empty() || waiting_.front().sequence > ticket;
   }
   bool IsSettled() const { return waiting_.empty(); }
+  // Whether a collector is acknowledging what it is sent.
+  bool IsHeard() const { return acknowledged_ > 0 && spill_.sequence() == 0; }
 
  private:
   struct Waiting {
@@ -50,6 +58,8 @@ class Uplink {
 
   void Dial(absl::Time now);
   void HangUp(absl::Time now);
+  absl::StatusOr<v1::Collector> CurrentCard() const;
+  bool TakeMove(v1::Receipt& receipt);
   bool HasStalled(absl::Time now);
   void Settle(absl::Time now);
 
@@ -58,6 +68,7 @@ class Uplink {
   Spill spill_;
   std::deque<Waiting> waiting_;
 
+  std::optional<v1::Collector> moved_to_;
   v1::Collector card_;
   std::vector<std::string> untried_;  // The addresses left in this round, the next at the back.
   std::string last_good_address_;

@@ -42,12 +42,14 @@ template <SymbolName kName>
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, global) static_cast<type>(Symbol<#global>())
 
+inline MPI_Comm CommFromFortran(int comm) { return BARE(Comm_f2c)(comm); }
 inline uint64_t WordOf(const void* handle) { return reinterpret_cast<uintptr_t>(handle); }
 inline bool WasCancelled(const MPI_Status& status) { return status._cancelled != 0; }
 inline uint64_t BytesIn(const MPI_Status& status) { return status._ucount; }
 
 #else
 
+inline MPI_Comm CommFromFortran(int comm) { return comm; }
 inline uint64_t WordOf(int handle) { return static_cast<uint32_t>(handle); }
 inline bool WasCancelled(const MPI_Status& status) {
   return (status.count_hi_and_cancelled & 1) != 0;

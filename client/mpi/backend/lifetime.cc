@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "client/mpi/backend/completion.h"
+#include "client/mpi/backend/tree.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
@@ -19,6 +20,11 @@ void OnInitialized() {
   is_thread_multiple = thread_level == MPI_THREAD_MULTIPLE;
   CommonTypes::Prepare();
   Communicator::Prepare();
+  plant_tree = [](int comm) { return PlantTree(CommFromFortran(comm)); };
+  // What a program spawns inherits its variables, but perhaps not its library.
+  MPI_Comm parent = MPI_COMM_NULL;
+  BARE(Comm_get_parent)(&parent);
+  if (ReduceIs("mpi") && parent == MPI_COMM_NULL) PlantTree(MPI_COMM_WORLD);
   record::AfterMpiInit(rank, ranks, {library, std::strcspn(library, ",\n")});
   mode = Mode::kOn;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "client/mpi/backend/family.h"
+#include "client/mpi/reduce.h"
 #include "client/record/notice.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
@@ -50,6 +51,7 @@ struct Finalize {
     const int error = bare();
     call.reset();
     mode = Mode::kOff;
+    plant_tree = nullptr;
     if (error == MPI_SUCCESS) record::AfterMpiFinalize();
     return error;
   }

@@ -6,6 +6,7 @@
 #include "client/mpi/backend/completion.h"
 #include "client/mpi/backend/lifetime.h"
 #include "client/mpi/backend/point_to_point.h"
+#include "client/mpi/backend/tree.h"
 #include "client/mpi/dispatch.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
@@ -24,6 +25,8 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
     if (recorder == nullptr) [[unlikely]]
       return bare(arguments...);
     Call call(*recorder, key);
+    if (call.ShouldCarryMail()) [[unlikely]]
+      CarryMail();
     if constexpr (requires { Family::Run(call, bare, arguments...); }) {
       return Family::Run(call, bare, arguments...);
     } else {
@@ -55,6 +58,7 @@ void* WrapperOf(const char* wanted) {
 #define MPI4(Name, name, Family)
 #define LARGE(Name, name, Family)
 #endif
+
 #include "client/mpi/calls.inc"
   return nullptr;
 }
