@@ -34,6 +34,16 @@ absl::StatusOr<int> ChoosePort(const char* flag, int asked, int last) {
   return absl::UnavailableError(absl::StrCat(error.message(), "; choose another with ", flag));
 }
 
+// A private collector that was killed leaves its card behind. No batch job lasts this long.
+void RemoveOldPrivateCards(const Home& home) {
+  std::error_code error;
+  for (fs::directory_iterator card(home.private_cards(), error), end; card != end;
+       card.increment(error)) {
+    if (fs::file_time_type::clock::now() - card->last_write_time(error) > std::chrono::days(60))
+      fs::remove(*card, error);
+  }
+}
+
 class Collector {
  public:
   Collector(const Settings& settings, Lease lease, Identity identity,
@@ -41,8 +51,8 @@ class Collector {
       : settings_(settings),
         home_{settings.home},
         lease_(std::move(lease)),
-        services_(std::move(identity), std::move(store), [](const ingest::Arrival&) {}),
-        follower_(home_.journals(), services_.committer) {}
+        services_(std::move(identity), std::move(store), [](auto /*arrivals*/) {}),
+        follower_(home_.journals(), services_.committer, {.owns_them = true}) {}
 
   absl::Status Start() {
     v1::Collector& card = services_.identity.card;
@@ -52,13 +62,20 @@ class Collector {
                      ChoosePort("--grpc-port", settings_.grpc_port, card.grpc_port()));
     card.set_grpc_port(grpc_port);
     card.set_tls_port(ChoosePort("", 0, card.tls_port()).value_or(0));
-    ASSIGN_OR_RETURN(auto channel,
-                     services_.Start({[this] { return Describe(); }, [this] { Stop(); }}));
+    ASSIGN_OR_RETURN(
+        auto channel,
+        services_.Start({[this] { return Describe(); }, [this] { Stop(); }}, Ports::kAll));
 
-    ASSIGN_OR_RETURN(const int port, http::Serve({"127.0.0.1", http_port},
-                                                 http::Site(services_.gate, std::move(channel))));
+    http::Endpoint endpoint{settings_.listen, http_port};
+    const bool is_loopback = settings_.listen.starts_with("127.");
+    if (!is_loopback)
+      endpoint = {settings_.listen, http_port, card.certificate(), services_.identity.key};
+    ASSIGN_OR_RETURN(const int port,
+                     http::Serve(endpoint, http::Site(services_.gate, std::move(channel))));
     card.set_http_port(port);
-    card.set_url(absl::StrCat("http://127.0.0.1:", port, "/"));
+    card.set_url(absl::StrCat(is_loopback ? "http://" : "https://",
+                              settings_.listen == "0.0.0.0" ? card.host() : settings_.listen, ":",
+                              port, "/"));
     RETURN_IF_ERROR(WriteCard(home_.card(), card));
     started_.Notify();
     std::thread([this] { FollowJournals(); }).detach();
@@ -130,6 +147,7 @@ absl::Status RunCollector(const Settings& settings, const std::function<void()>&
   const absl::Status status = collector.Start();
   if (status.ok()) {
     on_ready();
+    RemoveOldPrivateCards(home);
     Log(absl::StrCat("started on ", HostName(), " as process ", getpid()));
     Log(absl::StrCat("stopping: ", collector.Wait(signals)));
   }

@@ -23,9 +23,17 @@ Services::Services(Identity identity, std::unique_ptr<store::Store> store,
     : identity(std::move(identity)),
       store(std::move(store)),
       gate(this->identity.card.token()),
-      committer(*this->store, std::move(observer)) {}
+      committer(*this->store, [this, observer = std::move(observer)](auto arrivals) {
+        observer(arrivals);
+        for (const ingest::Arrival& arrival : arrivals) {
+          for (const v1::Window& window : arrival.delivery.windows()) {
+            if (window.by_tree()) hub.Confirm(arrival.job, window);
+          }
+        }
+      }) {}
 
-absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls controls) {
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls controls,
+                                                               Ports ports) {
   v1::Collector& card = identity.card;
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({identity.key, card.certificate()});
@@ -33,10 +41,14 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls c
   int grpc_port = 0;
 
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(absl::StrCat("[::]:", card.tls_port()), grpc::SslServerCredentials(tls),
-                           &tls_port);
-  builder.AddListeningPort(absl::StrCat("127.0.0.1:", card.grpc_port()),
-                           grpc::InsecureServerCredentials(), &grpc_port);
+  if (ports != Ports::kNone) {
+    builder.AddListeningPort(absl::StrCat("[::]:", card.tls_port()),
+                             grpc::SslServerCredentials(tls), &tls_port);
+  }
+  if (ports == Ports::kAll) {
+    builder.AddListeningPort(absl::StrCat("127.0.0.1:", card.grpc_port()),
+                             grpc::InsecureServerCredentials(), &grpc_port);
+  }
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // So that the streams of a node that lost power are closed.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 300'000);

@@ -19,6 +19,8 @@ namespace ranktap {
 // Sets up the process for a collector: private files, many streams, no death by a failed write.
 void PrepareToServe();
 
+enum class Ports : uint8_t { kNone, kTlsOnly, kAll };
+
 // What every collector is made of. Like its threads, it lasts until the process exits: a collector
 // has to survive being killed, so that is also how it stops.
 struct Services {
@@ -27,7 +29,7 @@ struct Services {
 
   // Serves gRPC on the ports that the card names, or on any where it names none, and completes the
   // card. Returns a way to the services from inside the process.
-  absl::StatusOr<std::shared_ptr<grpc::Channel>> Start(query::Controls controls);
+  absl::StatusOr<std::shared_ptr<grpc::Channel>> Start(query::Controls controls, Ports ports);
 
   Identity identity;
   const std::unique_ptr<store::Store> store;

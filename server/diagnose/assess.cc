@@ -15,13 +15,15 @@
 namespace ranktap::diagnose {
 namespace {
 
+bool DiedFromOutside(const v1::Rank& rank) {
+  const int signal = rank.signal();
+  return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || rank.ending() == "died";
+}
+
 // Launchers kill the survivors of a crash, so a death by their signals is the less likely cause.
 const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks) {
   const auto order = [](const v1::Rank& rank) {
-    const int signal = rank.signal();
-    const bool from_outside =
-        signal == SIGTERM || signal == SIGKILL || signal == SIGINT || rank.ending() == "died";
-    return std::tuple(from_outside, FromProto(rank.read_time()));
+    return std::tuple(DiedFromOutside(rank), FromProto(rank.read_time()));
   };
   const v1::Rank* first = nullptr;
   for (const v1::Rank& rank : ranks) {
@@ -29,6 +31,22 @@ const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks) {
       first = &rank;
   }
   return first;
+}
+
+// If the job's time had run out by then, a phrase that says so.
+std::string TimeLimitAt(const google::protobuf::Timestamp& time, const v1::Job& job) {
+  const v1::Scheduler& scheduler = job.scheduler();
+  const absl::Duration slack = absl::Seconds(2) + absl::Nanoseconds(job.period_ns());
+  if (!scheduler.has_limit_time() || FromProto(time) + slack < FromProto(scheduler.limit_time()))
+    return "";
+  return absl::StrCat("it reached its time limit of ", FormatTime(scheduler.time_limit_ns()));
+}
+
+std::string EndingBy(const v1::Rank& dead, const v1::Job& job) {
+  std::string limit = DiedFromOutside(dead) ? TimeLimitAt(dead.read_time(), job) : "";
+  if (!limit.empty()) return limit;
+  return absl::StrCat("rank ", dead.rank(), " on ", dead.node(), " ", dead.ending(),
+                      dead.signal() == SIGTERM ? ", as when a job is cancelled" : "");
 }
 
 // Ranks were read at different times, so their shares compare and their totals do not.
@@ -79,7 +97,7 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
 
   if (const v1::Rank* dead = FirstToDie(ranks)) {
     job.set_state(v1::Job::ABORTED);
-    job.set_ending(absl::StrCat("rank ", dead->rank(), " on ", dead->node(), " ", dead->ending()));
+    job.set_ending(EndingBy(*dead, job));
     job.set_verdict(absl::StrCat("Aborted: ", job.ending(), "."));
     return;
   }
@@ -94,8 +112,16 @@ void NoticeSilence(absl::Time now, v1::Job& job) {
       silence < absl::Seconds(10) + 3 * absl::Nanoseconds(job.period_ns()))
     return;
   job.set_state(v1::Job::LOST);
+  job.set_ending(TimeLimitAt(job.update_time(), job));
   job.set_verdict(absl::StrCat("Lost: nothing has been heard from it for ",
-                               FormatTime(absl::ToDoubleNanoseconds(silence)), "."));
+                               FormatTime(absl::ToDoubleNanoseconds(silence)),
+                               job.ending().empty() ? "" : ", since ", job.ending(), "."));
+}
+
+void NoticeMove(const std::string& host, v1::Job& job) {
+  if (job.state() != v1::Job::RUNNING) return;
+  job.set_state(v1::Job::MOVED);
+  job.set_verdict(absl::StrCat("Moved: it now reports to the collector on ", host, "."));
 }
 
 }  // namespace ranktap::diagnose

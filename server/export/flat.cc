@@ -58,6 +58,7 @@ std::vector<Record> Ranks(const RankData& data) {
                    {"seconds", Seconds(totals[kTime])},
                    {"mpi_seconds", Seconds(totals[kMpiTime])},
                    {"cpu_seconds", Seconds(totals[kCpuTime])},
+                   {"tree_seconds", Seconds(totals[kTreeTime])},
                    {"peak_rss_bytes", totals[kPeakRss]}};
   AddTraffic(totals, record);
   record["notices"] = std::vector<std::string>(rank.notices().begin(), rank.notices().end());
@@ -132,6 +133,10 @@ Record JobRecord(const v1::Job& job) {
           {"measured_ranks", job.measured_ranks()},
           {"nodes", job.nodes()},
           {"mpi_library", job.mpi_library()},
+          {"scheduler_id", job.scheduler().id()},
+          {"array_id", job.scheduler().array_id()},
+          {"array_task", job.scheduler().array_task()},
+          {"time_limit_seconds", Seconds(job.scheduler().time_limit_ns())},
           {"state", absl::AsciiStrToLower(v1::Job::State_Name(job.state()))},
           {"ending", job.ending()},
           {"verdict", job.verdict()},

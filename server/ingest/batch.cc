@@ -54,6 +54,7 @@ Batch::Changes& Batch::ChangesOf(const Arrival& arrival) {
     // Each node describes the job. The first to give a field decides it.
     v1::Job job = DescriptionIn(arrival.delivery.job());
     if (changes.job.has_start_time()) job.clear_start_time();
+    if (changes.job.scheduler().has_limit_time()) job.clear_scheduler();
     job.MergeFrom(changes.job);
     changes.job = std::move(job);
     changes.needs_assessing = true;
@@ -72,7 +73,12 @@ bool Batch::Count(const v1::Window& window, Changes& changes) {
   for (uint64_t node : window.nodes()) tables_.MarkCounted(job.id(), node, first, last);
   changes.windows[last].Merge(Window::Decode(window));
   job.set_periods(std::max(job.periods(), last + 1));
-  job.set_windows_straight(job.windows_straight() + window.nodes_size() * (last - first + 1));
+  const int64_t count = window.nodes_size() * (last - first + 1);
+  if (window.by_tree()) {
+    job.set_windows_by_tree(job.windows_by_tree() + count);
+  } else {
+    job.set_windows_straight(job.windows_straight() + count);
+  }
   return true;
 }
 

@@ -10,7 +10,7 @@ namespace ranktap::ingest {
 Committer::Committer(store::Store& store, Observer observer)
     : store_(store), observer_(std::move(observer)) {
   thread_ = std::thread([this] {
-    for (auto work = AwaitWork(); !work.empty(); work = AwaitWork()) CommitAll(std::move(work));
+    for (Lot lot = AwaitLot(); !lot.waiting.empty(); lot = AwaitLot()) CommitLot(std::move(lot));
   });
 }
 
@@ -22,47 +22,38 @@ Committer::~Committer() {
   thread_.join();
 }
 
-void Committer::Submit(Arrival arrival, Done done) {
-  Submission submission{{}, std::move(done)};
-  submission.arrivals.push_back(std::move(arrival));
-  Enqueue(std::move(submission));
-}
+void Committer::Submit(Arrival arrival, Done done) { Enqueue({&arrival, 1}, std::move(done)); }
 
 absl::Status Committer::Commit(std::vector<Arrival> arrivals) {
   const auto outcome = std::make_shared<std::promise<absl::Status>>();
-  Enqueue(
-      {std::move(arrivals), [outcome](const absl::Status& status) { outcome->set_value(status); }});
-  return outcome->get_future().get();
+  std::future<absl::Status> future = outcome->get_future();
+  Enqueue(arrivals, [outcome](const absl::Status& status) { outcome->set_value(status); });
+  return future.get();
 }
 
-void Committer::Enqueue(Submission submission) {
+void Committer::Enqueue(std::span<Arrival> arrivals, Done done) {
   const absl::MutexLock lock(&mutex_);
-  queue_.push_back(std::move(submission));
+  std::move(arrivals.begin(), arrivals.end(), std::back_inserter(next_.arrivals));
+  next_.waiting.push_back(std::move(done));
 }
 
-std::vector<Committer::Submission> Committer::AwaitWork() {
+Committer::Lot Committer::AwaitLot() {
   const auto has_work = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return stopping_ || !queue_.empty();
+    return stopping_ || !next_.waiting.empty();
   };
   const absl::MutexLock lock(&mutex_, absl::Condition(&has_work));
-  return std::exchange(queue_, {});
+  return std::exchange(next_, {});
 }
 
-void Committer::CommitAll(std::vector<Submission> submissions) {
+void Committer::CommitLot(Lot lot) {
   const absl::Status status = store_.Transact([&](store::Tables& tables) {
     Batch batch(tables);
-    for (Submission& submission : submissions) {
-      for (Arrival& arrival : submission.arrivals) batch.Add(arrival);
-    }
+    for (Arrival& arrival : lot.arrivals) batch.Add(arrival);
     batch.Finish();
     return absl::OkStatus();
   });
-  for (const Submission& submission : submissions) {
-    for (const Arrival& arrival : submission.arrivals) {
-      if (status.ok()) observer_(arrival);
-    }
-    submission.done(status);
-  }
+  if (status.ok()) observer_(lot.arrivals);
+  for (const Done& done : lot.waiting) done(status);
 }
 
 }  // namespace ranktap::ingest

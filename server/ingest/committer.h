@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -13,8 +14,9 @@ namespace ranktap::ingest {
 // The one writer: commits together whatever has arrived while it was committing the last lot.
 class Committer {
  public:
-  // Told of each arrival once it is committed, less the windows that were not counted.
-  using Observer = std::function<void(const Arrival&)>;
+  // Told of each lot once it is committed and before it is acknowledged, less the windows that were
+  // not counted.
+  using Observer = std::function<void(std::span<const Arrival>)>;
   using Done = std::function<void(const absl::Status&)>;
 
   Committer(store::Store& store, Observer observer);
@@ -27,19 +29,19 @@ class Committer {
   absl::Status Commit(std::vector<Arrival> arrivals);
 
  private:
-  struct Submission {
+  struct Lot {
     std::vector<Arrival> arrivals;
-    Done done;
+    std::vector<Done> waiting;
   };
 
-  void Enqueue(Submission submission);
-  std::vector<Submission> AwaitWork();
-  void CommitAll(std::vector<Submission> submissions);
+  void Enqueue(std::span<Arrival> arrivals, Done done);
+  Lot AwaitLot();
+  void CommitLot(Lot lot);
 
   store::Store& store_;
   const Observer observer_;
   absl::Mutex mutex_;
-  std::vector<Submission> queue_ ABSL_GUARDED_BY(mutex_);
+  Lot next_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };

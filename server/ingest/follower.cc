@@ -33,16 +33,18 @@ bool Follower::CatchUp() {
   for (fs::directory_iterator entry(folder_, error), end; !error && entry != end;
        entry.increment(error)) {
     const fs::path path = entry->path();
-    if (path.extension() != kJournalExtension) continue;
+    if (path.extension() != kJournalExtension ||
+        !path.filename().native().starts_with(options_.prefix))
+      continue;
     Journal journal =
         known.try_emplace(path, Journal{JournalReader(path), {}, SteadyNow()}).first->second;
     const absl::StatusOr<int> read = Follow(path, journal);
     any |= read.value_or(0) > 0;
-    if (read.ok() && SteadyNow() - journal.grew_at > kRemoveAfter) {
+    if (read.ok() && options_.owns_them && SteadyNow() - journal.grew_at > kRemoveAfter) {
       unlink(path.c_str());
     } else if (read.ok()) {
       journals_.emplace(path, std::move(journal));
-    } else if (!absl::IsNotFound(read.status())) {
+    } else if (options_.owns_them && !absl::IsNotFound(read.status())) {
       // It is read again from its start, unless it is the file that is at fault.
       Log("cannot take in a journal", read.status());
       if (absl::IsDataLoss(read.status()))

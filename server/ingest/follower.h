@@ -11,8 +11,13 @@ namespace ranktap::ingest {
 // Takes in the journals in a folder, and follows those that still grow. For any thread.
 class Follower {
  public:
-  Follower(fs::path folder, Committer& committer)
-      : folder_(std::move(folder)), committer_(committer) {}
+  struct Options {
+    std::string prefix;  // Of the names of the journals to take in.
+    bool owns_them;      // If not, it changes nothing in the folder.
+  };
+
+  Follower(fs::path folder, Committer& committer, Options options)
+      : folder_(std::move(folder)), committer_(committer), options_(std::move(options)) {}
 
   // Commits whatever is new, and returns whether there was any.
   //
@@ -35,6 +40,7 @@ class Follower {
 
   const fs::path folder_;
   Committer& committer_;
+  const Options options_;
   absl::Mutex mutex_;
   std::map<fs::path, Journal> journals_ ABSL_GUARDED_BY(mutex_);
 };

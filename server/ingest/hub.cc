@@ -27,6 +27,23 @@ bool Hub::Command(const std::string& job, const v1::Command& command) {
   return !lines.empty();
 }
 
+void Hub::Confirm(const std::string& job, const v1::Window& window) {
+  v1::Receipt receipt;
+  receipt.add_counted_periods(window.last_period());
+  const absl::MutexLock lock(&mutex_);
+  const auto lines = jobs_.find(job);
+  if (lines == jobs_.end()) return;
+  for (uint64_t node : window.nodes()) {
+    if (const auto line = lines->second.find(node); line != lines->second.end())
+      line->second->Tell(receipt);
+  }
+}
+
+bool Hub::HasLines(const std::string& job) {
+  const absl::MutexLock lock(&mutex_);
+  return jobs_.contains(job);
+}
+
 bool Hub::IsEmpty() {
   const absl::MutexLock lock(&mutex_);
   return jobs_.empty();

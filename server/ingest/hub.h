@@ -26,6 +26,10 @@ class Hub {
   // Tells each line of the job. False if it has none.
   bool Command(const std::string& job, const v1::Command& command);
 
+  // Tells each node of a window that came by the tree that it need not send its own.
+  void Confirm(const std::string& job, const v1::Window& window);
+
+  bool HasLines(const std::string& job);
   bool IsEmpty();
 
  private:

@@ -6,6 +6,7 @@
 #include "core/status.h"
 #include "ranktap/v1/query.grpc.pb.h"
 #include "server/export/formats.h"
+#include "server/query/move.h"
 #include "server/query/queries.h"
 #include "server/query/refresh.h"
 
@@ -56,6 +57,11 @@ class QueryService final : public v1::Query::Service {
   grpc::Status GetTimeline(ServerContext* context, const v1::GetTimelineRequest* request,
                            v1::Timeline* response) override {
     return Answer(gate_, context, response, [&] { return query::GetTimeline(store_, *request); });
+  }
+
+  grpc::Status MoveJob(ServerContext* context, const v1::MoveJobRequest* request,
+                       v1::Job* response) override {
+    return Answer(gate_, context, response, [&] { return Move(store_, hub_, *request); });
   }
 
   grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,

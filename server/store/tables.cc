@@ -24,10 +24,12 @@ const char* Tables::Schema() {
   return R"sql(
     CREATE TABLE jobs (
       id TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, run_id TEXT NOT NULL,
-      start_ns INTEGER NOT NULL,
+      scheduler_id TEXT NOT NULL, array_task_id TEXT NOT NULL, start_ns INTEGER NOT NULL,
       record BLOB NOT NULL);  -- Job
     CREATE INDEX jobs_by_start ON jobs (start_ns, id);
     CREATE INDEX jobs_by_name ON jobs (name, start_ns);
+    CREATE INDEX jobs_by_scheduler ON jobs (scheduler_id);
+    CREATE INDEX jobs_by_array_task ON jobs (array_task_id);
     CREATE INDEX jobs_by_run ON jobs (run_id, start_ns, id);
     CREATE TABLE paths (
       job TEXT NOT NULL, id INTEGER NOT NULL,
@@ -57,10 +59,13 @@ std::optional<v1::Job> Tables::GetJob(const std::string& id) {
 }
 
 void Tables::PutJob(const v1::Job& job) {
+  const v1::Scheduler& scheduler = job.scheduler();
+  const std::string array_task =
+      scheduler.array_id().empty() ? "" : scheduler.array_id() + "_" + scheduler.array_task();
   database_.Execute(
-      "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = "
-      "excluded.record",
-      job.id(), job.user(), job.name(), job.run_id(),
+      "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
+      "ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+      job.id(), job.user(), job.name(), job.run_id(), scheduler.id(), array_task,
       absl::ToUnixNanos(FromProto(job.start_time())), job);
 }
 
@@ -81,8 +86,11 @@ std::vector<v1::Job> Tables::ListJobs(const std::string& after_id, const std::st
 }
 
 std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
+  if (name.empty()) return std::nullopt;
   return First<v1::Job>(database_.Query(
-      "SELECT record FROM jobs WHERE name = ? ORDER BY start_ns DESC LIMIT 1", name));
+      "SELECT record FROM jobs WHERE name = ?1 OR scheduler_id = ?1 OR array_task_id = ?1 "
+      "ORDER BY start_ns DESC LIMIT 1",
+      name));
 }
 
 std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, int limit) {

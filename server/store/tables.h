@@ -34,6 +34,7 @@ class Tables {
   // Newest first, from the one after `after_id`, or from the newest if that is empty. An empty
   // `run_id` takes all.
   std::vector<v1::Job> ListJobs(const std::string& after_id, const std::string& run_id, int limit);
+  // By its own name, its scheduler's id, or ARRAY_TASK as Slurm writes it.
   std::optional<v1::Job> NewestJobCalled(const std::string& name);
   std::vector<std::string> JobIdsStartingWith(const std::string& prefix, int limit);
 

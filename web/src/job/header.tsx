@@ -1,15 +1,19 @@
 import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { fraction } from "../figures";
 import { count, plural, share, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
 import { mpiShare, ShareBar, State } from "../parts";
 
 function facts(job: Job): string[] {
   const reporting = job.measuredRanks === job.ranks ? "" : `only ${count(job.measuredRanks)} of `;
+  const byTree = fraction(job.windowsByTree, job.windowsByTree + job.windowsStraight);
   const heard = job.updateTime && timestampDate(job.updateTime).toLocaleTimeString();
   return [
     time(job.durationNs),
     `${reporting}${plural(job.ranks, "rank")} on ${plural(job.nodes, "node")}`,
     job.mpiLibrary,
+    job.scheduler ? `batch job ${job.scheduler.id}` : "",
+    job.nodes > 1 ? `${share(byTree)} of windows by the tree` : "",
     job.state === Job_State.FINISHED ? "" : `as of ${heard}`,
   ].filter((fact) => fact !== "");
 }

@@ -1,0 +1,46 @@
+#include "server/private.h"
+
+#include <optional>
+
+#include "core/status.h"
+#include "server/ingest/follower.h"
+#include "server/relay.h"
+#include "server/services.h"
+
+namespace ranktap {
+namespace {
+
+absl::StatusOr<Services*> NewServices(ingest::Committer::Observer observer) {
+  ASSIGN_OR_RETURN(Identity identity, Identity::Create());
+  ASSIGN_OR_RETURN(auto store, store::Store::Open(":memory:"));
+  return new Services(std::move(identity), std::move(store), std::move(observer));
+}
+
+}  // namespace
+
+absl::Status StartPrivateCollector(const Home& home, const fs::path& card) {
+  PrepareToServe();
+  static Relay* relay = nullptr;
+  ASSIGN_OR_RETURN(Services * services,
+                   NewServices([](auto arrivals) { relay->Forward(arrivals); }));
+  relay = new Relay(home, services->hub);
+  RETURN_IF_ERROR(
+      services->Start({[services] { return services->identity.card; }, [] {}}, Ports::kTlsOnly)
+          .status());
+  RETURN_IF_ERROR(MakePrivateFolder(card.parent_path()));
+  return WriteCard(card, services->identity.card);
+}
+
+absl::StatusOr<JournalView> ViewJournals(const Home& home, const std::string& run_id) {
+  ASSIGN_OR_RETURN(Services * services, NewServices([](auto /*arrivals*/) {}));
+  auto* follower = new ingest::Follower(home.journals(), services->committer,
+                                        {.prefix = run_id, .owns_them = false});
+  const auto describe = [services, follower] {
+    follower->CatchUp();
+    return services->identity.card;
+  };
+  ASSIGN_OR_RETURN(auto channel, services->Start({describe, [] {}}, Ports::kNone));
+  return JournalView{services->identity.card, std::move(channel)};
+}
+
+}  // namespace ranktap

@@ -1,0 +1,32 @@
+// Collectors that own no home, for inside a batch job, where one that did would die with the
+// allocation. Their stores are in memory.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/home.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace ranktap {
+
+// Starts to take the deliveries of agents that have its card, and to relay them to the home. It
+// serves until the process exits, which it may do at any moment.
+absl::Status StartPrivateCollector(const Home& home, const fs::path& card);
+
+struct JournalView {
+  v1::Collector card;
+  std::shared_ptr<grpc::Channel> channel;
+};
+
+// A collector inside this process, on no port, that knows what the home's journals hold: those of
+// one run, or all. It leaves them for the home's own collector.
+absl::StatusOr<JournalView> ViewJournals(const Home& home, const std::string& run_id);
+
+}  // namespace ranktap
