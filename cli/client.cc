@@ -97,6 +97,13 @@ absl::StatusOr<v1::Job> Client::RefreshJob(const std::string& job) const {
   return call()(&Query::RefreshJob, request);
 }
 
+absl::StatusOr<v1::Job> Client::MoveJob(const std::string& job, const v1::Collector& to) const {
+  v1::MoveJobRequest request;
+  request.set_job(ValidUtf8(job));
+  *request.mutable_to() = to;
+  return call()(&Query::MoveJob, request);
+}
+
 absl::StatusOr<std::vector<v1::Rank>> Client::ListRanks(const std::string& job) const {
   v1::ListRanksRequest request;
   request.set_job(job);

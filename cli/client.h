@@ -21,6 +21,11 @@ class Client {
   // Gives each of the card's addresses `patience` to answer.
   static absl::StatusOr<Client> Connect(const v1::Collector& card, absl::Duration patience);
 
+  Client(v1::Collector card, std::shared_ptr<grpc::Channel> channel)
+      : card_(std::move(card)), channel_(std::move(channel)) {}
+
+  const v1::Collector& card() const { return card_; }
+
   // Calls fail after this long from now on.
   void set_timeout(absl::Duration timeout) { timeout_ = timeout; }
 
@@ -30,6 +35,7 @@ class Client {
 
   absl::StatusOr<std::vector<v1::Job>> ListJobs(const std::string& run_id = "") const;
   absl::StatusOr<v1::Job> RefreshJob(const std::string& job) const;
+  absl::StatusOr<v1::Job> MoveJob(const std::string& job, const v1::Collector& to) const;
   absl::StatusOr<std::vector<v1::Rank>> ListRanks(const std::string& job) const;
   // All pages, as one.
   absl::StatusOr<v1::ListRowsResponse> ListRows(const v1::ListRowsRequest& request) const;
@@ -37,9 +43,6 @@ class Client {
                          const std::function<absl::Status(const std::string&)>& sink) const;
 
  private:
-  Client(v1::Collector card, std::shared_ptr<grpc::Channel> channel)
-      : card_(std::move(card)), channel_(std::move(channel)) {}
-
   struct Caller;
   Caller call() const;
 

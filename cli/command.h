@@ -37,7 +37,7 @@ struct Command {
   const char* name;
   // One word for each, "[optional]" in brackets. "COMMAND..." takes all from its first word on.
   const char* operands;
-  const char* summary;
+  const char* summary;  // Null for one that only ranktap itself calls.
   const char* example;
   std::vector<Option> options;
   // Returns the exit status.
@@ -53,5 +53,9 @@ Command ExportCommand();
 Command ServeCommand();
 Command StatusCommand();
 Command StopCommand();
+Command EnvCommand();
+Command MoveCommand();
+Command DoctorCommand();
+Command ProbeCommand();
 
 }  // namespace ranktap::cli

@@ -5,7 +5,8 @@ namespace ranktap::cli {
 const std::vector<Command>& AllCommands() {
   static const auto& commands =
       *new std::vector<Command>{RunCommand(),   JobsCommand(),   ReportCommand(), ExportCommand(),
-                                ServeCommand(), StatusCommand(), StopCommand()};
+                                ServeCommand(), StatusCommand(), StopCommand(),   EnvCommand(),
+                                MoveCommand(),  DoctorCommand(), ProbeCommand()};
   return commands;
 }
 

@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "core/subprocess.h"
 #include "server/lease.h"
+#include "server/private.h"
 
 namespace ranktap::cli {
 
@@ -34,6 +35,12 @@ absl::Status EnsureCollector(const Home& home) {
 }
 
 absl::StatusOr<Client> FindCollector(const Settings& settings) {
+  if (!settings.collector.empty()) {
+    const absl::StatusOr<v1::Collector> card = ReadCard(settings.collector);
+    if (!card.ok())
+      return absl::InvalidArgumentError(absl::StrCat("--collector: ", card.status().message()));
+    return Client::Connect(*card, absl::Seconds(5));
+  }
   const Home home{settings.home};
   // The holder may be starting, or may have died on another host, which takes a while to show.
   const absl::Time deadline = SteadyNow() + Lease::kExpiresAfter + Lease::kRenewEvery;
@@ -52,12 +59,20 @@ absl::StatusOr<Client> FindCollector(const Settings& settings) {
   return absl::NotFoundError(absl::StrCat("no collector is running for ", home.path.string()));
 }
 
+absl::StatusOr<Client> OpenJournals(const Home& home, const std::string& run_id) {
+  ASSIGN_OR_RETURN(JournalView view, ViewJournals(home, run_id));
+  return Client(std::move(view.card), std::move(view.channel));
+}
+
 absl::StatusOr<Client> ReachCollector(const Settings& settings) {
   absl::StatusOr<Client> client = FindCollector(settings);
+  if (absl::IsUnavailable(client.status()) && settings.collector.empty() && !BatchJobId().empty()) {
+    client = OpenJournals({settings.home}, "");
+  }
   if (absl::IsNotFound(client.status())) {
     ASSIGN_OR_RETURN(const Home home, OpenHome(settings));
-    RETURN_IF_ERROR(EnsureCollector(home));
-    client = FindCollector(settings);
+    if (BatchJobId().empty()) RETURN_IF_ERROR(EnsureCollector(home));
+    client = BatchJobId().empty() ? FindCollector(settings) : OpenJournals(home, "");
   }
   if (client.ok()) RETURN_IF_ERROR(client->GetCollector().status());
   return client;
@@ -70,7 +85,7 @@ std::string LinkTo(const v1::Collector& card, bool with_token, const std::string
 
 std::string LinkForStderr(const v1::Collector& card, const std::string& job) {
   if (isatty(STDERR_FILENO) != 0) return LinkTo(card, true, job);
-  return LinkTo(card, false, job) + " (`ranktap status` gives the token)";
+  return LinkTo(card, false, job) + " on " + card.host() + " (`ranktap status` gives the token)";
 }
 
 }  // namespace ranktap::cli

@@ -17,10 +17,14 @@ absl::StatusOr<Home> OpenHome(const Settings& settings);
 // Starts a collector, which leaves when idle, unless the home has one. Starts no thread.
 absl::Status EnsureCollector(const Home& home);
 
-// Connects to the home's collector; kNotFound if there is none.
+// Connects to the collector that the settings name, or the home's; kNotFound if that has none.
 absl::StatusOr<Client> FindCollector(const Settings& settings);
 
-// A collector that has taken in the home's journals, started if need be.
+// Answers from the home's journals alone: one run's, or all.
+absl::StatusOr<Client> OpenJournals(const Home& home, const std::string& run_id);
+
+// A collector that has taken in its journals, started if need be. Inside a batch job none is
+// started, since it would die with the allocation, and the journals answer.
 absl::StatusOr<Client> ReachCollector(const Settings& settings);
 
 // The dashboard's address, at a job if one is given.

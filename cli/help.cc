@@ -39,9 +39,15 @@ std::vector<FlagHelp> FlagsOf(const Command& command) {
   return flags;
 }
 
+std::vector<Command> PublicCommands() {
+  std::vector<Command> commands = AllCommands();
+  std::erase_if(commands, [](const Command& command) { return command.summary == nullptr; });
+  return commands;
+}
+
 std::string Usage(const Command& command) {
   return absl::StrCat("ranktap ", command.name, " [flags]",
-                      absl::StrContains(command.operands, "COMMAND") ? " --" : "",
+                      absl::StrContains(command.operands, "...") ? " --" : "",
                       *command.operands == '\0' ? "" : " ", command.operands);
 }
 
@@ -50,16 +56,17 @@ std::string Usage(const Command& command) {
 std::string Overview() {
   std::string text =
       "ranktap shows what an MPI job is doing while it runs.\n\nUsage: ranktap COMMAND [flags]\n\n";
-  for (const Command& command : AllCommands())
+  for (const Command& command : PublicCommands())
     absl::StrAppendFormat(&text, "  %-8s %s\n", command.name, command.summary);
   return text +
          "\nStart with:  ranktap run -- mpirun -n 4 ./app\nMore:        ranktap COMMAND --help\n";
 }
 
 std::string HelpFor(const Command& command) {
-  std::string text = absl::StrCat(command.summary, ".\n\nUsage: ", Usage(command), "\n\n");
+  std::string text = absl::StrCat(command.summary == nullptr ? "Internal" : command.summary,
+                                  ".\n\nUsage: ", Usage(command), "\n\n");
   for (const auto& [flag, variable, help] : FlagsOf(command)) {
-    text += Wrap(absl::StrFormat("  %-20s", flag),
+    text += Wrap(absl::StrFormat("  %-22s ", flag),
                  variable.empty() ? help : absl::StrCat(help, " [", variable, "]"));
   }
   if (absl::StrContains(command.operands, "JOB")) text += "\n" + Wrap("", kJobNote);
@@ -74,7 +81,7 @@ std::string Reference() {
                             "`1m30s` or `01:30:00`. "
                             "A command that fails prints one line and exits with 1, or with 2 if "
                             "it was called wrongly.")));
-  for (const Command& command : AllCommands()) {
+  for (const Command& command : PublicCommands()) {
     absl::StrAppend(&text, "\n## `", Usage(command), "`\n\n", command.summary, ".\n\n    ",
                     command.example, "\n\n| flag | variable | meaning |\n|---|---|---|\n");
     for (const auto& [flag, variable, help] : FlagsOf(command)) {

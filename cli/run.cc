@@ -1,41 +1,97 @@
-#include <unistd.h>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/launch/child.h"
 #include "cli/launch/closing.h"
+#include "cli/launch/companion.h"
 #include "cli/launch/environment.h"
+#include "cli/launch/program.h"
 #include "cli/terminal.h"
+#include "client/record/launcher.h"
 #include "core/status.h"
+#include "core/text.h"
+#include "server/lease.h"
 
 namespace ranktap::cli {
 namespace {
 
-// Nothing here may start a thread, since the job is yet to be forked.
-absl::StatusOr<Launch> Prepare(const Invocation& invocation) {
-  ASSIGN_OR_RETURN(const Home home, OpenHome(invocation.settings));
-  ASSIGN_OR_RETURN(Launch launch, PlanLaunch(invocation));
-  RETURN_IF_ERROR(EnsureCollector(home));
-  if (const auto card = ReadCard(home.card()); card.ok() && !invocation.settings.quiet) {
-    Say(absl::StrCat("live at ", LinkForStderr(*card)));
+struct Plan {
+  Launch launch;
+  Run run;
+  std::optional<Companion> companion;
+};
+
+// Sees to it that the agents have a collector, and says where to look.
+absl::Status ArrangeCollector(const Settings& settings, Plan& plan) {
+  const Home& home = plan.run.home;
+  if (settings.collector.empty() && !BatchJobId().empty() && !Lease::Holder(home)) {
+    ASSIGN_OR_RETURN(plan.companion, Companion::Start(home, plan.run.id));
+    plan.run.card = plan.companion->card();
+    if (!settings.quiet)
+      Say(absl::StrCat("to watch, run `ranktap report ", BatchJobId(),
+                       "` or `ranktap serve` on a login node"));
+    return absl::OkStatus();
   }
-  return launch;
+  if (settings.collector.empty()) RETURN_IF_ERROR(EnsureCollector(home));
+  const absl::StatusOr<v1::Collector> card = ReadCard(plan.run.card);
+  if (card.ok() && !settings.quiet) Say(absl::StrCat("live at ", LinkForStderr(*card)));
+  if (!card.ok() && !settings.collector.empty()) {
+    Say(absl::StrCat(card.status().message(), "; until that is mended, figures go to ",
+                     home.journals().string()));
+  }
+  return absl::OkStatus();
 }
 
-absl::StatusOr<int> Run(const Invocation& invocation) {
-  if (const absl::Status found = FindProgram(invocation.operands[0]).status(); !found.ok()) {
+// Nothing here may start a thread, since the job is yet to be forked.
+absl::Status Prepare(const Invocation& invocation, Plan& plan) {
+  const Settings& settings = invocation.settings;
+  ASSIGN_OR_RETURN(const Home home, OpenHome(settings));
+  ASSIGN_OR_RETURN(RankEnvironment environment, RankEnvironment::For(invocation));
+  plan.run = {RandomHex(8), invocation.operands, home, settings.Card(), settings.quiet};
+  RETURN_IF_ERROR(ArrangeCollector(settings, plan));
+
+  if (plan.companion) environment.ours["RANKTAP_COLLECTOR"] = plan.run.card;
+  if (settings.reduce == Reduce::kAuto && AllRanksHaveTheLibrary(invocation.operands))
+    environment.ours["RANKTAP_REDUCE"] = "mpi";
+  environment.ours["RANKTAP_COMMAND"] = ShellLine(invocation.operands).substr(0, 2000);
+  environment.ours[kRunIdVariable] = plan.run.id;
+  plan.launch = environment.ToLaunch(invocation.operands);
+  return absl::OkStatus();
+}
+
+// There is one of us for each rank, so none starts a collector or sums up, and few speak.
+[[noreturn]] void BecomeRank(const Invocation& invocation) {
+  const absl::Status home = OpenHome(invocation.settings).status();
+  const absl::StatusOr<RankEnvironment> environment = RankEnvironment::For(invocation);
+  if (!home.ok() && record::LauncherRank() == 0)
+    Say(absl::StrCat("figures may be lost: ", home.message()));
+  if (environment.ok()) Become({invocation.operands, environment->ForRank()});
+  const std::string local_rank = Variable("OMPI_COMM_WORLD_LOCAL_RANK") +
+                                 Variable("MPI_LOCALRANKID") + Variable("SLURM_LOCALID");
+  if (local_rank.find_first_not_of('0') == std::string::npos)
+    Say(absl::StrCat("this node is not measured: ", environment.status().message()));
+  Become({invocation.operands});
+}
+
+absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
+  const Words& command = invocation.operands;
+  if (const absl::Status found = FindProgram(command[0]).status(); !found.ok()) {
     Say(found.message());
     return absl::IsNotFound(found) ? 127 : 126;
   }
-  const absl::StatusOr<Launch> launch = Prepare(invocation);
-  if (!launch.ok()) {
-    Say(absl::StrCat("the job is not measured: ", launch.status().message()));
-    Become({invocation.operands});
+  if (record::LauncherRank() >= 0 && LauncherOf(command) == Launcher::kUnknown)
+    BecomeRank(invocation);
+  Plan plan;
+  if (const absl::Status status = Prepare(invocation, plan); !status.ok()) {
+    Say(absl::StrCat("the job is not measured: ", status.message()));
+    Become({command});
   }
-  const Ending ending = RunToEnd(*launch);
-  CloseRun(invocation, *launch, ending);
-  ExitAs(ending);
+  const int status = RunToEnd(plan.launch);
+  CloseRun(plan.run, status);
+  plan.companion.reset();
+  ExitAs(status);
 }
 
 }  // namespace
@@ -46,7 +102,7 @@ Command RunCommand() {
           "Run a command with its MPI jobs measured",
           "ranktap run --name melt -- mpirun -n 4 lmp -in in.melt",
           {},
-          Run};
+          RunMeasured};
 }
 
 }  // namespace ranktap::cli

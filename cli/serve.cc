@@ -1,5 +1,4 @@
-#include <fcntl.h>
-#include <sys/syscall.h>
+
 #include <unistd.h>
 
 #include <cstdlib>
@@ -10,6 +9,7 @@
 #include "cli/terminal.h"
 #include "core/descriptor.h"
 #include "core/status.h"
+#include "core/subprocess.h"
 #include "server/collector.h"
 
 namespace ranktap::cli {
@@ -23,32 +23,15 @@ absl::Status Announce(const Home& home) {
       "The collector is running. Dashboard: ", LinkTo(card, isatty(STDOUT_FILENO) != 0), "\n"));
 }
 
-// Lets go of the terminal, the folder and every inherited descriptor, but for `report`, which
-// becomes number 3. Whoever waits for a pipe of ours to close must not wait for the collector.
-Descriptor Detach(const Home& home, int report) {
-  setsid();
-  dup2(report, 3);
-  if (syscall(SYS_close_range, 4, ~0U, 0) != 0) {
-    for (int descriptor = 4; descriptor < 65536; ++descriptor) close(descriptor);
-  }
-  std::error_code ignored;
-  const int mode = fs::file_size(home.log(), ignored) > 1 << 20 ? O_TRUNC : 0;
-  const Descriptor nothing(open("/dev/null", O_RDWR));
-  const Descriptor log(open(home.log().c_str(), O_WRONLY | O_CREAT | O_APPEND | mode, 0600));
-  dup2(*nothing, STDIN_FILENO);
-  dup2(*nothing, STDOUT_FILENO);
-  dup2(log ? *log : *nothing, STDERR_FILENO);
-  fs::current_path("/", ignored);
-  return Descriptor(3);
-}
-
 // The child says through a pipe that it is ready, or why not.
 absl::Status ServeInBackground(const Settings& settings, const Home& home) {
   int ends[2];
   const pid_t pid = pipe(ends) == 0 ? fork() : -1;
   if (pid < 0) return SystemError("cannot start the collector");
   if (pid == 0) {
-    Descriptor report = Detach(home, ends[1]);
+    if (std::error_code error; fs::file_size(home.log(), error) > 1 << 20)
+      fs::remove(home.log(), error);
+    Descriptor report = Detach(ends[1], home.log());
     const absl::Status status = RunCollector(settings, [&] {
       WriteAll(*report, kReady, "").IgnoreError();
       report = Descriptor();
@@ -57,8 +40,7 @@ absl::Status ServeInBackground(const Settings& settings, const Home& home) {
     std::_Exit(status.ok() ? 0 : 1);
   }
   close(ends[1]);
-  std::string report;
-  for (char byte = 0; read(ends[0], &byte, 1) == 1;) report += byte;
+  const std::string report = ReadAll(*Descriptor(ends[0]), "").value_or("");
   if (report == kReady) return Announce(home);
   return absl::UnavailableError(
       report.empty() ? absl::StrCat("the collector died; see ", home.log().string()) : report);

@@ -21,20 +21,31 @@ absl::StatusOr<int> Status(const Invocation& invocation) {
   RETURN_IF_ERROR(client.status());
   ASSIGN_OR_RETURN(const v1::Collector card, client->GetCollector());
   const std::string grpc = absl::StrCat("127.0.0.1:", card.grpc_port());
+  const std::string tunnel =
+      absl::StrFormat("ssh -N -L %d:127.0.0.1:%d %s", card.http_port(), card.http_port(),
+                      ShellLine({UserName() + "@" + card.host()}));
   const std::string home = ValidUtf8(invocation.settings.home.string());
   if (invocation.Has("json")) {
     const nlohmann::ordered_json status = {
-        {"pid", card.pid()}, {"host", card.host()},       {"home", home},
-        {"grpc", grpc},      {"url", LinkTo(card, true)}, {"token", card.token()}};
+        {"pid", card.pid()},
+        {"host", card.host()},
+        {"home", home},
+        {"grpc", grpc},
+        {"url", LinkTo(card, true)},
+        {"token", card.token()},
+        {"ssh", ValidUtf8(tunnel)},
+        {"collector", ValidUtf8(invocation.settings.Card().string())}};
     RETURN_IF_ERROR(Print(status.dump(2) + "\n"));
     return 0;
   }
-  RETURN_IF_ERROR(Print(absl::StrFormat(
-      "Collector  process %d on %s\n"
-      "Home       %s\n"
-      "Dashboard  %s\n"
-      "gRPC       %s\n",
-      card.pid(), Printable(card.host()), Printable(home), LinkTo(card, true), grpc)));
+  RETURN_IF_ERROR(
+      Print(absl::StrFormat("Collector  process %d on %s\n"
+                            "Home       %s\n"
+                            "Dashboard  %s\n"
+                            "Laptop     %s    # then open the same link\n"
+                            "gRPC       %s\n",
+                            card.pid(), Printable(card.host()), Printable(home), LinkTo(card, true),
+                            Printable(tunnel), grpc)));
   return 0;
 }
 

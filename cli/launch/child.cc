@@ -33,7 +33,7 @@ void Become(const Launch& launch) {
   std::_Exit(status);
 }
 
-Ending RunToEnd(const Launch& launch) {
+int RunToEnd(const Launch& launch) {
   const sigset_t handled = SetOf(
       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG});
   sigset_t inherited_mask;
@@ -49,30 +49,29 @@ Ending RunToEnd(const Launch& launch) {
   // A closed or full stderr must not change the exit status.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  Ending ending;
-  while (waitpid(child, &ending.status, WNOHANG) == 0) {
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&handled, &info);
     if (signal < 0 || signal == SIGCHLD) continue;
-    if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP) ending.signal = signal;
+
     // A terminal's keys reach the whole process group, and a second Ctrl-C makes mpirun drastic.
     const bool from_keyboard = info.si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
     if (!from_keyboard && info.si_pid != child) kill(child, signal);
   }
-  return ending;
+  return status;
 }
 
-void ExitAs(Ending ending) {
-  if (WIFSIGNALED(ending.status)) {
-    const int signal = WTERMSIG(ending.status);
+void ExitAs(int status) {
+  if (WIFSIGNALED(status)) {
+    const int signal = WTERMSIG(status);
     const sigset_t set = SetOf({signal});
     prctl(PR_SET_DUMPABLE, 0);  // Our core would overwrite the child's.
     std::signal(signal, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
     raise(signal);
   }
-  std::_Exit(WIFSIGNALED(ending.status) ? 128 + WTERMSIG(ending.status)
-                                        : WEXITSTATUS(ending.status));
+  std::_Exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
 }  // namespace ranktap::cli

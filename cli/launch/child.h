@@ -13,18 +13,14 @@ struct Launch {
   std::map<std::string, std::string> variables;  // Set on top of our own.
 };
 
-struct Ending {
-  int status = 0;  // As from wait().
-  int signal = 0;  // The last one that asked us to end, if any did.
-};
-
 // Replaces this process with the command.
 [[noreturn]] void Become(const Launch& launch);
 
 // Runs the command as a child, passing signals on to it. The process must have no other thread.
-Ending RunToEnd(const Launch& launch);
+// Returns its status, as from wait().
+int RunToEnd(const Launch& launch);
 
 // Ends this process as the child ended.
-[[noreturn]] void ExitAs(Ending ending);
+[[noreturn]] void ExitAs(int status);
 
 }  // namespace ranktap::cli

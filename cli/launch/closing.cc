@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/daemon.h"
-#include "cli/launch/environment.h"
+#include "cli/launch/program.h"
 #include "cli/report/words.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
@@ -18,13 +18,13 @@ constexpr size_t kJobsShown = 5;
 
 // Ranks that finish wait for their figures to be safe. Those that die leave it to their agents.
 absl::StatusOr<std::vector<v1::Job>> AwaitJobs(const Client& client, const std::string& run_id,
-                                               Ending ending) {
+                                               int status) {
   const absl::Time start = SteadyNow();
   for (;; absl::SleepFor(absl::Milliseconds(20))) {
     RETURN_IF_ERROR(client.GetCollector().status());
     ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, client.ListJobs(run_id));
     absl::Duration patience =
-        jobs.empty() && ending.status != 0 ? absl::Milliseconds(300) : absl::ZeroDuration();
+        jobs.empty() && status != 0 ? absl::Milliseconds(300) : absl::ZeroDuration();
     if (absl::c_any_of(jobs, [](const v1::Job& job) { return job.running_ranks() > 0; }))
       patience = absl::Seconds(1.5);
     if (SteadyNow() - start >= patience) return jobs;
@@ -48,32 +48,47 @@ void SumUp(const v1::Job& job) {
   Say(job.verdict());
 }
 
-absl::Status Close(const Invocation& invocation, const Launch& launch, Ending ending) {
-  const Home home{invocation.settings.home};
-  RETURN_IF_ERROR(EnsureCollector(home));
-  ASSIGN_OR_RETURN(const v1::Collector card, ReadCard(home.card()));
-  ASSIGN_OR_RETURN(Client client, Client::Connect(card, absl::Milliseconds(700)));
+// What the run's collector knows or, if that does not answer, what its journals hold.
+absl::StatusOr<Client> Witness(const Run& run) {
+  if (run.card == run.home.card() && BatchJobId().empty()) EnsureCollector(run.home).IgnoreError();
+  const absl::StatusOr<v1::Collector> card = ReadCard(run.card);
+  const absl::Duration patience =
+      absl::Milliseconds(600) / (card.ok() ? AddressesOf(*card).size() : 1);
+  absl::StatusOr<Client> client = card.ok() ? Client::Connect(*card, patience) : card.status();
+  if (client.ok()) return client;
+  if (card.ok())
+    Say(absl::StrCat(client.status().message(), "; figures wait in ",
+                     run.home.journals().string()));
+  return OpenJournals(run.home, run.id);
+}
+
+absl::Status Close(const Run& run, int status) {
+  ASSIGN_OR_RETURN(Client client, Witness(run));
   client.set_timeout(absl::Seconds(5));
-  ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs,
-                   AwaitJobs(client, launch.variables.at(kRunIdVariable), ending));
-  if (jobs.empty())
-    Say(absl::StrCat("no rank was measured: ", WhyNothingWasMeasured(invocation.operands)));
-  if (jobs.empty() || invocation.settings.quiet) return absl::OkStatus();
+  ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, AwaitJobs(client, run.id, status));
+  if (jobs.empty() && run.card != run.home.card()) {
+    // Only the home's own collector takes in journals, and the nodes may have reached no other.
+    ASSIGN_OR_RETURN(const Client journals, OpenJournals(run.home, run.id));
+    ASSIGN_OR_RETURN(jobs, AwaitJobs(journals, run.id, 0));
+  }
+  if (jobs.empty()) Say(absl::StrCat("no rank was measured: ", WhyNothingWasMeasured(run.command)));
+  if (jobs.empty() || run.quiet) return absl::OkStatus();
 
   if (jobs.size() > kJobsShown)
     Say(absl::StrCat(Plural(jobs.size(), "job"),
                      " ran; `ranktap jobs` lists them all. The last were:"));
   for (size_t i = std::min(jobs.size(), kJobsShown); i-- > 0;) SumUp(jobs[i]);
-  Say(absl::StrCat("more: `ranktap report ", jobs[0].id(), "`, or ",
-                   LinkForStderr(card, jobs[0].id())));
+  const std::string& id = jobs[0].id();
+  Say(absl::StrCat("more: `ranktap report ", id, "`",
+                   client.card().url().empty() ? "" : ", or " + LinkForStderr(client.card(), id)));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-void CloseRun(const Invocation& invocation, const Launch& launch, Ending ending) {
-  if (const absl::Status status = Close(invocation, launch, ending); !status.ok()) {
-    Say(absl::StrCat("no summary, since ", status.message(), "; try `ranktap report` later"));
+void CloseRun(const Run& run, int status) {
+  if (const absl::Status outcome = Close(run, status); !outcome.ok()) {
+    Say(absl::StrCat("no summary, since ", outcome.message(), "; try `ranktap report` later"));
   }
 }
 

@@ -1,11 +1,22 @@
 #pragma once
 
-#include "cli/command.h"
-#include "cli/launch/child.h"
+#include <string>
+#include <vector>
+
+#include "core/home.h"
 
 namespace ranktap::cli {
 
-// Waits a moment for the run's jobs to be whole at the collector, and sums them up on stderr.
-void CloseRun(const Invocation& invocation, const Launch& launch, Ending ending);
+struct Run {
+  std::string id;
+  std::vector<std::string> command;
+  Home home;
+  fs::path card;  // Of the collector that its agents were sent to.
+  bool quiet = false;
+};
+
+// Waits a moment for the run's jobs to be whole, and sums them up on stderr. `status` is the
+// command's, as from wait().
+void CloseRun(const Run& run, int status);
 
 }  // namespace ranktap::cli

@@ -1,50 +1,69 @@
 #include "cli/launch/environment.h"
 
-#include <unistd.h>
-
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "core/hash.h"
+#include "cli/launch/fork_agent.h"
+#include "cli/launch/installation.h"
+#include "cli/launch/program.h"
 #include "core/status.h"
-#include "core/text.h"
 
 namespace ranktap::cli {
-namespace {
 
-// A path to the library that LD_PRELOAD can hold.
-absl::StatusOr<fs::path> FindLibrary(const fs::path& home) {
-  std::error_code error;
-  fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path().parent_path() / "lib";
-  if (access((folder / "libranktap.so").c_str(), R_OK) != 0) {
-    return SystemError(absl::StrCat("cannot read ", (folder / "libranktap.so").string()));
+absl::StatusOr<RankEnvironment> RankEnvironment::For(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  ASSIGN_OR_RETURN(const fs::path library, Installation::OfThisCommand().Preload(settings.home));
+  RankEnvironment environment{library, invocation.variables};
+  for (const Setting& setting : AllSettings()) {
+    const std::string value = Variable(setting.Variable().c_str());
+    if (setting.IsFor("env") && !value.empty()) environment.ours.emplace(setting.Variable(), value);
   }
-  // It splits at spaces and colons, and knows no quoting.
-  const auto is_plain = [](const fs::path& path) {
-    return path.native().find_first_of(" :") == std::string::npos;
-  };
-  if (!is_plain(folder)) {
-    const fs::path link = home / absl::StrCat("lib-", absl::Hex(Hash(folder.native())));
-    if (!is_plain(link))
-      return absl::FailedPreconditionError(
-          "LD_PRELOAD cannot hold a path with a space or colon; set RANKTAP_HOME to one without");
-    fs::create_directory_symlink(folder, link, error);
-    folder = link;
-  }
-  return folder / "libranktap.so";
+  // Ranks may start in another folder.
+  environment.ours["RANKTAP_HOME"] = settings.home;
+  if (!settings.collector.empty()) environment.ours["RANKTAP_COLLECTOR"] = settings.collector;
+  return environment;
 }
 
-}  // namespace
-
-absl::StatusOr<Launch> PlanLaunch(const Invocation& invocation) {
-  ASSIGN_OR_RETURN(const fs::path library, FindLibrary(invocation.settings.home));
-  Launch launch{invocation.operands, invocation.variables};
+Variables RankEnvironment::ForRank() const {
+  Variables variables = ours;
   // The user's own preloads keep their place in front: a sanitizer's runtime insists on it.
   const std::string theirs = Variable("LD_PRELOAD");
-  launch.variables["LD_PRELOAD"] =
-      absl::StrCat(theirs, theirs.empty() ? "" : ":", library.string());
-  launch.variables["RANKTAP_HOME"] = invocation.settings.home;
-  launch.variables["RANKTAP_COMMAND"] = ShellLine(invocation.operands).substr(0, 2000);
-  launch.variables[kRunIdVariable] = RandomHex(8);
-  return launch;
+  variables["LD_PRELOAD"] = absl::StrContains(theirs, library)
+                                ? theirs
+                                : absl::StrCat(theirs, theirs.empty() ? "" : ":", library);
+  return variables;
+}
+
+Variables RankEnvironment::ForLauncher() const {
+  Variables variables = ForRank();
+  variables.merge(ForkAgentVariables(ours, library));
+  const std::string epilog = Installation::OfThisCommand().task_epilog();
+  const std::string theirs = Variable("SLURM_TASK_EPILOG");
+  variables["SLURM_TASK_EPILOG"] = epilog;
+  if (!theirs.empty() && !absl::EndsWith(theirs, "/ranktap/task-epilog"))
+    variables["RANKTAP_TASK_EPILOG"] = theirs;
+  return variables;
+}
+
+Launch RankEnvironment::ToLaunch(const Words& command) const {
+  return {WithForwarding(LauncherOf(command), command, ours, library), ForLauncher()};
+}
+
+bool AllRanksHaveTheLibrary(const Words& command) {
+  const Launcher launcher = LauncherOf(command);
+  // Under this, srun may pass our variables to some ranks and not to others.
+  if (launcher == Launcher::kSrun &&
+      !absl::c_linear_search(Words{"", "ALL"}, Variable("SLURM_EXPORT_ENV")))
+    return false;
+  const std::optional<std::string> name = SoleProgramOf(launcher, command);
+  const absl::StatusOr<fs::path> program = name ? FindProgram(*name) : absl::NotFoundError("");
+  const std::optional<Linkage> linkage = program.ok() ? LinkageOf(*program) : std::nullopt;
+  if (!linkage) return false;
+  // Behind MPI in the list, it would see no call wherever the preload failed.
+  const auto first = absl::c_find_if(linkage->libraries, [](const std::string& library) {
+    return library == "libranktap.so" || absl::StartsWith(library, "libmpi");
+  });
+  return first != linkage->libraries.end() && *first == "libranktap.so";
 }
 
 }  // namespace ranktap::cli

@@ -1,16 +1,35 @@
+// The variables that get a job measured.
+
 #pragma once
 
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "cli/launch/child.h"
-#include "cli/launch/program.h"
+#include "cli/launch/launcher.h"
 
 namespace ranktap::cli {
 
 // The variable by which the jobs of one run are found again.
 inline constexpr char kRunIdVariable[] = "RANKTAP_RUN_ID";
 
-// The invocation's command, with what its ranks need to be measured.
-absl::StatusOr<Launch> PlanLaunch(const Invocation& invocation);
+struct RankEnvironment {
+  // With the invocation's settings, however they were given.
+  static absl::StatusOr<RankEnvironment> For(const Invocation& invocation);
+
+  // For a process that is a rank itself.
+  Variables ForRank() const;
+  // For whatever will start a launcher.
+  Variables ForLauncher() const;
+  // A command that may be a launcher, with ForLauncher().
+  Launch ToLaunch(const Words& command) const;
+
+  std::string library;
+  Variables ours;  // All begin with RANKTAP_.
+};
+
+// Whether the command is sure to start only ranks that have the library, so that a collective of
+// ours cannot hang. A preload can fail on one node; a program that links the library cannot start
+// without it.
+bool AllRanksHaveTheLibrary(const Words& command);
 
 }  // namespace ranktap::cli

@@ -34,6 +34,22 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
   text += Wrap("Started  ",
                absl::StrCat(LocalTime(job.start_time()), " by ", job.user(),
                             job.mpi_library().empty() ? "" : ", with ", job.mpi_library()));
+  if (const v1::Scheduler& scheduler = job.scheduler(); job.has_scheduler()) {
+    text +=
+        Wrap("Batch    ", absl::StrCat("job ", scheduler.id(),
+                                       scheduler.array_id().empty()
+                                           ? ""
+                                           : absl::StrCat(", task ", scheduler.array_task(),
+                                                          " of array ", scheduler.array_id()),
+                                       scheduler.has_limit_time()
+                                           ? ", time limit " + FormatTime(scheduler.time_limit_ns())
+                                           : ""));
+  }
+  if (const int64_t windows = job.windows_by_tree() + job.windows_straight(); job.nodes() > 1) {
+    text += Wrap("Windows  ",
+                 absl::StrCat(FormatShare(job.windows_by_tree(), windows), " of ",
+                              FormatCount(windows), " came by the tree, and the rest straight"));
+  }
   return text + Notices(data);
 }
 

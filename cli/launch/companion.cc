@@ -1,0 +1,56 @@
+#include "cli/launch/companion.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/launch/environment.h"
+#include "core/subprocess.h"
+#include "server/private.h"
+
+namespace ranktap::cli {
+namespace {
+
+// It outlasts the signals that end a batch job, to pass on that end.
+[[noreturn]] void Accompany(const Home& home, const fs::path& card, int inherited_line) {
+  const Descriptor line = Detach(inherited_line, "/dev/null");
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  const absl::Status status = StartPrivateCollector(home, card);
+  WriteAll(*line, status.message(), "").IgnoreError();
+  shutdown(*line, SHUT_WR);
+  if (status.ok()) ReadAll(*line, "").IgnoreError();
+  unlink(card.c_str());
+  std::_Exit(0);
+}
+
+}  // namespace
+
+absl::StatusOr<Companion> Companion::Start(const Home& home, const std::string& run_id) {
+  const fs::path card = home.private_cards() / (run_id + ".json");
+  int ends[2];
+  const pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+  if (pid < 0) return SystemError("cannot start a collector");
+  if (pid == 0) {
+    setenv(kRunIdVariable, run_id.c_str(), 1);
+    Accompany(home, card, ends[1]);
+  }
+  close(ends[1]);
+  Companion companion(card, pid, Descriptor(ends[0]));
+  const std::string failure = ReadAll(ends[0], "").value_or("");
+  if (!failure.empty()) return absl::UnavailableError(failure);
+  return companion;
+}
+
+// All that it has acknowledged is safe elsewhere already.
+Companion::~Companion() {
+  if (!line_) return;
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+  unlink(card_.c_str());
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,51 @@
+#include "cli/launch/fork_agent.h"
+
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "core/system.h"
+#include "core/text.h"
+
+namespace ranktap::cli {
+namespace {
+
+// Open MPI splits this at spaces, and may pass it through any number of shells in double quotes. So
+// it has tabs for spaces, and no dollar or double quote: the octal spells `exec "$0" "$@"`, for a
+// rank that the script does not reach. -p keeps bash from reading start-up files.
+constexpr char kForkAgent[] =
+    "/bin/bash --norc -pc "
+    ".\t<(printenv\tOMPI_RANKTAP_SCRIPT||printf\t'exec\\40\\42\\0440\\42\\40\\42\\44@\\42')";
+
+// The program is sought as mpirun seeks it, and inherits no child or descriptor of the script's.
+constexpr char kScript[] = R"sh(
+wait $! 2>/dev/null; eval "exec ${BASH_SOURCE##*/}<&-";
+ranktap_error=$(LD_PRELOAD=$ranktap_library /bin/true 2>&1);
+if [ -z "$ranktap_error" ]; then
+  case :${LD_PRELOAD-}: in *:"$ranktap_library":*) ;; *) export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$ranktap_library ;; esac;
+elif [ "${OMPI_COMM_WORLD_LOCAL_RANK-0}" = 0 ]; then
+  echo "ranktap: $HOSTNAME is not measured: it cannot load $ranktap_library" >&2;
+fi;
+exec -a "$0" "$(PATH=${OMPI_exec_path:+$OMPI_exec_path:}$PATH:. type -P -- "$0" || echo "$0")" "$@"
+)sh";
+
+}  // namespace
+
+Variables ForkAgentVariables(const Variables& ours, const std::string& library) {
+  if (access("/bin/bash", X_OK) != 0) return {};
+  std::string script = absl::StrCat("ranktap_library=", ShellLine({library}), ";");
+  // What the rank has been given already, by a script or by -x, stands.
+  for (const auto& [name, value] : ours) {
+    absl::StrAppend(&script, " [ -n \"${", name, "+set}\" ] || export ", name, "=",
+                    ShellLine({value}), ";");
+  }
+  const std::string theirs = Variable("OMPI_MCA_orte_fork_agent");
+  return {{"OMPI_RANKTAP_SCRIPT", script + absl::StrReplaceAll(kScript, {{"\n", " "}})},
+          {"OMPI_MCA_orte_fork_agent",
+           absl::StartsWith(theirs, kForkAgent)
+               ? theirs
+               : absl::StrCat(kForkAgent, theirs.empty() ? "" : " ", theirs)}};
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/system.h"
+
+namespace ranktap::cli {
+
+// The files that were installed with this command.
+struct Installation {
+  static Installation OfThisCommand();
+
+  fs::path command() const { return prefix / "bin/ranktap"; }
+  fs::path agent() const { return prefix / "libexec/ranktap/ranktap-agent"; }
+  fs::path task_epilog() const { return prefix / "libexec/ranktap/task-epilog"; }
+
+  // A path to the library that LD_PRELOAD can hold, which may be by a link in the home. Fails if
+  // the library does not load on this host.
+  absl::StatusOr<fs::path> Preload(const fs::path& home) const;
+
+  fs::path prefix;
+};
+
+}  // namespace ranktap::cli

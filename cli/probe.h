@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+namespace ranktap::cli {
+
+// Comes before a probe's JSON, among whatever else a launcher prints.
+inline constexpr char kProbeMark[] = "ranktap-probe ";
+
+// What one process found. Each text says what is wrong and what to do.
+struct Probe {
+  std::string node;
+  int64_t unix_seconds = 0;
+  std::vector<std::string> failures;
+  std::vector<std::string> warnings;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, node, unix_seconds, failures, warnings)
+
+}  // namespace ranktap::cli
