@@ -1,7 +1,9 @@
 import pytest
 
 from tests.harness.browser import open_browser
+from tests.harness.cluster import Cluster
 from tests.harness.lab import MPIS, Lab
+from tests.harness.slurm import Slurm
 
 
 @pytest.fixture
@@ -20,3 +22,14 @@ def mpi(request):
 def browser():
     with open_browser() as browser:
         yield browser
+
+
+@pytest.fixture
+def cluster(lab):
+    return Cluster(lab)
+
+
+@pytest.fixture
+def slurm(lab):
+    with Slurm(lab) as slurm:
+        yield slurm

@@ -5,10 +5,15 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.bench import hot_path
+from tests.bench import collector, hot_path, start, tree
 from tests.harness.lab import Lab
 
-BENCHMARKS = {"hot-path": hot_path.measure}
+BENCHMARKS = {
+    "hot-path": hot_path.measure,
+    "start": start.measure,
+    "tree": tree.measure,
+    "collector": collector.measure,
+}
 
 
 def main(names):

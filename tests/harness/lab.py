@@ -6,6 +6,8 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
+
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,8 +17,13 @@ from tests.harness.profile import Profile
 TOP = Path(__file__).resolve().parents[2]
 PREFIX = TOP / "build/prefix"
 RANKTAP = PREFIX / "bin/ranktap"
+GENERATOR = TOP / "bazel-bin/tests/load/generator"
 MPIS = ("openmpi", "mpich")
 MELT = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
+
+
+# Goes before a program, to put each rank on a node of its own.
+OWN_NODE = ["sh", "-c", 'RANKTAP_NODE=n$OMPI_COMM_WORLD_RANK$PMI_RANK exec "$0" "$@"']
 
 
 def mpirun(mpi, ranks, *words):
@@ -177,9 +184,28 @@ class Lab:
 
         return until(look)
 
+    def card(self):
+        return json.loads((self.home / "collector.json").read_text())
+
+    def timeline(self, job="last"):
+        """The timeline's steps, and how many there would be without gaps."""
+        card = self.card()
+        script = (
+            "import sys, urllib.request as u; _, url, token, job = sys.argv;"
+            "headers = {'Content-Type': 'application/json', 'Authorization': 'Bearer ' + token};"
+            "request = u.Request(url, job.encode(), headers);"
+            "print(u.build_opener(u.ProxyHandler({})).open(request).read().decode())"
+        )
+        request = json.dumps({"job": job, "maxSteps": 1024})
+        url = card["url"] + "ranktap.v1.Query/GetTimeline"
+        timeline = json.loads(
+            self.call([sys.executable, "-c", script, url, card["token"], request]).stdout
+        )
+        return timeline.get("steps", []), int(timeline.get("stepCount", 0))
+
     def finish(self, process):
         """Tells ring.c to stop, and returns how many laps it made."""
         (self.folder / "stop").touch()
-        laps = int(process.result().stdout)
+        laps = int(process.result().stdout.split()[-1])
         (self.folder / "stop").unlink()
         return laps

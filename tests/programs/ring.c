@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifdef REDUCE_OVER
+#include <ranktap.h>
+#endif
+
 enum { kTag = 3, kBytes = 256 };
 
 static void Check(const MPI_Status* status) {
@@ -20,6 +24,13 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+
+#ifdef REDUCE_OVER
+  if (ranktap_reduce_over(MPI_COMM_NULL) != RANKTAP_BAD_COMMUNICATOR) MPI_Abort(MPI_COMM_WORLD, 98);
+  for (int i = 0; i < 2; ++i) {
+    if (ranktap_reduce_over(MPI_COMM_WORLD) != RANKTAP_OK) MPI_Abort(MPI_COMM_WORLD, 97);
+  }
+#endif
 
   int laps = 0;
   for (int stop = 0; !stop; ++laps) {

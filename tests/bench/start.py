@@ -1,0 +1,35 @@
+"""What `ranktap run` adds to the wall time of a job that starts, synchronises and ends."""
+
+import os
+import select
+import signal
+import time
+
+from tests.harness.lab import MPIS, RANKTAP, build, mpirun
+
+
+def milliseconds(lab, command):
+    start = time.perf_counter()
+    process = lab.spawn(command)
+    with open(os.pidfd_open(process.pid), "rb") as end:  # Popen.wait with a timeout would poll.
+        select.select([end], [], [], 60)
+    elapsed = time.perf_counter() - start
+    process.result()
+    return 1000 * elapsed
+
+
+def added(lab, command, runs):
+    return [
+        milliseconds(lab, [RANKTAP, "run", "--", *command]) - milliseconds(lab, command)
+        for _ in range(runs)
+    ]
+
+
+def measure(lab):
+    lab.ranktap("serve")
+    commands = {mpi: mpirun(mpi, 2, build("ending.c", mpi), "well") for mpi in MPIS}
+    for mpi, command in commands.items():
+        yield f"{mpi}: with a running collector, ms", added(lab, command, 15), 100
+    os.kill(lab.card()["pid"], signal.SIGSTOP)
+    for mpi, command in commands.items():
+        yield f"{mpi}: with one that never answers, ms", added(lab, command, 3), 2000

@@ -1,0 +1,98 @@
+#include "tests/load/simulated_node.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/codec.h"
+
+namespace ranktap::load {
+
+SimulatedNode::SimulatedNode(const Shape& shape, int number)
+    : shape_(shape),
+      number_(number),
+      random_(number),
+      root_(Declare(0, v1::KIND_REGION, "")),
+      halo_(Declare(0, v1::KIND_FUNCTION, "MPI_Sendrecv")),
+      allreduce_(Declare(0, v1::KIND_FUNCTION, "MPI_Allreduce")),
+      peers_(Declare(Declare(halo_, v1::KIND_SITE, "simulated", 0x1000), v1::KIND_PEERS, "")),
+      ranks_(shape.ranks_per_node) {
+  for (int region = 0; region < shape.regions; ++region)
+    regions_.push_back(Declare(root_, v1::KIND_REGION, absl::StrCat("kernel ", region)));
+}
+
+Window SimulatedNode::Step(int64_t period) {
+  Window window{period, period, {id()}};
+  for (int index = 0; index < shape_.ranks_per_node; ++index) StepRank(index, window);
+  return window;
+}
+
+void SimulatedNode::StepRank(int index, Window& window) {
+  const int rank = number_ * shape_.ranks_per_node + index;
+  const auto noisy = [&](double value) {
+    return static_cast<uint64_t>(
+        value * std::clamp(std::normal_distribution(1.0, 0.05)(random_), 0.85, 1.15));
+  };
+  const auto add = [&](uint64_t path, const Figures& figures) {
+    ranks_[index].profile[{path}].Merge(figures);
+    window.rows[{path}].Merge(Spreads::Of(rank, figures));
+  };
+  const auto period = static_cast<double>(shape_.period_ns);
+  const uint64_t steps = noisy(period / 1e7);
+
+  // Region r takes a share of 1 / (r + 1)(r + 2), so a few take most, as in a real code.
+  const double computing = period * (absl::c_linear_search(shape_.stragglers, rank) ? 0.78 : 0.52);
+  uint64_t in_regions = 0;
+  for (size_t r = 0; r < regions_.size(); ++r) {
+    Figures region;
+    region[kCalls] = steps * (1 + r % 5);
+    in_regions += region[kTime] = region[kSelfTime] =
+        noisy(computing / static_cast<double>((r + 1) * (r + 2)));
+    add(regions_[r], region);
+  }
+  Figures halo;
+  halo[kCalls] = halo[kSentMessages] = halo[kReceivedMessages] = 2 * steps;
+  halo[kSentBytes] = halo[kReceivedBytes] = 2 * steps * 40'000;
+  halo[kTime] = noisy(0.05 * period);
+  add(halo_, halo);
+  for (int peer : {rank + 1, rank + shape_.ranks() - 1}) {
+    Figures& sent = ranks_[index].profile[{peers_, peer % shape_.ranks()}];
+    sent[kSentMessages] += steps;
+    sent[kSentBytes] += steps * 40'000;
+  }
+  Figures wait;
+  wait[kCalls] = steps;
+  wait[kTime] = shape_.period_ns - in_regions - halo[kTime];
+  add(allreduce_, wait);
+
+  Figures whole = halo;
+  whole[kCalls] = 0;
+  whole[kTime] = shape_.period_ns;
+  whole[kSelfTime] = whole[kMpiTime] = shape_.period_ns - in_regions;
+  add(root_, whole);
+  whole[kSelfTime] = 0;
+  whole[kCalls] = 3 * steps;
+  whole[kCpuTime] = noisy(0.85 * period);
+  whole[kPeakRss] = noisy(1e9);
+  ranks_[index].vitals.Merge(window.vitals[{0, rank}] = whole);
+}
+
+v1::Snapshot SimulatedNode::SnapshotOf(int index, v1::Rank::State state) {
+  v1::Snapshot snapshot;
+  snapshot.set_revision(++revision_);
+  *snapshot.mutable_rows() = Encode(ranks_[index].profile);
+  v1::Rank& rank = *snapshot.mutable_rank();
+  rank.set_rank(number_ * shape_.ranks_per_node + index);
+  rank.set_node(absl::StrCat("simulated", number_));
+  rank.set_state(state);
+  *rank.mutable_read_time() = ToProto(absl::Now());
+  *rank.mutable_totals() = Encode(ranks_[index].vitals);
+  return snapshot;
+}
+
+uint64_t SimulatedNode::Declare(uint64_t parent, v1::Kind kind, const std::string& name,
+                                uint64_t offset) {
+  return paths_.emplace_back(MakePath(parent, kind, name, offset)).id();
+}
+
+}  // namespace ranktap::load
