@@ -19,6 +19,7 @@ system_libraries(
         "abseil": "absl_cleanup absl_flat_hash_map absl_flat_hash_set absl_random_random absl_statusor absl_str_format absl_strings absl_synchronization absl_time",
         "abseil_flags": "absl_flags absl_flags_parse",
         "benchmark": "benchmark",
+        "dw_static": "--static libdw",
         "elf": "libelf",
         "grpc": "grpc++ protobuf",
         "gtest": "gmock_main",

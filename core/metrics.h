@@ -15,11 +15,15 @@ enum Metric : uint8_t {
   kTime,
   kSelfTime,
   kMpiTime,
+  kIoTime,
+  kLeadTime,
   kCpuTime,
   kSentBytes,
   kReceivedBytes,
   kSentMessages,
   kReceivedMessages,
+  kReadBytes,
+  kWrittenBytes,
   kPeakRss,
   kTreeTime,
   kMetricCount,
@@ -35,14 +39,22 @@ inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
     {"time_ns"},
     {"self_time_ns"},
     {"mpi_time_ns"},
+    {"io_time_ns"},
+    {"lead_time_ns"},
     {"cpu_time_ns"},
     {"sent_bytes"},
     {"received_bytes"},
     {"sent_messages"},
     {"received_messages"},
+    {"read_bytes"},
+    {"written_bytes"},
     {"peak_rss_bytes", true},
     {"tree_time_ns"},
 }};
+
+// What calls move, and so regions and ranks too.
+inline constexpr Metric kTrafficMetrics[] = {kSentBytes,        kReceivedBytes, kSentMessages,
+                                             kReceivedMessages, kReadBytes,     kWrittenBytes};
 
 // Every metric, for range-based loops.
 inline constexpr std::array<Metric, kMetricCount> kAllMetrics = [] {

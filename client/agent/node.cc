@@ -19,8 +19,10 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
 }
 
 void Node::Admit(Rank& rank) {
-  rank.Begin([this](v1::Path path) {
-    if (known_paths_.insert(path.id()).second) *pending_.add_paths() = std::move(path);
+  rank.Begin([this](v1::Path path, std::string_view module) {
+    if (!known_paths_.insert(path.id()).second) return;
+    if (path.has_source()) symbolizer_.Resolve(std::string(module), *path.mutable_source());
+    *pending_.add_paths() = std::move(path);
   });
   ranks_.push_back(&rank);
   window_is_open_ = true;

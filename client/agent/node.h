@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "client/agent/branch.h"
 #include "client/agent/rank.h"
+#include "client/agent/symbolizer.h"
 #include "core/delivery/uplink.h"
 
 namespace ranktap::agent {
@@ -52,6 +53,7 @@ class Node {
 
   std::vector<Rank*> ranks_;
   absl::flat_hash_set<uint64_t> known_paths_;
+  Symbolizer symbolizer_;
   v1::Delivery pending_;
   bool has_reports_ = false;
   uint64_t reports_ticket_ = 0;

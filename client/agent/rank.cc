@@ -23,8 +23,14 @@ constexpr std::pair<segment::Caveat, const char*> kCaveats[] = {
     {segment::kFoldedTraffic,
      "Past the memory cap, new call sites are merged and new peers are left out."},
     {segment::kOutOfMemory, "ranktap's memory is used up: some calls are not counted."},
+    {segment::kPaused,
+     "MPI_Pcontrol(0) was called: calls made while it held are left out, and their time shows as "
+     "compute."},
+    {segment::kExchangesEstimated,
+     "This MPI did not say how much MPI_Isendrecv received, so its buffer's size is counted."},
     {segment::kAnotherTool,
-     "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted."},
+     "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted, and "
+     "sites are its own."},
 };
 
 // Ten milliseconds give the tick's length to a few parts in a million.

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace ranktap::mpi {
@@ -9,19 +10,23 @@ namespace ranktap::mpi {
 // stubs.S numbers them in the same way.
 enum class Function : uint16_t {
   kNone,
-#define MPI3(Name, name, Family) Name,
-#define MPI4(Name, name, Family) Name,
-#define LARGE(Name, name, Family)
+#define MPI3(Name, name, ...) Name,
+#define MPI4(Name, name, ...) Name,
+#define LARGE(Name, name, ...)
 #include "client/mpi/calls.inc"
 };
 
 inline constexpr const char* kFunctionNames[] = {
     "",
-#define MPI3(Name, name, Family) "MPI_" #Name,
-#define MPI4(Name, name, Family) "MPI_" #Name,
-#define LARGE(Name, name, Family)
+#define MPI3(Name, name, ...) "MPI_" #Name,
+#define MPI4(Name, name, ...) "MPI_" #Name,
+#define LARGE(Name, name, ...)
 #include "client/mpi/calls.inc"
 };
+
+inline const char* NameOf(Function function) {
+  return kFunctionNames[static_cast<size_t>(function)];
+}
 
 // A function and the address that it returns to, in one word. Code lies below 2^48.
 struct CallKey {

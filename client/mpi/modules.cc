@@ -7,6 +7,7 @@
 #include <atomic>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
@@ -112,15 +113,20 @@ bool InSameModule(const void* one, const void* other) {
   return ModuleAt(one).path == ModuleAt(other).path;
 }
 
-Caller CallerAt(uintptr_t address) {
+bool IsOverridden(const char* symbol) { return Lookup(RTLD_DEFAULT, symbol) != nullptr; }
+
+Caller::Caller(uintptr_t address) {
   const Module module = ModuleAt(address);
-  if (module.path == nullptr) return {};  // Generated code.
+  if (module.path == nullptr) return;
   const std::string_view file = basename(module.path);
   // Open MPI loads its components, ROMIO among them, as modules. An MPI function that ends by
   // jumping to another seems to be called by whoever called the first, which was our wrapper.
-  const bool is_mpi = module.path == MpiLibraryPath() || file.starts_with("mca_") ||
-                      file.starts_with("libmca_") || module.path == OurModule().path;
-  return {{*module.path == '\0' ? ProgramPath() : module.path, address - module.base}, is_mpi};
+  is_mpi_ = module.path == MpiLibraryPath() || file.starts_with("mca_") ||
+            file.starts_with("libmca_") || module.path == OurModule().path;
+  offset_ = address - module.base;
+  const char* path = *module.path == '\0' ? ProgramPath() : module.path;
+  if (*path == '/' || realpath(path, module_) == nullptr)
+    std::snprintf(module_, sizeof module_, "%s", path);
 }
 
 }  // namespace ranktap::mpi

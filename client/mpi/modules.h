@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <climits>
 #include <cstdint>
 
 #include "client/record/recorder.h"
@@ -21,11 +22,22 @@ const char* MpiLibraryPath();
 
 bool InSameModule(const void* one, const void* other);
 
-struct Caller {
-  record::Site site;
-  bool is_mpi = false;  // The MPI library, calling itself.
-};
+// Whether the program's calls of `symbol` go to something in front of us.
+bool IsOverridden(const char* symbol);
 
-Caller CallerAt(uintptr_t address);
+// Who made a call that returns to `address`.
+class Caller {
+ public:
+  explicit Caller(uintptr_t address);
+
+  record::Site site() const { return {module_, offset_}; }
+  // The MPI library, calling itself.
+  bool is_mpi() const { return is_mpi_; }
+
+ private:
+  char module_[PATH_MAX] = "";  // Empty for generated code.
+  uint64_t offset_ = 0;
+  bool is_mpi_ = false;
+};
 
 }  // namespace ranktap::mpi

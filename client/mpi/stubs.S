@@ -56,9 +56,9 @@
 
 .hidden t_fortran_call, BindEntry
 .set .Lfunction, 0
-#define MPI3(Name, name, Family) function Name, name;
-#define MPI4(Name, name, Family) function Name, name;
-#define LARGE(Name, name, Family) large Name, name;
+#define MPI3(Name, name, ...) function Name, name;
+#define MPI4(Name, name, ...) function Name, name;
+#define LARGE(Name, name, ...) large Name, name;
 #include "client/mpi/calls.inc"
 
 // Binds the Entry at %r11 and goes on to its target. No MPI function takes a floating argument, and

@@ -15,6 +15,9 @@ class Index {
 
   // Zero if there is none.
   segment::Offset Find(segment::Offset parent, uint64_t key) const {
+    const Slot& home = slots_[HomeOf(parent, key)];
+    if (home.key == key && home.parent == parent) [[likely]]
+      return home.record;
     return SlotFor(parent, key).record;
   }
 
@@ -30,9 +33,13 @@ class Index {
     segment::Offset record;
   };
 
+  uint64_t HomeOf(segment::Offset parent, uint64_t key) const {
+    return (key + (uint64_t{parent} << 20)) * 0x9e3779b97f4a7c15 >> shift_;
+  }
+
   // The slot that holds the pair, or the empty one where it belongs.
   Slot& SlotFor(segment::Offset parent, uint64_t key) const {
-    for (uint64_t at = (key + (uint64_t{parent} << 20)) * 0x9e3779b97f4a7c15 >> shift_;; ++at) {
+    for (uint64_t at = HomeOf(parent, key);; ++at) {
       Slot& slot = slots_[at & mask_];
       if ((slot.key == key && slot.parent == parent) || slot.record == 0) [[likely]]
         return slot;

@@ -138,6 +138,7 @@ Recorder* AdoptThread() {
   }
   if (seat == nullptr || !seat->recorder.valid()) return nullptr;
   t_recorder = &seat->recorder;
+  t_recorder->Resume();
   pthread_setspecific(process.seat_key, seat);
   // A process that no launcher started is a job by itself. Any other waits to see if it is a rank.
   if (process.memfd >= 0 && LauncherRank() < 0) Attach(ProcessKey());

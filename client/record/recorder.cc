@@ -19,14 +19,13 @@ constexpr Offset kNames = 1;
 
 Recorder::Recorder(Arena& arena) : base_(arena.At<char>(0)), clock_(arena.clock()), arena_(arena) {
   thread_ = arena.Allocate(sizeof(segment::Thread), Budget::kReserve);
-  unread_ =
-      arena.Allocate(std::max(sizeof(segment::Call), sizeof(segment::Function)), Budget::kReserve);
+  unread_ = arena.Allocate(2 * segment::kAlignment + sizeof(segment::Function), Budget::kReserve);
   other_name_ = NameOr(Label::Of("(other)"), Budget::kReserve, 0);
   if (thread_ == 0 || unread_ == 0 || other_name_ == 0) return;
   segment::Thread& thread = *new (At<void>(thread_)) segment::Thread;
   segment::Call& unread = *new (At<void>(unread_)) segment::Call;
   unread.name = other_name_;
-  unread.function = unread_;
+  unread.function = unread_ + 2 * segment::kAlignment;
   frames_[0].region = FindOrAdd<segment::Region>(0, 0, Budget::kReserve, [&](auto& root) {
     root.name = NameOr(Label::Of(""), Budget::kReserve, other_name_);
   });
@@ -140,6 +139,27 @@ segment::Call& Recorder::AddCall(uint64_t key, std::string_view function_name, S
   // The function's other sites in this region share one record.
   offset = add(function, Budget::kReserve, 0, 0);
   return offset != 0 ? *At<segment::Call>(offset) : unread_call();
+}
+
+bool Recorder::FindCommunicator(segment::Call& call, uint64_t key) {
+  call.last_communicator_key = key;
+  call.last_communicator = &call == &unread_call() ? unread_ : index_.Find(0, key);
+  return call.last_communicator != 0;
+}
+
+void Recorder::AddCommunicator(segment::Call& call, uint64_t key, std::string_view name,
+                               Site origin, int32_t size) {
+  const Offset name_offset = NameOr(Label::Of(name), Budget::kTraffic, other_name_);
+  const Offset module = NameOr(Label::Of(origin.module), Budget::kTraffic, 0);
+  const Offset offset =
+      FindOrAdd<segment::Communicator>(0, key, Budget::kTraffic, [&](segment::Communicator& added) {
+        added.name = name_offset;
+        added.size = size;
+        added.module = module;
+        added.module_offset = origin.offset;
+      });
+  call.last_communicator_key = key;
+  call.last_communicator = offset != 0 ? offset : unread_;
 }
 
 void Recorder::IgnoreCall(uint64_t key) {

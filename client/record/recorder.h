@@ -70,6 +70,8 @@ class Recorder {
     return At<char>(At<segment::Region>(top_->region)->name + sizeof(segment::Name));
   }
 
+  // For the thread that takes the recorder over.
+  void Resume() { calling = {.last_end = Now()}; }
   // Leaves no region open, so that another thread can take the recorder over.
   void EndAll();
 
@@ -81,7 +83,10 @@ class Recorder {
   // The call known as `key` in the open region, or null if it has not been added there.
   segment::Call* FindCall(uint64_t key) const {
     const segment::Offset offset = index_.Find(top_->region, key);
-    return offset == 0 ? nullptr : At<segment::Call>(offset);
+    if (offset == 0) [[unlikely]]
+      return nullptr;
+
+    return At<segment::Call>(offset);
   }
   segment::Call& AddCall(uint64_t key, std::string_view function, Site site);
   // Makes FindCall(key) give unread_call() in the open region.
@@ -95,10 +100,29 @@ class Recorder {
     return *At<segment::Peer>(call.last_peer);
   }
 
+  segment::Function& FunctionOf(const segment::Call& call) const {
+    return *At<segment::Function>(call.function);
+  }
+
+  // Each makes the communicator known as `key` the call's last. The first is false if it is new.
+  bool FindCommunicator(segment::Call& call, uint64_t key);
+  void AddCommunicator(segment::Call& call, uint64_t key, std::string_view name, Site origin,
+                       int32_t size);
+  segment::Communicator& LastCommunicatorOf(const segment::Call& call) const {
+    return *At<segment::Communicator>(call.last_communicator);
+  }
+
   uint64_t Now() const { return clock_.Now(); }
   const segment::Header& header() const { return *At<segment::Header>(0); }
   segment::Offset thread() const { return thread_; }
   Scratch::Block& scratch() { return scratch_; }
+
+  // The thread's outermost MPI call.
+  struct Calling {
+    const void* frame = nullptr;  // Its wrapper's stack frame; null between calls.
+    segment::Call* record = nullptr;
+    uint64_t last_end = 0;  // When the one before it ended.
+  } calling;
 
  private:
   // Deeper regions count as calls of "(other)", and their time stays with the deepest.
@@ -136,7 +160,8 @@ class Recorder {
   const segment::Clock clock_;
   Frame* top_ = frames_;
   uint64_t too_deep_ = 0;
-  segment::Offset unread_ = 0;  // Room for any record, in no list.
+  segment::Offset unread_ =
+      0;  // A Call in no list, which can stand in for any record but a Function.
   Scratch::Block scratch_;
   Index index_;
 

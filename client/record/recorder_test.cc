@@ -58,7 +58,7 @@ class RecorderTest : public testing::Test {
   void* memory_ = MapPages(segment::kBytes);
   Arena arena_{memory_, segment::Clock([] { return now.load(); })};
   std::optional<Recorder> recorder_;
-  segment::Reader reader_{memory_, 1.0, [](const v1::Path&) {}};
+  segment::Reader reader_{memory_, 1.0, [](const v1::Path&, std::string_view) {}};
 };
 
 TEST_F(RecorderTest, ExclusiveTimeLeavesOutChildrenButNotMpi) {
@@ -83,6 +83,15 @@ TEST_F(RecorderTest, TrafficLandsOnTheOpenRegionOrTheRoot) {
   EXPECT_EQ(Region({})[kSentBytes], 80);
   EXPECT_EQ(Region({"r"})[kSentBytes], 1600);
   EXPECT_EQ(reader_.vitals()[kSentBytes], 1680);
+}
+
+TEST_F(RecorderTest, ACountPastThirtyTwoBitsStaysExact) {
+  Send(1, 1);
+  recorder_->FindCall(1)->calls.Add(uint64_t{1} << 33);
+  reader_.Read(now);
+  const Profile decoded = DecodeProfile(Encode(reader_.profile()));
+  EXPECT_EQ((*decoded.Find({MakePath(0, v1::KIND_FUNCTION, "MPI_Send").id()}))[kCalls],
+            (uint64_t{1} << 33) + 1);
 }
 
 TEST_F(RecorderTest, AnOpenRegionIsChargedWhileItRuns) {
@@ -167,9 +176,9 @@ TEST_F(RecorderTest, TheReaderSurvivesAScribbledSegment) {
       static_cast<uint32_t*>(memory_)[random() % (used / 4)] =
           random() % 2 != 0 ? random() : random() % used / 64 * 64;
     }
-    segment::Reader reader(memory_, 1.0, [](const v1::Path&) {});
+    segment::Reader reader(memory_, 1.0, [](const v1::Path&, std::string_view) {});
     reader.Read(now);
-    EXPECT_LT(reader.profile().rows().size(), used / 16);
+    EXPECT_LT(reader.profile().rows().size(), used / 4);
   }
 }
 

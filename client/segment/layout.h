@@ -20,6 +20,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "client/segment/clock.h"
@@ -43,7 +44,8 @@ using Offset = uint32_t;
 // Relaxed, since no other memory depends on a counter; and with one writer, no locked instruction.
 class Counter {
  public:
-  void Add(uint64_t amount) { value_.store(Read() + amount, std::memory_order_relaxed); }
+  // A relaxed load, add and store, which compilers will not make one instruction themselves.
+  void Add(uint64_t amount) { asm("addq %1, %0" : "+m"(value_) : "er"(amount)); }
   uint64_t Read() const { return value_.load(std::memory_order_relaxed); }
 
  private:
@@ -75,7 +77,7 @@ struct Name {
   uint32_t size;
 };
 
-enum class Kind : uint32_t { kRegion = 1, kFunction, kCall, kPeer };
+enum class Kind : uint32_t { kRegion = 1, kFunction, kCall, kPeer, kCommunicator };
 
 struct Record {
   Kind kind{};
@@ -92,9 +94,40 @@ struct Region : Record {
   Stopwatch time;
 };
 
+// Bucket b counts the values that round to at least 2^(b - 1) and under 2^b; bucket 0, zeros.
+class Histogram {
+ public:
+  static constexpr int kBuckets = 64;
+
+  // By the exponent of a double, since finding an integer's top bit is slow on some processors.
+  // The remainder only keeps nonsense, such as a negative time, within bounds.
+  void Count(double value) {
+    const uint64_t bucket = ((std::bit_cast<uint64_t>(value + 0.5) >> 52) - 1022) % kBuckets;
+    // The bucket is known late, and loads may have to wait for a store's address. It is usually the
+    // last one again, so a predicted branch takes the wait away, if the compiler cannot see
+    // through.
+    uint64_t place = last_;
+    asm("" : "+r"(place));
+    if (bucket != last_) [[unlikely]] {
+      place = last_ = bucket;
+      asm volatile("");
+    }
+    buckets_[place].Add(1);
+  }
+  void Count(uint64_t value) { Count(static_cast<double>(static_cast<int64_t>(value))); }
+  uint64_t Read(int bucket) const { return buckets_[bucket].Read(); }
+
+ private:
+  uint64_t last_ = 0;  // For the owner alone.
+  Counter buckets_[kBuckets];
+};
+
 // An MPI function that the thread has called. It has no parent.
 struct Function : Record {
   static constexpr Kind kKind = Kind::kFunction;
+
+  Histogram sizes;      // Bytes.
+  Histogram durations;  // Nanoseconds.
 };
 
 // Calls of one function from one site in one region, which is the parent. The name is the site's
@@ -109,6 +142,7 @@ struct Call : Record {
   Counter received_bytes;
   Counter received_messages;
 
+  Counter lead_ticks;  // From the end of the thread's call before.
   Offset function = 0;
   uint64_t module_offset = 0;
 
@@ -116,6 +150,8 @@ struct Call : Record {
   uint64_t key = 0;
   int32_t last_peer_rank = INT32_MIN;
   Offset last_peer = 0;
+  uint64_t last_communicator_key = 0;
+  Offset last_communicator = 0;
 };
 
 // What the parent, a Call, sent to one rank.
@@ -125,6 +161,17 @@ struct Peer : Record {
   Counter sent_bytes;
   Counter sent_messages;
   int32_t rank = 0;  // In MPI_COMM_WORLD; -1 for a process outside it.
+};
+
+// The thread's calls on the communicators of one label, which is the name. It has no parent.
+struct Communicator : Record {
+  static constexpr Kind kKind = Kind::kCommunicator;
+
+  Counter calls;
+  Counter ticks;
+  int32_t size = 0;
+  Offset module = 0;  // With the offset, the site that made them, if that is their label.
+  uint64_t module_offset = 0;
 };
 
 struct Thread {
@@ -147,6 +194,8 @@ enum Caveat : uint32_t {
   kFoldedTraffic = 1 << 1,
   kOutOfMemory = 1 << 2,
   kAnotherTool = 1 << 3,
+  kPaused = 1 << 4,
+  kExchangesEstimated = 1 << 5,
 };
 
 struct Header {
@@ -183,7 +232,7 @@ struct Header {
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free, "or it could not be shared");
 static_assert(sizeof(Region) <= kAlignment && sizeof(Peer) <= kAlignment);
-static_assert(sizeof(Record) + 6 * sizeof(Counter) == kAlignment, "a call dirties one line");
+static_assert(sizeof(Call) <= 2 * kAlignment && sizeof(Communicator) <= kAlignment);
 
 // What a rank says to its agent: one byte on a connection of its own, so that the rank holds no
 // descriptor that the program could close.

@@ -6,13 +6,11 @@
 namespace ranktap::segment {
 namespace {
 
-constexpr Metric kTraffic[] = {kSentBytes, kSentMessages, kReceivedBytes, kReceivedMessages};
-
 // What a call adds to the region that it was made in.
-Figures ShareOfRegion(const Figures& call) {
+Figures ShareOfRegion(const Figures& call, bool is_file) {
   Figures share;
-  share[kMpiTime] = call[kTime];
-  for (Metric metric : kTraffic) share[metric] = call[metric];
+  share[is_file ? kIoTime : kMpiTime] = call[kTime];
+  for (Metric metric : kTrafficMetrics) share[metric] = call[metric];
   return share;
 }
 
@@ -47,10 +45,11 @@ std::string_view Reader::NameAt(Offset offset) const {
   return {base_ + start, std::min<size_t>({name->size, kMaxNameBytes, kBytes - start})};
 }
 
-uint64_t Reader::Declare(uint64_t parent, v1::Kind kind, std::string_view name, uint64_t offset) {
+uint64_t Reader::Declare(uint64_t parent, v1::Kind kind, std::string_view name,
+                         std::string_view module, uint64_t offset) {
   v1::Path path = MakePath(parent, kind, {name.data(), name.size()}, offset);
   const uint64_t id = path.id();
-  path_sink_(std::move(path));
+  path_sink_(std::move(path), module);
   return id;
 }
 
@@ -100,6 +99,8 @@ bool Reader::Describe(Offset offset, const ThreadSources& known, Source& source)
     case Kind::kFunction:
       if (At<Function>(offset) == nullptr) return false;
       source.path = Declare(0, v1::KIND_FUNCTION, name);
+      source.is_file = name.starts_with("MPI_File_");
+      source.buckets_read.resize(2 * Histogram::kBuckets);
       return true;
     case Kind::kCall: {
       const Call* call = At<Call>(offset);
@@ -107,7 +108,8 @@ bool Reader::Describe(Offset offset, const ThreadSources& known, Source& source)
       if (parent == nullptr || function == nullptr) return false;
       const uint64_t in_region =
           Declare(parent->path, v1::KIND_FUNCTION, NameAt(function->record->name));
-      source.path = Declare(function->path, v1::KIND_SITE, name, call->module_offset);
+      source.path = Declare(function->path, v1::KIND_SITE, name, name, call->module_offset);
+      source.is_file = function->is_file;
       source.rows = {Headline(function->path), profile_.Place({in_region}),
                      profile_.Place({source.path})};
       return true;
@@ -117,6 +119,14 @@ bool Reader::Describe(Offset offset, const ThreadSources& known, Source& source)
       source.rows = {
           profile_.Place({Declare(parent->path, v1::KIND_PEERS, ""), At<Peer>(offset)->rank})};
       return true;
+    case Kind::kCommunicator: {
+      const Communicator* communicator = At<Communicator>(offset);
+      if (communicator == nullptr) return false;
+      source.path = Declare(0, v1::KIND_COMMUNICATOR, name, NameAt(communicator->module),
+                            communicator->module_offset);
+      source.rows = {profile_.Place({source.path, communicator->size})};
+      return true;
+    }
   }
   return false;
 }
@@ -130,6 +140,7 @@ void Reader::ReadThread(ThreadSources& known, uint64_t now, bool is_main) {
   std::vector<Children> children(known.sources.size());
   for (size_t position = known.sources.size(); position-- > 0;) {
     Source& source = known.sources[position];
+    if (source.kind == Kind::kFunction) ReadHistograms(source);
     Figures figures = Counters(source, now);
     const bool is_root = source.kind == Kind::kRegion && source.parent == kNone;
     if (is_root && is_main) {
@@ -141,7 +152,7 @@ void Reader::ReadThread(ThreadSources& known, uint64_t now, bool is_main) {
       const Children& inside = children[position];
       figures.Merge(inside.calls);
       figures[kSelfTime] = std::max({figures[kTime] - std::min(figures[kTime], inside.region_time),
-                                     figures[kMpiTime], source.read[kSelfTime]});
+                                     figures[kMpiTime] + figures[kIoTime], source.read[kSelfTime]});
       figures[kTime] = figures[kSelfTime] + inside.region_time;
     }
     for (Metric metric : kAllMetrics)
@@ -150,15 +161,31 @@ void Reader::ReadThread(ThreadSources& known, uint64_t now, bool is_main) {
     for (size_t row : source.rows) profile_.At(row).Merge(change);
 
     if (source.kind == Kind::kCall) {
-      children[source.parent].calls.Merge(ShareOfRegion(figures));
-      Figures vitals = ShareOfRegion(change);
+      children[source.parent].calls.Merge(ShareOfRegion(figures, source.is_file));
+      Figures vitals = ShareOfRegion(change, source.is_file);
       vitals[kCalls] = change[kCalls];
-      if (!is_main) vitals[kMpiTime] = 0;
+      if (!is_main) vitals[kMpiTime] = vitals[kIoTime] = 0;
       vitals_.Merge(vitals);
     } else if (is_root) {
       if (is_main) vitals_[kTime] = std::max(vitals_[kTime], figures[kTime]);
     } else if (source.kind == Kind::kRegion) {
       children[source.parent].region_time += figures[kTime];
+    }
+  }
+}
+
+// A bucket gets its row when it gets its first count.
+void Reader::ReadHistograms(Source& source) {
+  const auto& function = static_cast<const Function&>(*source.record);
+  auto read = source.buckets_read.begin();
+  for (const auto& [histogram, kind] :
+       {std::pair(&function.sizes, v1::KIND_SIZES), {&function.durations, v1::KIND_DURATIONS}}) {
+    uint64_t path = 0;
+    for (int bucket = 0; bucket < Histogram::kBuckets; ++bucket, ++read) {
+      const uint64_t count = histogram->Read(bucket);
+      if (count <= *read) continue;
+      if (path == 0) path = Declare(source.path, kind, "");
+      profile_[{path, bucket}][kCalls] += count - std::exchange(*read, count);
     }
   }
 }
@@ -178,9 +205,10 @@ Figures Reader::Counters(const Source& source, uint64_t now) const {
       const auto& call = static_cast<const Call&>(*source.record);
       figures[kCalls] = call.calls.Read();
       figures[kTime] = Nanoseconds(call.time.Read(now));
-      figures[kSentBytes] = call.sent_bytes.Read();
+      figures[kLeadTime] = Nanoseconds(call.lead_ticks.Read());
+      figures[source.is_file ? kWrittenBytes : kSentBytes] = call.sent_bytes.Read();
       figures[kSentMessages] = call.sent_messages.Read();
-      figures[kReceivedBytes] = call.received_bytes.Read();
+      figures[source.is_file ? kReadBytes : kReceivedBytes] = call.received_bytes.Read();
       figures[kReceivedMessages] = call.received_messages.Read();
       break;
     }
@@ -190,12 +218,20 @@ Figures Reader::Counters(const Source& source, uint64_t now) const {
       figures[kSentMessages] = peer.sent_messages.Read();
       break;
     }
+    case Kind::kCommunicator: {
+      const auto& communicator = static_cast<const Communicator&>(*source.record);
+      figures[kCalls] = communicator.calls.Read();
+      figures[kTime] = Nanoseconds(communicator.ticks.Read());
+      break;
+    }
   }
   return figures;
 }
 
 uint64_t Reader::Nanoseconds(uint64_t ticks) const {
-  return static_cast<uint64_t>(static_cast<double>(ticks) * nanoseconds_per_tick_);
+  // A thread that moves between cores whose counters differ a little can add a negative time.
+  return static_cast<uint64_t>(std::max(static_cast<double>(static_cast<int64_t>(ticks)), 0.0) *
+                               nanoseconds_per_tick_);
 }
 
 }  // namespace ranktap::segment

@@ -16,8 +16,9 @@ namespace ranktap::segment {
 // segment, and survives any contents.
 class Reader {
  public:
-  // Is told of a row's path before the row appears, perhaps more than once.
-  using PathSink = std::function<void(v1::Path)>;
+  // Is told of a row's path before the row appears, perhaps more than once. A path that has a
+  // source comes with its module.
+  using PathSink = std::function<void(v1::Path, std::string_view module)>;
 
   // `segment` is kBytes long and outlives the reader.
   Reader(const void* segment, double nanoseconds_per_tick, PathSink path_sink)
@@ -44,8 +45,10 @@ class Reader {
     Kind kind{};
     size_t parent = kNone;  // In the thread's sources.
     uint64_t path = 0;      // What its children hang from.
+    bool is_file = false;   // A call of MPI_File_*.
     std::vector<size_t> rows;
-    Figures read;  // What it has given its rows so far.
+    Figures read;                        // What it has given its rows so far.
+    std::vector<uint64_t> buckets_read;  // The same, for a function's histograms.
   };
 
   struct ThreadSources {
@@ -58,12 +61,14 @@ class Reader {
   template <class T>
   const T* At(Offset offset) const;
   std::string_view NameAt(Offset offset) const;
-  uint64_t Declare(uint64_t parent, v1::Kind kind, std::string_view name, uint64_t offset = 0);
+  uint64_t Declare(uint64_t parent, v1::Kind kind, std::string_view name,
+                   std::string_view module = {}, uint64_t offset = 0);
   size_t Headline(uint64_t path);
 
   void Discover(const Thread& thread, ThreadSources& known);
   bool Describe(Offset offset, const ThreadSources& known, Source& source);
   void ReadThread(ThreadSources& known, uint64_t now, bool is_main);
+  void ReadHistograms(Source& source);
   Figures Counters(const Source& source, uint64_t now) const;
   uint64_t Nanoseconds(uint64_t ticks) const;
 

@@ -8,16 +8,28 @@
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
-// `Rule::Of(arguments...)` gives the Traffic.
+// A rule's Of(arguments...) gives the bytes.
 template <class Rule>
-struct Collective {
-  static void Count(Call& call, auto... arguments) { call.Add(Rule::Of(arguments...)); }
+struct Collective : Rule {
+  static Traffic Bulk(auto... arguments) {
+    Traffic traffic = Rule::Of(arguments...);
+    traffic.is_bulk = true;
+    return traffic;
+  }
+
+  static void Count(Call& call, auto... arguments) { call.Add(Bulk(arguments...)); }
 };
 
 template <class Rule>
-struct PersistentCollective {
-  static void Count(Call& /*call*/, auto... arguments) {
-    Remember(*Last(arguments...), {.at_start = Rule::Of(arguments...), .persistent = true});
+struct PersistentCollective : Rule {
+  static void Count(Call& call, auto... arguments) {
+    RememberPersistent(call, *Last(arguments...), Collective<Rule>::Bulk(arguments...));
+  }
+};
+
+struct BarrierInit : On<0> {
+  static void Count(Call& call, MPI_Comm, MPI_Info, MPI_Request* request) {
+    RememberPersistent(call, *request, {});
   }
 };
 
@@ -59,7 +71,7 @@ inline Traffic Reversed(Traffic traffic) {
   return traffic;
 }
 
-struct Bcast {
+struct Bcast : On<4> {
   static Traffic Of(void*, auto count, MPI_Datatype type, int root, MPI_Comm comm, auto...) {
     const Roles roles(Communicator::Of(comm), root);
     if (roles.is_root) return {.sent_bytes = Bytes(count, type)};
@@ -67,7 +79,7 @@ struct Bcast {
   }
 };
 
-struct Gather {
+struct Gather : On<7> {
   static Traffic Of(const void* out, auto out_count, MPI_Datatype out_type, const void*,
                     auto in_counts, MPI_Datatype in_type, int root, MPI_Comm comm, auto...) {
     const Communicator& communicator = Communicator::Of(comm);
@@ -83,27 +95,27 @@ struct Gather {
   }
 };
 
-struct Gatherv {
+struct Gatherv : On<8> {
   static Traffic Of(const void* out, auto out_count, MPI_Datatype out_type, void* in,
                     auto in_counts, auto /*places*/, auto... rest) {
     return Gather::Of(out, out_count, out_type, in, in_counts, rest...);
   }
 };
 
-struct Scatter {
+struct Scatter : On<7> {
   static Traffic Of(const void* out, auto out_counts, MPI_Datatype out_type, void* in,
                     auto in_count, MPI_Datatype in_type, auto... rest) {
     return Reversed(Gather::Of(in, in_count, in_type, out, out_counts, out_type, rest...));
   }
 };
 
-struct Scatterv {
+struct Scatterv : On<8> {
   static Traffic Of(const void* out, auto out_counts, auto /*places*/, auto... rest) {
     return Scatter::Of(out, out_counts, rest...);
   }
 };
 
-struct Allgather {
+struct Allgather : On<6> {
   static Traffic Of(const void* out, auto out_count, MPI_Datatype out_type, void*, auto in_counts,
                     MPI_Datatype in_type, MPI_Comm comm, auto...) {
     const Communicator& communicator = Communicator::Of(comm);
@@ -113,14 +125,14 @@ struct Allgather {
   }
 };
 
-struct Allgatherv {
+struct Allgatherv : On<7> {
   static Traffic Of(const void* out, auto out_count, MPI_Datatype out_type, void* in,
                     auto in_counts, auto /*places*/, auto... rest) {
     return Allgather::Of(out, out_count, out_type, in, in_counts, rest...);
   }
 };
 
-struct Alltoall {
+struct Alltoall : On<6> {
   static Traffic Of(const void* out, auto out_counts, auto out_types, void*, auto in_counts,
                     auto in_types, MPI_Comm comm, auto...) {
     const int peers = Communicator::Of(comm).peers;
@@ -129,14 +141,14 @@ struct Alltoall {
   }
 };
 
-struct Alltoallv {
+struct Alltoallv : On<8> {
   static Traffic Of(const void* out, auto out_counts, auto /*places*/, auto out_types, void* in,
                     auto in_counts, auto /*places*/, auto... rest) {
     return Alltoall::Of(out, out_counts, out_types, in, in_counts, rest...);
   }
 };
 
-struct Reduce {
+struct Reduce : On<6> {
   static Traffic Of(const void*, void*, auto count, MPI_Datatype type, MPI_Op, int root,
                     MPI_Comm comm, auto...) {
     const Roles roles(Communicator::Of(comm), root);
@@ -145,14 +157,14 @@ struct Reduce {
   }
 };
 
-struct Allreduce {
+struct Allreduce : On<5> {
   static Traffic Of(const void*, void*, auto count, MPI_Datatype type, MPI_Op, MPI_Comm, auto...) {
     const uint64_t bytes = Bytes(count, type);
     return {bytes, bytes};
   }
 };
 
-struct Exscan {
+struct Exscan : On<5> {
   static Traffic Of(const void*, void*, auto count, MPI_Datatype type, MPI_Op, MPI_Comm comm,
                     auto...) {
     const uint64_t bytes = Bytes(count, type);
@@ -160,7 +172,7 @@ struct Exscan {
   }
 };
 
-struct ReduceScatter {
+struct ReduceScatter : On<5> {
   static Traffic Of(const void*, void*, auto counts, MPI_Datatype type, MPI_Op, MPI_Comm comm,
                     auto...) {
     const Communicator& communicator = Communicator::Of(comm);

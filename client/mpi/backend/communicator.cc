@@ -1,10 +1,12 @@
 #include "client/mpi/backend/communicator.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <new>
 #include <numeric>
 
+#include "client/mpi/handle_table.h"
 #include "client/record/pages.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
@@ -12,7 +14,30 @@ namespace {
 
 constinit int attribute_key = MPI_KEYVAL_INVALID;
 constinit std::mutex learning;
-constinit const Communicator kUnknown;  // Stands in when there is no memory.
+constinit HandleTable<CallKey> makers;
+constinit Communicator unknown;  // Stands in when there is no memory.
+
+Neighbours NeighboursIn(MPI_Comm handle, int rank) {
+  Neighbours neighbours;
+  int topology = MPI_UNDEFINED;
+  int count = 0;
+  BARE(Topo_test)(handle, &topology);
+  if (topology == MPI_DIST_GRAPH) {
+    BARE(Dist_graph_neighbors_count)(handle, &neighbours.sources, &neighbours.destinations, &count);
+  } else if (topology == MPI_GRAPH) {
+    BARE(Graph_neighbors_count)(handle, rank, &count);
+    neighbours = {count, count};
+  } else if (topology == MPI_CART) {
+    BARE(Cartdim_get)(handle, &count);
+    neighbours = {2 * count, 2 * count};
+    for (int block = 0; block < std::min(2 * count, 64); ++block) {
+      int sides[2] = {};
+      BARE(Cart_shift)(handle, block / 2, 1, &sides[0], &sides[1]);
+      if (sides[block % 2] == MPI_PROC_NULL) neighbours.missing |= uint64_t{1} << block;
+    }
+  }
+  return neighbours;
+}
 
 }  // namespace
 
@@ -26,7 +51,18 @@ void Communicator::Prepare() {
   world_handle_ = MPI_COMM_WORLD;
 }
 
-const Communicator& Communicator::Fetch(MPI_Comm handle) {
+void Communicator::NoteOrigin(MPI_Comm handle, CallKey maker) {
+  CallKey* entry = handle == MPI_COMM_NULL ? nullptr : makers.FindOrAdd(WordOf(handle));
+  if (entry != nullptr) *entry = maker;
+}
+
+void Communicator::Rename(MPI_Comm handle) {
+  Communicator& communicator = Of(handle);
+  const std::lock_guard lock(learning);
+  communicator.Label(handle);
+}
+
+Communicator& Communicator::Fetch(MPI_Comm handle) {
   const uint64_t generation = generation_;
   const auto attribute = [handle] {
     Communicator* communicator = nullptr;
@@ -40,7 +76,7 @@ const Communicator& Communicator::Fetch(MPI_Comm handle) {
     const std::lock_guard lock(learning);
     communicator = attribute();
     if (communicator == nullptr) communicator = Learn(handle);
-    if (communicator == nullptr) return kUnknown;
+    if (communicator == nullptr) return unknown;
   }
   t_cache[SlotOf(handle)] = {handle, generation, communicator};
   return *communicator;
@@ -52,25 +88,42 @@ Communicator* Communicator::Learn(MPI_Comm handle) {
   if (memory == nullptr) return nullptr;
   auto* communicator = new (memory) Communicator;
   int is_inter = 0;
-  MPI_Group group{};
   BARE(Comm_rank)(handle, &communicator->rank);
   BARE(Comm_size)(handle, &communicator->size);
   BARE(Comm_test_inter)(handle, &is_inter);
   communicator->is_inter = is_inter != 0;
-  (communicator->is_inter ? BARE(Comm_remote_group) : BARE(Comm_group))(handle, &group);
-  BARE(Group_size)(group, &communicator->peers);
-  communicator->MapToWorld(group);
-  BARE(Group_free)(&group);
+  (is_inter != 0 ? BARE(Comm_remote_size) : BARE(Comm_size))(handle, &communicator->peers);
+  if (is_inter == 0) communicator->neighbours = NeighboursIn(handle, communicator->rank);
+  if (const CallKey* maker = makers.Find(WordOf(handle))) communicator->maker_ = *maker;
+  communicator->Label(handle);
   BARE(Comm_set_attr)(handle, attribute_key, communicator);
   return communicator;
 }
 
-void Communicator::MapToWorld(MPI_Group group) {
+// By the program's name for it, or else by where it was made.
+void Communicator::Label(MPI_Comm handle) {
+  static_assert(sizeof label.name >= MPI_MAX_OBJECT_NAME);
+  int length = 0;
+  BARE(Comm_get_name)(handle, label.name, &length);
+  const bool has_maker = length == 0 && maker_.word != 0;
+  if (length == 0)
+    std::snprintf(label.name, sizeof label.name, "%s",
+                  has_maker ? NameOf(maker_.function()) : "(unnamed)");
+  label.size = size + (is_inter ? peers : 0);
+  label.site = has_maker ? maker_.site() : 0;
+  label.key = Mix(Mix(Hash(label.name), label.site), label.size);
+}
+
+void Communicator::MapToWorld(MPI_Comm handle) {
+  const record::ErrnoKeeper keeper;
+  const std::lock_guard lock(learning);
+  if (is_mapped_ || peers == 0) return;
+  MPI_Group group{};
   MPI_Group world{};
-  BARE(Comm_group)(MPI_COMM_WORLD, &world);
   int likeness = MPI_UNEQUAL;
+  (is_inter ? BARE(Comm_remote_group) : BARE(Comm_group))(handle, &group);
+  BARE(Comm_group)(MPI_COMM_WORLD, &world);
   BARE(Group_compare)(group, world, &likeness);
-  // Translating is quadratic in some MPIs, so the commonest case goes without.
   auto* ranks =
       likeness == MPI_IDENT ? nullptr : static_cast<int*>(std::calloc(peers, 2 * sizeof(int)));
   if (likeness == MPI_IDENT) {
@@ -87,6 +140,8 @@ void Communicator::MapToWorld(MPI_Group group) {
       std::swap(world_ranks_, ranks);
     std::free(ranks);
   }
+  is_mapped_.store(true, std::memory_order_release);
+  BARE(Group_free)(&group);
   BARE(Group_free)(&world);
 }
 

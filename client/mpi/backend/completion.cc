@@ -2,32 +2,39 @@
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
-bool Completion::IsInStatus(int error) {
+void TakeEntries(Followed followed) {
+  for (size_t i = 0; i < followed.count; ++i) {
+    Request* entry = request_table.Find(WordOf(followed.handles[i]));
+    followed.taken[i] =
+        entry != nullptr && entry->IsKnown() ? std::exchange(*entry, {}) : Request{};
+  }
+}
+
+void PutEntriesBack(Followed followed) {
+  for (size_t i = 0; i < followed.count; ++i) {
+    Request* entry = followed.taken[i].IsKnown() ? EntryFor(followed.handles[i]) : nullptr;
+    if (entry != nullptr) *entry = followed.taken[i];
+  }
+}
+
+void ForgetFreed(Followed followed, const MPI_Request* requests) {
+  for (size_t i = 0; i < followed.count; ++i) {
+    Request* request = requests[i] == followed.handles[i] ? nullptr : followed.EntryOf(i);
+    if (request != nullptr) *request = {};
+  }
+}
+
+bool IsInStatus(int error) {
   int error_class = MPI_SUCCESS;
   BARE(Error_class)(error, &error_class);
   return error_class == MPI_ERR_IN_STATUS;
 }
 
-void Completion::TakeEntries() {
-  for (size_t i = 0; i < count_; ++i) {
-    Request* entry = request_table.Find(WordOf(followed_[i].handle));
-    followed_[i].taken =
-        entry != nullptr && entry->IsKnown() ? std::exchange(*entry, {}) : Request{};
-  }
-}
-
-void Completion::PutEntriesBack() {
-  for (size_t i = 0; i < count_; ++i) {
-    if (followed_[i].taken.IsKnown()) Remember(followed_[i].handle, followed_[i].taken);
-  }
-}
-
-// A call that failed may have freed requests without saying which.
-void Completion::ForgetFreed() {
-  for (size_t i = 0; i < count_; ++i) {
-    Request* request = requests_[i] == followed_[i].handle ? nullptr : EntryOf(i);
-    if (request != nullptr) *request = {};
-  }
+// MPICH 4.0 leaves the status blank.
+Traffic TrafficOfExchange(const Request& request, const MPI_Status& status) {
+  if (BytesIn(status) != 0) return TrafficIn(status, Awaits::kMessage);
+  record::ThisArena()->Admit(segment::kExchangesEstimated);
+  return request.planned;
 }
 
 }  // namespace ranktap::mpi::RANKTAP_MPI

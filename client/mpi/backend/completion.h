@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "client/mpi/backend/family.h"
@@ -17,113 +18,120 @@ inline constinit bool is_thread_multiple = false;
 // Entries are looked up only for the requests that complete, so an empty poll costs next to
 // nothing. With several threads in MPI that would be too late, since another could be given a
 // completed request's handle first; so then they are taken out before the call, and put back.
-class Completion {
- public:
-  // statuses() are real ones, even if the program ignores its own.
-  [[gnu::always_inline]] Completion(Call& call, int count, const MPI_Request* requests,
-                                    MPI_Status* statuses)
-      : call_(call),
-        count_(requests == nullptr ? 0 : std::max(count, 0)),
-        requests_(requests),
-        statuses_(statuses),
-        scratch_(call.scratch(), count_ * (sizeof(Followed) + sizeof(MPI_Status))),
-        followed_(reinterpret_cast<Followed*>(scratch_.data())) {
-    if (followed_ == nullptr) [[unlikely]]
-      count_ = 0;
-    if (statuses == MPI_STATUSES_IGNORE && count_ > 0) {
-      statuses_ = reinterpret_cast<MPI_Status*>(followed_ + count_);
-    }
-    for (size_t i = 0; i < count_; ++i) followed_[i].handle = requests[i];
-    if (is_thread_multiple) [[unlikely]]
-      TakeEntries();
+struct Followed {
+  Request* EntryOf(size_t i) const {
+    if (taken != nullptr) [[unlikely]]
+      return &taken[i];
+    return IsShared(handles[i]) ? nullptr : request_table.Find(WordOf(handles[i]));
   }
 
-  [[gnu::always_inline]] ~Completion() {
-    if (is_thread_multiple) [[unlikely]]
-      PutEntriesBack();
-  }
-
-  MPI_Status* statuses() const { return statuses_; }
-
-  // Settles the call, which has returned `error`. If that is a success, or says that the statuses
-  // hold the errors, `completed()` requests are done, and request `index(n)` has status n.
-  [[gnu::always_inline]] int Finish(int error, auto completed, auto index) {
-    const bool in_status = error != MPI_SUCCESS && IsInStatus(error);
-    const int done = count_ > 0 && (error == MPI_SUCCESS || in_status) ? completed() : 0;
-    for (int n = 0; n < done; ++n) {
-      const int outcome = in_status ? statuses_[n].MPI_ERROR : MPI_SUCCESS;
-      if (outcome != MPI_ERR_PENDING)
-        Retire(index(n), outcome == MPI_SUCCESS ? &statuses_[n] : nullptr);
-    }
-    if (error != MPI_SUCCESS) [[unlikely]]
-      ForgetFreed();
-    return error;
-  }
-
- private:
-  struct Followed {
-    MPI_Request handle;
-    Request taken;  // Only with several threads in MPI.
-  };
-
-  Request* EntryOf(size_t i) {
-    return is_thread_multiple ? &followed_[i].taken
-                              : request_table.Find(WordOf(followed_[i].handle));
-  }
-
-  // `status` is null if the request failed.
-  [[gnu::always_inline]] void Retire(size_t i, const MPI_Status* status) {
-    Request* request = i < count_ ? EntryOf(i) : nullptr;
-    if (request == nullptr || !std::exchange(request->active, false) || status == nullptr) return;
-    call_.AddFor(request->origin, TrafficIn(*status, request->awaits));
-  }
-
-  static bool IsInStatus(int error);
-  void TakeEntries();
-  void PutEntriesBack();
-  void ForgetFreed();
-
-  Call& call_;
-  size_t count_;
-  const MPI_Request* requests_;
-  MPI_Status* statuses_;
-  record::Scratch scratch_;
-  Followed* followed_;
+  size_t count;
+  MPI_Request* handles;  // As they were before the call.
+  MPI_Status* statuses;  // Real ones, even if the program ignores its own.
+  Request* taken;        // Null unless threads may be in MPI at the same time.
 };
+
+void TakeEntries(Followed followed);
+void PutEntriesBack(Followed followed);
+// For a call that failed, which may have freed requests without saying which.
+[[gnu::cold]] void ForgetFreed(Followed followed, const MPI_Request* requests);
+[[gnu::cold]] bool IsInStatus(int error);
+// What MPI_Isendrecv received.
+[[gnu::cold]] Traffic TrafficOfExchange(const Request& request, const MPI_Status& status);
+
+// `status` is null if the request failed.
+inline void Retire(Call& call, Request* request, const MPI_Status* status) {
+  if (request == nullptr || !std::exchange(request->active, false)) return;
+  if (status == nullptr) [[unlikely]]
+    return;
+  if (request->awaits == Awaits::kNothing) return call.Complete(request->origin, {});
+  if (request->awaits == Awaits::kMessage) [[likely]]
+    return call.Complete(request->origin, TrafficIn(*status, Awaits::kMessage));
+  call.Complete(request->origin, request->awaits == Awaits::kExchange
+                                     ? TrafficOfExchange(*request, *status)
+                                     : TrafficIn(*status, request->awaits));
+}
+
+// Makes a wait or test by `make(statuses)`. If it succeeds, or says that the statuses hold the
+// errors, `completed()` requests are done, and request `index(n)` has status n.
+int Complete(Call& call, int count, const MPI_Request* requests, MPI_Status* statuses, auto make,
+             auto completed, auto index) {
+  if (count <= 0 || requests == nullptr) [[unlikely]]
+    return make(statuses);
+  constexpr int kFew = 16;
+  MPI_Request few_handles[kFew];
+  MPI_Status few_statuses[kFew];
+  Followed followed = {static_cast<size_t>(count), few_handles, few_statuses, nullptr};
+  std::optional<record::Scratch> scratch;
+  if (count > kFew || is_thread_multiple) [[unlikely]] {
+    char* memory =
+        scratch
+            .emplace(call.scratch(),
+                     followed.count * (sizeof(Request) + sizeof(MPI_Status) + sizeof(MPI_Request)))
+            .data();
+    if (memory == nullptr) return make(statuses);
+    auto* taken = reinterpret_cast<Request*>(memory);
+    followed.statuses = reinterpret_cast<MPI_Status*>(taken + count);
+    followed.handles = reinterpret_cast<MPI_Request*>(followed.statuses + count);
+    if (is_thread_multiple) followed.taken = taken;
+  }
+  if (statuses != MPI_STATUSES_IGNORE) followed.statuses = statuses;
+  // Volatile, or the compiler would call memcpy for two handles.
+  for (int i = 0; i < count; ++i)
+    followed.handles[i] = static_cast<const volatile MPI_Request*>(requests)[i];
+  if (followed.taken != nullptr) [[unlikely]]
+    TakeEntries(followed);
+
+  const int error = make(followed.statuses);
+  const bool in_status = __builtin_expect(error != MPI_SUCCESS, false) && IsInStatus(error);
+  const int done = error == MPI_SUCCESS || in_status ? completed() : 0;
+  for (int n = 0; n < done; ++n) {
+    const int outcome = in_status ? followed.statuses[n].MPI_ERROR : MPI_SUCCESS;
+    const auto i = static_cast<size_t>(index(n));
+    if (outcome != MPI_ERR_PENDING && i < followed.count)
+      Retire(call, followed.EntryOf(i), outcome == MPI_SUCCESS ? &followed.statuses[n] : nullptr);
+  }
+  if (error != MPI_SUCCESS) [[unlikely]]
+    ForgetFreed(followed, requests);
+  if (followed.taken != nullptr) [[unlikely]]
+    PutEntriesBack(followed);
+  return error;
+}
 
 inline constexpr auto kInOrder = [](int n) { return n; };
 
 struct Wait {
   static int Run(Call& call, auto bare, MPI_Request* request, MPI_Status* status) {
-    Completion completion(call, 1, request, status);
-    return completion.Finish(
-        bare(request, completion.statuses()), [] { return 1; }, kInOrder);
+    return Complete(
+        call, 1, request, status, [=](MPI_Status* real) { return bare(request, real); },
+        [] { return 1; }, kInOrder);
   }
 };
 
 struct Test {
   static int Run(Call& call, auto bare, MPI_Request* request, int* done, MPI_Status* status) {
-    Completion completion(call, 1, request, status);
-    return completion.Finish(
-        bare(request, done, completion.statuses()), [=] { return *done != 0 ? 1 : 0; }, kInOrder);
+    return Complete(
+        call, 1, request, status, [=](MPI_Status* real) { return bare(request, done, real); },
+        [=] { return *done != 0 ? 1 : 0; }, kInOrder);
   }
 };
 
 struct Waitall {
   static int Run(Call& call, auto bare, int count, MPI_Request* requests, MPI_Status* statuses) {
-    Completion completion(call, count, requests, statuses);
-    return completion.Finish(
-        bare(count, requests, completion.statuses()), [=] { return count; }, kInOrder);
+    return Complete(
+        call, count, requests, statuses,
+        [=](MPI_Status* real) { return bare(count, requests, real); }, [=] { return count; },
+        kInOrder);
   }
 };
 
 struct Testall {
   static int Run(Call& call, auto bare, int count, MPI_Request* requests, int* done,
                  MPI_Status* statuses) {
-    Completion completion(call, count, requests, statuses);
-    return completion.Finish(
-        bare(count, requests, done, completion.statuses()), [=] { return *done != 0 ? count : 0; },
-        kInOrder);
+    return Complete(
+        call, count, requests, statuses,
+        [=](MPI_Status* real) { return bare(count, requests, done, real); },
+        [=] { return *done != 0 ? count : 0; }, kInOrder);
   }
 };
 
@@ -132,9 +140,9 @@ struct Testall {
 struct Waitany {
   static int Run(Call& call, auto bare, int count, MPI_Request* requests, int* index,
                  MPI_Status* status) {
-    Completion completion(call, count, requests, status);
-    return completion.Finish(
-        bare(count, requests, index, completion.statuses()), [] { return 1; },
+    return Complete(
+        call, count, requests, status,
+        [=](MPI_Status* real) { return bare(count, requests, index, real); }, [] { return 1; },
         [=](int) { return *index; });
   }
 };
@@ -142,9 +150,9 @@ struct Waitany {
 struct Testany {
   static int Run(Call& call, auto bare, int count, MPI_Request* requests, int* index, int* done,
                  MPI_Status* status) {
-    Completion completion(call, count, requests, status);
-    return completion.Finish(
-        bare(count, requests, index, done, completion.statuses()),
+    return Complete(
+        call, count, requests, status,
+        [=](MPI_Status* real) { return bare(count, requests, index, done, real); },
         [=] { return *done != 0 ? 1 : 0; }, [=](int) { return *index; });
   }
 };
@@ -152,10 +160,10 @@ struct Testany {
 struct Waitsome {
   static int Run(Call& call, auto bare, int count, MPI_Request* requests, int* done, int* indexes,
                  MPI_Status* statuses) {
-    Completion completion(call, count, requests, statuses);
-    return completion.Finish(
-        bare(count, requests, done, indexes, completion.statuses()), [=] { return *done; },
-        [=](int n) { return indexes[n]; });
+    return Complete(
+        call, count, requests, statuses,
+        [=](MPI_Status* real) { return bare(count, requests, done, indexes, real); },
+        [=] { return *done; }, [=](int n) { return indexes[n]; });
   }
 };
 
@@ -163,8 +171,10 @@ struct Start {
   static void Count(Call& call, const MPI_Request* handle) {
     Request* request = request_table.Find(WordOf(*handle));
     if (request == nullptr || !request->persistent) return;
-    call.Add(request->at_start);
-    request->origin = call.origin();
+    call.Add(request->planned);
+    // The communicator stays that of the call that made the request, if this thread made it.
+    const Call::Origin made = std::exchange(request->origin, call.origin());
+    if (made.recorder == request->origin.recorder) request->origin.communicator = made.communicator;
     request->active = true;
   }
 };

@@ -47,7 +47,9 @@ class CommonTypes {
 // Ask only after the call has succeeded, and only about arguments that count on this rank: the
 // others may be anything.
 inline uint64_t Bytes(MPI_Count count, MPI_Datatype type) {
-  return count > 0 ? count * CommonTypes::SizeOf(type) : 0;
+  if (count <= 0) [[unlikely]]
+    return 0;
+  return count * CommonTypes::SizeOf(type);
 }
 
 }  // namespace ranktap::mpi::RANKTAP_MPI

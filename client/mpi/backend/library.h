@@ -22,14 +22,21 @@ struct SymbolName {
   char text[kSize];
 };
 
+// Relaxed: every thread would store the same address.
 template <SymbolName kName>
-[[gnu::always_inline]] inline void* Symbol() {
-  // Relaxed: every thread would store the same address.
-  static constinit std::atomic<void*> cached;
-  void* address = cached.load(std::memory_order_relaxed);
-  if (address == nullptr) [[unlikely]]
-    cached.store(address = MpiDefinition(kName.text), std::memory_order_relaxed);
-  return address;
+inline constinit std::atomic<void*> address_of;
+
+// Null unless Symbol() has been called for the name.
+template <SymbolName kName>
+void* KnownSymbol() {
+  return address_of<kName>.load(std::memory_order_relaxed);
+}
+
+template <SymbolName kName>
+void* Symbol() {
+  if (KnownSymbol<kName>() == nullptr) [[unlikely]]
+    address_of<kName>.store(MpiDefinition(kName.text), std::memory_order_relaxed);
+  return KnownSymbol<kName>();
 }
 
 // The library's own PMPI_`Name`, which nobody counts.
@@ -43,13 +50,17 @@ template <SymbolName kName>
 #define OMPI_PREDEFINED_GLOBAL(type, global) static_cast<type>(Symbol<#global>())
 
 inline MPI_Comm CommFromFortran(int comm) { return BARE(Comm_f2c)(comm); }
+inline void PrepareLibrary() { Symbol<"ompi_request_empty">(); }
+inline bool IsShared(MPI_Request request) { return request == KnownSymbol<"ompi_request_empty">(); }
 inline uint64_t WordOf(const void* handle) { return reinterpret_cast<uintptr_t>(handle); }
 inline bool WasCancelled(const MPI_Status& status) { return status._cancelled != 0; }
 inline uint64_t BytesIn(const MPI_Status& status) { return status._ucount; }
 
 #else
 
+inline void PrepareLibrary() {}
 inline MPI_Comm CommFromFortran(int comm) { return comm; }
+inline bool IsShared(MPI_Request request) { return request >> 30 == 1; }  // A built-in handle.
 inline uint64_t WordOf(int handle) { return static_cast<uint32_t>(handle); }
 inline bool WasCancelled(const MPI_Status& status) {
   return (status.count_hi_and_cancelled & 1) != 0;

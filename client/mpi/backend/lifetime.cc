@@ -7,6 +7,14 @@
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
+namespace {
+
+bool IsBehindAnotherTool() {
+  return std::any_of(std::begin(kFunctionNames) + 1, std::end(kFunctionNames), IsOverridden);
+}
+
+}  // namespace
+
 void OnInitialized() {
   int rank = 0;
   int ranks = 0;
@@ -18,6 +26,10 @@ void OnInitialized() {
   BARE(Query_thread)(&thread_level);
   BARE(Get_library_version)(library, &size);
   is_thread_multiple = thread_level == MPI_THREAD_MULTIPLE;
+  Call::Calibrate();
+  if (IsBehindAnotherTool() && record::ThisArena() != nullptr)
+    record::ThisArena()->Admit(segment::kAnotherTool);
+  PrepareLibrary();
   CommonTypes::Prepare();
   Communicator::Prepare();
   plant_tree = [](int comm) { return PlantTree(CommFromFortran(comm)); };

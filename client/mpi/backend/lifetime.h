@@ -1,4 +1,4 @@
-// The calls that begin and end a rank's use of MPI.
+// The calls that begin, pause and end the measuring of a rank's MPI.
 
 #pragma once
 
@@ -17,7 +17,7 @@ struct Init {
   // One form of MPI_Init may call the other.
   static inline constinit bool entered = false;
 
-  static int Intercept(CallKey key, auto bare, auto... arguments) {
+  [[gnu::always_inline]] static int Intercept(CallKey key, auto bare, auto... arguments) {
     if (std::exchange(entered, true)) return bare(arguments...);
     record::BeforeMpiInit();
     // A rank's time starts when this returns, unless a region has started it already.
@@ -44,16 +44,27 @@ struct SessionInit {
 };
 
 struct Finalize {
-  static int Intercept(CallKey key, auto bare) {
+  [[gnu::always_inline]] static int Intercept(CallKey key, auto bare) {
     record::Recorder* recorder = mode == Mode::kOff ? nullptr : record::ThisRecorder();
     if (recorder == nullptr) return bare();
-    std::optional<Call> call(std::in_place, *recorder, key);
+    std::optional<Call> call(std::in_place, *recorder, key, mode == Mode::kPaused);
     const int error = bare();
     call.reset();
     mode = Mode::kOff;
     plant_tree = nullptr;
     if (error == MPI_SUCCESS) record::AfterMpiFinalize();
     return error;
+  }
+};
+
+struct Pcontrol {
+  static int Intercept(CallKey /*key*/, auto bare, int level) {
+    // Other levels are for other tools to give a meaning to.
+    if (mode != Mode::kOff && (level == 0 || level == 1))
+      mode = level == 0 ? Mode::kPaused : Mode::kOn;
+    if (mode == Mode::kPaused && record::ThisArena() != nullptr)
+      record::ThisArena()->Admit(segment::kPaused);
+    return bare(level);
   }
 };
 

@@ -7,80 +7,105 @@
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
-[[gnu::always_inline]] inline Traffic MessageTo(int peer, const Communicator& communicator,
-                                                MPI_Count count, MPI_Datatype type) {
+inline Traffic MessageTo(int peer, MPI_Comm comm, MPI_Count count, MPI_Datatype type) {
   if (peer == MPI_PROC_NULL) [[unlikely]]
     return {};
-  return {
-      .sent_bytes = Bytes(count, type), .sent_messages = 1, .peer = communicator.WorldRank(peer)};
+  return {.sent_bytes = Bytes(count, type),
+          .sends_message = true,
+          .peer = Communicator::WorldRank(comm, peer)};
 }
 
-struct Send {
+struct Send : On<5> {
   static void Count(Call& call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
                     MPI_Comm comm, auto...) {
-    call.Add(MessageTo(peer, Communicator::Of(comm), count, type));
+    if (peer != MPI_PROC_NULL) [[likely]]
+      call.Add(MessageTo(peer, comm, count, type));
   }
 };
 
-struct SendInit {
-  static void Count(Call&, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
+struct SendInit : On<5> {
+  static void Count(Call& call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
                     MPI_Comm comm, MPI_Request* request) {
-    Remember(*request, {.at_start = MessageTo(peer, Communicator::Of(comm), count, type),
-                        .persistent = true});
+    RememberPersistent(call, *request, MessageTo(peer, comm, count, type));
   }
 };
 
-struct Recv {
-  static int Run(Call& call, auto bare, void* buffer, auto count, MPI_Datatype type, int peer,
-                 int tag, MPI_Comm comm, MPI_Status* given) {
-    const Status status(given);
-    const int error = bare(buffer, count, type, peer, tag, comm, status.get());
-    if (error == MPI_SUCCESS) call.Add(TrafficIn(*status.get(), Request::Awaits::kMessage));
-    return error;
+// A matched receive names a message, not a communicator.
+struct Mrecv {
+  static void Count(Call& call, auto... arguments) {
+    call.Add(TrafficIn(*Last(arguments...), Awaits::kMessage));
   }
 };
 
-struct Irecv {
+struct Imrecv {
+  static void Count(Call& call, auto... arguments) {
+    RememberActive(call, *Last(arguments...), Awaits::kMessage);
+  }
+};
+
+struct Recv : On<5> {
+  static void Count(Call& call, auto... arguments) { Mrecv::Count(call, arguments...); }
+};
+
+struct Irecv : On<5> {
   static void Count(Call& call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
                     MPI_Request* request) {
-    // Receives from nobody may all share one handle.
-    if (peer == MPI_PROC_NULL) return;
-    Remember(*request,
-             {.origin = call.origin(), .awaits = Request::Awaits::kMessage, .active = true});
+    RememberActive(call, *request, peer == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kMessage);
   }
 };
 
-struct RecvInit {
-  static void Count(Call&, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
+struct RecvInit : On<5> {
+  static void Count(Call& call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
                     MPI_Request* request) {
-    if (peer == MPI_PROC_NULL) return;
-    Remember(*request, {.awaits = Request::Awaits::kMessage, .persistent = true});
+    RememberPersistent(call, *request, {},
+                       peer == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kMessage);
   }
 };
 
-struct Sendrecv {
-  static int Run(Call& call, auto bare, const void* out, auto out_count, MPI_Datatype out_type,
-                 int to, int out_tag, void* in, auto in_count, MPI_Datatype in_type, int from,
-                 int in_tag, MPI_Comm comm, MPI_Status* given) {
-    const Status status(given);
-    const int error = bare(out, out_count, out_type, to, out_tag, in, in_count, in_type, from,
-                           in_tag, comm, status.get());
-    if (error != MPI_SUCCESS) return error;
-    Send::Count(call, out, out_count, out_type, to, out_tag, comm);
-    call.Add(TrafficIn(*status.get(), Request::Awaits::kMessage));
-    return error;
+// The receiving half of an exchange, blocking or not.
+inline void Receive(Call& call, int /*from*/, MPI_Count, MPI_Datatype, const MPI_Status* status) {
+  Mrecv::Count(call, status);
+}
+
+inline void Receive(Call& call, int from, MPI_Count count, MPI_Datatype type,
+                    const MPI_Request* handle) {
+  Request* request =
+      RememberActive(call, *handle, from == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kExchange);
+  if (request != nullptr && from != MPI_PROC_NULL)
+    request->planned = {.received_bytes = Bytes(count, type), .receives_message = true};
+}
+
+struct Sendrecv : On<10> {
+  static void Count(Call& call, const void*, auto out_count, MPI_Datatype out_type, int to,
+                    int /*tag*/, void*, auto in_count, MPI_Datatype in_type, int from, int /*tag*/,
+                    MPI_Comm comm, auto status_or_request) {
+    Send::Count(call, nullptr, out_count, out_type, to, 0, comm);
+    Receive(call, from, in_count, in_type, status_or_request);
   }
 };
 
-struct SendrecvReplace {
-  static int Run(Call& call, auto bare, void* buffer, auto count, MPI_Datatype type, int to,
-                 int out_tag, int from, int in_tag, MPI_Comm comm, MPI_Status* given) {
-    const Status status(given);
-    const int error = bare(buffer, count, type, to, out_tag, from, in_tag, comm, status.get());
-    if (error != MPI_SUCCESS) return error;
-    Send::Count(call, buffer, count, type, to, out_tag, comm);
-    call.Add(TrafficIn(*status.get(), Request::Awaits::kMessage));
-    return error;
+struct SendrecvReplace : On<7> {
+  static void Count(Call& call, void* buffer, auto count, MPI_Datatype type, int to, int tag,
+                    auto... rest) {
+    Sendrecv::Count(call, buffer, count, type, to, tag, buffer, count, type, rest...);
+  }
+};
+
+// All the partitions make one message, whose size both sides must state alike.
+
+struct PsendInit : On<6> {
+  static void Count(Call& call, const void*, int partitions, MPI_Count count, MPI_Datatype type,
+                    int peer, int /*tag*/, MPI_Comm comm, MPI_Info, MPI_Request* request) {
+    RememberPersistent(call, *request, MessageTo(peer, comm, partitions * count, type));
+  }
+};
+
+struct PrecvInit : On<6> {
+  static void Count(Call& call, void*, int partitions, MPI_Count count, MPI_Datatype type, int peer,
+                    int /*tag*/, MPI_Comm, MPI_Info, MPI_Request* request) {
+    RememberPersistent(call, *request,
+                       {.received_bytes = Bytes(partitions * count, type),
+                        .receives_message = peer != MPI_PROC_NULL});
   }
 };
 

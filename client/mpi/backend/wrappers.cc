@@ -4,7 +4,11 @@
 
 #include "client/mpi/backend/collectives.h"
 #include "client/mpi/backend/completion.h"
+#include "client/mpi/backend/files.h"
 #include "client/mpi/backend/lifetime.h"
+#include "client/mpi/backend/naming.h"
+#include "client/mpi/backend/neighbourhood.h"
+#include "client/mpi/backend/one_sided.h"
 #include "client/mpi/backend/point_to_point.h"
 #include "client/mpi/backend/tree.h"
 #include "client/mpi/dispatch.h"
@@ -14,17 +18,16 @@ namespace {
 
 template <Function kFunction, SymbolName kSymbol, class Family, class... Arguments>
 [[gnu::flatten]] int Wrap(Arguments... arguments) {
-  const auto bare = reinterpret_cast<int (*)(Arguments...)>(Symbol<kSymbol>());
+  const auto bare = reinterpret_cast<int (*)(Arguments...)>(KnownSymbol<kSymbol>());
   const CallKey key = Call::KeyOf(kFunction, __builtin_return_address(0));
   if constexpr (requires { Family::Intercept(key, bare, arguments...); }) {
     return Family::Intercept(key, bare, arguments...);
   } else {
-    // Relaxed: the program itself orders its other MPI calls after MPI_Init.
-    const bool is_off = mode.load(std::memory_order_relaxed) == Mode::kOff;
-    record::Recorder* recorder = is_off ? nullptr : record::ThisRecorder();
+    const Mode now = mode.load(std::memory_order_relaxed);
+    record::Recorder* recorder = now == Mode::kOff ? nullptr : record::ThisRecorder();
     if (recorder == nullptr) [[unlikely]]
       return bare(arguments...);
-    Call call(*recorder, key);
+    Call call(*recorder, key, now == Mode::kPaused);
     if (call.ShouldCarryMail()) [[unlikely]]
       CarryMail();
     if constexpr (requires { Family::Run(call, bare, arguments...); }) {
@@ -32,7 +35,7 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
     } else {
       const int error = bare(arguments...);
       if (error == MPI_SUCCESS) [[likely]]
-        Family::Count(call, arguments...);
+        Account<Family>(call, arguments...);
       return error;
     }
   }
@@ -40,23 +43,31 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
 
 template <Function kFunction, SymbolName kSymbol, class Family, class... Arguments>
 void* WrapperLike(int (* /*signature*/)(Arguments...)) {
+  Symbol<kSymbol>();
   return reinterpret_cast<void*>(&Wrap<kFunction, kSymbol, Family, Arguments...>);
+}
+
+// MPI_Pcontrol's further arguments mean nothing to MPI.
+template <Function kFunction, SymbolName kSymbol, class Family>
+void* WrapperLike(int (* /*signature*/)(int, ...)) {
+  Symbol<kSymbol>();
+  return reinterpret_cast<void*>(&Wrap<kFunction, kSymbol, Family, int>);
 }
 
 }  // namespace
 
-#define WRAPPER(Name, symbol, Family)    \
+#define WRAPPER(Name, symbol, ...)       \
   if (std::strcmp(wanted, #symbol) == 0) \
-    return WrapperLike<Function::Name, #symbol, Family>(decltype(&(symbol)){});
+    return WrapperLike<Function::Name, #symbol, __VA_ARGS__>(decltype(&(symbol)){});
 
 void* WrapperOf(const char* wanted) {
-#define MPI3(Name, name, Family) WRAPPER(Name, PMPI_##Name, Family)
+#define MPI3(Name, name, ...) WRAPPER(Name, PMPI_##Name, __VA_ARGS__)
 #if MPI_VERSION >= 4
-#define MPI4(Name, name, Family) WRAPPER(Name, PMPI_##Name, Family)
-#define LARGE(Name, name, Family) WRAPPER(Name, PMPI_##Name##_c, Family)
+#define MPI4(Name, name, ...) WRAPPER(Name, PMPI_##Name, __VA_ARGS__)
+#define LARGE(Name, name, ...) WRAPPER(Name, PMPI_##Name##_c, __VA_ARGS__)
 #else
-#define MPI4(Name, name, Family)
-#define LARGE(Name, name, Family)
+#define MPI4(Name, name, ...)
+#define LARGE(Name, name, ...)
 #endif
 
 #include "client/mpi/calls.inc"

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "client/record/pages.h"
+
+namespace ranktap::mpi {
+
+// A value for each MPI handle, without a lock. A value starts as zero bytes.
+//
+// MPI lets one thread at a time use a handle, and that thread owns its value. Handles are never
+// removed, which is what makes this simple: MPI reuses them, so there are only about as many as
+// the program ever has at once.
+template <class Value>
+class HandleTable {
+ public:
+  // Null if the handle has never been added.
+  Value* Find(uint64_t handle) { return Search(handle, false); }
+  // Null if there is no memory.
+  Value* FindOrAdd(uint64_t handle) { return Search(handle, true); }
+
+ private:
+  struct Slot {
+    std::atomic<uint64_t> handle;
+    Value value;
+  };
+
+  // A handle that finds its neighbourhood full goes on to the next level, of four times the size.
+  static constexpr int kLevels = 10;
+  static constexpr int kFirstBits = 8;
+  static constexpr int kNeighbourhood = 8;
+
+  static size_t HomeOf(uint64_t handle, int bits) {
+    return handle * 0x9e3779b97f4a7c15 >> (64 - bits);
+  }
+
+  // Acquire pairs with AddLevel. Handles are relaxed: whatever passed one between threads has
+  // ordered its value too.
+  Value* Search(uint64_t handle, bool add) {
+    if (Slot* slots = levels_[0].load(std::memory_order_acquire)) [[likely]] {
+      Slot& home = slots[HomeOf(handle, kFirstBits)];
+      const uint64_t found = home.handle.load(std::memory_order_relaxed);
+      if (found == handle) [[likely]]
+        return &home.value;
+      if (found == 0 && !add) return nullptr;
+    }
+    return SearchFurther(handle, add);
+  }
+
+  [[gnu::noinline]] Value* SearchFurther(uint64_t handle, bool add) {
+    for (int level = 0, bits = kFirstBits; level < kLevels; ++level, bits += 2) {
+      Slot* slots = levels_[level].load(std::memory_order_acquire);
+      if (slots == nullptr && add) slots = AddLevel(level, bits);
+      if (slots == nullptr) return nullptr;
+      Slot* slot = slots + HomeOf(handle, bits);
+      for (const Slot* end = slot + kNeighbourhood; slot != end; ++slot) {
+        uint64_t found = slot->handle.load(std::memory_order_relaxed);
+        if (found == 0 && !add) return nullptr;
+        if ((found == 0 && slot->handle.compare_exchange_strong(found, handle)) || found == handle)
+          return &slot->value;
+      }
+    }
+    return nullptr;
+  }
+
+  Slot* AddLevel(int level, int bits) {
+    const size_t bytes = ((size_t{1} << bits) + kNeighbourhood) * sizeof(Slot);
+    auto* ours = static_cast<Slot*>(record::MapPages(bytes));
+    Slot* theirs = nullptr;
+    if (ours == nullptr || levels_[level].compare_exchange_strong(theirs, ours)) return ours;
+    munmap(ours, bytes);
+    return theirs;
+  }
+
+  std::atomic<Slot*> levels_[kLevels] = {};
+};
+
+}  // namespace ranktap::mpi
