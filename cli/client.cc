@@ -115,6 +115,10 @@ absl::StatusOr<v1::ListRowsResponse> Client::ListRows(const v1::ListRowsRequest&
   return call().AllPages(&Query::ListRows, request);
 }
 
+absl::StatusOr<v1::Traffic> Client::GetTraffic(const v1::GetTrafficRequest& request) const {
+  return call()(&Query::GetTraffic, request);
+}
+
 absl::Status Client::ExportJob(const std::string& job, const std::string& format,
                                const std::function<absl::Status(const std::string&)>& sink) const {
   v1::ExportJobRequest request;

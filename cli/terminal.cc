@@ -90,6 +90,7 @@ std::string TextTable::Render() const {
   for (const auto& row : rows_) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
+      if (widths[i] == 0) continue;
       const std::string cell = Shorten(row[i], widths[i]);
       const std::string padding(widths[i] - WidthOf(cell), ' ');
       absl::StrAppend(&line, is_figure_[i] ? padding + cell : cell + padding,

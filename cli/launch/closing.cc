@@ -40,7 +40,7 @@ std::string WhyNothingWasMeasured(const std::vector<std::string>& command) {
                           " is linked statically, so ranktap's library cannot be loaded into it");
   }
   return "no process that had ranktap's library came through MPI_Init in a shared MPI library, or "
-         "opened a region";
+         "opened a region; an MPI tool loaded in front can also keep calls from it";
 }
 
 void SumUp(const v1::Job& job) {

@@ -3,22 +3,40 @@
 
 namespace ranktap::cli {
 
-std::string FunctionsSection(const ReportData& data, const ReportOptions& options) {
+namespace {
+
+// The functions that communicate, or those that use files.
+std::string Functions(const ReportData& data, const ReportOptions& options, bool of_files) {
   const Rows& rows = data.rows;
-  const auto functions = rows.Children(0, v1::KIND_FUNCTION, options.order);
+  auto functions = rows.Children(0, v1::KIND_FUNCTION, options.order);
+  std::erase_if(functions, [=](const Rows::Row* row) {
+    return row->about.name().starts_with("MPI_File_") != of_files;
+  });
   uint64_t all = 0;
   for (const Rows::Row* function : functions) all += function->figures[kTime].total;
-  TextTable table({"function", ">calls", ">of MPI", ">mean time", ">min [rank]", ">max [rank]",
-                   ">sent", ">received"});
+  TextTable table({"function", ">calls", ">share", ">mean time", ">min [rank]", ">max [rank]",
+                   of_files ? ">written" : ">sent", of_files ? ">read" : ">received"});
   for (size_t i = 0; i < std::min(functions.size(), options.top); ++i) {
     const Spreads& figures = functions[i]->figures;
     table.Add({functions[i]->about.name(), FormatCount(figures[kCalls].total),
                FormatShare(figures[kTime].total, all), MeanTime(figures[kTime], rows.ranks()),
                MinTime(figures, kTime, rows.ranks()), MaxTime(figures[kTime]),
-               BytesOrDash(figures[kSentBytes].total), BytesOrDash(figures[kReceivedBytes].total)});
+               BytesOrDash(figures[of_files ? kWrittenBytes : kSentBytes].total),
+               BytesOrDash(figures[of_files ? kReadBytes : kReceivedBytes].total)});
   }
-  return Titled("MPI FUNCTIONS: times are per rank; calls and bytes are totals", table,
-                functions.size());
+  return Titled(
+      of_files ? "FILE I/O" : "MPI FUNCTIONS: times are per rank; calls and bytes are totals",
+      table, functions.size());
+}
+
+}  // namespace
+
+std::string FunctionsSection(const ReportData& data, const ReportOptions& options) {
+  return Functions(data, options, false);
+}
+
+std::string FilesSection(const ReportData& data, const ReportOptions& options) {
+  return Functions(data, options, true);
 }
 
 }  // namespace ranktap::cli

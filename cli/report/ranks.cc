@@ -28,13 +28,15 @@ std::string RanksSection(const ReportData& data, const ReportOptions& options) {
     const auto top = static_cast<ptrdiff_t>(options.top);
     shown.erase(shown.begin() + (top + 1) / 2, shown.end() - top / 2);
   }
+  const bool has_io = data.job.totals().contains("io_time_ns");
   const bool is_final = data.job.running_ranks() == 0;
-  TextTable table({">rank", "node", ">time", ">in MPI", ">", ">CPU", ">sent", ">received",
-                   ">peak memory", is_final ? "" : "as of"});
+  TextTable table({">rank", "node", ">time", ">in MPI", ">", has_io ? ">in files" : "", ">CPU",
+                   ">sent", ">received", ">peak memory", is_final ? "" : "as of"});
   for (const auto& [share, rank] : shown) {
     const Figures totals = Decode(rank->totals());
     table.Add({absl::StrCat(rank->rank()), rank->node(), FormatTime(totals[kTime]),
                FormatTime(totals[kMpiTime]), FormatShare(share, 1),
+               has_io ? FormatShare(totals[kIoTime], totals[kTime]) : "",
                FormatShare(totals[kCpuTime], totals[kTime]), BytesOrDash(totals[kSentBytes]),
                BytesOrDash(totals[kReceivedBytes]), BytesOrDash(totals[kPeakRss]),
                is_final ? rank->ending() : LocalTime(rank->read_time()).substr(5)});

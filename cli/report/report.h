@@ -12,13 +12,15 @@ namespace ranktap::cli {
 
 struct ReportData {
   v1::Job job;
+  std::string selection;  // The ranks that the rest is of, as the user typed them; empty for all.
   std::vector<v1::Rank> ranks;
   Rows rows;
+  v1::Traffic traffic;
 };
 
 struct ReportOptions {
-  size_t top = 15;  // Rows of each table, and children of each region.
-  Metric order = kTime;
+  size_t top = 10;  // Rows of each table, and children of each region.
+  Order order;
 };
 
 std::string RenderReport(const ReportData& data, const ReportOptions& options);

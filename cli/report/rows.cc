@@ -1,7 +1,6 @@
 #include "cli/report/rows.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "core/codec.h"
 
@@ -12,16 +11,27 @@ Rows::Rows(const v1::ListRowsResponse& response) : ranks_(response.ranks()) {
     by_parent_.emplace(row.parent(), Row{row, Decode(row.figures(), row.ranks())});
 }
 
-std::vector<const Rows::Row*> Rows::Children(uint64_t parent, v1::Kind kind, Metric order) const {
+std::vector<const Rows::Row*> Rows::Children(uint64_t parent, v1::Kind kind) const {
+  return Children(parent, kind, {});
+}
+
+std::vector<const Rows::Row*> Rows::Children(uint64_t parent, v1::Kind kind,
+                                             const Order& order) const {
   std::vector<const Row*> children;
   for (auto [entry, end] = by_parent_.equal_range(parent); entry != end; ++entry) {
     if (entry->second.about.kind() == kind) children.push_back(&entry->second);
   }
-  std::stable_sort(children.begin(), children.end(), [order](const Row* a, const Row* b) {
-    return std::tie(b->figures[order].total, a->about.name()) <
-           std::tie(a->figures[order].total, b->about.name());
+  std::stable_sort(children.begin(), children.end(), [&](const Row* a, const Row* b) {
+    return order.Of(*a) != order.Of(*b) ? order.Of(*a) > order.Of(*b)
+                                        : a->about.name() < b->about.name();
   });
   return children;
+}
+
+uint64_t Order::Of(const Rows::Row& row) const {
+  uint64_t weight = 0;
+  for (Metric metric : metrics) weight += row.figures[metric].total;
+  return weight;
 }
 
 }  // namespace ranktap::cli

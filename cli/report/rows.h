@@ -10,6 +10,8 @@
 
 namespace ranktap::cli {
 
+struct Order;
+
 // A job's rows, as a tree.
 class Rows {
  public:
@@ -24,12 +26,22 @@ class Rows {
   // How many ranks were merged.
   int ranks() const { return ranks_; }
 
-  // The greatest total of `order` first. A parent of zero gives the rows at the top.
-  std::vector<const Row*> Children(uint64_t parent, v1::Kind kind, Metric order = kTime) const;
+  // The greatest first, by time unless told. A parent of zero gives the rows at the top.
+  std::vector<const Row*> Children(uint64_t parent, v1::Kind kind) const;
+  std::vector<const Row*> Children(uint64_t parent, v1::Kind kind, const Order& order) const;
 
  private:
   int ranks_ = 0;
   std::multimap<uint64_t, Row> by_parent_;
+};
+
+// Weighs a row by the sum of some of its totals.
+struct Order {
+  static Order Bytes() { return {{kSentBytes, kReceivedBytes, kReadBytes, kWrittenBytes}}; }
+
+  uint64_t Of(const Rows::Row& row) const;
+
+  std::vector<Metric> metrics = {kTime};
 };
 
 }  // namespace ranktap::cli

@@ -9,9 +9,20 @@
 
 namespace ranktap::cli {
 
-std::string RanksSection(const ReportData& data, const ReportOptions& options);
-std::string RegionsSection(const ReportData& data, const ReportOptions& options);
-std::string FunctionsSection(const ReportData& data, const ReportOptions& options);
+using Section = std::string(const ReportData& data, const ReportOptions& options);
+
+Section RanksSection;
+Section RegionsSection;
+Section FunctionsSection;
+Section FilesSection;
+Section SitesSection;
+Section StretchesSection;
+Section PeersSection;
+Section CommunicatorsSection;
+Section HistogramsSection;
+
+// "cg.f90:88 solve", or the best that is known.
+std::string PlaceOf(const v1::Source& source, const std::string& module);
 
 // A table under its title, and a line for the `total` less its own rows that it leaves out.
 std::string Titled(const std::string& title, const TextTable& table, size_t total);

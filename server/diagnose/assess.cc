@@ -34,16 +34,15 @@ const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks) {
 }
 
 // If the job's time had run out by then, a phrase that says so.
-std::string TimeLimitAt(const google::protobuf::Timestamp& time, const v1::Job& job) {
+std::string TimeLimitAt(absl::Time time, const v1::Job& job) {
   const v1::Scheduler& scheduler = job.scheduler();
-  const absl::Duration slack = absl::Seconds(2) + absl::Nanoseconds(job.period_ns());
-  if (!scheduler.has_limit_time() || FromProto(time) + slack < FromProto(scheduler.limit_time()))
-    return "";
+  const absl::Duration slack = absl::Seconds(2);  // The limit is known to the second.
+  if (!scheduler.has_limit_time() || time + slack < FromProto(scheduler.limit_time())) return "";
   return absl::StrCat("it reached its time limit of ", FormatTime(scheduler.time_limit_ns()));
 }
 
 std::string EndingBy(const v1::Rank& dead, const v1::Job& job) {
-  std::string limit = DiedFromOutside(dead) ? TimeLimitAt(dead.read_time(), job) : "";
+  std::string limit = DiedFromOutside(dead) ? TimeLimitAt(FromProto(dead.read_time()), job) : "";
   if (!limit.empty()) return limit;
   return absl::StrCat("rank ", dead.rank(), " on ", dead.node(), " ", dead.ending(),
                       dead.signal() == SIGTERM ? ", as when a job is cancelled" : "");
@@ -57,24 +56,34 @@ std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
   };
   std::vector<Load> loads;
   double mean = 0;
+  double in_files = 0;
   for (const v1::Rank& rank : ranks) {
     const Figures totals = Decode(rank.totals());
     if (totals[kTime] == 0) continue;
-    loads.push_back({1 - static_cast<double>(totals[kMpiTime]) / static_cast<double>(totals[kTime]),
-                     rank.rank()});
+    const auto share = [&](Metric metric) {
+      return static_cast<double>(totals[metric]) / static_cast<double>(totals[kTime]);
+    };
+    loads.push_back({1 - share(kMpiTime) - share(kIoTime), rank.rank()});
+    in_files += share(kIoTime);
     mean += loads.back().computing;
   }
   if (loads.empty()) return "Nothing has been measured yet.";
   mean /= static_cast<double>(loads.size());
+  in_files /= static_cast<double>(loads.size());
   const auto [least, most] = std::minmax_element(
       loads.begin(), loads.end(), [](Load a, Load b) { return a.computing < b.computing; });
-  const std::string in_mpi = absl::StrCat("MPI takes ", FormatShare(1 - mean, 1), " of the time");
+  const std::string in_mpi =
+      absl::StrCat("MPI takes ", FormatShare(1 - mean - in_files, 1), " of the time",
+                   in_files < 0.005 ? "" : " and file I/O " + FormatShare(in_files, 1));
   if (most->computing - mean > 0.1) {
     return absl::StrFormat(
         "Unbalanced: rank %d computes %s of the time and rank %d only %s, so %s.", most->rank,
         FormatShare(most->computing, 1), least->rank, FormatShare(least->computing, 1), in_mpi);
   }
-  return absl::StrCat(mean < 0.5 ? "Mostly communicating: " : "Mostly computing: ", in_mpi,
+  const char* mostly = mean >= 0.5                 ? "computing"
+                       : in_files > (1 - mean) / 2 ? "reading and writing"
+                                                   : "communicating";
+  return absl::StrCat("Mostly ", mostly, ": ", in_mpi,
                       loads.size() > 1 ? ", and no rank holds the others up." : ".");
 }
 
@@ -112,7 +121,9 @@ void NoticeSilence(absl::Time now, v1::Job& job) {
       silence < absl::Seconds(10) + 3 * absl::Nanoseconds(job.period_ns()))
     return;
   job.set_state(v1::Job::LOST);
-  job.set_ending(TimeLimitAt(job.update_time(), job));
+  // It fell silent before its next heartbeat was due.
+  job.set_ending(
+      TimeLimitAt(FromProto(job.update_time()) + absl::Nanoseconds(job.period_ns()), job));
   job.set_verdict(absl::StrCat("Lost: nothing has been heard from it for ",
                                FormatTime(absl::ToDoubleNanoseconds(silence)),
                                job.ending().empty() ? "" : ", since ", job.ending(), "."));

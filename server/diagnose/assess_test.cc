@@ -60,6 +60,22 @@ TEST(Assess, ACrashOutranksTheKillsThatFollowItWhateverTheClocksSay) {
   EXPECT_EQ(Assessed(ranks).ending(), "rank 1 on n1 was killed by SIGSEGV");
 }
 
+TEST(Assess, BlamesTheTimeLimitOnlyOnceItHasPassed) {
+  std::vector<v1::Rank> ranks = Ranks({1});
+  ranks[0].set_state(v1::Rank::DIED);
+  ranks[0].set_signal(SIGTERM);
+  ranks[0].set_ending("was killed by SIGTERM");
+  v1::Job job;
+  job.set_period_ns(3'600'000'000'000);
+  job.mutable_scheduler()->set_time_limit_ns(60'000'000'000);
+  job.mutable_scheduler()->mutable_limit_time()->set_seconds(60);
+  Assess(ranks, job);
+  EXPECT_EQ(job.ending(), "rank 0 on n1 was killed by SIGTERM, as when a job is cancelled");
+  ranks[0].mutable_read_time()->set_seconds(80);
+  Assess(ranks, job);
+  EXPECT_EQ(job.ending(), "it reached its time limit of 60.0 s");
+}
+
 TEST(NoticeSilence, AllowsForALongPeriod) {
   v1::Job job = Assessed(Ranks({1}));
   job.set_period_ns(60'000'000'000);

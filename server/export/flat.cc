@@ -1,7 +1,6 @@
 #include "server/export/flat.h"
 
 #include <algorithm>
-#include <map>
 
 #include "absl/strings/ascii.h"
 #include "core/clock.h"
@@ -21,10 +20,16 @@ std::string TimeText(const google::protobuf::Timestamp& time) {
 }
 
 void AddTraffic(const Figures& figures, Record& record) {
-  for (Metric metric : {kSentBytes, kReceivedBytes, kSentMessages, kReceivedMessages}) {
+  for (Metric metric : kTrafficMetrics) {
     record[std::string(kMetrics[metric].name)] = figures[metric];
   }
 }
+
+struct RowData {
+  const v1::Path& path;
+  int64_t index;
+  const Figures& figures;
+};
 
 // One record, with the rank first, for each row of the kind that `fill` accepts.
 template <class Fill>
@@ -33,7 +38,8 @@ std::vector<Record> RowsOfKind(const RankData& data, v1::Kind kind, Fill fill) {
   for (const auto& [key, figures] : data.profile.rows()) {
     const v1::Path& path = PathOf(data.paths, key.path);
     if (path.kind() != kind) continue;
-    if (Record record = {{"rank", data.rank.rank()}}; fill(path, figures, record))
+    if (Record record = {{"rank", data.rank.rank()}};
+        fill(RowData{path, key.index, figures}, record))
       records.push_back(std::move(record));
   }
   return records;
@@ -57,6 +63,7 @@ std::vector<Record> Ranks(const RankData& data) {
                    {"as_of", TimeText(rank.read_time())},
                    {"seconds", Seconds(totals[kTime])},
                    {"mpi_seconds", Seconds(totals[kMpiTime])},
+                   {"io_seconds", Seconds(totals[kIoTime])},
                    {"cpu_seconds", Seconds(totals[kCpuTime])},
                    {"tree_seconds", Seconds(totals[kTreeTime])},
                    {"peak_rss_bytes", totals[kPeakRss]}};
@@ -66,59 +73,97 @@ std::vector<Record> Ranks(const RankData& data) {
 }
 
 std::vector<Record> Regions(const RankData& data) {
-  return RowsOfKind(data, v1::KIND_REGION,
-                    [&](const v1::Path& path, const Figures& figures, Record& record) {
-                      std::vector<std::string> names;
-                      for (const v1::Path* step = &path; step->parent() != 0;
-                           step = &PathOf(data.paths, step->parent())) {
-                        names.push_back(ValidUtf8(step->name()));
-                      }
-                      std::reverse(names.begin(), names.end());
-                      record["path"] = std::move(names);
-                      record["calls"] = figures[kCalls];
-                      record["inclusive_seconds"] = Seconds(figures[kTime]);
-                      record["exclusive_seconds"] = Seconds(figures[kSelfTime]);
-                      record["mpi_seconds"] = Seconds(figures[kMpiTime]);
-                      AddTraffic(figures, record);
-                      return true;
-                    });
+  return RowsOfKind(data, v1::KIND_REGION, [&](const RowData& row, Record& record) {
+    std::vector<std::string> names;
+    for (const v1::Path* step = &row.path; step->parent() != 0;
+         step = &PathOf(data.paths, step->parent())) {
+      names.push_back(ValidUtf8(step->name()));
+    }
+    std::reverse(names.begin(), names.end());
+    record["path"] = std::move(names);
+    record["calls"] = row.figures[kCalls];
+    record["inclusive_seconds"] = Seconds(row.figures[kTime]);
+    record["exclusive_seconds"] = Seconds(row.figures[kSelfTime]);
+    record["mpi_seconds"] = Seconds(row.figures[kMpiTime]);
+    record["io_seconds"] = Seconds(row.figures[kIoTime]);
+    AddTraffic(row.figures, record);
+    return true;
+  });
 }
 
 std::vector<Record> Calls(const RankData& data) {
-  return RowsOfKind(data, v1::KIND_FUNCTION,
-                    [](const v1::Path& path, const Figures& figures, Record& record) {
-                      AddCalls(path, figures, record);
-                      return path.parent() == 0;
-                    });
+  return RowsOfKind(data, v1::KIND_FUNCTION, [](const RowData& row, Record& record) {
+    AddCalls(row.path, row.figures, record);
+    return row.path.parent() == 0;
+  });
+}
+
+void AddSource(const v1::Source& source, Record& record) {
+  record["offset"] = source.offset();
+  record["symbol"] = source.symbol();
+  record["file"] = source.file();
+  record["line"] = source.line();
 }
 
 std::vector<Record> Sites(const RankData& data) {
-  return RowsOfKind(data, v1::KIND_SITE,
-                    [&](const v1::Path& path, const Figures& figures, Record& record) {
-                      AddCalls(PathOf(data.paths, path.parent()), figures, record);
-                      record["module"] = ValidUtf8(path.name());
-                      record["offset"] = path.source().offset();
-                      record["symbol"] = path.source().symbol();
-                      record["file"] = path.source().file();
-                      record["line"] = path.source().line();
-                      return true;
-                    });
+  return RowsOfKind(data, v1::KIND_SITE, [&](const RowData& row, Record& record) {
+    AddCalls(PathOf(data.paths, row.path.parent()), row.figures, record);
+    record["lead_seconds"] = Seconds(row.figures[kLeadTime]);
+    record["module"] = ValidUtf8(row.path.name());
+    AddSource(row.path.source(), record);
+    return true;
+  });
+}
+
+void AddSends(int64_t peer, const Figures& figures, Record& record) {
+  record["peer"] = peer;
+  record["messages"] = figures[kSentMessages];
+  record["bytes"] = figures[kSentBytes];
 }
 
 std::vector<Record> Peers(const RankData& data) {
-  std::map<int64_t, Figures> peers;
-  for (const auto& [key, figures] : data.profile.rows()) {
-    if (PathOf(data.paths, key.path).kind() == v1::KIND_PEERS) peers[key.index].Merge(figures);
-  }
   std::vector<Record> records;
-  records.reserve(peers.size());
-  for (const auto& [peer, figures] : peers) {
-    records.push_back({{"rank", data.rank.rank()},
-                       {"peer", peer},
-                       {"messages", figures[kSentMessages]},
-                       {"bytes", figures[kSentBytes]}});
+  for (const auto& [peer, figures] : store::SentByPeer(data.profile, data.paths)) {
+    Record& record = records.emplace_back(Record{{"rank", data.rank.rank()}});
+    AddSends(peer, figures, record);
+    const std::optional<bool> on_node = data.placement.ShareNode(data.rank.rank(), peer);
+    record["on_node"] = on_node ? Record(*on_node) : Record();
   }
   return records;
+}
+
+std::vector<Record> SitePeers(const RankData& data) {
+  return RowsOfKind(data, v1::KIND_PEERS, [&](const RowData& row, Record& record) {
+    const v1::Path& site = PathOf(data.paths, row.path.parent());
+    record["function"] = ValidUtf8(PathOf(data.paths, site.parent()).name());
+    record["module"] = ValidUtf8(site.name());
+    record["offset"] = site.source().offset();
+    AddSends(row.index, row.figures, record);
+    return true;
+  });
+}
+
+template <v1::Kind kKind>
+std::vector<Record> Histogram(const RankData& data) {
+  return RowsOfKind(data, kKind, [&](const RowData& row, Record& record) {
+    const uint64_t below = uint64_t{1} << std::clamp<int64_t>(row.index, 0, 63);
+    record["function"] = ValidUtf8(PathOf(data.paths, row.path.parent()).name());
+    record[kKind == v1::KIND_SIZES ? "from_bytes" : "from_ns"] = below / 2;
+    record[kKind == v1::KIND_SIZES ? "below_bytes" : "below_ns"] = below;
+    record["count"] = row.figures[kCalls];
+    return true;
+  });
+}
+
+std::vector<Record> Communicators(const RankData& data) {
+  return RowsOfKind(data, v1::KIND_COMMUNICATOR, [](const RowData& row, Record& record) {
+    record["name"] = ValidUtf8(row.path.name());
+    record["size"] = row.index;
+    record["calls"] = row.figures[kCalls];
+    record["seconds"] = Seconds(row.figures[kTime]);
+    AddSource(row.path.source(), record);
+    return true;
+  });
 }
 
 }  // namespace
@@ -148,8 +193,16 @@ Record JobRecord(const v1::Job& job) {
 }
 
 const std::vector<FlatTable>& FlatTables() {
-  static const auto& tables = *new std::vector<FlatTable>{
-      {"ranks", Ranks}, {"regions", Regions}, {"calls", Calls}, {"sites", Sites}, {"peers", Peers}};
+  static const auto& tables =
+      *new std::vector<FlatTable>{{"ranks", Ranks},
+                                  {"regions", Regions},
+                                  {"calls", Calls},
+                                  {"sites", Sites},
+                                  {"peers", Peers},
+                                  {"site_peers", SitePeers},
+                                  {"sizes", Histogram<v1::KIND_SIZES>},
+                                  {"durations", Histogram<v1::KIND_DURATIONS>},
+                                  {"communicators", Communicators}};
   return tables;
 }
 

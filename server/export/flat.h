@@ -8,7 +8,7 @@
 
 #include "core/table.h"
 #include "ranktap/v1/model.pb.h"
-#include "server/store/tables.h"
+#include "server/store/snapshots.h"
 
 namespace ranktap::exporting {
 
@@ -20,6 +20,7 @@ struct RankData {
   const v1::Rank& rank;
   const Profile& profile;
   const store::Paths& paths;
+  const store::Placement& placement;
 };
 
 struct FlatTable {

@@ -16,13 +16,14 @@ constexpr size_t kPieceBytes = 256 << 10;
 
 absl::Status WriteJson(store::Store& store, const v1::Job& job, const Sink& sink) {
   std::string text = absl::StrCat("{\"version\":", kVersion, ",\n\"job\":", JobRecord(job).dump());
+  ASSIGN_OR_RETURN(const store::Placement placement, store::Placement::Of(store, job));
   store::Paths paths;
   for (const FlatTable& table : FlatTables()) {
     absl::StrAppend(&text, ",\n\"", table.name, "\":[");
     const char* separator = "\n";
     RETURN_IF_ERROR(store::ForEachProfile(
         store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
-          for (const Record& record : table.rows_of({rank, profile, paths})) {
+          for (const Record& record : table.rows_of({rank, profile, paths, placement})) {
             absl::StrAppend(&text, std::exchange(separator, ",\n"), record.dump());
             if (text.size() >= kPieceBytes) RETURN_IF_ERROR(sink(std::exchange(text, {})));
           }

@@ -4,6 +4,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_split.h"
 #include "core/codec.h"
+#include "core/rank_list.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "server/query/limits.h"
@@ -51,6 +52,7 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
   std::map<Key, Spreads> page;  // The lowest keys seen so far, and one more.
   RETURN_IF_ERROR(store::ForEachProfile(
       store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
+        if (!Includes(request.ranks(), rank.rank())) return absl::OkStatus();
         response.set_ranks(response.ranks() + 1);
         for (const auto& [key, figures] : profile.rows()) {
           const v1::Kind kind = store::PathOf(paths, key.path).kind();

@@ -54,6 +54,11 @@ class QueryService final : public v1::Query::Service {
     return Answer(gate_, context, response, [&] { return query::ListRows(store_, *request); });
   }
 
+  grpc::Status GetTraffic(ServerContext* context, const v1::GetTrafficRequest* request,
+                          v1::Traffic* response) override {
+    return Answer(gate_, context, response, [&] { return query::GetTraffic(store_, *request); });
+  }
+
   grpc::Status GetTimeline(ServerContext* context, const v1::GetTimelineRequest* request,
                            v1::Timeline* response) override {
     return Answer(gate_, context, response, [&] { return query::GetTimeline(store_, *request); });

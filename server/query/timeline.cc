@@ -30,6 +30,8 @@ v1::Timeline::Step StepOf(int64_t index, const Profile& vitals, int ranks_per_ba
   if (step.ranks() > 0)
     step.set_mpi_share(
         std::min(1.0F, static_cast<float>(sum[kMpiTime]) / static_cast<float>(sum[kTime])));
+  if (step.ranks() > 0)
+    step.set_io_share(static_cast<float>(sum[kIoTime]) / static_cast<float>(sum[kTime]));
   return step;
 }
 

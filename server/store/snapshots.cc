@@ -31,4 +31,29 @@ const v1::Path& PathOf(const Paths& paths, uint64_t id) {
   return entry == paths.end() ? v1::Path::default_instance() : entry->second;
 }
 
+std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths) {
+  std::map<int64_t, Figures> peers;
+  for (const auto& [key, figures] : profile.rows()) {
+    if (PathOf(paths, key.path).kind() == v1::KIND_PEERS) peers[key.index].Merge(figures);
+  }
+  return peers;
+}
+
+absl::StatusOr<Placement> Placement::Of(Store& store, const v1::Job& job) {
+  return store.Read([&](Tables& tables) -> absl::StatusOr<Placement> {
+    Placement placement;
+    absl::flat_hash_map<std::string, size_t> numbers;
+    for (const v1::Rank& rank : tables.ListRanks(job.id(), 0, job.ranks())) {
+      placement.nodes_[rank.rank()] =
+          numbers.try_emplace(rank.node(), numbers.size()).first->second;
+    }
+    return placement;
+  });
+}
+
+std::optional<bool> Placement::ShareNode(int64_t rank, int64_t other) const {
+  if (!nodes_.contains(rank) || !nodes_.contains(other)) return std::nullopt;
+  return nodes_.at(rank) == nodes_.at(other);
+}
+
 }  // namespace ranktap::store

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "core/table.h"
@@ -15,5 +18,20 @@ absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
 
 // The path with this id, or an empty one.
 const v1::Path& PathOf(const Paths& paths, uint64_t id);
+
+// A rank's point-to-point sends from all its sites.
+std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths);
+
+// Which ranks share a node.
+class Placement {
+ public:
+  static absl::StatusOr<Placement> Of(Store& store, const v1::Job& job);
+
+  // Unknown unless both are measured.
+  std::optional<bool> ShareNode(int64_t rank, int64_t other) const;
+
+ private:
+  absl::flat_hash_map<int64_t, size_t> nodes_;  // A number for each node, by rank.
+};
 
 }  // namespace ranktap::store

@@ -13,13 +13,19 @@ export function State({ job }: { job: Job }) {
 export const mpiShare = (job: Job): number =>
   fraction(figure(job.totals, "mpi_time_ns").total, figure(job.totals, "time_ns").total);
 
-/** The ranks' time, split into computing and MPI. */
+export const ioShare = (job: Job): number =>
+  fraction(figure(job.totals, "io_time_ns").total, figure(job.totals, "time_ns").total);
+
+export const computeShare = (job: Job): number => 1 - mpiShare(job) - ioShare(job);
+
+/** The ranks' time, split into computing, MPI and file I/O. */
 export function ShareBar({ job }: { job: Job }) {
   const mpi = mpiShare(job);
   return (
     <div class="share-bar" role="img" aria-label={`${share(mpi)} of the time in MPI`}>
-      <i class="compute" style={{ width: `${100 * (1 - mpi)}%` }} />
+      <i class="compute" style={{ width: `${100 * computeShare(job)}%` }} />
       <i class="mpi" style={{ width: `${100 * mpi}%` }} />
+      <i class="io" style={{ width: `${100 * ioShare(job)}%` }} />
     </div>
   );
 }

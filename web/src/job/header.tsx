@@ -2,7 +2,7 @@ import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { fraction } from "../figures";
 import { count, plural, share, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
-import { mpiShare, ShareBar, State } from "../parts";
+import { computeShare, ioShare, mpiShare, ShareBar, State } from "../parts";
 
 function facts(job: Job): string[] {
   const reporting = job.measuredRanks === job.ranks ? "" : `only ${count(job.measuredRanks)} of `;
@@ -35,8 +35,13 @@ export function Header({ job }: { job: Job }) {
         <p id="verdict">{job.verdict}</p>
         <ShareBar job={job} />
         <p class="legend">
-          <i class="compute" /> Compute {share(1 - mpiShare(job))}
+          <i class="compute" /> Compute {share(computeShare(job))}
           <i class="mpi" /> MPI {share(mpiShare(job))}
+          {ioShare(job) > 0 && (
+            <>
+              <i class="io" /> File I/O {share(ioShare(job))}
+            </>
+          )}
         </p>
       </section>
     </header>

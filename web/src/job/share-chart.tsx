@@ -18,7 +18,13 @@ function columns(timeline: Timeline): uPlot.AlignedData {
   const seconds = Number(timeline.stepNs) / 1e9;
   const points = timeline.steps.flatMap((step, i) => {
     const start = Number(step.index) * seconds;
-    const values = [1, step.mpiShare, step.minMpiShare, step.maxMpiShare];
+    const values = [
+      1,
+      step.mpiShare + step.ioShare,
+      step.mpiShare,
+      step.minMpiShare,
+      step.maxMpiShare,
+    ];
     const flat = [
       { x: start, values },
       { x: start + 0.999 * seconds, values },
@@ -29,7 +35,7 @@ function columns(timeline: Timeline): uPlot.AlignedData {
   });
   return [
     points.map(({ x }) => x),
-    ...[0, 1, 2, 3].map((series) => points.map(({ values }) => values[series] ?? null)),
+    ...[0, 1, 2, 3, 4].map((series) => points.map(({ values }) => values[series] ?? null)),
   ];
 }
 
@@ -61,6 +67,7 @@ function options(width: number): uPlot.Options {
     series: [
       {},
       { ...plain, fill: colour("compute"), width: 0 },
+      { ...plain, fill: colour("io"), width: 0 },
       { ...plain, fill: colour("mpi"), width: 0 },
       extreme,
       extreme,

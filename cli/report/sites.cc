@@ -1,0 +1,79 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/report/sections.h"
+#include "core/system.h"
+#include "core/text.h"
+
+namespace ranktap::cli {
+namespace {
+
+struct Site {
+  std::string function;
+  const Rows::Row* row;
+};
+
+std::vector<Site> SitesBy(const Rows& rows, const Order& order) {
+  std::vector<Site> sites;
+  for (const Rows::Row* function : rows.Children(0, v1::KIND_FUNCTION)) {
+    for (const Rows::Row* site : rows.Children(function->about.id(), v1::KIND_SITE))
+      sites.push_back({function->about.name(), site});
+  }
+  std::stable_sort(sites.begin(), sites.end(), [&](const Site& a, const Site& b) {
+    return order.Of(*a.row) > order.Of(*b.row);
+  });
+  return sites;
+}
+
+// "Solver::Step" for "Solver::Step(int, double) const".
+std::string WithoutParameters(const std::string& symbol) {
+  int depth = 0;
+  for (size_t at = symbol.rfind(')'); at != std::string::npos; --at) {
+    depth += symbol[at] == ')' ? 1 : symbol[at] == '(' ? -1 : 0;
+    if (depth == 0) return symbol.substr(0, at);
+  }
+  return symbol;
+}
+
+}  // namespace
+
+std::string PlaceOf(const v1::Source& source, const std::string& module) {
+  const std::string function = WithoutParameters(source.symbol());
+  if (!source.file().empty())
+    return absl::StrCat(fs::path(source.file()).filename().string(), ":", source.line(), " ",
+                        function);
+  if (!function.empty()) return absl::StrFormat("%s+%#x", function, source.symbol_offset());
+  return source.offset() == 0
+             ? "(unknown)"
+             : absl::StrFormat("%s+%#x", fs::path(module).filename().string(), source.offset());
+}
+
+std::string SitesSection(const ReportData& data, const ReportOptions& options) {
+  const std::vector<Site> sites = SitesBy(data.rows, options.order);
+  TextTable table({"function", "called from", ">calls", ">mean time", ">max [rank]", ">bytes"});
+  for (size_t i = 0; i < std::min(sites.size(), options.top); ++i) {
+    const auto& [about, figures] = *sites[i].row;
+    table.Add({sites[i].function, PlaceOf(about.source(), about.name()),
+               FormatCount(figures[kCalls].total), MeanTime(figures[kTime], data.rows.ranks()),
+               MaxTime(figures[kTime]), BytesOrDash(Order::Bytes().Of(*sites[i].row))});
+  }
+  return Titled("CALL SITES", table, sites.size());
+}
+
+std::string StretchesSection(const ReportData& data, const ReportOptions& options) {
+  std::vector<Site> sites = SitesBy(data.rows, {{kLeadTime}});
+  uint64_t all = 0;
+  for (const Site& site : sites) all += site.row->figures[kLeadTime].total;
+  std::erase_if(
+      sites, [all](const Site& site) { return site.row->figures[kLeadTime].total <= all / 200; });
+  TextTable table({"leading up to", "called from", ">share", ">min [rank]", ">max [rank]"});
+  for (size_t i = 0; i < std::min(sites.size(), options.top); ++i) {
+    const auto& [about, figures] = *sites[i].row;
+    table.Add({sites[i].function, PlaceOf(about.source(), about.name()),
+               FormatShare(figures[kLeadTime].total, all),
+               MinTime(figures, kLeadTime, data.rows.ranks()), MaxTime(figures[kLeadTime])});
+  }
+  return Titled("COMPUTE: the time from one MPI call to the next, by the call that ends it", table,
+                sites.size());
+}
+
+}  // namespace ranktap::cli
