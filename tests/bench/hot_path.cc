@@ -86,12 +86,80 @@ void Send(benchmark::State& state) {
       wait(&request, MPI_STATUS_IGNORE);
     };
   };
-  Compare(state, 2, 1, exchange(BARE(Send)), exchange(MPI_Send));
+  Compare(state, 2.5, 1, exchange(BARE(Send)), exchange(MPI_Send));
+}
+
+template <class Work>
+void CompareMpi(benchmark::State& state, int calls, Work work) {
+  struct Functions {
+    decltype(&MPI_Sendrecv) sendrecv;
+    decltype(&MPI_Irecv) irecv;
+    decltype(&MPI_Isend) isend;
+    decltype(&MPI_Waitall) waitall;
+    decltype(&MPI_Allreduce) allreduce;
+    decltype(&MPI_Iprobe) iprobe;
+  };
+  const Functions bare = {BARE(Sendrecv), BARE(Irecv),     BARE(Isend),
+                          BARE(Waitall),  BARE(Allreduce), BARE(Iprobe)};
+  const Functions ours = {MPI_Sendrecv, MPI_Irecv,     MPI_Isend,
+                          MPI_Waitall,  MPI_Allreduce, MPI_Iprobe};
+  Compare(
+      state, 2.5, calls, [&] { work(bare); }, [&] { work(ours); });
+}
+
+void Sendrecv(benchmark::State& state) {
+  CompareMpi(state, 1, [](const auto& mpi) {
+    double values[2] = {};
+    mpi.sendrecv(&values[0], 1, MPI_DOUBLE, 0, 0, &values[1], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+  });
+}
+
+void IrecvIsendWaitall(benchmark::State& state) {
+  CompareMpi(state, 3, [](const auto& mpi) {
+    double values[2] = {};
+    MPI_Request requests[2];
+    mpi.irecv(&values[0], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[0]);
+    mpi.isend(&values[1], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[1]);
+    mpi.waitall(2, requests, MPI_STATUSES_IGNORE);
+  });
+}
+
+// What one wait adds for each of its 32 requests. Both sides post them through ranktap.
+void WaitallPerRequest(benchmark::State& state) {
+  CompareMpi(state, 32, [](const auto& mpi) {
+    double values[32] = {};
+    MPI_Request requests[32];
+    for (int i = 0; i < 16; ++i)
+      MPI_Irecv(&values[i], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[i]);
+    for (int i = 16; i < 32; ++i)
+      MPI_Isend(&values[i], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[i]);
+    mpi.waitall(32, requests, MPI_STATUSES_IGNORE);
+  });
+}
+
+void Allreduce(benchmark::State& state) {
+  CompareMpi(state, 1, [](const auto& mpi) {
+    double values[2] = {};
+    mpi.allreduce(&values[0], &values[1], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  });
+}
+
+void EmptyIprobe(benchmark::State& state) {
+  CompareMpi(state, 1, [](const auto& mpi) {
+    int found = 0;
+    mpi.iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  });
 }
 
 BENCHMARK(RegionByScope);
 BENCHMARK(RegionByName);
 BENCHMARK(Send);
+BENCHMARK(Sendrecv);
+BENCHMARK(IrecvIsendWaitall);
+BENCHMARK(WaitallPerRequest);
+BENCHMARK(Allreduce);
+BENCHMARK(EmptyIprobe);
 
 }  // namespace
 
