@@ -43,9 +43,8 @@ absl::StatusOr<std::vector<Probe>> LaunchProbes(const Invocation& invocation, co
     if (at != absl::string_view::npos && json.is_object()) probes.push_back(json.get<Probe>());
   }
   if (!probes.empty()) return probes;
-  for (absl::string_view line :
-       absl::StrSplit(output.ok() ? *output : std::string(output.status().message()), '\n',
-                      absl::SkipEmpty())) {
+  const absl::string_view said = output.ok() ? *output : output.status().message();
+  for (absl::string_view line : absl::StrSplit(said, '\n', absl::SkipEmpty())) {
     RETURN_IF_ERROR(Print(Wrap("  | ", line)));
   }
   return absl::UnavailableError(

@@ -4,7 +4,6 @@
 #include "cli/probe.h"
 
 #include <dlfcn.h>
-#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 
@@ -39,11 +38,8 @@ void CheckRank(const Home& home, Probe& probe) {
     probe.failures.push_back(
         absl::StrCat("The agent does not start: ", agent.message(), ". Install ranktap again."));
   }
-  if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < 32 << 20) {
-    probe.failures.emplace_back(
-        "Shared memory counts as a file, and the limit on their size is too low. Raise `ulimit -f` "
-        "to 32 MiB.");
-  }
+  if (const absl::Status limits = Installation::CheckLimits(); !limits.ok())
+    probe.failures.push_back(absl::StrCat(limits.message(), "."));
 }
 
 void CheckDelivery(const Home& home, const fs::path& card_path, const fs::path& mark,

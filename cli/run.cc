@@ -7,6 +7,7 @@
 #include "cli/launch/closing.h"
 #include "cli/launch/companion.h"
 #include "cli/launch/environment.h"
+#include "cli/launch/installation.h"
 #include "cli/launch/program.h"
 #include "cli/terminal.h"
 #include "client/record/launcher.h"
@@ -47,6 +48,7 @@ absl::Status ArrangeCollector(const Settings& settings, Plan& plan) {
 // Nothing here may start a thread, since the job is yet to be forked.
 absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   const Settings& settings = invocation.settings;
+  RETURN_IF_ERROR(Installation::CheckLimits());
   ASSIGN_OR_RETURN(const Home home, OpenHome(settings));
   ASSIGN_OR_RETURN(RankEnvironment environment, RankEnvironment::For(invocation));
   plan.run = {RandomHex(8), invocation.operands, home, settings.Card(), settings.quiet};
@@ -86,6 +88,8 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
   Plan plan;
   if (const absl::Status status = Prepare(invocation, plan); !status.ok()) {
     Say(absl::StrCat("the job is not measured: ", status.message()));
+    // Or a program that links the library would try by itself, and warn again.
+    for (const Setting& setting : AllSettings()) unsetenv(setting.Variable().c_str());
     Become({command});
   }
   const int status = RunToEnd(plan.launch);

@@ -1,6 +1,5 @@
 import pytest
 
-
 from tests.harness.browser import open_browser
 from tests.harness.cluster import Cluster
 from tests.harness.lab import MPIS, Lab

@@ -48,7 +48,8 @@ def test_collectives(lab, mpi):
         ("polls", 7),
         ("large", 5001),
         ("threads", 2001),
-        ("callbacks", 0),
+        ("callbacks", 1),
+        ("restarted", 3),
     ],
 )
 def test_messages(lab, mpi, way, messages):
@@ -61,7 +62,7 @@ def test_messages(lab, mpi, way, messages):
 
 def test_what_mpi_4_added(lab):
     profile = measure(lab, "mpich", 2, build("messages.c", "mpich"), "mpi4")
-    assert profile.total("sent_messages") == profile.total("received_messages") == 8
+    assert profile.total("sent_messages") == profile.total("received_messages") == 9
 
 
 def test_one_sided_calls(lab, mpi):

@@ -31,7 +31,7 @@ def check_nothing_lost(lab, laps):
     profile = lab.until(lambda profile: profile.job["state"] == "finished")
     assert profile.peers() == ring_peers(2, laps)
     steps, count = lab.timeline()
-    # An agent that was held up covers several periods with one window, so windows are what is counted.
+    # An agent that was held up covers several periods with one window, so steps may be few.
     assert (
         2 * count - 4
         <= profile.job["windows_by_tree"] + profile.job["windows_straight"]

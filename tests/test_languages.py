@@ -73,5 +73,8 @@ world.send("text", 1) if world.rank == 0 else world.recv()
 def test_an_mpi_that_is_opened_privately_at_run_time(lab, mpi):
     """As Python opens mpi4py, which Debian builds for Open MPI alone."""
     module = build(TOP / "tests/programs/ending.c", mpi, "-shared", "-fPIC")
-    script = f"import ctypes as c; c.CDLL('{module}', c.RTLD_LOCAL).main(2, (c.c_char_p * 3)(b'x', b'well', None))"
+    script = (
+        f"import ctypes as c; module = c.CDLL('{module}', c.RTLD_LOCAL);"
+        "module.main(2, (c.c_char_p * 3)(b'x', b'well', None))"
+    )
     assert lab.measure(mpirun(mpi, 2, "/usr/bin/python3", "-c", script)).calls("Barrier") == 102

@@ -122,7 +122,10 @@ def test_a_job_that_began_with_only_the_variables_appears_with_its_history(lab, 
 
 
 def test_the_variables_for_apptainer_work_in_a_clean_environment(lab):
-    script = f'eval "$({RANKTAP} env --name boxed)"; echo "$APPTAINER_BIND"; env | sed -n "s/^APPTAINERENV_//p"'
+    script = (
+        f'eval "$({RANKTAP} env --name boxed)";'
+        'echo "$APPTAINER_BIND"; env | sed -n "s/^APPTAINERENV_//p"'
+    )
     binds, *variables = lab.call(["sh", "-c", script]).stdout.splitlines()
     assert binds.split(",") == [str(PREFIX), str(lab.home)]
     lab.call(

@@ -67,7 +67,8 @@ def test_sites_peers_and_communicators(lab, mpi):
     ("script", "symbol", "has_line"),
     [
         (
-            "objcopy --only-keep-debug $0 app.debug; objcopy --strip-all --add-gnu-debuglink=app.debug $0 app",
+            "objcopy --only-keep-debug $0 app.debug;"
+            "objcopy --strip-all --add-gnu-debuglink=app.debug $0 app",
             STEP["openmpi"],
             True,
         ),

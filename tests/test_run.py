@@ -168,12 +168,11 @@ def test_without_a_collector_the_job_runs_after_one_warning(lab):
     assert "store.sqlite" in warning
 
 
-def test_a_small_file_size_limit_costs_one_notice(lab):
-    lab.ranktap("serve")
-    program = build("regions.cc", None, link=True)
+@pytest.mark.parametrize("before", [[], [RANKTAP, "run", "--"]])
+def test_a_small_file_size_limit_costs_one_notice(lab, before):
+    command = [*before, build("regions.cc", None, link=True), "scopes"]
     result = lab.call(
-        [program, "scopes"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
     )
     (notice,) = result.stderr.splitlines()
     assert "ulimit -f" in notice

@@ -1,6 +1,9 @@
 #include "cli/launch/installation.h"
 
+#include <sys/resource.h>
+
 #include "absl/strings/str_cat.h"
+#include "client/segment/layout.h"
 #include "core/hash.h"
 #include "core/status.h"
 #include "core/subprocess.h"
@@ -10,6 +13,13 @@ namespace ranktap::cli {
 Installation Installation::OfThisCommand() {
   std::error_code error;
   return {fs::read_symlink("/proc/self/exe", error).parent_path().parent_path()};
+}
+
+absl::Status Installation::CheckLimits() {
+  if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= segment::kBytes)
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "shared memory counts as a file, so `ulimit -f` must allow 32 MiB");
 }
 
 absl::StatusOr<fs::path> Installation::Preload(const fs::path& home) const {

@@ -58,6 +58,29 @@ std::optional<size_t> ValuesAfter(Launcher launcher, absl::string_view word) {
   return std::nullopt;
 }
 
+// Where the launcher's own flags are, in every context of an MPMD line. Whatever might be the
+// program, or its arguments, is left out.
+std::vector<size_t> PlacesOfFlags(Launcher launcher, const Words& command) {
+  std::vector<size_t> places;
+  for (size_t i = 1; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (!word.starts_with('-')) {
+      if (launcher != Launcher::kHydra) break;
+      i = std::find(command.begin() + i, command.end(), ":") - command.begin();
+      continue;
+    }
+    places.push_back(i);
+    if (word == "-genv" || word == "-env") {
+      i += i + 1 < command.size() && absl::StrContains(command[i + 1], '=') ? 1 : 2;
+    } else if (word == "-genvlist" || word == "-envlist" || word == "--export") {
+      ++i;
+    } else {
+      i += ValuesAfter(launcher, word).value_or(0);
+    }
+  }
+  return places;
+}
+
 void AddLibrary(std::string& preload, const std::string& library) {
   if (!absl::StrContains(preload, library)) absl::StrAppend(&preload, ":", library);
 }
@@ -65,9 +88,9 @@ void AddLibrary(std::string& preload, const std::string& library) {
 Words ForwardThroughHydra(Words command, Variables ours, const std::string& library) {
   bool is_withheld = false;
   ours["LD_PRELOAD"] = library;
-  for (size_t i = 1; i + 1 < command.size(); ++i) {
-    const absl::string_view flag = absl::StripPrefix(absl::StripPrefix(command[i], "-"), "-");
-    if (flag.size() == command[i].size()) continue;
+  for (size_t i : PlacesOfFlags(Launcher::kHydra, command)) {
+    if (i + 1 == command.size()) break;
+    const std::string flag = command[i].substr(1);
     const bool is_list = flag == "genvlist" || flag == "envlist";
     is_withheld |= is_list || flag == "genvnone" || flag == "envnone";
     if (is_list && absl::StrContains(command[i + 1], "LD_PRELOAD")) ours.erase("LD_PRELOAD");
@@ -86,9 +109,9 @@ Words ForwardThroughHydra(Words command, Variables ours, const std::string& libr
 }
 
 Words ForwardThroughSrun(Words command, const Variables& ours, const std::string& library) {
-  for (size_t i = 1; i < command.size(); ++i) {
+  for (size_t i : PlacesOfFlags(Launcher::kSrun, command)) {
     const bool is_joined = absl::StartsWith(command[i], "--export=");
-    if (!is_joined && command[i - 1] != "--export") continue;
+    if (!is_joined && (command[i] != "--export" || ++i == command.size())) continue;
     const std::string list(absl::StripPrefix(command[i], "--export="));
     std::string mended;
     bool has_preload = false;
@@ -101,7 +124,6 @@ Words ForwardThroughSrun(Words command, const Variables& ours, const std::string
     for (const auto& [name, value] : ours) absl::StrAppend(&mended, name, ",");
     mended.pop_back();
     command[i] = absl::StrCat(is_joined ? "--export=" : "", mended);
-    break;  // A later one is the program's own.
   }
   return command;
 }

@@ -40,6 +40,15 @@ TEST(Forwarding, LeavesAnOrdinaryCommandAlone) {
   EXPECT_EQ(Mended(Launcher::kSrun, "srun -n 2 app"), "srun -n 2 app");
 }
 
+TEST(Forwarding, NeverTouchesTheProgramsArguments) {
+  for (const char* line :
+       {"srun -n4 ./app --export out.csv", "srun --new-flag ./app --export=a", "srun --export"}) {
+    EXPECT_EQ(Mended(Launcher::kSrun, line), line);
+  }
+  EXPECT_EQ(Mended(Launcher::kHydra, "mpiexec a -envnone -env LD_PRELOAD=x : -env LD_PRELOAD=y b"),
+            "mpiexec a -envnone -env LD_PRELOAD=x : -env LD_PRELOAD=y:/lib.so b");
+}
+
 TEST(Forwarding, JoinsTheUsersOwnPreload) {
   EXPECT_EQ(Mended(Launcher::kHydra, "mpiexec -genv LD_PRELOAD x.so app"),
             "mpiexec -genv LD_PRELOAD x.so:/lib.so app");

@@ -27,7 +27,7 @@ constexpr std::pair<segment::Caveat, const char*> kCaveats[] = {
      "MPI_Pcontrol(0) was called: calls made while it held are left out, and their time shows as "
      "compute."},
     {segment::kExchangesEstimated,
-     "This MPI did not say how much MPI_Isendrecv received, so its buffer's size is counted."},
+     "MPI_Isendrecv has no status to trust, so the size of its receive buffer is counted."},
     {segment::kAnotherTool,
      "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted, and "
      "sites are its own."},

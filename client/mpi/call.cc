@@ -14,6 +14,7 @@ void Call::Calibrate() {
   const segment::Instant now = segment::Instant::Now(arena->clock());
   nanoseconds_per_tick_ = static_cast<double>(now.nanoseconds - origin.nanoseconds) /
                           static_cast<double>(now.ticks - origin.ticks + 1);
+  ticks_per_nanosecond_ = 1 / nanoseconds_per_tick_;
 }
 
 segment::Call& Call::Introduce(record::Recorder& recorder, CallKey key) {

@@ -85,9 +85,8 @@ class Call {
     calling.frame = nullptr;
     const uint64_t end = calling.last_end = recorder_.Now();
     record_.time.Stop(end);
-    const double nanoseconds =
-        static_cast<double>(static_cast<int64_t>(end - start_)) * nanoseconds_per_tick_;
-    recorder_.FunctionOf(record_).durations.Count(nanoseconds);
+    recorder_.FunctionOf(record_).durations.Count(end - start_, nanoseconds_per_tick_,
+                                                  ticks_per_nanosecond_);
     if (communicator_ != nullptr) [[likely]]
       communicator_->ticks.Add(end - start_);
   }
@@ -134,7 +133,8 @@ class Call {
   record::Scratch::Block& scratch() const { return recorder_.scratch(); }
 
  private:
-  static inline constinit double nanoseconds_per_tick_ = 0;
+  static inline constinit double nanoseconds_per_tick_ = 1;
+  static inline constinit double ticks_per_nanosecond_ = 1;
 
   [[gnu::always_inline]] static const void* frame() { return __builtin_dwarf_cfa(); }
 

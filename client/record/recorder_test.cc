@@ -94,6 +94,19 @@ TEST_F(RecorderTest, ACountPastThirtyTwoBitsStaysExact) {
             (uint64_t{1} << 33) + 1);
 }
 
+TEST(Histogram, AValueFindsItsBucketWhateverCameBefore) {
+  segment::Histogram histogram;
+  std::array<uint64_t, segment::Histogram::kBuckets> expected{};
+  std::mt19937_64 random(3);
+  for (int i = 0; i < 100'000; ++i) {
+    const uint64_t value = (uint64_t{1} << random() % (i % 2 == 0 ? 4 : 45)) + random() % 3 - 1;
+    histogram.Count(value);
+    ++expected[std::bit_width(value)];
+  }
+  for (int bucket = 0; bucket < std::ssize(expected); ++bucket)
+    EXPECT_EQ(histogram.Read(bucket), expected[bucket]) << bucket;
+}
+
 TEST_F(RecorderTest, AnOpenRegionIsChargedWhileItRuns) {
   Begin("long");
   for (uint64_t period = 1; period <= 10; ++period) {

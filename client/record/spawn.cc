@@ -45,8 +45,8 @@ bool FindAgent(Plan& plan) {
 // The job's own libraries and preloads are not for the agent.
 void CopyEnvironment(Plan& plan) {
   size_t count = 0;
-  for (char** entry = environ; *entry != nullptr && count + 1 < std::size(plan.environment);
-       ++entry) {
+  for (char** entry = environ;
+       entry != nullptr && *entry != nullptr && count + 1 < std::size(plan.environment); ++entry) {
     if (std::strncmp(*entry, "LD_", 3) != 0) plan.environment[count++] = *entry;
   }
 }

@@ -94,31 +94,45 @@ struct Region : Record {
   Stopwatch time;
 };
 
-// Bucket b counts the values that round to at least 2^(b - 1) and under 2^b; bucket 0, zeros.
+// Bucket b counts the values of at least 2^(b - 1) and under 2^b; bucket 0, zeros.
+//
+// A value usually falls where the last one did. Checking that is cheaper than finding its bucket,
+// and gives the store an address that need not wait for the value.
 class Histogram {
  public:
   static constexpr int kBuckets = 64;
 
-  // By the exponent of a double, since finding an integer's top bit is slow on some processors.
-  // The remainder only keeps nonsense, such as a negative time, within bounds.
-  void Count(double value) {
-    const uint64_t bucket = ((std::bit_cast<uint64_t>(value + 0.5) >> 52) - 1022) % kBuckets;
-    // The bucket is known late, and loads may have to wait for a store's address. It is usually the
-    // last one again, so a predicted branch takes the wait away, if the compiler cannot see
-    // through.
-    uint64_t place = last_;
-    asm("" : "+r"(place));
-    if (bucket != last_) [[unlikely]] {
-      place = last_ = bucket;
-      asm volatile("");
-    }
-    buckets_[place].Add(1);
+  void Count(uint64_t value) {
+    if (value - low_ >= width_) [[unlikely]]
+      Aim(value, 1, 1);
+    buckets_[last_].Add(1);
   }
-  void Count(uint64_t value) { Count(static_cast<double>(static_cast<int64_t>(value))); }
+
+  // Counts `value` times `scale`, whose reciprocal is `inverse`.
+  void Count(uint64_t value, const double& scale, const double& inverse) {
+    if (value - low_ >= width_) [[unlikely]]
+      Aim(value, scale, inverse);
+    buckets_[last_].Add(1);
+  }
+
   uint64_t Read(int bucket) const { return buckets_[bucket].Read(); }
 
  private:
-  uint64_t last_ = 0;  // For the owner alone.
+  // A time that is negative, because two cores' counters differ, counts as zero.
+  void Aim(uint64_t value, double scale, double inverse) {
+    const auto times = [](int64_t number, double factor) {
+      return static_cast<int64_t>(static_cast<double>(number) * factor);
+    };
+    last_ = std::bit_width<uint64_t>(
+        std::clamp<int64_t>(times(static_cast<int64_t>(value), scale), 0, INT64_MAX / 16));
+    low_ = times((int64_t{1} << last_) / 2, inverse);
+    width_ = times(int64_t{1} << last_, inverse) - low_;
+  }
+
+  // For the owner alone: the last bucket, and its bounds before scaling.
+  uint64_t last_ = 0;
+  uint64_t low_ = 0;
+  uint64_t width_ = 0;
   Counter buckets_[kBuckets];
 };
 

@@ -9,6 +9,7 @@ RUNS = 9
 
 
 def measure(lab):
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"  # Or an empty poll is a system call.
     for mpi in MPIS:
         command = mpirun(
             mpi,

@@ -24,7 +24,10 @@ class Host:
     def __init__(self, lab, name, *more_namespaces):
         self.lab = lab
         ready = lab.folder / f"host-{name}"
-        script = f"hostname {name} && ip link set lo up && echo $$ >{ready}.new && mv {ready}.new {ready} && exec sleep infinity"
+        script = (
+            f"hostname {name} && ip link set lo up && echo $$ >{ready}.new && "
+            f"mv {ready}.new {ready} && exec sleep infinity"
+        )
         subprocess.Popen(
             ["unshare", "--net", "--uts", "--mount", *more_namespaces, "sh", "-c", script],
             env=lab.env,
@@ -65,7 +68,8 @@ class Cluster:
                 f"ip link add to-{name} master hub up type veth peer name eth0 netns {host.pid}"
             )
             host.sh(
-                f"ip addr add {address}/24 dev eth0; ip link set eth0 up; mount --bind {names} /etc/hosts; mount -t tmpfs none /dev/shm"
+                f"ip addr add {address}/24 dev eth0; ip link set eth0 up;"
+                f"mount --bind {names} /etc/hosts; mount -t tmpfs none /dev/shm"
             )
 
         # Like ssh, it passes on nothing of the caller's environment.
@@ -102,7 +106,8 @@ class Cluster:
     def block(self, port):
         """Silently drops what others send to this port of the login node."""
         self.hosts["login"].sh(
-            "nft add table inet wall; nft add chain inet wall in '{ type filter hook input priority 0; }';"
+            "nft add table inet wall;"
+            "nft add chain inet wall in '{ type filter hook input priority 0; }';"
             f"nft add rule inet wall in iifname eth0 tcp dport {port} drop"
         )
 

@@ -7,7 +7,6 @@ import shlex
 import signal
 import subprocess
 import sys
-
 import time
 from contextlib import suppress
 from pathlib import Path

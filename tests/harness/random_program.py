@@ -4,6 +4,7 @@ import itertools
 import random
 
 TYPES = {"MPI_CHAR": 1, "MPI_SHORT": 2, "MPI_INT": 4, "MPI_DOUBLE": 8, "made": None}
+UNTIL_NONE = "for (n = 0; n != MPI_UNDEFINED;)"
 SENDS = ("Isend", "Issend", "Send", "Ssend")
 
 
@@ -25,7 +26,8 @@ class Writer:
     def new_type(self):
         blocks = self.random.randrange(1, 5)
         self.lines.append(
-            f"MPI_Type_free(&made); MPI_Type_vector({blocks}, 2, 3, MPI_INT, &made); MPI_Type_commit(&made);"
+            f"MPI_Type_free(&made); MPI_Type_vector({blocks}, 2, 3, MPI_INT, &made);"
+            " MPI_Type_commit(&made);"
         )
         self.made_size = blocks * 8
 
@@ -52,7 +54,8 @@ class Writer:
             room = count + self.random.randrange(3)
             self.on(
                 receiver,
-                f"CALL(Irecv, 0, {size}, in[{tag}], {room}, {kind}, {source}, {tag}, comm, &requests[{posted[receiver]}])",
+                f"CALL(Irecv, 0, {size}, in[{tag}], {room}, {kind}, {source}, {tag}, comm,"
+                f" &requests[{posted[receiver]}])",
             )
             posted[receiver] += 1
             sends.append(
@@ -84,9 +87,9 @@ class Writer:
             yield f"CALL(Waitall, 0, 0, {count}, requests, {statuses})"
             yield f"for (n = 0; !n;) CALL(Testall, 0, 0, {count}, requests, &n, {statuses})"
             yield f"for (n = {count}; n-- > 0;) CALL(Wait, 0, 0, &requests[n], {status})"
-            yield f"for (n = 0; n != MPI_UNDEFINED;) CALL(Waitany, 0, 0, {count}, requests, &n, {status})"
+            yield f"{UNTIL_NONE} CALL(Waitany, 0, 0, {count}, requests, &n, {status})"
             for name in ("Waitsome", "Testsome"):
-                yield f"for (n = 0; n != MPI_UNDEFINED;) CALL({name}, 0, 0, {count}, requests, &n, indexes, {statuses})"
+                yield f"{UNTIL_NONE} CALL({name}, 0, 0, {count}, requests, &n, indexes, {statuses})"
 
     def collective(self):
         count, kind, size = self.data()
@@ -116,7 +119,8 @@ def random_program(seed, steps=60):
 #include "expect.h"
 static char out[1 << 16], in[12][1 << 16];
 int main(int argc, char** argv) {{
-MPI_Request requests[24]; MPI_Status statuses[24]; int n, indexes[24]; MPI_Comm comm; MPI_Datatype made;
+MPI_Request requests[24]; MPI_Status statuses[24]; int n, indexes[24];
+MPI_Comm comm; MPI_Datatype made;
 MPI_Init(&argc, &argv); StartExpecting(); MPI_Type_dup(MPI_INT, &made);
 CALL(Comm_dup, 0, 0, MPI_COMM_WORLD, &comm);
 {body}

@@ -55,7 +55,10 @@ class Slurm:
         )
 
         # Slurm resolves names only where there is an address besides 127.0.0.1.
-        script = f"ip link set lo up && ip addr add 127.0.0.2/8 dev lo && touch {folder}/up && exec sleep infinity"
+        script = (
+            "ip link set lo up && ip addr add 127.0.0.2/8 dev lo && "
+            f"touch {folder}/up && exec sleep infinity"
+        )
         network = lab.spawn(["unshare", "--net", "sh", "-c", script])
         until((folder / "up").exists)
         lab.prefix = ["nsenter", f"--target={network.pid}", "--net"]

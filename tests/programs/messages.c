@@ -144,6 +144,28 @@ static void* Exchange(void* first) {
   return NULL;
 }
 
+// The receiver is late, so that Open MPI replaces the sender's request; and it never waits.
+static void Restarted(void) {
+  static char buffered[4 * sizeof out];
+  void* detached = NULL;
+  int size = 0;
+  MPI_Buffer_attach(buffered, sizeof buffered);
+  if (rank == 0) CALL(Bsend_init, 0, 0, out, sizeof out, MPI_CHAR, 1, 0, WORLD, &request);
+  for (int i = 0; i < 3 && rank == 0; ++i) {
+    CALL(Start, sizeof out, 0, &request);
+    EXPECT_MESSAGE(1, sizeof out);
+    WAIT(request);
+  }
+  if (rank == 0) CALL(Request_free, 0, 0, &request);
+  CALL(Barrier, 0, 0, WORLD);
+  for (int i = 0; i < 3 && rank == 1; ++i) {
+    CALL(Irecv, 0, sizeof in, in, sizeof in, MPI_CHAR, 0, 0, WORLD, &request);
+    for (int done = 0; !done;) CALL(Request_get_status, 0, 0, request, &done, MPI_STATUS_IGNORE);
+    CALL(Request_free, 0, 0, &request);
+  }
+  CALL(Buffer_detach, 0, 0, &detached, &size);
+}
+
 static void Threads(void) {
   if (rank == 0) request = MPI_REQUEST_NULL;
   if (rank == 1) CALL(Irecv, 0, 77, in, 99, MPI_CHAR, 0, 5, WORLD, &request);
@@ -215,7 +237,8 @@ static void Files(void) {
 }
 
 static int OnDelete(MPI_Comm comm, int key, void* value, void* state) {
-  (void)comm, (void)key, (void)value, (void)state;
+  (void)key, (void)value, (void)state;
+  CALL(Barrier, 0, 0, comm);
   CALL(Bcast, 3 * !rank, 3 * rank, out, 3, MPI_CHAR, 0, WORLD);
   return MPI_SUCCESS;
 }
@@ -225,15 +248,24 @@ static void Callbacks(void) {
   int key = 0;
   MPI_Comm copy;
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, OnDelete, &key, NULL);
-  CALL(Comm_dup, 0, 0, WORLD, &copy);
+  CALL(Comm_split, 0, 0, WORLD, 0, -rank, &copy);
   MPI_Comm_set_attr(copy, key, NULL);
+  CALL(Barrier, 0, 0, copy);
   MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+  CALL(Comm_free, 0, 0, &copy);
+
+  // This one gets the same handle, and must not get its order of ranks.
+  CALL(Comm_split, 0, 0, WORLD, 0, rank, &copy);
+  if (rank == 0) CALL(Send, 1, 0, out, 1, MPI_CHAR, 1, 0, copy);
+  if (rank == 0) EXPECT_MESSAGE(1, 1);
+  if (rank == 1) CALL(Recv, 0, 1, in, 1, MPI_CHAR, 0, 0, copy, MPI_STATUS_IGNORE);
   CALL(Comm_free, 0, 0, &copy);
 }
 
 static void Mpi4(void) {
 #if MPI_VERSION >= 4
   const int other = 1 - rank;
+  PASS(Send, 999, WORLD);  // MPICH reuses its request, status and all.
   CALL(Isendrecv, 5, 5, out, 5, MPI_CHAR, other, 0, in, 5, MPI_CHAR, other, 0, WORLD, &request);
   WAIT(request);
   CALL(Isendrecv_replace, 6, 6, in, 6, MPI_CHAR, other, 0, other, 0, WORLD, &request);
@@ -261,7 +293,7 @@ int main(int argc, char** argv) {
   } kWays[] = {{"modes", Modes},         {"nothing", Nothing},    {"persistent", Persistent},
                {"polls", Polls},         {"large", Large},        {"threads", Threads},
                {"paused", Paused},       {"one-sided", OneSided}, {"files", Files},
-               {"callbacks", Callbacks}, {"mpi4", Mpi4}};
+               {"callbacks", Callbacks}, {"mpi4", Mpi4},          {"restarted", Restarted}};
   int level = 0;
   MPI_Init_thread(&argc, &argv,
                   strcmp(argv[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,

@@ -1,6 +1,5 @@
 // Treats its process, or MPI, in the way that the argument names.
 
-#define _GNU_SOURCE
 #include <locale.h>
 #include <mpi.h>
 #include <stdio.h>

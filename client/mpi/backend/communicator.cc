@@ -15,6 +15,8 @@ namespace {
 constinit int attribute_key = MPI_KEYVAL_INVALID;
 constinit std::mutex learning;
 constinit HandleTable<CallKey> makers;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Communicator::Freeing* t_freeing =
+    nullptr;
 constinit Communicator unknown;  // Stands in when there is no memory.
 
 Neighbours NeighboursIn(MPI_Comm handle, int rank) {
@@ -47,6 +49,7 @@ void Communicator::Prepare() {
     return MPI_SUCCESS;
   };
   BARE(Comm_create_keyval)(never_copy, Forget, &attribute_key, nullptr);
+  Fetch(MPI_COMM_SELF);  // First in, so that it outlasts the program's attributes.
   world_ = &Fetch(MPI_COMM_WORLD);
   world_handle_ = MPI_COMM_WORLD;
 }
@@ -63,6 +66,9 @@ void Communicator::Rename(MPI_Comm handle) {
 }
 
 Communicator& Communicator::Fetch(MPI_Comm handle) {
+  for (const Freeing* freeing = t_freeing; freeing != nullptr; freeing = freeing->outer_) {
+    if (freeing->handle_ == handle) return *freeing->communicator_;
+  }
   const uint64_t generation = generation_;
   const auto attribute = [handle] {
     Communicator* communicator = nullptr;
@@ -149,9 +155,26 @@ int Communicator::Forget(MPI_Comm handle, int /*key*/, void* attribute, void* /*
   if (handle == world_handle_) return MPI_SUCCESS;  // Others' callbacks may still use it.
   ++generation_;
   auto* communicator = static_cast<Communicator*>(attribute);
+  for (Freeing* freeing = t_freeing; freeing != nullptr; freeing = freeing->outer_) {
+    if (freeing->communicator_ != communicator) continue;
+    freeing->is_forgotten_ = true;
+    return MPI_SUCCESS;
+  }
+  Destroy(communicator);
+  return MPI_SUCCESS;
+}
+
+void Communicator::Destroy(Communicator* communicator) {
   std::free(communicator->world_ranks_);
   std::free(communicator);
-  return MPI_SUCCESS;
+}
+
+Communicator::Freeing::Freeing(MPI_Comm handle)
+    : handle_(handle), communicator_(&Of(handle)), outer_(std::exchange(t_freeing, this)) {}
+
+Communicator::Freeing::~Freeing() {
+  t_freeing = outer_;
+  if (is_forgotten_) Destroy(communicator_);
 }
 
 }  // namespace ranktap::mpi::RANKTAP_MPI

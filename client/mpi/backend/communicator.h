@@ -50,6 +50,23 @@ class Communicator {
   static void NoteOrigin(MPI_Comm handle, CallKey maker);
   static void Rename(MPI_Comm handle);
 
+  // Keeps a communicator known while the program frees it: the program's own delete callbacks may
+  // use it after ours has run.
+  class Freeing {
+   public:
+    explicit Freeing(MPI_Comm handle);
+    Freeing(const Freeing&) = delete;
+    ~Freeing();
+
+   private:
+    friend Communicator;
+
+    MPI_Comm handle_;
+    Communicator* communicator_;
+    Freeing* outer_;
+    bool is_forgotten_ = false;
+  };
+
   int rank = 0;
   int size = 0;
   int peers = 0;  // The size of the group that it sends to: the remote one, if it has one.
@@ -68,6 +85,7 @@ class Communicator {
   [[gnu::cold]] static Communicator& Fetch(MPI_Comm handle);
   static Communicator* Learn(MPI_Comm handle);
   static int Forget(MPI_Comm handle, int key, void* attribute, void* unused);
+  static void Destroy(Communicator* communicator);
   void Label(MPI_Comm handle);
   // Only when first sent to: translating is quadratic in some MPIs.
   [[gnu::cold]] void MapToWorld(MPI_Comm handle);

@@ -30,9 +30,7 @@ bool IsInStatus(int error) {
   return error_class == MPI_ERR_IN_STATUS;
 }
 
-// MPICH 4.0 leaves the status blank.
-Traffic TrafficOfExchange(const Request& request, const MPI_Status& status) {
-  if (BytesIn(status) != 0) return TrafficIn(status, Awaits::kMessage);
+Traffic TrafficOfExchange(const Request& request) {
   record::ThisArena()->Admit(segment::kExchangesEstimated);
   return request.planned;
 }

@@ -36,8 +36,8 @@ void PutEntriesBack(Followed followed);
 // For a call that failed, which may have freed requests without saying which.
 [[gnu::cold]] void ForgetFreed(Followed followed, const MPI_Request* requests);
 [[gnu::cold]] bool IsInStatus(int error);
-// What MPI_Isendrecv received.
-[[gnu::cold]] Traffic TrafficOfExchange(const Request& request, const MPI_Status& status);
+// What MPI_Isendrecv had room for. MPICH 4.0 leaves an earlier request's figures in its status.
+[[gnu::cold]] Traffic TrafficOfExchange(const Request& request);
 
 // `status` is null if the request failed.
 inline void Retire(Call& call, Request* request, const MPI_Status* status) {
@@ -48,7 +48,7 @@ inline void Retire(Call& call, Request* request, const MPI_Status* status) {
   if (request->awaits == Awaits::kMessage) [[likely]]
     return call.Complete(request->origin, TrafficIn(*status, Awaits::kMessage));
   call.Complete(request->origin, request->awaits == Awaits::kExchange
-                                     ? TrafficOfExchange(*request, *status)
+                                     ? TrafficOfExchange(*request)
                                      : TrafficIn(*status, request->awaits));
 }
 
@@ -167,21 +167,48 @@ struct Waitsome {
   }
 };
 
-struct Start {
-  static void Count(Call& call, const MPI_Request* handle) {
-    Request* request = request_table.Find(WordOf(*handle));
-    if (request == nullptr || !request->persistent) return;
-    call.Add(request->planned);
-    // The communicator stays that of the call that made the request, if this thread made it.
-    const Call::Origin made = std::exchange(request->origin, call.origin());
-    if (made.recorder == request->origin.recorder) request->origin.communicator = made.communicator;
-    request->active = true;
+// A request may be freed after this without a wait.
+struct GetStatus {
+  static void Count(Call& call, MPI_Request handle, const int* done, const MPI_Status* status) {
+    if (*done != 0 && !IsShared(handle)) Retire(call, request_table.Find(WordOf(handle)), status);
   }
 };
 
+// Open MPI gives a request a new handle if it is still busy with the last buffered send.
+inline void Started(Call& call, MPI_Request before, MPI_Request now) {
+  Request* request = request_table.Find(WordOf(before));
+  if (request == nullptr || !request->persistent) return;
+  if (now != before) [[unlikely]] {
+    const Request moved = std::exchange(*request, {});
+    request = EntryFor(now);
+    if (request == nullptr) return;
+    *request = moved;
+  }
+  call.Add(request->planned);
+  // The communicator stays that of the call that made the request, if this thread made it.
+  const Call::Origin made = std::exchange(request->origin, call.origin());
+  if (made.recorder == request->origin.recorder) request->origin.communicator = made.communicator;
+  request->active = true;
+}
+
 struct Startall {
-  static void Count(Call& call, int count, const MPI_Request* handles) {
-    for (int i = 0; i < count; ++i) Start::Count(call, &handles[i]);
+  static int Run(Call& call, auto bare, int count, MPI_Request* handles) {
+    if (count <= 0 || handles == nullptr) [[unlikely]]
+      return bare(count, handles);
+    const record::Scratch scratch(call.scratch(), count * sizeof(MPI_Request));
+    auto* before = reinterpret_cast<MPI_Request*>(scratch.data());
+    if (before != nullptr) std::copy_n(handles, count, before);
+    const int error = bare(count, handles);
+    for (int i = 0; i < count && error == MPI_SUCCESS; ++i)
+      Started(call, before != nullptr ? before[i] : handles[i], handles[i]);
+    return error;
+  }
+};
+
+struct Start {
+  static int Run(Call& call, auto bare, MPI_Request* handle) {
+    return Startall::Run(
+        call, [=](int /*count*/, MPI_Request* only) { return bare(only); }, 1, handle);
   }
 };
 

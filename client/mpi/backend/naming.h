@@ -1,4 +1,4 @@
-// The calls from which a communicator gets its label.
+// The calls that make, name and free communicators.
 
 #pragma once
 
@@ -11,6 +11,17 @@ template <size_t kNew, class Family = On<0>>
 struct Makes : Family {
   static void Count(Call& call, auto... arguments) {
     Communicator::NoteOrigin(*Nth<kNew>(arguments...), call.key());
+  }
+};
+
+struct CommFree {
+  static int Run(Call& /*call*/, auto bare, MPI_Comm* comm) {
+    // A handler for these errors may not return.
+    if (comm == nullptr || *comm == MPI_COMM_NULL || *comm == MPI_COMM_WORLD ||
+        *comm == MPI_COMM_SELF)
+      return bare(comm);
+    const Communicator::Freeing freeing(*comm);
+    return bare(comm);
   }
 };
 
