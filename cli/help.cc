@@ -19,7 +19,7 @@ struct FlagHelp {
   std::string text;
 };
 
-std::vector<FlagHelp> FlagsOf(const Command& command) {
+std::vector<FlagHelp> HelpOfFlags(const Command& command) {
   const auto spelling = [](const char* name, const char* operand) {
     return absl::StrCat("--", name, *operand == '\0' ? "" : " ", operand);
   };
@@ -65,7 +65,7 @@ std::string Overview() {
 std::string HelpFor(const Command& command) {
   std::string text = absl::StrCat(command.summary == nullptr ? "Internal" : command.summary,
                                   ".\n\nUsage: ", Usage(command), "\n\n");
-  for (const auto& [flag, variable, help] : FlagsOf(command)) {
+  for (const auto& [flag, variable, help] : HelpOfFlags(command)) {
     text += Wrap(absl::StrFormat("  %-22s ", flag),
                  variable.empty() ? help : absl::StrCat(help, " [", variable, "]"));
   }
@@ -84,7 +84,7 @@ std::string Reference() {
   for (const Command& command : PublicCommands()) {
     absl::StrAppend(&text, "\n## `", Usage(command), "`\n\n", command.summary, ".\n\n    ",
                     command.example, "\n\n| flag | variable | meaning |\n|---|---|---|\n");
-    for (const auto& [flag, variable, help] : FlagsOf(command)) {
+    for (const auto& [flag, variable, help] : HelpOfFlags(command)) {
       absl::StrAppend(&text, "| `", absl::StrReplaceAll(flag, {{"|", "\\|"}}), "` | ",
                       variable.empty() ? "" : "`" + variable + "`", " | ", help, " |\n");
     }

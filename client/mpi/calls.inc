@@ -10,6 +10,7 @@
 //   LARGE(Name, name, Family)   the form MPI_Name_c, which counts as the row before it
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
 
 #define MPI3_C(Name, name, ...) MPI3(Name, name, __VA_ARGS__) LARGE(Name, name, __VA_ARGS__)
 #define MPI4_C(Name, name, ...) MPI4(Name, name, __VA_ARGS__) LARGE(Name, name, __VA_ARGS__)
@@ -230,3 +231,4 @@ MPI3(File_write_ordered_end,          file_write_ordered_end,      Write)
 #undef LARGE
 #undef MPI4
 #undef MPI3
+// NOLINTEND(bugprone-macro-parentheses)
