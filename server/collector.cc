@@ -144,7 +144,7 @@ absl::Status RunCollector(const Settings& settings, const std::function<void()>&
   ASSIGN_OR_RETURN(auto store, store::Store::Open(home.store()));
   static Collector& collector =
       *new Collector(settings, std::move(lease), std::move(identity), std::move(store));
-  const absl::Status status = collector.Start();
+  absl::Status status = collector.Start();
   if (status.ok()) {
     on_ready();
     RemoveOldPrivateCards(home);
