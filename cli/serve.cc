@@ -29,7 +29,8 @@ absl::Status ServeInBackground(const Settings& settings, const Home& home) {
   const pid_t pid = pipe(ends) == 0 ? fork() : -1;
   if (pid < 0) return SystemError("cannot start the collector");
   if (pid == 0) {
-    if (std::error_code error; fs::file_size(home.log(), error) > 1 << 20)
+    // A size that cannot be read is the greatest, and a rival may be making the log just now.
+    if (std::error_code error; fs::file_size(home.log(), error) > 1 << 20 && !error)
       fs::remove(home.log(), error);
     Descriptor report = Detach(ends[1], home.log());
     const absl::Status status = RunCollector(settings, [&] {
