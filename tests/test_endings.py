@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -69,7 +70,8 @@ def test_a_job_killed_in_mpi_init_leaves_nothing(lab, mpi):
     job = lab.start(mpirun(mpi, 1, program, "well", ":", "-n", 1, "sleep", "1000"))
     until(lambda: lab.processes("ranktap-agent"))
     for pid in lab.processes("ending") + lab.processes("sleep"):
-        os.kill(pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # The launcher may be quicker.
+            os.kill(pid, signal.SIGKILL)
     job.result(None)
     assert lab.measure(mpirun(mpi, 2, program, "well")).calls("Barrier") == 102
     assert len(lab.json("jobs")) == 1

@@ -303,6 +303,7 @@ int main(int argc, char** argv) {
     for (size_t i = 0; i < sizeof kWays / sizeof *kWays; ++i) {
       if (strcmp(argv[given], kWays[i].name) == 0) kWays[i].run();
     }
+    CALL(Barrier, 0, 0, WORLD);  // Or the next way's messages could meet this one's receives.
   }
   return FINALIZE();
 }

@@ -52,5 +52,6 @@ int main(int argc, char** argv) {
   if (!IS("idle")) MPI_Barrier(MPI_COMM_WORLD);
   MPI_Finalize();
   if (IS("unruly")) closefrom(3);
-  puts("done");
+  // In one write, since MPICH unbuffers stdout and the ranks share it.
+  return write(STDOUT_FILENO, "done\n", 5) != 5;
 }
