@@ -116,9 +116,7 @@ def test_a_job_that_began_with_only_the_variables_appears_with_its_history(lab, 
     assert not lab.processes("ranktap")
     assert lab.profile().job["state"] == "running"
     laps = lab.finish(job)
-    assert lab.profile().peers() == ring_peers(2, laps)
-    steps, count = lab.timeline()
-    assert (len(steps), steps[0]["ranks"]) == (count, 2)
+    assert lab.whole_profile().peers() == ring_peers(2, laps)
 
 
 def test_the_variables_for_apptainer_work_in_a_clean_environment(lab):
@@ -171,9 +169,7 @@ def test_another_login_node_asks_the_collector_and_succeeds_it(lab, cluster):
     second = lab.json("status")
     assert (second["host"], second["url"]) == ("login2", first["url"])
     laps = lab.finish(job)
-    assert lab.profile().peers() == ring_peers(2, laps)
-    steps, count = lab.timeline()
-    assert len(steps) == count
+    assert lab.whole_profile().peers() == ring_peers(2, laps)
 
 
 def test_only_tls_is_offered_to_other_hosts(lab, cluster):

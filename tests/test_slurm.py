@@ -37,16 +37,11 @@ def test_sbatch_with_nothing_set_up_is_live_from_the_login_node(lab, slurm, mpi)
     assert "finished" in output
     assert lab.card()["token"] not in output
     (laps,) = [int(line) for line in output.splitlines() if line.isdigit()]
-    profile = lab.profile(batch)
+    profile = lab.whole_profile(batch)
     assert ([rank["node"] for rank in profile["ranks"]], profile.peers()) == (
         ["n1", "n2"],
         ring_peers(2, laps),
     )
-    steps, count = lab.timeline()
-    assert (
-        steps[0]["ranks"],
-        profile.job["windows_by_tree"] + profile.job["windows_straight"] <= 2 * count,
-    ) == (2, True)
     assert not list(lab.home.glob("runs/*"))
 
 

@@ -15,15 +15,9 @@ RING_CALLS = {
 
 def check_whole(lab, ranks, laps):
     """Nothing of ours is in a count, and no period of any node is missing or doubled."""
-    profile = lab.profile()
+    profile = lab.whole_profile()
     assert profile.peers() == ring_peers(ranks, laps)
     assert {row["function"] for row in profile["calls"]} == RING_CALLS
-    steps, count = lab.timeline()
-    assert len(steps) == count
-    assert (
-        profile.job["windows_by_tree"] + profile.job["windows_straight"]
-        <= profile.job["nodes"] * count
-    )
     return profile
 
 
@@ -47,7 +41,7 @@ def test_a_tree_of_three_levels(lab):
 def test_only_leaders_carry_mail(lab):
     two_each = ["sh", "-c", 'RANKTAP_NODE=n$((OMPI_COMM_WORLD_RANK / 2)) exec "$0"']
     job = lab.start(mpirun("openmpi", 4, *two_each, build("ring.c")), "--reduce", "mpi")
-    lab.until(lambda profile: profile.job["windows_by_tree"])
+    lab.until(lambda profile: sum(rank["tree_seconds"] > 0 for rank in profile["ranks"]) >= 2)
     profile = check_whole(lab, 4, lab.finish(job))
     assert [rank["tree_seconds"] > 0 for rank in profile["ranks"]] == [True, False, True, False]
 

@@ -10,6 +10,11 @@ namespace {
 
 int64_t CeilingOf(int64_t total, int64_t each) { return (total + each - 1) / each; }
 
+float ShareOf(Metric part, const Figures& figures) {
+  if (figures[kTime] == 0) return 0;
+  return std::min(1.0F, static_cast<float>(figures[part]) / static_cast<float>(figures[kTime]));
+}
+
 v1::Timeline::Step StepOf(int64_t index, const Profile& vitals, int ranks_per_band, int bands) {
   v1::Timeline::Step step;
   step.set_index(index);
@@ -20,18 +25,16 @@ v1::Timeline::Step StepOf(int64_t index, const Profile& vitals, int ranks_per_ba
     const auto band = static_cast<int>(key.index / ranks_per_band);
     if (figures[kTime] == 0 || band >= bands) continue;
     const float share =
-        std::min(1.0F, static_cast<float>(figures[kMpiTime]) / static_cast<float>(figures[kTime]));
+        ShareOf(kMpiTime, figures);
     sum.Merge(figures);
     step.set_ranks(step.ranks() + 1);
     step.set_min_mpi_share(std::min(step.min_mpi_share(), share));
     step.set_max_mpi_share(std::max(step.max_mpi_share(), share));
     step.set_band_mpi_share(band, std::max(step.band_mpi_share(band), share));
   }
-  if (step.ranks() > 0)
-    step.set_mpi_share(
-        std::min(1.0F, static_cast<float>(sum[kMpiTime]) / static_cast<float>(sum[kTime])));
-  if (step.ranks() > 0)
-    step.set_io_share(static_cast<float>(sum[kIoTime]) / static_cast<float>(sum[kTime]));
+  step.set_time_ns(static_cast<int64_t>(sum[kTime]));
+  step.set_mpi_share(ShareOf(kMpiTime, sum));
+  step.set_io_share(ShareOf(kIoTime, sum));
   return step;
 }
 

@@ -187,7 +187,7 @@ class Lab:
         return json.loads((self.home / "collector.json").read_text())
 
     def timeline(self, job="last"):
-        """The timeline's steps, and how many there would be without gaps."""
+        """The timeline's steps."""
         card = self.card()
         script = (
             "import sys, urllib.request as u; _, url, token, job = sys.argv;"
@@ -200,7 +200,17 @@ class Lab:
         timeline = json.loads(
             self.call([sys.executable, "-c", script, url, card["token"], request]).stdout
         )
-        return timeline.get("steps", []), int(timeline.get("stepCount", 0))
+        return timeline.get("steps", [])
+
+    def whole_profile(self, job="last"):
+        """An ended job's profile, once its history holds each rank's time exactly once."""
+
+        def is_whole(profile):
+            reported = sum(int(step["timeNs"]) for step in self.timeline(job))
+            ranks_time = sum(round(rank["seconds"] * 1e9) for rank in profile["ranks"])
+            return profile.job["state"] == "finished" and reported == ranks_time
+
+        return self.until(is_whole, job)
 
     def finish(self, process):
         """Tells ring.c to stop, and returns how many laps it made."""
