@@ -231,6 +231,12 @@ static void Files(void) {
   CALL(File_sync, 0, 0, file);
   CALL(Barrier, 0, 0, WORLD);
   CALL(File_read_at, 0, 100, file, 1900, in, 500, MPI_CHAR, MPI_STATUS_IGNORE);
+  // ROMIO may leave the status of an empty access as it found it.
+  MPI_Status stale;
+  MPI_Status_set_elements(&stale, MPI_CHAR, 99);
+  CALL(File_read_at_all, 0, 7 * rank, file, 0, in, 7 * rank, MPI_CHAR, &stale);
+  MPI_Status_set_elements(&stale, MPI_CHAR, 99);
+  CALL(File_write_at, 0, 0, file, 0, out, 0, MPI_CHAR, &stale);
   CALL(File_iread_at, 0, 30, file, 0, in, 30, MPI_CHAR, &request);
   WAIT(request);
   CALL(File_close, 0, 0, &file);

@@ -6,17 +6,25 @@
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
+// ROMIO may leave the status of an empty access as it found it. The count stands before the type
+// and the status or request, except at the end of a split collective, which has none.
+bool IsEmpty(auto... arguments) {
+  if constexpr (sizeof...(arguments) > 3) return Nth<sizeof...(arguments) - 3>(arguments...) == 0;
+  return false;
+}
+
 template <Awaits kWay>
 struct FileData {
-  static void Count(Call& call, auto... arguments) {
-    call.Add(TrafficIn(*Last(arguments...), kWay));
+  static void Count(Call call, auto... arguments) {
+    call.Add(IsEmpty(arguments...) ? Traffic{.is_bulk = true}
+                                   : TrafficIn(*Last(arguments...), kWay));
   }
 };
 
 template <Awaits kWay>
 struct PostedFileData {
-  static void Count(Call& call, auto... arguments) {
-    RememberActive(call, *Last(arguments...), kWay);
+  static void Count(Call call, auto... arguments) {
+    RememberActive(call, *Last(arguments...), IsEmpty(arguments...) ? Awaits::kNothing : kWay);
   }
 };
 
