@@ -8,6 +8,8 @@ from tests.harness.expectations import check_expectations
 from tests.harness.lab import PREFIX, TOP, build, mpirun
 
 OURS = PREFIX / "lib/libranktap.so"
+# Weak references alone would not keep MPI in a program.
+LINK_MPI = ["-Wl,--no-as-needed"]
 
 
 def preloading(*libraries):
@@ -54,6 +56,23 @@ def test_an_unknown_mpi_passes_through_with_one_notice(lab):
     assert result.stdout == f"1 {21 + 2**40}\n"
     assert result.stderr.count("neither Open MPI's ABI nor MPICH's") == 1
     assert lab.json("jobs") == []
+
+
+@pytest.mark.parametrize(
+    ("mpi", "answers"),
+    [("openmpi", "1 0 0 0\n" * 2), ("mpich", "1 1 1 1\n" * 2), (None, "0 0 0 0\n")],
+)
+def test_a_program_that_probes_for_functions_gets_the_bare_answers(lab, mpi, answers):
+    program = [build("probing.c", mpi, "-fPIE", "-pie", *(LINK_MPI if mpi else []))]
+    command = mpirun(mpi, 1, *program) if mpi else program
+    assert lab.run(command).stdout == lab.call(command).stdout == answers
+
+
+def test_so_does_a_module_that_brings_its_own_mpi(lab):
+    module = build("probing.c", "openmpi", "-shared", "-fPIC", "-DOPENED_LATE", *LINK_MPI)
+    script = f"import ctypes; ctypes.CDLL('{module}').main()"
+    assert lab.run(mpirun("openmpi", 1, "/usr/bin/python3", "-c", script)).stdout == "1 0 0 0\n"
+    assert lab.profile().calls("Finalize") == 1
 
 
 def test_sessions_get_one_notice(lab):

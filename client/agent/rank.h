@@ -27,7 +27,10 @@ class Rank {
   segment::Mail& mail() const {
     return *reinterpret_cast<segment::Mail*>(static_cast<char*>(segment_) + segment::kMailOffset);
   }
-  void Ring() const { static_cast<segment::Header*>(segment_)->bell = true; }
+  void Ring() const {
+    static_cast<segment::Header*>(segment_)->bell = true;
+    segment::TellAllThreads(*static_cast<segment::Header*>(segment_));
+  }
 
   // Looks whether the process has exited. True the first time that it has.
   bool NoticeExit();

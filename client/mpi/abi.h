@@ -17,7 +17,8 @@ constexpr Abi AbiOf(std::string_view file, bool has_open_mpi_symbols) {
   };
   // Open MPI 3 to 5. Its 1.10 was also libmpi.so.12.
   if (has_open_mpi_symbols) return has_version(".so.40") ? Abi::kOpenMpi : Abi::kUnknown;
-  // The members of the MPICH ABI initiative all keep version 12, under names of their own.
+  // The MPICH ABI initiative (mpich.org/abi) fixes libmpi.so.12 for Intel, Cray and MVAPICH. Debian
+  // and Cray also use longer names, with the same version.
   return file.starts_with("libmpi") && has_version(".so.12") ? Abi::kMpich : Abi::kUnknown;
 }
 

@@ -1,48 +1,104 @@
 #include "client/mpi/call.h"
 
+#include "client/mpi/backend.h"
 #include "client/mpi/modules.h"
 #include "client/record/pages.h"
 
 namespace ranktap::mpi {
 
+namespace {
+
+constinit std::atomic<Mode> current_mode{Mode::kOff};
+
+// Its time goes to the call that is about to start.
+void CarryMail(record::Recorder& recorder, record::CallRecord& record) {
+  const uint64_t start = recorder.Now();
+  backend.load()->carry_mail();
+  const uint64_t ticks = recorder.Now() - start;
+  record.ticks.Add(ticks);
+  recorder.since += ticks;
+}
+
+}  // namespace
+
 constinit thread_local uint64_t t_fortran_call = 0;
+
+Mode CurrentMode() { return current_mode; }
+
+void SetMode(Mode mode) {
+  current_mode = mode;
+  if (const record::Arena* arena = record::ThisArena()) segment::TellAllThreads(arena->header());
+}
 
 void Call::Calibrate() {
   const record::Arena* arena = record::ThisArena();
   if (arena == nullptr) return;
   const segment::Instant origin = arena->header().origin;
   const segment::Instant now = segment::Instant::Now(arena->clock());
-  nanoseconds_per_tick_ = static_cast<double>(now.nanoseconds - origin.nanoseconds) /
-                          static_cast<double>(now.ticks - origin.ticks + 1);
-  ticks_per_nanosecond_ = 1 / nanoseconds_per_tick_;
+  nanoseconds_per_tick_ = static_cast<uint64_t>(
+      static_cast<double>(now.nanoseconds - origin.nanoseconds) /
+      static_cast<double>(now.ticks - origin.ticks + 1) * (1 << kFractionBits));
 }
 
-segment::Call& Call::Introduce(record::Recorder& recorder, CallKey key) {
+Call Call::OfSlowly(CallKey key) {
+  if (record::t_recorder != nullptr && !record::t_recorder->has_news)
+    return Always(*record::t_recorder, key);
+  record::Recorder* recorder = current_mode == Mode::kOff ? nullptr : record::ThisRecorder();
+  if (recorder == nullptr) return {nullptr, nullptr};
+  // Cleared before looking, so that no news is lost; and set again while any of it still holds.
+  recorder->has_news = false;
+  if (current_mode != Mode::kOn) {
+    recorder->has_news = true;
+    return {recorder, &recorder->unread_call()};
+  }
+  const Call call = Always(*recorder, key);
+  if (record::ThisArena()->header().bell) {
+    const bool may_call_mpi = recorder->call == 0 && call.record_ != &recorder->unread_call();
+    if (may_call_mpi) CarryMail(*recorder, *call.record_);
+    if (!may_call_mpi) recorder->has_news = true;
+  }
+  return call;
+}
+
+Call Call::Always(record::Recorder& recorder, CallKey key) {
+  if (record::CallRecord* known = recorder.FindCall(key.word)) return {&recorder, known};
   const record::ErrnoKeeper keeper;
   const Caller caller(key.site());
-  if (!caller.is_mpi()) return recorder.AddCall(key.word, NameOf(key.function()), caller.site());
+  if (!caller.is_mpi())
+    return {&recorder, &recorder.AddCall(key.word, NameOf(key.function()), caller.site())};
   recorder.IgnoreCall(key.word);
-  return recorder.unread_call();
+  return {&recorder, &recorder.unread_call()};
 }
 
-void Call::Meet(record::Recorder& recorder, segment::Call& record, const CommunicatorLabel& label) {
-  if (recorder.FindCommunicator(record, label.key)) return;
-  const record::ErrnoKeeper keeper;
-  recorder.AddCommunicator(record, label.key, label.name, Caller(label.site).site(), label.size);
+void Call::Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label) {
+  record::Recorder& recorder = *call.recorder_;
+  segment::Communicator* communicator = call.record_ == &recorder.unread_call()
+                                            ? &recorder.unread_communicator()
+                                            : recorder.FindCommunicator(label.key);
+  if (communicator == nullptr) {
+    const record::ErrnoKeeper keeper;
+    communicator =
+        &recorder.AddCommunicator(label.key, label.name, Caller(label.site).site(), label.size);
+  }
+  call.record_->last_handle = handle;
+  call.record_->last_generation = generation;
+  call.record_->last_communicator = communicator;
 }
 
 // Only its own thread may write a record, so this one uses its own for the same site.
-segment::Call& Call::Counterpart(record::Recorder& recorder, Origin origin) {
+record::CallRecord& Call::Counterpart(record::Recorder& recorder, const Origin& origin) {
   const bool was_counted = origin.record != &origin.recorder->unread_call();
-  return was_counted ? Find(recorder, {origin.record->key}) : recorder.unread_call();
+  return was_counted ? *Always(recorder, {origin.record->key}).record_ : recorder.unread_call();
 }
 
 // A call from inside another, by MPI itself or by a callback of the program's, is not timed: its
 // time is the outer call's. But an error handler may have left the outer call by a jump or a throw,
 // and then this call is no deeper in the stack than that one was.
-bool Call::IsNested(const void* frame, const record::Recorder& recorder) {
-  if (std::less<const void*>()(frame, recorder.calling.frame)) return true;
-  recorder.calling.record->time.Stop(recorder.Now());
+bool Call::IsNested(const void* frame, record::Recorder& recorder) {
+  if (std::less<const void*>()(frame, recorder.frame)) return true;
+  auto* abandoned = reinterpret_cast<record::CallRecord*>(recorder.call.exchange(0));
+  const uint64_t now = recorder.Now();
+  abandoned->ticks.Add(now - recorder.since.exchange(now));
   return false;
 }
 

@@ -17,8 +17,8 @@ enum class Mode : uint8_t {
   kOff,     // Outside MPI's lifetime.
 };
 
-// Relaxed: the program itself orders its other MPI calls against those that change it.
-inline constinit std::atomic<Mode> mode{Mode::kOff};
+Mode CurrentMode();
+void SetMode(Mode mode);
 
 // The key of the Fortran call that is on its way to a wrapper. stubs.S writes it.
 extern "C" [[gnu::tls_model("initial-exec")]] constinit thread_local uint64_t t_fortran_call;
@@ -43,7 +43,7 @@ struct CommunicatorLabel {
   int32_t size = 0;
 };
 
-// Counts a call and times it for as long as it lives.
+// Where the figures of one call go. It is passed by value, so that it stays in registers.
 class Call {
  public:
   // After MPI_Init: learns the length of a tick, for the histograms of durations.
@@ -55,130 +55,138 @@ class Call {
     return {std::exchange(t_fortran_call, 0)};
   }
 
-  // For a call that ended before the rank's time began.
-  static void CountUntimed(record::Recorder& recorder, CallKey key) {
-    Introduce(recorder, key).calls.Add(1);
+  // False if nothing is measured now.
+  static Call Of(CallKey key) {
+    record::Recorder* recorder = record::t_recorder;
+    // Relaxed: the slow way looks again.
+    if (recorder != nullptr && !recorder->has_news.load(std::memory_order_relaxed)) [[likely]] {
+      if (record::CallRecord* record = recorder->RecallCall(key.word)) [[likely]]
+        return {recorder, record};
+    }
+    return OfSlowly(key);
   }
+  // Whatever the mode.
+  static Call Always(record::Recorder& recorder, CallKey key);
 
-  // Must be inlined into the wrapper, whose frame it stands for. Its address is never taken, so
-  // that it can live in registers.
-  [[gnu::always_inline]] Call(record::Recorder& recorder, CallKey key, bool is_paused = false)
-      : recorder_(recorder),
-        record_(__builtin_expect(is_paused, false) ? recorder.unread_call() : Find(recorder, key)) {
-    record::Recorder::Calling& calling = recorder.calling;
-    record_.calls.Add(1);
-    if (calling.frame != nullptr && IsNested(frame(), recorder)) [[unlikely]]
-      return;
-    calling.frame = frame();
-    calling.record = &record_;
-    start_ = recorder.Now();
-    record_.time.Start(start_);
-    record_.lead_ticks.Add(start_ - calling.last_end);
-  }
+  explicit operator bool() const { return record_ != nullptr; }
 
-  Call(const Call&) = delete;
+  // Counts the call, and times it for as long as it lives. Must be inlined into the wrapper, whose
+  // frame it stands for.
+  class Timer;
+  void CountUntimed() const { record_->calls.Add(1); }
 
-  [[gnu::always_inline]] ~Call() {
-    record::Recorder::Calling& calling = recorder_.calling;
-    if (calling.frame != frame()) [[unlikely]]
-      return;
-    calling.frame = nullptr;
-    const uint64_t end = calling.last_end = recorder_.Now();
-    record_.time.Stop(end);
-    recorder_.FunctionOf(record_).durations.Count(end - start_, nanoseconds_per_tick_,
-                                                  ticks_per_nanosecond_);
-    if (communicator_ != nullptr) [[likely]]
-      communicator_->ticks.Add(end - start_);
-  }
+  void Add(const Traffic& traffic) const { AddTo(*record_, traffic); }
 
-  void Add(const Traffic& traffic) { AddTo(record_, traffic); }
-
-  // Charges the call to a communicator that it names.
-  void Charge(const CommunicatorLabel& label) {
-    // Most sites use the same one as last time. Relaxed: a rename may be seen a call late.
-    if (record_.last_communicator_key != label.key.load(std::memory_order_relaxed)) [[unlikely]]
-      Meet(recorder_, record_, label);
-    communicator_ = &recorder_.LastCommunicatorOf(record_);
-    communicator_->calls.Add(1);
+  // Charges the call to the communicator that it names. `label()` is asked for only if the site's
+  // last call had another handle, or `generation` has changed since.
+  void Charge(uint64_t handle, uint64_t generation, auto label) const {
+    if (record_->last_handle != handle || record_->last_generation != generation) [[unlikely]]
+      Meet(*this, handle, generation, label());
+    recorder_->charged = record_->last_communicator;
+    recorder_->charged->calls.Add(1);
   }
 
   // A call that set a request going.
   struct Origin {
     const record::Recorder* recorder;
-    segment::Call* record;
+    record::CallRecord* record;
     segment::Communicator* communicator;
   };
-  Origin origin() const { return {&recorder_, &record_, communicator_}; }
+  Origin origin() const { return {recorder_, record_, recorder_->charged}; }
 
   // This call has completed that one's request, perhaps on another thread. The traffic is credited
   // to that call, and this one's time is charged to that one's communicator.
-  void Complete(const Origin& origin, const Traffic& traffic) {
-    const bool is_ours = origin.recorder == &recorder_;
-    if (is_ours && IsCounted()) [[likely]]
-      communicator_ = origin.communicator;
-    if (traffic.receives_message || traffic.is_bulk)
-      AddTo(__builtin_expect(is_ours, true) ? *origin.record : Counterpart(recorder_, origin),
-            traffic);
+  void Complete(const Origin& origin, const Traffic& traffic) const {
+    record::CallRecord* record = origin.record;
+    if (origin.recorder != recorder_) [[unlikely]] {
+      record = &Counterpart(*recorder_, origin);
+    } else if (record_ != &recorder_->unread_call()) [[likely]] {
+      recorder_->charged = origin.communicator;
+    }
+    AddTo(*record, traffic);
   }
 
-  // Whether the agent has rung, and this is a place from which MPI may be called.
-  [[gnu::always_inline]] bool ShouldCarryMail() const {
-    // Relaxed: the mailboxes order themselves.
-    if (!recorder_.header().bell.load(std::memory_order_relaxed)) [[likely]]
-      return false;
-    return recorder_.calling.frame == frame() && IsCounted();
-  }
-
-  CallKey key() const { return {record_.key}; }
-  record::Scratch::Block& scratch() const { return recorder_.scratch(); }
+  CallKey key() const { return {record_->key}; }
+  record::Scratch::Block& scratch() const { return recorder_->scratch(); }
 
  private:
-  static inline constinit double nanoseconds_per_tick_ = 1;
-  static inline constinit double ticks_per_nanosecond_ = 1;
+  Call(record::Recorder* recorder, record::CallRecord* record)
+      : recorder_(recorder), record_(record) {}
 
-  [[gnu::always_inline]] static const void* frame() { return __builtin_dwarf_cfa(); }
-
-  static segment::Call& Find(record::Recorder& recorder, CallKey key) {
-    segment::Call* known = recorder.FindCall(key.word);
-    if (known != nullptr) [[likely]]
-      return *known;
-    return Introduce(recorder, key);
-  }
-
-  bool IsCounted() const { return &record_ != &recorder_.unread_call(); }
-
-  void AddTo(segment::Call& record, const Traffic& traffic) {
-    segment::Histogram& sizes = recorder_.FunctionOf(record).sizes;
-    if (traffic.sends_message || traffic.is_bulk) record.sent_bytes.Add(traffic.sent_bytes);
-    if (traffic.receives_message || traffic.is_bulk)
+  void AddTo(record::CallRecord& record, const Traffic& traffic) const {
+    if (traffic.is_bulk) {
+      record.sent.bytes.Add(traffic.sent_bytes);
       record.received_bytes.Add(traffic.received_bytes);
-    if (traffic.is_bulk) sizes.Count(std::max(traffic.sent_bytes, traffic.received_bytes));
+      record.histograms->sizes.Count(std::max(traffic.sent_bytes, traffic.received_bytes));
+    }
     if (traffic.sends_message) {
-      record.sent_messages.Add(1);
-      sizes.Count(traffic.sent_bytes);
+      segment::Sends& sends =
+          traffic.peer == Traffic::kNoPeer ? record.sent : recorder_->SendsTo(record, traffic.peer);
+      sends.bytes.Add(traffic.sent_bytes);
+      sends.messages.Add(1);
+      record.histograms->sizes.Count(traffic.sent_bytes);
     }
     if (traffic.receives_message) {
+      record.received_bytes.Add(traffic.received_bytes);
       record.received_messages.Add(1);
-      sizes.Count(traffic.received_bytes);
+      record.histograms->sizes.Count(traffic.received_bytes);
     }
-    if (traffic.peer == Traffic::kNoPeer) return;
-    segment::Peer& peer = recorder_.PeerOf(record, traffic.peer);
-    peer.sent_bytes.Add(traffic.sent_bytes);
-    peer.sent_messages.Add(1);
   }
 
-  [[gnu::cold]] static segment::Call& Introduce(record::Recorder& recorder, CallKey key);
-  [[gnu::cold]] static segment::Call& Counterpart(record::Recorder& recorder, Origin origin);
+  static Call OfSlowly(CallKey key);
+  static record::CallRecord& Counterpart(record::Recorder& recorder, const Origin& origin);
+  static void Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label);
+  static bool IsNested(const void* frame, record::Recorder& recorder);
 
-  static void Meet(record::Recorder& recorder, segment::Call& record,
-                   const CommunicatorLabel& label);
-  [[gnu::cold]] static bool IsNested(const void* frame, const record::Recorder& recorder);
+  // In fixed point, which leaves room for a call of two days.
+  static constexpr int kFractionBits = 16;
+  static inline constinit uint64_t nanoseconds_per_tick_ = 1 << kFractionBits;
+
+  record::Recorder* recorder_;
+  record::CallRecord* record_;
+};
+
+// Loads of the thread's own words are relaxed. segment::Thread says why the stores release.
+class Call::Timer {
+ public:
+  [[gnu::always_inline]] explicit Timer(Call call)
+      : recorder_(*call.recorder_), record_(*call.record_) {
+    record_.calls.Add(1);
+    if (recorder_.call.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+      if (IsNested(frame(), recorder_)) return;
+    }
+    recorder_.frame = frame();
+    recorder_.charged = &recorder_.unread_communicator();
+    record_.lead_ticks.Add(Lap());
+    recorder_.call.store(reinterpret_cast<uintptr_t>(&record_), std::memory_order_release);
+  }
+
+  Timer(const Timer&) = delete;
+
+  [[gnu::always_inline]] ~Timer() {
+    if (recorder_.frame != frame()) [[unlikely]] {
+      recorder_.charged = &recorder_.unread_communicator();  // As the outer call left it.
+      return;
+    }
+    recorder_.call.store(0, std::memory_order_release);
+    const uint64_t ticks = Lap();
+    record_.ticks.Add(ticks);
+    record_.histograms->durations.Count(ticks * nanoseconds_per_tick_ >> kFractionBits);
+    recorder_.charged->ticks.Add(ticks);
+  }
+
+ private:
+  [[gnu::always_inline]] static const void* frame() { return __builtin_dwarf_cfa(); }
+
+  uint64_t Lap() {
+    const uint64_t now = recorder_.Now();
+    const uint64_t ticks = now - recorder_.since.load(std::memory_order_relaxed);
+    recorder_.since.store(now, std::memory_order_release);
+    return ticks;
+  }
 
   record::Recorder& recorder_;
-  segment::Call& record_;
-  segment::Communicator* communicator_ = nullptr;
-
-  uint64_t start_ = 0;
+  record::CallRecord& record_;
 };
 
 }  // namespace ranktap::mpi

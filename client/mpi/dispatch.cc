@@ -10,6 +10,7 @@
 
 #include "client/mpi/abi.h"
 #include "client/mpi/modules.h"
+#include "client/mpi/retract.h"
 #include "client/record/notice.h"
 #include "client/record/pages.h"
 #include "client/record/process.h"
@@ -57,6 +58,7 @@ void* WrapperFor(std::string_view symbol, const void* next) {
 
 void* BindEntry(Entry& entry) {
   const record::ErrnoKeeper keeper;
+  if (std::strstr(entry.symbol, "MPI_Init") != nullptr) RetractMissingStubs();
   void* next = NextDefinition(entry.symbol);
   void* wrapper = WrapperFor(entry.symbol, next);
   if (wrapper == nullptr && next == nullptr) {

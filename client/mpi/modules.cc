@@ -4,6 +4,7 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <climits>
 #include <cstdio>
@@ -21,17 +22,16 @@ struct Module {
 
 // The first loaded module of which `holds` is true. It runs under the linker's lock.
 template <class Predicate>
-Module FindModule(Predicate holds) {
+std::optional<dl_phdr_info> FindModule(Predicate holds) {
   struct Search {
     Predicate& holds;
-    Module found;
+    std::optional<dl_phdr_info> found;
   } search{holds, {}};
   dl_iterate_phdr(
       [](dl_phdr_info* module, size_t, void* data) {
         auto& search = *static_cast<Search*>(data);
-        if (!search.holds(*module)) return 0;
-        search.found = {module->dlpi_name, module->dlpi_addr};
-        return 1;
+        if (search.holds(*module)) search.found = *module;
+        return search.found ? 1 : 0;
       },
       &search);
   return search.found;
@@ -39,14 +39,9 @@ Module FindModule(Predicate holds) {
 
 // Unlike dladdr, this does not search the module's symbols.
 Module ModuleAt(uintptr_t address) {
-  return FindModule([address](const dl_phdr_info& module) {
-    for (int i = 0; i < module.dlpi_phnum; ++i) {
-      const ElfW(Phdr)& part = module.dlpi_phdr[i];
-      if (part.p_type == PT_LOAD && address - module.dlpi_addr - part.p_vaddr < part.p_memsz)
-        return true;
-    }
-    return false;
-  });
+  const auto found =
+      FindModule([address](const dl_phdr_info& module) { return Holds(module, address); });
+  return found ? Module{found->dlpi_name, found->dlpi_addr} : Module{};
 }
 
 Module ModuleAt(const void* address) { return ModuleAt(reinterpret_cast<uintptr_t>(address)); }
@@ -80,14 +75,28 @@ const char* ProgramPath() {
 
 }  // namespace
 
+std::optional<dl_phdr_info> NthModule(int n) {
+  return FindModule([&n](const dl_phdr_info& /*module*/) { return n-- == 0; });
+}
+
+bool Holds(const dl_phdr_info& module, uintptr_t address) {
+  return std::any_of(module.dlpi_phdr, module.dlpi_phdr + module.dlpi_phnum, [&](const auto& part) {
+    return part.p_type == PT_LOAD && address - module.dlpi_addr - part.p_vaddr < part.p_memsz;
+  });
+}
+
+void* GlobalDefinition(const char* symbol) {
+  void* behind = Lookup(RTLD_NEXT, symbol);
+  return behind != nullptr ? behind : Lookup(RTLD_DEFAULT, symbol);
+}
+
 void* NextDefinition(const char* symbol) {
   void* address = Lookup(RTLD_NEXT, symbol);
   // The first module is the program, whose scope has just been searched.
   for (int wanted = 1; address == nullptr; ++wanted) {
-    const Module module =
-        FindModule([wanted, seen = 0](const auto&) mutable { return seen++ == wanted; });
-    if (module.path == nullptr) break;
-    if (void* handle = dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD)) {
+    const std::optional<dl_phdr_info> module = NthModule(wanted);
+    if (!module) break;
+    if (void* handle = dlopen(module->dlpi_name, RTLD_LAZY | RTLD_NOLOAD)) {
       address = Lookup(handle, symbol);
       if (address == nullptr) dlclose(handle);
     }

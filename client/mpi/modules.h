@@ -2,15 +2,23 @@
 
 #pragma once
 
+#include <link.h>
+
 #include <climits>
 #include <cstdint>
+#include <optional>
 
 #include "client/record/recorder.h"
 
 namespace ranktap::mpi {
 
-// The definition of `symbol` that the program would use without us, or null. It is found even in a
-// library that was opened privately, as Python opens MPI.
+// The program is the first.
+std::optional<dl_phdr_info> NthModule(int n);
+bool Holds(const dl_phdr_info& module, uintptr_t address);
+
+// The definition of `symbol` that the program would use without us, or null.
+void* GlobalDefinition(const char* symbol);
+// The one that comes after ours, even in a library that was opened privately, as Python opens MPI.
 void* NextDefinition(const char* symbol);
 
 // The definition of `symbol` in the process's MPI library, or null. A variable that the program

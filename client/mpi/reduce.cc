@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 #include <cstring>
+
+#include "client/mpi/backend.h"
 #pragma GCC visibility push(default)
 #include "ranktap.h"
 #pragma GCC visibility pop
@@ -21,6 +23,6 @@ bool ReduceIs(std::string_view way) {
 }  // namespace ranktap::mpi
 
 int ranktap_reduce_over_fortran(int comm) {
-  const auto plant = ranktap::mpi::plant_tree.load();
-  return plant != nullptr && plant(comm) ? RANKTAP_OK : RANKTAP_BAD_COMMUNICATOR;
+  const auto* backend = ranktap::mpi::backend.load();
+  return backend != nullptr && backend->plant_tree(comm) ? RANKTAP_OK : RANKTAP_BAD_COMMUNICATOR;
 }

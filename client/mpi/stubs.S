@@ -56,10 +56,15 @@
 
 .hidden t_fortran_call, BindEntry
 .set .Lfunction, 0
+  .text
+  .globl stubs_begin, stubs_end
+  .hidden stubs_begin, stubs_end
+stubs_begin:
 #define MPI3(Name, name, ...) function Name, name;
 #define MPI4(Name, name, ...) function Name, name;
 #define LARGE(Name, name, ...) large Name, name;
 #include "client/mpi/calls.inc"
+stubs_end:
 
 // Binds the Entry at %r11 and goes on to its target. No MPI function takes a floating argument, and
 // %rax is kept for the variadic MPI_Pcontrol.

@@ -17,7 +17,7 @@ static_assert(RoundUp(sizeof(segment::Header)) + kCaps[0] + kCaps[1] + kCaps[2] 
 
 Arena::Arena(void* memory, segment::Clock clock)
     : base_(static_cast<char*>(memory)), clock_(clock), end_(RoundUp(sizeof(segment::Header))) {
-  new (memory) segment::Header;
+  (new (memory) segment::Header)->address = reinterpret_cast<uintptr_t>(memory);
 }
 
 // Relaxed: the counts only divide up memory, and publish nothing.

@@ -19,14 +19,14 @@ bool Index::Reserve() {
   mask_ = 2 * mask_ + 1;
   --shift_;
   for (const Slot& slot : old) {
-    if (slot.record != 0) SlotFor(slot.parent, slot.key) = slot;
+    if (slot.record != nullptr) SlotFor(slot.key) = slot;
   }
   if (old.data() != first_slots_) munmap(old.data(), old.size_bytes());
   return true;
 }
 
-void Index::Add(segment::Offset parent, uint64_t key, segment::Offset record) {
-  SlotFor(parent, key) = {key, parent, record};
+void Index::Add(uint64_t key, void* record) {
+  SlotFor(key) = {key, record};
   ++size_;
 }
 

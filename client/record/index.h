@@ -2,47 +2,41 @@
 
 #include <cstdint>
 
-#include "client/segment/layout.h"
-
 namespace ranktap::record {
 
-// Finds one thread's records by parent and key. It lives outside the segment, and only grows.
+// Finds one thread's records by key. It lives outside the segment, and only grows.
 class Index {
  public:
   Index() = default;
   Index(const Index&) = delete;
   ~Index();
 
-  // Zero if there is none.
-  segment::Offset Find(segment::Offset parent, uint64_t key) const {
-    const Slot& home = slots_[HomeOf(parent, key)];
-    if (home.key == key && home.parent == parent) [[likely]]
-      return home.record;
-    return SlotFor(parent, key).record;
+  // Null if there is none.
+  void* Find(uint64_t key) const {
+    const Slot* slot = &slots_[HomeOf(key)];
+    if (slot->key != key) [[unlikely]]
+      slot = &SlotFor(key);
+    return slot->record;
   }
 
   // Makes room for a few more. False if there is no memory for that.
   bool Reserve();
   // Needs Reserve() to have succeeded.
-  void Add(segment::Offset parent, uint64_t key, segment::Offset record);
+  void Add(uint64_t key, void* record);
 
  private:
   struct Slot {
     uint64_t key;
-    segment::Offset parent;
-    segment::Offset record;
+    void* record;
   };
 
-  uint64_t HomeOf(segment::Offset parent, uint64_t key) const {
-    return (key + (uint64_t{parent} << 20)) * 0x9e3779b97f4a7c15 >> shift_;
-  }
+  uint64_t HomeOf(uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> shift_; }
 
-  // The slot that holds the pair, or the empty one where it belongs.
-  Slot& SlotFor(segment::Offset parent, uint64_t key) const {
-    for (uint64_t at = HomeOf(parent, key);; ++at) {
+  // The slot that holds the key, or the empty one where it belongs.
+  Slot& SlotFor(uint64_t key) const {
+    for (uint64_t at = HomeOf(key);; ++at) {
       Slot& slot = slots_[at & mask_];
-      if ((slot.key == key && slot.parent == parent) || slot.record == 0) [[likely]]
-        return slot;
+      if (slot.key == key || slot.record == nullptr) return slot;
     }
   }
 

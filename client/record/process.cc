@@ -22,12 +22,6 @@ namespace {
 using segment::Phase;
 using segment::Request;
 
-// A thread that ends leaves its recorder to the next that starts.
-struct Seat {
-  Recorder recorder;
-  Seat* next_free = nullptr;
-};
-
 // Constant-initialised and never destroyed, so that it serves other libraries' constructors and
 // destructors too.
 constinit struct {
@@ -38,7 +32,7 @@ constinit struct {
   bool forked = false;
   pthread_key_t seat_key = 0;
   std::mutex seats_mutex;
-  Seat* free_seats = nullptr;
+  Recorder* free_seats = nullptr;  // A thread that ends leaves its recorder to the next.
 } process;
 
 // Null, with a notice, if it cannot be had.
@@ -82,10 +76,10 @@ void Attach(uint64_t job_key) {
 void LeaveSeat(void* left) {
   t_recorder = nullptr;
   if (process.forked) return;
-  auto* seat = static_cast<Seat*>(left);
-  seat->recorder.EndAll();
+  auto* seat = static_cast<Recorder*>(left);
+  seat->EndAll();
   // The main thread's figures are the rank's vitals, and must not mix with a successor's.
-  if (seat->recorder.thread() == process.arena->header().main_thread) return;
+  if (seat->thread() == process.arena->header().main_thread) return;
   const std::lock_guard lock(process.seats_mutex);
   seat->next_free = std::exchange(process.free_seats, seat);
 }
@@ -130,14 +124,11 @@ Recorder* AdoptThread() {
   if (arena == nullptr || (arena->header().caveats & segment::kOutOfMemory) != 0) return nullptr;
   const ErrnoKeeper keeper;
   const std::lock_guard lock(process.seats_mutex);
-  Seat* seat = process.free_seats;
-  if (seat != nullptr) {
-    process.free_seats = seat->next_free;
-  } else if (void* memory = MapPages(sizeof(Seat))) {
-    seat = new (memory) Seat{Recorder(*arena)};
-  }
-  if (seat == nullptr || !seat->recorder.valid()) return nullptr;
-  t_recorder = &seat->recorder;
+  Recorder* seat = process.free_seats;
+  if (seat != nullptr) process.free_seats = seat->next_free;
+  if (seat == nullptr) seat = Recorder::Make(*arena);
+  if (seat == nullptr) return nullptr;
+  t_recorder = seat;
   t_recorder->Resume();
   pthread_setspecific(process.seat_key, seat);
   // A process that no launcher started is a job by itself. Any other waits to see if it is a rank.

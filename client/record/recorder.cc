@@ -12,33 +12,63 @@ using segment::Offset;
 
 namespace {
 
-// In the index, names hang from an offset that no record has.
-constexpr Offset kNames = 1;
+template <class T, class... Arguments>
+T& Named(T* memory, Offset name, Arguments&... arguments) {
+  T& record = *new (memory) T(arguments...);
+  record.name = name;
+  return record;
+}
 
 }  // namespace
 
-Recorder::Recorder(Arena& arena) : base_(arena.At<char>(0)), clock_(arena.clock()), arena_(arena) {
-  thread_ = arena.Allocate(sizeof(segment::Thread), Budget::kReserve);
-  unread_ = arena.Allocate(2 * segment::kAlignment + sizeof(segment::Function), Budget::kReserve);
-  other_name_ = NameOr(Label::Of("(other)"), Budget::kReserve, 0);
-  if (thread_ == 0 || unread_ == 0 || other_name_ == 0) return;
-  segment::Thread& thread = *new (At<void>(thread_)) segment::Thread;
-  segment::Call& unread = *new (At<void>(unread_)) segment::Call;
-  unread.name = other_name_;
-  unread.function = unread_ + 2 * segment::kAlignment;
-  frames_[0].region = FindOrAdd<segment::Region>(0, 0, Budget::kReserve, [&](auto& root) {
-    root.name = NameOr(Label::Of(""), Budget::kReserve, other_name_);
-  });
+// Records in no list, which take what there is no room for.
+struct Recorder::Unread {
+  segment::Function function;
+  CallRecord call{function};
+  segment::Region region;
+};
+
+Recorder* Recorder::Make(Arena& arena) {
+  struct Outside {
+    Index index;
+    Frame frames[kMaxDepth + 1];
+  };
+  const Offset offset = arena.Allocate(sizeof(Recorder), Budget::kReserve);
+  void* pages = offset == 0 ? nullptr : MapPages(sizeof(Outside));
+  if (pages == nullptr) return nullptr;
+  auto* outside = new (pages) Outside;
+  auto* recorder = new (arena.At<void>(offset)) Recorder(arena, outside->frames, outside->index);
+  if (recorder->top_->region == nullptr) return nullptr;
 
   segment::Header& header = arena.header();
   uint64_t unstarted = 0;
-  if (header.started_at.compare_exchange_strong(unstarted, Now())) {
-    header.main_thread = thread_;
+  if (header.started_at.compare_exchange_strong(unstarted, recorder->Now())) {
+    header.main_thread = offset;
     header.cpu_nanoseconds_at_start = segment::NanosecondsOn(CLOCK_PROCESS_CPUTIME_ID);
   }
-  thread.previous = header.newest_thread.load();
-  while (!header.newest_thread.compare_exchange_weak(thread.previous, thread_)) {
+  recorder->previous = header.newest_thread.load();
+  while (!header.newest_thread.compare_exchange_weak(recorder->previous, offset)) {
   }
+  return recorder;
+}
+
+Recorder::Recorder(Arena& arena, Frame* frames, Index& index)
+    : base_(arena.At<char>(0)),
+      clock_(arena.clock()),
+      frames_(frames),
+      index_(index),
+      arena_(arena) {
+  const Offset unread = arena.Allocate(sizeof(Unread), Budget::kReserve);
+  other_name_ = NameOr(Label::Of("(other)"), Budget::kReserve, 0);
+  if (unread == 0 || other_name_ == 0) return;
+  unread_ = new (At<void>(unread)) Unread;
+  unread_->region.name = other_name_;
+
+  unread_call_ = &unread_->call;
+  std::fill_n(recent_calls_, kRecentCalls, unread_call_);
+  const Offset no_name = NameOr(Label::Of(""), Budget::kReserve, other_name_);
+  frames_[0].region = FindOrAdd<segment::Region>(nullptr, 1, Budget::kReserve,
+                                                 [&](auto* root) { Named(root, no_name); });
 }
 
 void Recorder::EndAll() {
@@ -50,10 +80,10 @@ void Recorder::Begin(Label label) {
   if (top_ == &frames_[kMaxDepth]) {
     ++too_deep_;
     arena_.Admit(segment::kFoldedRegions);
-    At<segment::Region>(OtherRegion())->calls.Add(1);
+    OtherRegion()->calls.Add(1);
     return;
   }
-  const Offset region = AddRegion(label);
+  segment::Region* region = AddRegion(label);
   Push(label.hash, region, Now());
 }
 
@@ -70,26 +100,27 @@ Fit Recorder::End(uint64_t hash) {
   return fit;
 }
 
-// Zero if there is no room. `fill` runs before the reader can see the record.
-template <class T, class Fill>
-Offset Recorder::FindOrAdd(Offset parent, uint64_t key, Budget budget, Fill fill) {
-  if (const Offset known = index_.Find(parent, key); known != 0) return known;
-  const Offset offset =
-      parent != unread_ && index_.Reserve() ? arena_.Allocate(sizeof(T), budget) : 0;
-  if (offset == 0) return 0;
-  std::atomic<Offset>& newest = At<segment::Thread>(thread_)->newest_record;
-  T& record = *new (At<void>(offset)) T;
-  record.kind = T::kKind;
-  record.previous = newest.load(std::memory_order_relaxed);  // Our own store.
-  record.parent = parent;
-  fill(record);
-  newest.store(offset, std::memory_order_release);
-  index_.Add(parent, key, offset);
-  return offset;
+// Null if there is no room. `make` constructs the record, before the reader can see it.
+template <class T, class Build>
+T* Recorder::FindOrAdd(const segment::Record* parent, uint64_t key, Budget budget, Build make) {
+  if (void* known = index_.Find(KeyUnder(parent, key))) return static_cast<T*>(known);
+  const bool is_read = parent != &unread_->call && parent != &unread_->region;
+  const Offset offset = is_read && index_.Reserve() ? arena_.Allocate(sizeof(T), budget) : 0;
+  if (offset == 0) return nullptr;
+
+  T* record = At<T>(offset);
+  make(record);
+  record->kind = T::kKind;
+  record->previous = newest_record.load(std::memory_order_relaxed);  // Our own store.
+  record->parent = parent == nullptr ? 0 : arena_.OffsetOf(parent);
+  newest_record.store(offset, std::memory_order_release);
+  index_.Add(KeyUnder(parent, key), record);
+  return record;
 }
 
 Offset Recorder::NameOr(Label label, Budget budget, Offset fallback) {
-  if (const Offset known = index_.Find(kNames, label.hash); known != 0) return known;
+  const uint64_t key = KeyUnder(this, label.hash);
+  if (const void* known = index_.Find(key)) return arena_.OffsetOf(known);
   const size_t size = std::min<size_t>(label.text.size(), segment::kMaxNameBytes);
   const Offset offset =
       index_.Reserve() ? arena_.Allocate(sizeof(segment::Name) + size + 1, budget) : 0;
@@ -98,78 +129,80 @@ Offset Recorder::NameOr(Label label, Budget budget, Offset fallback) {
   char* text = At<char>(offset + sizeof(segment::Name));
   label.text.copy(text, size);
   if (size < label.text.size()) std::snprintf(text + size - 19, 20, "...%016" PRIx64, label.hash);
-  index_.Add(kNames, label.hash, offset);
+  index_.Add(key, At<void>(offset));
   return offset;
 }
 
-Offset Recorder::AddRegion(Label label) {
-  if (const Offset known = index_.Find(top_->region, label.hash); known != 0) return known;
+segment::Region* Recorder::AddRegion(Label label) {
   const Offset name = NameOr(label, Budget::kRegions, 0);
-  const auto fill = [&](segment::Region& region) { region.name = name; };
-  const Offset offset =
-      name == 0 ? 0 : FindOrAdd<segment::Region>(top_->region, label.hash, Budget::kRegions, fill);
-  return offset != 0 ? offset : OtherRegion();
+  const auto make = [&](auto* region) { Named(region, name); };
+  segment::Region* region =
+      name == 0 ? nullptr
+                : FindOrAdd<segment::Region>(top_->region, label.hash, Budget::kRegions, make);
+  return region != nullptr ? region : OtherRegion();
 }
 
-Offset Recorder::OtherRegion() {
-  const auto fill = [&](segment::Region& region) { region.name = other_name_; };
-  const uint64_t hash = At<segment::Name>(other_name_)->hash;
-  const Offset offset = FindOrAdd<segment::Region>(top_->region, hash, Budget::kReserve, fill);
-  return offset != 0 ? offset : unread_;
+segment::Region* Recorder::OtherRegion() {
+  auto* region =
+      FindOrAdd<segment::Region>(top_->region, At<segment::Name>(other_name_)->hash,
+                                 Budget::kReserve, [&](auto* added) { Named(added, other_name_); });
+  return region != nullptr ? region : &unread_->region;
 }
 
-segment::Call& Recorder::AddCall(uint64_t key, std::string_view function_name, Site site) {
+CallRecord* Recorder::FindCall(uint64_t key) {
+  auto* record = static_cast<CallRecord*>(index_.Find(KeyUnder(top_->region, key)));
+  if (record != nullptr) recent_calls_[key % kRecentCalls] = record;
+  return record;
+}
+
+CallRecord& Recorder::AddCall(uint64_t key, std::string_view function_name, Site site) {
   const Label label = Label::Of(function_name);
   const Offset name = NameOr(label, Budget::kReserve, other_name_);
-  const Offset function = FindOrAdd<segment::Function>(0, label.hash, Budget::kReserve,
-                                                       [&](auto& added) { added.name = name; });
-  if (function == 0) return unread_call();
+  auto* function = FindOrAdd<segment::Function>(nullptr, label.hash, Budget::kReserve,
+                                                [&](auto* added) { Named(added, name); });
+  if (function == nullptr) return unread_call();
 
   const auto add = [&](uint64_t index_key, Budget budget, Offset module, uint64_t module_offset) {
-    return FindOrAdd<segment::Call>(top_->region, index_key, budget, [&](segment::Call& call) {
-      call.name = module;
-      call.function = function;
+    return FindOrAdd<CallRecord>(top_->region, index_key, budget, [&](CallRecord* added) {
+      CallRecord& call = Named(added, module, *function);
+      call.function = arena_.OffsetOf(function);
       call.module_offset = module_offset;
       call.key = key;
+      call.region = top_->region;
     });
   };
-  Offset offset =
+  CallRecord* call =
       add(key, Budget::kTraffic, NameOr(Label::Of(site.module), Budget::kTraffic, 0), site.offset);
-  if (offset != 0) return *At<segment::Call>(offset);
-  // The function's other sites in this region share one record.
-  offset = add(function, Budget::kReserve, 0, 0);
-  return offset != 0 ? *At<segment::Call>(offset) : unread_call();
+  // Failing that, the function's other sites in this region share one record.
+  if (call == nullptr) call = add(arena_.OffsetOf(function), Budget::kReserve, 0, 0);
+  return call != nullptr ? *call : unread_call();
 }
 
-bool Recorder::FindCommunicator(segment::Call& call, uint64_t key) {
-  call.last_communicator_key = key;
-  call.last_communicator = &call == &unread_call() ? unread_ : index_.Find(0, key);
-  return call.last_communicator != 0;
+segment::Communicator* Recorder::FindCommunicator(uint64_t key) const {
+  return static_cast<segment::Communicator*>(index_.Find(KeyUnder(nullptr, key)));
 }
 
-void Recorder::AddCommunicator(segment::Call& call, uint64_t key, std::string_view name,
-                               Site origin, int32_t size) {
+segment::Communicator& Recorder::AddCommunicator(uint64_t key, std::string_view name, Site origin,
+                                                 int32_t size) {
   const Offset name_offset = NameOr(Label::Of(name), Budget::kTraffic, other_name_);
   const Offset module = NameOr(Label::Of(origin.module), Budget::kTraffic, 0);
-  const Offset offset =
-      FindOrAdd<segment::Communicator>(0, key, Budget::kTraffic, [&](segment::Communicator& added) {
-        added.name = name_offset;
-        added.size = size;
-        added.module = module;
-        added.module_offset = origin.offset;
-      });
-  call.last_communicator_key = key;
-  call.last_communicator = offset != 0 ? offset : unread_;
+  auto* record = FindOrAdd<segment::Communicator>(nullptr, key, Budget::kTraffic, [&](auto* added) {
+    segment::Communicator& communicator = Named(added, name_offset);
+    communicator.size = size;
+    communicator.module = module;
+    communicator.module_offset = origin.offset;
+  });
+  return record != nullptr ? *record : unread_communicator_;
 }
 
 void Recorder::IgnoreCall(uint64_t key) {
-  if (index_.Reserve()) index_.Add(top_->region, key, unread_);
+  if (index_.Reserve()) index_.Add(KeyUnder(top_->region, key), unread_call_);
 }
 
-void Recorder::FindPeer(segment::Call& call, int32_t rank) {
-  const auto fill = [&](segment::Peer& peer) { peer.rank = rank; };
-  const Offset offset = FindOrAdd<segment::Peer>(OffsetOf(&call), rank, Budget::kTraffic, fill);
-  call.last_peer = offset != 0 ? offset : unread_;
+void Recorder::FindPeer(CallRecord& call, int32_t rank) {
+  auto* peer = FindOrAdd<segment::Peer>(&call, rank, Budget::kTraffic,
+                                        [&](auto* added) { Named(added, 0).rank = rank; });
+  call.last_peer = peer != nullptr ? &peer->sent : &call.sent;
   call.last_peer_rank = rank;
 }
 

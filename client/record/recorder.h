@@ -25,6 +25,22 @@ struct Site {
   uint64_t offset = 0;
 };
 
+// A Call, and what its owner keeps beside it to find the rest quickly.
+struct CallRecord : segment::Call {
+  explicit CallRecord(segment::Function& function) : histograms(&function) {}
+
+  segment::Function* histograms;
+
+  uint64_t key = 0;
+  const segment::Region* region = nullptr;
+  // Most sites use the same communicator and send to the same rank as last time.
+  uint64_t last_handle = 0;
+  uint64_t last_generation = 0;
+  segment::Communicator* last_communicator = nullptr;
+  int32_t last_peer_rank = INT32_MIN;
+  segment::Sends* last_peer = nullptr;
+};
+
 // How an end fitted the open regions.
 enum class Fit : uint8_t { kInnermost, kOuter, kNone };
 
@@ -33,11 +49,10 @@ enum class Fit : uint8_t { kInnermost, kOuter, kNone };
 // What is inline here is the hot path: it never allocates, locks or enters the kernel. The first
 // sight of a region, site or peer takes the slow way, in recorder.cc. Nothing fails: what there is
 // no room for is folded into a coarser record or, at the very last, goes to one that nobody reads.
-class Recorder {
+class Recorder : public segment::Thread {
  public:
-  // Links a new thread into the segment. Not valid() if there is no room.
-  explicit Recorder(Arena& arena);
-  bool valid() const { return frames_[0].region != 0; }
+  // Links a new thread into the segment, where it lives. Null if there is no room.
+  static Recorder* Make(Arena& arena);
 
   void Begin(Label label);
   Fit End(uint64_t hash);
@@ -47,8 +62,8 @@ class Recorder {
   [[gnu::always_inline]] bool TryBegin(uint64_t hash) {
     if (!clock_.is_counter() || top_ == &frames_[kMaxDepth]) [[unlikely]]
       return false;
-    const segment::Offset region = index_.Find(top_->region, hash);
-    if (region == 0) [[unlikely]]
+    auto* region = static_cast<segment::Region*>(index_.Find(KeyUnder(top_->region, hash)));
+    if (region == nullptr) [[unlikely]]
       return false;
     Push(hash, region, Now());
     return true;
@@ -67,11 +82,14 @@ class Recorder {
 
   // Comparing with this is quicker than hashing a name. Empty if no region is open.
   const char* innermost_name() const {
-    return At<char>(At<segment::Region>(top_->region)->name + sizeof(segment::Name));
+    return At<char>(top_->region->name + sizeof(segment::Name));
   }
 
   // For the thread that takes the recorder over.
-  void Resume() { calling = {.last_end = Now()}; }
+  void Resume() {
+    call = 0;
+    since = Now();
+  }
   // Leaves no region open, so that another thread can take the recorder over.
   void EndAll();
 
@@ -81,94 +99,96 @@ class Recorder {
   }
 
   // The call known as `key` in the open region, or null if it has not been added there.
-  segment::Call* FindCall(uint64_t key) const {
-    const segment::Offset offset = index_.Find(top_->region, key);
-    if (offset == 0) [[unlikely]]
-      return nullptr;
-
-    return At<segment::Call>(offset);
+  CallRecord* FindCall(uint64_t key);
+  // The same, but also null unless it has been found lately.
+  CallRecord* RecallCall(uint64_t key) const {
+    CallRecord* record = recent_calls_[key % kRecentCalls];
+    if (record->key == key && record->region == top_->region) [[likely]]
+      return record;
+    return nullptr;
   }
-  segment::Call& AddCall(uint64_t key, std::string_view function, Site site);
+  CallRecord& AddCall(uint64_t key, std::string_view function, Site site);
   // Makes FindCall(key) give unread_call() in the open region.
   void IgnoreCall(uint64_t key);
-  segment::Call& unread_call() const { return *At<segment::Call>(unread_); }
+  CallRecord& unread_call() const { return *unread_call_; }
 
-  // Most sites send to the same rank as last time.
-  segment::Peer& PeerOf(segment::Call& call, int32_t rank) {
+  // If there is no room for the peer, these are the call's own.
+  segment::Sends& SendsTo(CallRecord& call, int32_t rank) {
     if (call.last_peer_rank != rank) [[unlikely]]
       FindPeer(call, rank);
-    return *At<segment::Peer>(call.last_peer);
+    return *call.last_peer;
   }
 
-  segment::Function& FunctionOf(const segment::Call& call) const {
-    return *At<segment::Function>(call.function);
-  }
-
-  // Each makes the communicator known as `key` the call's last. The first is false if it is new.
-  bool FindCommunicator(segment::Call& call, uint64_t key);
-  void AddCommunicator(segment::Call& call, uint64_t key, std::string_view name, Site origin,
-                       int32_t size);
-  segment::Communicator& LastCommunicatorOf(const segment::Call& call) const {
-    return *At<segment::Communicator>(call.last_communicator);
-  }
+  // Null if it has not been added.
+  segment::Communicator* FindCommunicator(uint64_t key) const;
+  segment::Communicator& AddCommunicator(uint64_t key, std::string_view name, Site origin,
+                                         int32_t size);
+  segment::Communicator& unread_communicator() { return unread_communicator_; }
 
   uint64_t Now() const { return clock_.Now(); }
-  const segment::Header& header() const { return *At<segment::Header>(0); }
-  segment::Offset thread() const { return thread_; }
+  segment::Offset thread() const { return arena_.OffsetOf(this); }
   Scratch::Block& scratch() { return scratch_; }
 
-  // The thread's outermost MPI call.
-  struct Calling {
-    const void* frame = nullptr;  // Its wrapper's stack frame; null between calls.
-    segment::Call* record = nullptr;
-    uint64_t last_end = 0;  // When the one before it ended.
-  } calling;
+  // Of the thread's outermost MPI call: its wrapper's stack frame, and who gets its time.
+  const void* frame = nullptr;
+  segment::Communicator* charged = nullptr;
+  // While it has no thread.
+  Recorder* next_free = nullptr;
 
  private:
   // Deeper regions count as calls of "(other)", and their time stays with the deepest.
   static constexpr int kMaxDepth = 255;
 
+  static constexpr size_t kRecentCalls = 256;
+
+  struct Unread;
+
   struct Frame {
     uint64_t hash;
-    segment::Offset region;
+    segment::Region* region;
   };
+
+  Recorder(Arena& arena, Frame* frames, Index& index);
+
+  // A record's key in the index. Equal keys are taken for equal records.
+  static uint64_t KeyUnder(const void* parent, uint64_t key) {
+    return reinterpret_cast<uintptr_t>(parent) * 0xd1b54a32d192ed03 + key;
+  }
 
   template <class T>
   T* At(segment::Offset offset) const {
     return reinterpret_cast<T*>(base_ + offset);
   }
-  segment::Offset OffsetOf(const void* place) const {
-    return static_cast<const char*>(place) - base_;
-  }
 
-  void Push(uint64_t hash, segment::Offset offset, uint64_t now) {
-    segment::Region& region = *At<segment::Region>(offset);
-    *++top_ = {hash, offset};
-    region.calls.Add(1);
-    region.time.Start(now);
+  void Push(uint64_t hash, segment::Region* region, uint64_t now) {
+    *++top_ = {hash, region};
+    region->calls.Add(1);
+    region->time.Start(now);
   }
-  void Pop(uint64_t now) { At<segment::Region>((top_--)->region)->time.Stop(now); }
+  void Pop(uint64_t now) { (top_--)->region->time.Stop(now); }
 
-  template <class T, class Fill>
-  segment::Offset FindOrAdd(segment::Offset parent, uint64_t key, Budget budget, Fill fill);
+  template <class T, class Build>
+  T* FindOrAdd(const segment::Record* parent, uint64_t key, Budget budget, Build make);
   segment::Offset NameOr(Label label, Budget budget, segment::Offset fallback);
-  segment::Offset AddRegion(Label label);
-  segment::Offset OtherRegion();
-  void FindPeer(segment::Call& call, int32_t rank);
+  segment::Region* AddRegion(Label label);
+  segment::Region* OtherRegion();
+  void FindPeer(CallRecord& call, int32_t rank);
 
   char* const base_;
   const segment::Clock clock_;
+  Frame* const frames_;
   Frame* top_ = frames_;
   uint64_t too_deep_ = 0;
-  segment::Offset unread_ =
-      0;  // A Call in no list, which can stand in for any record but a Function.
+  CallRecord* unread_call_ = nullptr;
+  segment::Communicator unread_communicator_;
   Scratch::Block scratch_;
-  Index index_;
+  Index& index_;
 
   Arena& arena_;
-  segment::Offset thread_ = 0;
+
   segment::Offset other_name_ = 0;
-  Frame frames_[kMaxDepth + 1] = {};
+  Unread* unread_ = nullptr;
+  CallRecord* recent_calls_[kRecentCalls] = {};  // By the low bits of their sites.
 };
 
 }  // namespace ranktap::record

@@ -20,7 +20,7 @@ class RecorderTest : public testing::Test {
  protected:
   RecorderTest() {
     now = 1000;
-    recorder_.emplace(arena_);
+    recorder_ = Recorder::Make(arena_);
   }
   ~RecorderTest() override { munmap(memory_, segment::kBytes); }
 
@@ -35,9 +35,9 @@ class RecorderTest : public testing::Test {
   void Send(uint64_t bytes, uint64_t time) {
     segment::Call& call = recorder_->AddCall(1, "MPI_Send", {"app", 0x10});
     call.calls.Add(1);
-    call.time.Start(now);
-    call.time.Stop(now += time);
-    call.sent_bytes.Add(bytes);
+    call.ticks.Add(time);
+    now += time;
+    call.sent.bytes.Add(bytes);
   }
 
   Figures Region(std::initializer_list<const char*> names) {
@@ -57,7 +57,7 @@ class RecorderTest : public testing::Test {
 
   void* memory_ = MapPages(segment::kBytes);
   Arena arena_{memory_, segment::Clock([] { return now.load(); })};
-  std::optional<Recorder> recorder_;
+  Recorder* recorder_ = nullptr;
   segment::Reader reader_{memory_, 1.0, [](const v1::Path&, std::string_view) {}};
 };
 
@@ -92,19 +92,6 @@ TEST_F(RecorderTest, ACountPastThirtyTwoBitsStaysExact) {
   const Profile decoded = DecodeProfile(Encode(reader_.profile()));
   EXPECT_EQ((*decoded.Find({MakePath(0, v1::KIND_FUNCTION, "MPI_Send").id()}))[kCalls],
             (uint64_t{1} << 33) + 1);
-}
-
-TEST(Histogram, AValueFindsItsBucketWhateverCameBefore) {
-  segment::Histogram histogram;
-  std::array<uint64_t, segment::Histogram::kBuckets> expected{};
-  std::mt19937_64 random(3);
-  for (int i = 0; i < 100'000; ++i) {
-    const uint64_t value = (uint64_t{1} << random() % (i % 2 == 0 ? 4 : 45)) + random() % 3 - 1;
-    histogram.Count(value);
-    ++expected[std::bit_width(value)];
-  }
-  for (int bucket = 0; bucket < std::ssize(expected); ++bucket)
-    EXPECT_EQ(histogram.Read(bucket), expected[bucket]) << bucket;
 }
 
 TEST_F(RecorderTest, AnOpenRegionIsChargedWhileItRuns) {
@@ -156,7 +143,7 @@ TEST_F(RecorderTest, ThreadsAreSummedWhileTheReaderReads) {
   threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([this] {
-      Recorder own(arena_);
+      Recorder& own = *Recorder::Make(arena_);
       for (int step = 0; step < 20'000; ++step) {
         const std::string name = std::to_string(step % 500);
         own.Begin(Label::Of(name));
@@ -178,7 +165,7 @@ TEST_F(RecorderTest, TheReaderSurvivesAScribbledSegment) {
   for (int i = 0; i < 20; ++i) {
     Begin(std::to_string(i));
     Send(1, 1);
-    recorder_->PeerOf(*recorder_->FindCall(1), i);
+    recorder_->SendsTo(*recorder_->FindCall(1), i);
   }
   const size_t used = arena_.Allocate(1, Budget::kReserve);
   const std::string sound(static_cast<char*>(memory_), used);

@@ -19,8 +19,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
-#include <bit>
 #include <cstdint>
 
 #include "client/segment/clock.h"
@@ -41,12 +41,13 @@ inline constexpr uint32_t kMaxNameBytes = 4096;
 // From the start of the segment. Zero is none.
 using Offset = uint32_t;
 
-// Relaxed, since no other memory depends on a counter; and with one writer, no locked instruction.
+// With one writer, it needs no locked instruction.
 class Counter {
  public:
-  // A relaxed load, add and store, which compilers will not make one instruction themselves.
-  void Add(uint64_t amount) { asm("addq %1, %0" : "+m"(value_) : "er"(amount)); }
-  uint64_t Read() const { return value_.load(std::memory_order_relaxed); }
+  // A load, add and store, which compilers will not make one instruction themselves. Volatile keeps
+  // it in order with the thread's atomic stores.
+  void Add(uint64_t amount) { asm volatile("addq %1, %0" : "+m"(value_) : "er"(amount)); }
+  uint64_t Read() const { return value_.load(); }
 
  private:
   std::atomic<uint64_t> value_{0};
@@ -95,45 +96,11 @@ struct Region : Record {
 };
 
 // Bucket b counts the values of at least 2^(b - 1) and under 2^b; bucket 0, zeros.
-//
-// A value usually falls where the last one did. Checking that is cheaper than finding its bucket,
-// and gives the store an address that need not wait for the value.
-class Histogram {
- public:
-  static constexpr int kBuckets = 64;
+struct Histogram {
+  // Of a value that would be negative, the sign is ignored.
+  void Count(uint64_t value) { buckets[63 ^ __builtin_clzll(2 * value + 1)].Add(1); }
 
-  void Count(uint64_t value) {
-    if (value - low_ >= width_) [[unlikely]]
-      Aim(value, 1, 1);
-    buckets_[last_].Add(1);
-  }
-
-  // Counts `value` times `scale`, whose reciprocal is `inverse`.
-  void Count(uint64_t value, const double& scale, const double& inverse) {
-    if (value - low_ >= width_) [[unlikely]]
-      Aim(value, scale, inverse);
-    buckets_[last_].Add(1);
-  }
-
-  uint64_t Read(int bucket) const { return buckets_[bucket].Read(); }
-
- private:
-  // A time that is negative, because two cores' counters differ, counts as zero.
-  void Aim(uint64_t value, double scale, double inverse) {
-    const auto times = [](int64_t number, double factor) {
-      return static_cast<int64_t>(static_cast<double>(number) * factor);
-    };
-    last_ = std::bit_width<uint64_t>(
-        std::clamp<int64_t>(times(static_cast<int64_t>(value), scale), 0, INT64_MAX / 16));
-    low_ = times((int64_t{1} << last_) / 2, inverse);
-    width_ = times(int64_t{1} << last_, inverse) - low_;
-  }
-
-  // For the owner alone: the last bucket, and its bounds before scaling.
-  uint64_t last_ = 0;
-  uint64_t low_ = 0;
-  uint64_t width_ = 0;
-  Counter buckets_[kBuckets];
+  std::array<Counter, 64> buckets;
 };
 
 // An MPI function that the thread has called. It has no parent.
@@ -144,36 +111,31 @@ struct Function : Record {
   Histogram durations;  // Nanoseconds.
 };
 
+struct Sends {
+  Counter bytes;
+  Counter messages;
+};
+
 // Calls of one function from one site in one region, which is the parent. The name is the site's
 // module; there is none if the site is unknown.
 struct Call : Record {
   static constexpr Kind kKind = Kind::kCall;
 
   Counter calls;
-  Stopwatch time;
-  Counter sent_bytes;
-  Counter sent_messages;
+  Counter ticks;       // Of the calls that have returned. See Thread.call.
+  Counter lead_ticks;  // From the end of the thread's call before.
   Counter received_bytes;
   Counter received_messages;
-
-  Counter lead_ticks;  // From the end of the thread's call before.
+  Sends sent;  // Leaves out what its Peers hold.
   Offset function = 0;
   uint64_t module_offset = 0;
-
-  // For its owner alone.
-  uint64_t key = 0;
-  int32_t last_peer_rank = INT32_MIN;
-  Offset last_peer = 0;
-  uint64_t last_communicator_key = 0;
-  Offset last_communicator = 0;
 };
 
 // What the parent, a Call, sent to one rank.
 struct Peer : Record {
   static constexpr Kind kKind = Kind::kPeer;
 
-  Counter sent_bytes;
-  Counter sent_messages;
+  Sends sent;
   int32_t rank = 0;  // In MPI_COMM_WORLD; -1 for a process outside it.
 };
 
@@ -191,6 +153,15 @@ struct Communicator : Record {
 struct Thread {
   Offset previous = 0;
   std::atomic<Offset> newest_record{0};
+
+  // The address of its outermost Call while that lasts, else zero; and when that last changed.
+  // `since` is stored first, and `call` is cleared before the Call's ticks grow. So a reader that
+  // takes the ticks, `call`, `since` and `call` again never counts a stretch twice.
+  std::atomic<uintptr_t> call{0};
+  std::atomic<uint64_t> since{0};
+
+  // Anyone may set it, after changing what the hot path does not look at, such as Header.bell.
+  std::atomic<bool> has_news{true};
 };
 
 // How far a rank has come. Stored with release, after the fields that it makes valid.
@@ -217,6 +188,7 @@ struct Header {
   uint32_t version = kVersion;
   uint32_t uses_counter = 0;  // See Clock::Of.
   Instant origin;
+  uintptr_t address = 0;    // Of the segment, in the rank.
   char program[1024] = {};  // Its arguments, each ended by a null.
 
   std::atomic<Phase> phase{Phase::kNoMpi};
@@ -240,13 +212,33 @@ struct Header {
   int32_t tree_position = 0;
   std::atomic<int32_t> tree_size{0};
   Counter tree_ticks;
-  // The agent rings it when there may be mail to carry. Every MPI call reads it.
-  alignas(kAlignment) std::atomic<bool> bell{false};
+  // The agent rings it when there may be mail to carry.
+  std::atomic<bool> bell{false};
 };
+
+// Null unless a T can lie at `offset`.
+template <class T>
+const T* At(const Header& header, Offset offset) {
+  const bool sound =
+      offset >= sizeof(Header) && offset <= kBytes - sizeof(T) && offset % kAlignment == 0;
+  return sound ? reinterpret_cast<const T*>(reinterpret_cast<const char*>(&header) + offset)
+               : nullptr;
+}
+
+inline void TellAllThreads(Header& header) {
+  Offset offset = header.newest_thread.load(std::memory_order_acquire);
+  // A scribbled list may be a cycle.
+  for (size_t left = kBytes / kAlignment; left > 0 && At<Thread>(header, offset) != nullptr;
+       --left) {
+    Thread& thread = const_cast<Thread&>(*At<Thread>(header, offset));
+    thread.has_news = true;
+    offset = thread.previous;
+  }
+}
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free, "or it could not be shared");
 static_assert(sizeof(Region) <= kAlignment && sizeof(Peer) <= kAlignment);
-static_assert(sizeof(Call) <= 2 * kAlignment && sizeof(Communicator) <= kAlignment);
+static_assert(sizeof(Communicator) <= kAlignment);
 
 // What a rank says to its agent: one byte on a connection of its own, so that the rank holds no
 // descriptor that the program could close.

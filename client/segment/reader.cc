@@ -26,16 +26,9 @@ void Reader::Read(uint64_t now) {
     ThreadSources& known = threads_[offset];
     if (std::exchange(known.last_read, reads_) == reads_) break;  // A cycle.
     Discover(thread, known);
-    ReadThread(known, now, offset == header.main_thread.load());
+    ReadThread(thread, known, now, offset == header.main_thread.load());
     offset = thread.previous;
   }
-}
-
-template <class T>
-const T* Reader::At(Offset offset) const {
-  const bool sound =
-      offset >= sizeof(Header) && offset <= kBytes - sizeof(T) && offset % kAlignment == 0;
-  return sound ? reinterpret_cast<const T*>(base_ + offset) : nullptr;
 }
 
 std::string_view Reader::NameAt(Offset offset) const {
@@ -100,7 +93,7 @@ bool Reader::Describe(Offset offset, const ThreadSources& known, Source& source)
       if (At<Function>(offset) == nullptr) return false;
       source.path = Declare(0, v1::KIND_FUNCTION, name);
       source.is_file = name.starts_with("MPI_File_");
-      source.buckets_read.resize(2 * Histogram::kBuckets);
+      source.buckets_read.resize(2 * Histogram().buckets.size());
       return true;
     case Kind::kCall: {
       const Call* call = At<Call>(offset);
@@ -132,7 +125,7 @@ bool Reader::Describe(Offset offset, const ThreadSources& known, Source& source)
 }
 
 // Children come before their parents here, since a region's figures are partly its children's.
-void Reader::ReadThread(ThreadSources& known, uint64_t now, bool is_main) {
+void Reader::ReadThread(const Thread& thread, ThreadSources& known, uint64_t now, bool is_main) {
   struct Children {
     Figures calls;
     uint64_t region_time = 0;
@@ -141,12 +134,14 @@ void Reader::ReadThread(ThreadSources& known, uint64_t now, bool is_main) {
   for (size_t position = known.sources.size(); position-- > 0;) {
     Source& source = known.sources[position];
     if (source.kind == Kind::kFunction) ReadHistograms(source);
-    Figures figures = Counters(source, now);
+    Figures figures = Counters(thread, source, now);
     const bool is_root = source.kind == Kind::kRegion && source.parent == kNone;
     if (is_root && is_main) {
       const uint64_t started_at = reinterpret_cast<const Header*>(base_)->started_at.load();
       figures[kTime] = Nanoseconds(now - std::min(now, started_at));
     }
+    if (source.kind == Kind::kCall) figures.Merge(children[position].calls);
+    if (source.kind == Kind::kPeer) children[source.parent].calls.Merge(figures);
     if (source.kind == Kind::kRegion) {
       // Counters are read at slightly different moments. The parts must still sum to the whole.
       const Children& inside = children[position];
@@ -181,8 +176,8 @@ void Reader::ReadHistograms(Source& source) {
   for (const auto& [histogram, kind] :
        {std::pair(&function.sizes, v1::KIND_SIZES), {&function.durations, v1::KIND_DURATIONS}}) {
     uint64_t path = 0;
-    for (int bucket = 0; bucket < Histogram::kBuckets; ++bucket, ++read) {
-      const uint64_t count = histogram->Read(bucket);
+    for (int bucket = 0; bucket < std::ssize(histogram->buckets); ++bucket, ++read) {
+      const uint64_t count = histogram->buckets[bucket].Read();
       if (count <= *read) continue;
       if (path == 0) path = Declare(source.path, kind, "");
       profile_[{path, bucket}][kCalls] += count - std::exchange(*read, count);
@@ -190,7 +185,7 @@ void Reader::ReadHistograms(Source& source) {
   }
 }
 
-Figures Reader::Counters(const Source& source, uint64_t now) const {
+Figures Reader::Counters(const Thread& thread, const Source& source, uint64_t now) const {
   Figures figures;
   switch (source.kind) {
     case Kind::kRegion: {
@@ -204,18 +199,18 @@ Figures Reader::Counters(const Source& source, uint64_t now) const {
     case Kind::kCall: {
       const auto& call = static_cast<const Call&>(*source.record);
       figures[kCalls] = call.calls.Read();
-      figures[kTime] = Nanoseconds(call.time.Read(now));
+      figures[kTime] = Nanoseconds(TicksOf(call, thread, now));
       figures[kLeadTime] = Nanoseconds(call.lead_ticks.Read());
-      figures[source.is_file ? kWrittenBytes : kSentBytes] = call.sent_bytes.Read();
-      figures[kSentMessages] = call.sent_messages.Read();
+      figures[source.is_file ? kWrittenBytes : kSentBytes] = call.sent.bytes.Read();
+      figures[kSentMessages] = call.sent.messages.Read();
       figures[source.is_file ? kReadBytes : kReceivedBytes] = call.received_bytes.Read();
       figures[kReceivedMessages] = call.received_messages.Read();
       break;
     }
     case Kind::kPeer: {
       const auto& peer = static_cast<const Peer&>(*source.record);
-      figures[kSentBytes] = peer.sent_bytes.Read();
-      figures[kSentMessages] = peer.sent_messages.Read();
+      figures[kSentBytes] = peer.sent.bytes.Read();
+      figures[kSentMessages] = peer.sent.messages.Read();
       break;
     }
     case Kind::kCommunicator: {
@@ -226,6 +221,16 @@ Figures Reader::Counters(const Source& source, uint64_t now) const {
     }
   }
   return figures;
+}
+
+// With the call that is under way, if this is it.
+uint64_t Reader::TicksOf(const Call& call, const Thread& thread, uint64_t now) const {
+  const uintptr_t address = reinterpret_cast<const Header*>(base_)->address +
+                            (reinterpret_cast<const char*>(&call) - base_);
+  const uint64_t ticks = call.ticks.Read();
+  if (thread.call != address) return ticks;
+  const uint64_t since = thread.since;
+  return thread.call == address && since < now ? ticks + (now - since) : ticks;
 }
 
 uint64_t Reader::Nanoseconds(uint64_t ticks) const {

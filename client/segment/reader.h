@@ -59,7 +59,9 @@ class Reader {
   };
 
   template <class T>
-  const T* At(Offset offset) const;
+  const T* At(Offset offset) const {
+    return segment::At<T>(*reinterpret_cast<const Header*>(base_), offset);
+  }
   std::string_view NameAt(Offset offset) const;
   uint64_t Declare(uint64_t parent, v1::Kind kind, std::string_view name,
                    std::string_view module = {}, uint64_t offset = 0);
@@ -67,9 +69,10 @@ class Reader {
 
   void Discover(const Thread& thread, ThreadSources& known);
   bool Describe(Offset offset, const ThreadSources& known, Source& source);
-  void ReadThread(ThreadSources& known, uint64_t now, bool is_main);
+  void ReadThread(const Thread& thread, ThreadSources& known, uint64_t now, bool is_main);
   void ReadHistograms(Source& source);
-  Figures Counters(const Source& source, uint64_t now) const;
+  Figures Counters(const Thread& thread, const Source& source, uint64_t now) const;
+  uint64_t TicksOf(const Call& call, const Thread& thread, uint64_t now) const;
   uint64_t Nanoseconds(uint64_t ticks) const;
 
   const char* base_;

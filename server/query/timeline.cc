@@ -24,8 +24,7 @@ v1::Timeline::Step StepOf(int64_t index, const Profile& vitals, int ranks_per_ba
   for (const auto& [key, figures] : vitals.rows()) {
     const auto band = static_cast<int>(key.index / ranks_per_band);
     if (figures[kTime] == 0 || band >= bands) continue;
-    const float share =
-        ShareOf(kMpiTime, figures);
+    const float share = ShareOf(kMpiTime, figures);
     sum.Merge(figures);
     step.set_ranks(step.ranks() + 1);
     step.set_min_mpi_share(std::min(step.min_mpi_share(), share));

@@ -34,6 +34,7 @@ RANK_COPTS = [
     "-fno-rtti",
     "-fno-plt",
     "-fno-stack-protector",
+    "-fno-tree-vectorize",  # It would shuffle pairs of pointers through vector registers.
     "-fomit-frame-pointer",
 ]
 

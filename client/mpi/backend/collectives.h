@@ -17,18 +17,18 @@ struct Collective : Rule {
     return traffic;
   }
 
-  static void Count(Call& call, auto... arguments) { call.Add(Bulk(arguments...)); }
+  static void Count(Call call, auto... arguments) { call.Add(Bulk(arguments...)); }
 };
 
 template <class Rule>
 struct PersistentCollective : Rule {
-  static void Count(Call& call, auto... arguments) {
+  static void Count(Call call, auto... arguments) {
     RememberPersistent(call, *Last(arguments...), Collective<Rule>::Bulk(arguments...));
   }
 };
 
 struct BarrierInit : On<0> {
-  static void Count(Call& call, MPI_Comm, MPI_Info, MPI_Request* request) {
+  static void Count(Call call, MPI_Comm, MPI_Info, MPI_Request* request) {
     RememberPersistent(call, *request, {});
   }
 };

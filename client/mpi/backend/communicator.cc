@@ -44,11 +44,7 @@ Neighbours NeighboursIn(MPI_Comm handle, int rank) {
 }  // namespace
 
 void Communicator::Prepare() {
-  const auto never_copy = [](MPI_Comm, int, void*, void*, void*, int* copied) {
-    *copied = 0;
-    return MPI_SUCCESS;
-  };
-  BARE(Comm_create_keyval)(never_copy, Forget, &attribute_key, nullptr);
+  BARE(Comm_create_keyval)(NeverCopy, Forget, &attribute_key, nullptr);
   Fetch(MPI_COMM_SELF);  // First in, so that it outlasts the program's attributes.
   world_ = &Fetch(MPI_COMM_WORLD);
   world_handle_ = MPI_COMM_WORLD;
@@ -63,6 +59,7 @@ void Communicator::Rename(MPI_Comm handle) {
   Communicator& communicator = Of(handle);
   const std::lock_guard lock(learning);
   communicator.Label(handle);
+  ++generation_;
 }
 
 Communicator& Communicator::Fetch(MPI_Comm handle) {
@@ -174,6 +171,7 @@ Communicator::Freeing::Freeing(MPI_Comm handle)
 
 Communicator::Freeing::~Freeing() {
   t_freeing = outer_;
+  ++generation_;
   if (is_forgotten_) Destroy(communicator_);
 }
 

@@ -29,12 +29,13 @@ class Communicator {
     if (handle == world_handle_) [[likely]]
       return *world_;
     const Cached& cached = t_cache[SlotOf(handle)];
-    // Relaxed: a thread can only hold a reused handle after synchronising with the one that made
-    // it.
-    const bool valid =
-        cached.handle == handle && cached.generation == generation_.load(std::memory_order_relaxed);
+    const bool valid = cached.handle == handle && cached.generation == generation();
     return valid ? *cached.communicator : Fetch(handle);
   }
+
+  // Changes when any handle comes to mean something else, since handles are reused at once.
+  // Relaxed: a thread can only hold a reused one after synchronising with the thread that made it.
+  static uint64_t generation() { return generation_.load(std::memory_order_relaxed); }
 
   // The world rank of one of the `peers`, or -1 if it belongs to another world.
   static int32_t WorldRank(MPI_Comm handle, int peer) {
@@ -91,7 +92,7 @@ class Communicator {
   [[gnu::cold]] void MapToWorld(MPI_Comm handle);
 
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Cached t_cache[4] = {};
-  // Handles are reused at once, so freeing any communicator empties every thread's cache.
+
   static inline constinit std::atomic<uint64_t> generation_{1};
   static inline constinit MPI_Comm world_handle_{};
   static inline constinit Communicator* world_ = nullptr;

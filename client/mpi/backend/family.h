@@ -1,7 +1,7 @@
 // A family is the calls whose arguments mean the same. It is a struct with one of these:
 //
-//   static void Count(Call&, arguments...)              runs after the call has succeeded
-//   static int Run(Call&, bare, arguments...)           makes the call itself
+//   static void Count(Call, arguments...)              runs after the call has succeeded
+//   static int Run(Call, bare, arguments...)           makes the call itself
 //   static int Intercept(CallKey, bare, arguments...)   the same, even while nothing is measured
 //
 // If it derives from On<N>, a call that succeeds is first charged to the communicator that is its
@@ -30,19 +30,21 @@ auto Last(auto... arguments) { return Nth<sizeof...(arguments) - 1>(arguments...
 
 // A call that moves none of the program's data.
 struct Timed {
-  static void Count(Call& /*call*/, auto... /*arguments*/) {}
+  static void Count(Call /*call*/, auto... /*arguments*/) {}
 };
 
 template <size_t kIndex>
 struct On : Timed {
-  static void Charge(Call& call, auto... arguments) {
-    call.Charge(Communicator::Of(Nth<kIndex>(arguments...)).label);
+  static void Charge(Call call, auto... arguments) {
+    const MPI_Comm comm = Nth<kIndex>(arguments...);
+    call.Charge(WordOf(comm), Communicator::generation(),
+                [comm]() -> const CommunicatorLabel& { return Communicator::Of(comm).label; });
   }
 };
 
 // Does what a family asks for after a success.
 template <class Family>
-void Account(Call& call, auto... arguments) {
+void Account(Call call, auto... arguments) {
   if constexpr (requires { Family::Charge(call, arguments...); })
     Family::Charge(call, arguments...);
   Family::Count(call, arguments...);
@@ -51,7 +53,7 @@ void Account(Call& call, auto... arguments) {
 // The nonblocking form of a family whose traffic is known when it is posted.
 template <class Family>
 struct Posted : Family {
-  static void Count(Call& call, auto... arguments) {
+  static void Count(Call call, auto... arguments) {
     Family::Count(call, arguments...);
     RememberActive(call, *Last(arguments...), Awaits::kNothing);
   }
@@ -61,7 +63,7 @@ struct Posted : Family {
 // family are given one of ours.
 template <class Family>
 struct WithStatus : Family {
-  static int Run(Call& call, auto bare, auto... arguments) {
+  static int Run(Call call, auto bare, auto... arguments) {
     MPI_Status own;
     std::tuple all(arguments...);
     MPI_Status*& status = std::get<sizeof...(arguments) - 1>(all);

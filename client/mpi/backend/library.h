@@ -42,6 +42,12 @@ void* Symbol() {
 // The library's own PMPI_`Name`, which nobody counts.
 #define BARE(Name) reinterpret_cast<decltype(&PMPI_##Name)>(Symbol<"PMPI_" #Name>())
 
+// For attributes. The predefined one is a symbol of the library in some MPIs.
+inline int NeverCopy(MPI_Comm, int, void*, void*, void*, int* copied) {
+  *copied = 0;
+  return MPI_SUCCESS;
+}
+
 // A status's length is read from its fields, which each ABI fixes: asking for it takes two calls.
 #ifdef OPEN_MPI
 

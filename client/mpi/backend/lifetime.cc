@@ -4,10 +4,13 @@
 
 #include "client/mpi/backend/completion.h"
 #include "client/mpi/backend/tree.h"
+#include "client/mpi/reduce.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
 namespace {
+
+constexpr Backend kBackend = {[](int comm) { return PlantTree(CommFromFortran(comm)); }, CarryMail};
 
 bool IsBehindAnotherTool() {
   return std::any_of(std::begin(kFunctionNames) + 1, std::end(kFunctionNames), IsOverridden);
@@ -32,13 +35,13 @@ void OnInitialized() {
   PrepareLibrary();
   CommonTypes::Prepare();
   Communicator::Prepare();
-  plant_tree = [](int comm) { return PlantTree(CommFromFortran(comm)); };
+  backend = &kBackend;
   // What a program spawns inherits its variables, but perhaps not its library.
   MPI_Comm parent = MPI_COMM_NULL;
   BARE(Comm_get_parent)(&parent);
   if (ReduceIs("mpi") && parent == MPI_COMM_NULL) PlantTree(MPI_COMM_WORLD);
   record::AfterMpiInit(rank, ranks, {library, std::strcspn(library, ",\n")});
-  mode = Mode::kOn;
+  SetMode(Mode::kOn);
 }
 
 }  // namespace ranktap::mpi::RANKTAP_MPI

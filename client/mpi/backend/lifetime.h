@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "client/mpi/backend.h"
 #include "client/mpi/backend/family.h"
-#include "client/mpi/reduce.h"
 #include "client/record/notice.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
@@ -21,12 +21,13 @@ struct Init {
     if (std::exchange(entered, true)) return bare(arguments...);
     record::BeforeMpiInit();
     // A rank's time starts when this returns, unless a region has started it already.
-    std::optional<Call> call;
-    if (record::t_recorder != nullptr) call.emplace(*record::t_recorder, key);
+    std::optional<Call::Timer> timer;
+    if (record::t_recorder != nullptr) timer.emplace(Call::Always(*record::t_recorder, key));
     const int error = bare(arguments...);
     if (error != MPI_SUCCESS) return error;
     OnInitialized();
-    if (!call && record::t_recorder != nullptr) Call::CountUntimed(*record::t_recorder, key);
+    if (!timer && record::t_recorder != nullptr)
+      Call::Always(*record::t_recorder, key).CountUntimed();
     return error;
   }
 };
@@ -34,7 +35,7 @@ struct Init {
 struct SessionInit {
   static int Intercept(CallKey /*key*/, auto bare, auto... arguments) {
     static constinit std::atomic<bool> said;
-    if (mode == Mode::kOff && record::IsMeasured() && !said.exchange(true)) {
+    if (CurrentMode() == Mode::kOff && record::IsMeasured() && !said.exchange(true)) {
       record::NoticeForJob(
           "the program uses MPI Sessions; only its calls between MPI_Init and MPI_Finalize are "
           "measured");
@@ -45,13 +46,13 @@ struct SessionInit {
 
 struct Finalize {
   [[gnu::always_inline]] static int Intercept(CallKey key, auto bare) {
-    record::Recorder* recorder = mode == Mode::kOff ? nullptr : record::ThisRecorder();
-    if (recorder == nullptr) return bare();
-    std::optional<Call> call(std::in_place, *recorder, key, mode == Mode::kPaused);
+    if (CurrentMode() == Mode::kOff) return bare();
+    std::optional<Call::Timer> timer;
+    if (const Call call = Call::Of(key)) timer.emplace(call);
     const int error = bare();
-    call.reset();
-    mode = Mode::kOff;
-    plant_tree = nullptr;
+    timer.reset();
+    SetMode(Mode::kOff);
+    backend = nullptr;
     if (error == MPI_SUCCESS) record::AfterMpiFinalize();
     return error;
   }
@@ -60,16 +61,16 @@ struct Finalize {
 struct Pcontrol {
   static int Intercept(CallKey /*key*/, auto bare, int level) {
     // Other levels are for other tools to give a meaning to.
-    if (mode != Mode::kOff && (level == 0 || level == 1))
-      mode = level == 0 ? Mode::kPaused : Mode::kOn;
-    if (mode == Mode::kPaused && record::ThisArena() != nullptr)
+    if (CurrentMode() != Mode::kOff && (level == 0 || level == 1))
+      SetMode(level == 0 ? Mode::kPaused : Mode::kOn);
+    if (CurrentMode() == Mode::kPaused && record::ThisArena() != nullptr)
       record::ThisArena()->Admit(segment::kPaused);
     return bare(level);
   }
 };
 
 struct Abort {
-  static int Run(Call& /*call*/, auto bare, MPI_Comm comm, int code) {
+  static int Run(Call /*call*/, auto bare, MPI_Comm comm, int code) {
     record::BeforeMpiAbort(code);
     return bare(comm, code);
   }

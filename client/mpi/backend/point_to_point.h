@@ -16,7 +16,7 @@ inline Traffic MessageTo(int peer, MPI_Comm comm, MPI_Count count, MPI_Datatype 
 }
 
 struct Send : On<5> {
-  static void Count(Call& call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
+  static void Count(Call call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
                     MPI_Comm comm, auto...) {
     if (peer != MPI_PROC_NULL) [[likely]]
       call.Add(MessageTo(peer, comm, count, type));
@@ -24,7 +24,7 @@ struct Send : On<5> {
 };
 
 struct SendInit : On<5> {
-  static void Count(Call& call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
+  static void Count(Call call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
                     MPI_Comm comm, MPI_Request* request) {
     RememberPersistent(call, *request, MessageTo(peer, comm, count, type));
   }
@@ -32,30 +32,30 @@ struct SendInit : On<5> {
 
 // A matched receive names a message, not a communicator.
 struct Mrecv {
-  static void Count(Call& call, auto... arguments) {
+  static void Count(Call call, auto... arguments) {
     call.Add(TrafficIn(*Last(arguments...), Awaits::kMessage));
   }
 };
 
 struct Imrecv {
-  static void Count(Call& call, auto... arguments) {
+  static void Count(Call call, auto... arguments) {
     RememberActive(call, *Last(arguments...), Awaits::kMessage);
   }
 };
 
 struct Recv : On<5> {
-  static void Count(Call& call, auto... arguments) { Mrecv::Count(call, arguments...); }
+  static void Count(Call call, auto... arguments) { Mrecv::Count(call, arguments...); }
 };
 
 struct Irecv : On<5> {
-  static void Count(Call& call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
+  static void Count(Call call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
                     MPI_Request* request) {
     RememberActive(call, *request, peer == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kMessage);
   }
 };
 
 struct RecvInit : On<5> {
-  static void Count(Call& call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
+  static void Count(Call call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
                     MPI_Request* request) {
     RememberPersistent(call, *request, {},
                        peer == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kMessage);
@@ -63,11 +63,11 @@ struct RecvInit : On<5> {
 };
 
 // The receiving half of an exchange, blocking or not.
-inline void Receive(Call& call, int /*from*/, MPI_Count, MPI_Datatype, const MPI_Status* status) {
+inline void Receive(Call call, int /*from*/, MPI_Count, MPI_Datatype, const MPI_Status* status) {
   Mrecv::Count(call, status);
 }
 
-inline void Receive(Call& call, int from, MPI_Count count, MPI_Datatype type,
+inline void Receive(Call call, int from, MPI_Count count, MPI_Datatype type,
                     const MPI_Request* handle) {
   Request* request =
       RememberActive(call, *handle, from == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kExchange);
@@ -76,7 +76,7 @@ inline void Receive(Call& call, int from, MPI_Count count, MPI_Datatype type,
 }
 
 struct Sendrecv : On<10> {
-  static void Count(Call& call, const void*, auto out_count, MPI_Datatype out_type, int to,
+  static void Count(Call call, const void*, auto out_count, MPI_Datatype out_type, int to,
                     int /*tag*/, void*, auto in_count, MPI_Datatype in_type, int from, int /*tag*/,
                     MPI_Comm comm, auto status_or_request) {
     Send::Count(call, nullptr, out_count, out_type, to, 0, comm);
@@ -85,7 +85,7 @@ struct Sendrecv : On<10> {
 };
 
 struct SendrecvReplace : On<7> {
-  static void Count(Call& call, void* buffer, auto count, MPI_Datatype type, int to, int tag,
+  static void Count(Call call, void* buffer, auto count, MPI_Datatype type, int to, int tag,
                     auto... rest) {
     Sendrecv::Count(call, buffer, count, type, to, tag, buffer, count, type, rest...);
   }
@@ -94,14 +94,14 @@ struct SendrecvReplace : On<7> {
 // All the partitions make one message, whose size both sides must state alike.
 
 struct PsendInit : On<6> {
-  static void Count(Call& call, const void*, int partitions, MPI_Count count, MPI_Datatype type,
+  static void Count(Call call, const void*, int partitions, MPI_Count count, MPI_Datatype type,
                     int peer, int /*tag*/, MPI_Comm comm, MPI_Info, MPI_Request* request) {
     RememberPersistent(call, *request, MessageTo(peer, comm, partitions * count, type));
   }
 };
 
 struct PrecvInit : On<6> {
-  static void Count(Call& call, void*, int partitions, MPI_Count count, MPI_Datatype type, int peer,
+  static void Count(Call call, void*, int partitions, MPI_Count count, MPI_Datatype type, int peer,
                     int /*tag*/, MPI_Comm, MPI_Info, MPI_Request* request) {
     RememberPersistent(call, *request,
                        {.received_bytes = Bytes(partitions * count, type),

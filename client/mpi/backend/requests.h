@@ -37,8 +37,12 @@ inline Request* EntryFor(MPI_Request handle) {
   return IsShared(handle) ? nullptr : request_table.FindOrAdd(WordOf(handle));
 }
 
+inline Request* KnownEntry(MPI_Request handle) {
+  return IsShared(handle) ? nullptr : request_table.Find(WordOf(handle));
+}
+
 // For a request that the call has just set going.
-inline Request* RememberActive(const Call& call, MPI_Request handle, Awaits awaits) {
+inline Request* RememberActive(Call call, MPI_Request handle, Awaits awaits) {
   Request* request = EntryFor(handle);
   if (request == nullptr) [[unlikely]]
     return nullptr;
@@ -49,7 +53,7 @@ inline Request* RememberActive(const Call& call, MPI_Request handle, Awaits awai
   return request;
 }
 
-inline void RememberPersistent(const Call& call, MPI_Request handle, const Traffic& each_start,
+inline void RememberPersistent(Call call, MPI_Request handle, const Traffic& each_start,
                                Awaits awaits = Awaits::kNothing) {
   if (Request* request = EntryFor(handle))
     *request = {call.origin(), awaits, false, true, each_start};

@@ -108,9 +108,6 @@ constinit Leader leader;
 // MPI_Finalize deletes MPI_COMM_SELF's attributes first, and the newest first; so the program's own
 // last messages come before ours.
 void FinishAtFinalize() {
-  const auto never_copy = [](MPI_Comm, int, void*, void*, void*, int* copied) {
-    return *copied = 0;
-  };
   const auto finish = [](MPI_Comm, int, void*, void*) {
     const record::ErrnoKeeper keeper;
     const std::lock_guard lock(leading);
@@ -118,7 +115,7 @@ void FinishAtFinalize() {
     return MPI_SUCCESS;
   };
   int key = 0;
-  BARE(Comm_create_keyval)(never_copy, finish, &key, nullptr);
+  BARE(Comm_create_keyval)(NeverCopy, finish, &key, nullptr);
   BARE(Comm_set_attr)(MPI_COMM_SELF, key, nullptr);
   BARE(Comm_free_keyval)(&key);
 }

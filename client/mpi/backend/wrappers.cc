@@ -10,7 +10,6 @@
 #include "client/mpi/backend/neighbourhood.h"
 #include "client/mpi/backend/one_sided.h"
 #include "client/mpi/backend/point_to_point.h"
-#include "client/mpi/backend/tree.h"
 #include "client/mpi/dispatch.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
@@ -23,13 +22,10 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
   if constexpr (requires { Family::Intercept(key, bare, arguments...); }) {
     return Family::Intercept(key, bare, arguments...);
   } else {
-    const Mode now = mode.load(std::memory_order_relaxed);
-    record::Recorder* recorder = now == Mode::kOff ? nullptr : record::ThisRecorder();
-    if (recorder == nullptr) [[unlikely]]
+    const Call call = Call::Of(key);
+    if (!call) [[unlikely]]
       return bare(arguments...);
-    Call call(*recorder, key, now == Mode::kPaused);
-    if (call.ShouldCarryMail()) [[unlikely]]
-      CarryMail();
+    const Call::Timer timer(call);
     if constexpr (requires { Family::Run(call, bare, arguments...); }) {
       return Family::Run(call, bare, arguments...);
     } else {
