@@ -115,6 +115,13 @@ absl::StatusOr<v1::ListRowsResponse> Client::ListRows(const v1::ListRowsRequest&
   return call().AllPages(&Query::ListRows, request);
 }
 
+absl::StatusOr<std::vector<v1::Event>> Client::ListEvents(const std::string& job) const {
+  v1::ListEventsRequest request;
+  request.set_job(job);
+  ASSIGN_OR_RETURN(const v1::ListEventsResponse all, call().AllPages(&Query::ListEvents, request));
+  return std::vector<v1::Event>(all.events().begin(), all.events().end());
+}
+
 absl::StatusOr<v1::Traffic> Client::GetTraffic(const v1::GetTrafficRequest& request) const {
   return call()(&Query::GetTraffic, request);
 }

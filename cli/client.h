@@ -39,6 +39,7 @@ class Client {
   absl::StatusOr<std::vector<v1::Rank>> ListRanks(const std::string& job) const;
   // All pages, as one.
   absl::StatusOr<v1::ListRowsResponse> ListRows(const v1::ListRowsRequest& request) const;
+  absl::StatusOr<std::vector<v1::Event>> ListEvents(const std::string& job) const;
   absl::StatusOr<v1::Traffic> GetTraffic(const v1::GetTrafficRequest& request) const;
   absl::Status ExportJob(const std::string& job, const std::string& format,
                          const std::function<absl::Status(const std::string&)>& sink) const;

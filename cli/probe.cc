@@ -73,8 +73,7 @@ void CheckDelivery(const Home& home, const fs::path& card_path, const fs::path& 
 
 absl::StatusOr<int> RunProbe(const Invocation& invocation) {
   const Home home{invocation.operands[0]};
-  const std::string renamed = Variable("RANKTAP_NODE");
-  Probe probe{renamed.empty() ? HostName() : renamed, absl::ToUnixSeconds(absl::Now())};
+  Probe probe{NodeName(), absl::ToUnixSeconds(absl::Now())};
   CheckRank(home, probe);
   CheckDelivery(home, invocation.operands[1], invocation.operands[2], probe);
   const std::string json =

@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/terminal.h"
@@ -11,6 +12,21 @@
 
 namespace ranktap::cli {
 namespace {
+
+absl::Status ShapeRegions(const Invocation& invocation, RegionView& view) {
+  view.is_flat = invocation.Has("flat");
+  if (const auto fault = view.SetColumns(invocation.Get("columns")))
+    return absl::InvalidArgumentError("--columns: " + *fault);
+  const std::string depth = invocation.Get("depth", absl::StrCat(view.depth));
+  if (!absl::SimpleAtoi(depth, &view.depth) || view.depth < 1)
+    return absl::InvalidArgumentError(
+        absl::StrCat("--depth: \"", depth, "\" is not a number of levels; try 2"));
+  const absl::StatusOr<absl::Duration> threshold = ParseDuration(invocation.Get("threshold", "0"));
+  if (!threshold.ok())
+    return absl::InvalidArgumentError(absl::StrCat("--threshold: ", threshold.status().message()));
+  view.threshold_ns = absl::ToDoubleNanoseconds(*threshold);
+  return absl::OkStatus();
+}
 
 absl::StatusOr<ReportOptions> OptionsOf(const Invocation& invocation) {
   ReportOptions options;
@@ -21,19 +37,47 @@ absl::StatusOr<ReportOptions> OptionsOf(const Invocation& invocation) {
     return absl::InvalidArgumentError(
         absl::StrCat("--top: \"", top, "\" is not a number of rows; try 20, or all"));
   }
-  const std::map<std::string, Order> orders = {
-      {"time", {}}, {"calls", {{kCalls}}}, {"bytes", Order::Bytes()}};
-  const std::string sort = invocation.Get("sort", "time");
-  const auto order = orders.find(absl::AsciiStrToLower(absl::StripAsciiWhitespace(sort)));
-  if (order == orders.end())
-    return absl::InvalidArgumentError(
-        absl::StrCat("--sort: \"", sort, "\" is not time, calls or bytes"));
-  options.order = order->second;
+  const std::string sort(
+      absl::StripAsciiWhitespace(absl::AsciiStrToLower(invocation.Get("sort", "time"))));
+  if (sort == "bytes") options.order = Order::Bytes();
+  if (sort == "calls") options.order = {{kCalls}};
+  if (options.regions.SetOrder(sort == "bytes" ? "sent_bytes" : sort))
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--sort: \"", sort, "\" is not time, calls, bytes, name or a column of regions"));
+  RETURN_IF_ERROR(ShapeRegions(invocation, options.regions));
   return options;
 }
 
+// `wanted` is an epoch's path, or the end of just one.
+absl::StatusOr<uint64_t> FindEpoch(const Client& client, const std::string& job,
+                                   const std::string& wanted) {
+  v1::ListRowsRequest request;
+  request.set_job(job);
+  request.add_kinds(v1::KIND_EPOCH);
+  ASSIGN_OR_RETURN(const v1::ListRowsResponse response, client.ListRows(request));
+  const Rows epochs(response, 0);
+  std::map<std::string, uint64_t> all;
+  std::map<std::string, uint64_t> matches;
+  for (const auto& [id, epoch] : epochs.paths()) {
+    std::string path = epoch.name;
+    for (auto up = epochs.paths().find(epoch.parent); up != epochs.paths().end();
+         up = epochs.paths().find(up->second.parent))
+      path = absl::StrCat(up->second.name, "/", path);
+    if (path == wanted) return id;
+    all[path] = id;
+    if (path.ends_with("/" + wanted)) matches[path] = id;
+  }
+  if (matches.size() == 1) return matches.begin()->second;
+  const std::string known =
+      absl::StrJoin(matches.empty() ? all : matches, ", ",
+                    [](std::string* text, const auto& entry) { *text += entry.first; });
+  return absl::InvalidArgumentError(
+      absl::StrCat("--epoch: \"", wanted, "\" ",
+                   all.empty() ? "is unknown: the job has no epochs" : "is not one of: ", known));
+}
+
 absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
-  ReportData data{.selection = invocation.Get("ranks")};
+  ReportData data{.selection = invocation.Get("ranks"), .epoch = invocation.Get("epoch")};
   const absl::StatusOr<RankList> ranks =
       invocation.Has("ranks") ? ParseRankList(data.selection) : RankList();
   if (!ranks.ok())
@@ -48,17 +92,24 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
                                                    data.job.ranks() - 1));
   }
 
+  ASSIGN_OR_RETURN(data.events, client.ListEvents(data.job.id()));
+  ASSIGN_OR_RETURN(const uint64_t epoch,
+                   data.epoch.empty() ? 0 : FindEpoch(client, data.job.id(), data.epoch));
   v1::ListRowsRequest rows;
   rows.set_job(data.job.id());
+  rows.set_epoch(epoch);
+  if (invocation.Has("flat")) rows.add_kinds(v1::KIND_NAME);
   *rows.mutable_ranks() = *ranks;
-  for (v1::Kind kind : {v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES,
-                        v1::KIND_DURATIONS, v1::KIND_COMMUNICATOR})
+  for (v1::Kind kind :
+       {v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES, v1::KIND_DURATIONS,
+        v1::KIND_COMMUNICATOR, v1::KIND_EPOCH, v1::KIND_PROFILER, v1::KIND_VALUE})
     rows.add_kinds(kind);
   ASSIGN_OR_RETURN(const v1::ListRowsResponse all_rows, client.ListRows(rows));
-  data.rows = Rows(all_rows);
+  data.rows = Rows(all_rows, epoch);
 
   v1::GetTrafficRequest traffic;
   traffic.set_job(data.job.id());
+  traffic.set_epoch(epoch);
   traffic.set_max_pairs(static_cast<int>(top));
   *traffic.mutable_ranks() = *ranks;
   ASSIGN_OR_RETURN(data.traffic, client.GetTraffic(traffic));
@@ -81,7 +132,15 @@ Command ReportCommand() {
           "ranktap report last --ranks 0-3 --sort bytes",
           {{"ranks", "LIST", "Only these ranks, such as 0-3,8"},
            {"top", "N", "The rows of each table: a number, or all; by default 10"},
-           {"sort", "KEY", "Order regions, functions and sites by time, calls or bytes"}},
+           {"sort", "KEY",
+            "Order regions, functions and sites by time, calls or bytes; or regions by name or by "
+            "any column"},
+           {"epoch", "PATH", "Only what happened in this epoch, such as spin-up/ocean"},
+           {"flat", "", "One row for each name of a region, instead of the tree"},
+           {"columns", "LIST",
+            "The columns of regions, such as calls,time.max,shortest_call,call_deviation"},
+           {"depth", "N", "Regions down to this level only"},
+           {"threshold", "TIME", "Fold regions with less mean time into one row"}},
           Report};
 }
 

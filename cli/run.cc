@@ -74,7 +74,7 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
                                  Variable("MPI_LOCALRANKID") + Variable("SLURM_LOCALID");
   if (local_rank.find_first_not_of('0') == std::string::npos)
     Say(absl::StrCat("this node is not measured: ", environment.status().message()));
-  Become({invocation.operands});
+  Become({invocation.operands, ForAnyProgram()});
 }
 
 absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
@@ -83,6 +83,10 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
     Say(found.message());
     return absl::IsNotFound(found) ? 127 : 126;
   }
+  if (invocation.settings.disable) {
+    setenv("RANKTAP_DISABLE", "yes", 1);
+    Become({command, ForAnyProgram()});
+  }
   if (record::LauncherRank() >= 0 && LauncherOf(command) == Launcher::kUnknown)
     BecomeRank(invocation);
   Plan plan;
@@ -90,7 +94,7 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
     Say(absl::StrCat("the job is not measured: ", status.message()));
     // Or a program that links the library would try by itself, and warn again.
     for (const Setting& setting : AllSettings()) unsetenv(setting.Variable().c_str());
-    Become({command});
+    Become({command, ForAnyProgram()});
   }
   const int status = RunToEnd(plan.launch);
   CloseRun(plan.run, status);

@@ -1,41 +1,14 @@
-// Text for people. All of it passes through Printable(), since names come from programs.
-
 #pragma once
-
-#include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "core/text_table.h"
 
 namespace ranktap::cli {
 
-inline constexpr size_t kColumns = 100;
-
-// One line on stderr, after "ranktap: ".
+// One line on stderr, after "ranktap: ", with nothing in it that would steer a terminal.
 void Say(absl::string_view line);
 // To stdout, as it is.
 absl::Status Print(absl::string_view text);
-
-// Lines of at most kColumns: `lead` and then the words of `text`, which hang under each other.
-std::string Wrap(absl::string_view lead, absl::string_view text);
-
-// At most `width` columns; a longer text loses its middle.
-std::string Shorten(absl::string_view text, size_t width);
-
-// Columns that fit in kColumns: the widest text gives way. Headings that start with '>' are for
-// figures, which are set to the right and never cut.
-class TextTable {
- public:
-  explicit TextTable(std::vector<std::string> headings);
-
-  void Add(std::vector<std::string> cells);
-  size_t size() const { return rows_.size() - 1; }
-  std::string Render() const;
-
- private:
-  std::vector<bool> is_figure_;
-  std::vector<std::vector<std::string>> rows_;
-};
 
 }  // namespace ranktap::cli

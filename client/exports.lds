@@ -4,6 +4,7 @@
     MPI_*;
     PMPI_*;
     mpi_*;
+    kokkosp_*;
   local:
     *;
 };

@@ -19,7 +19,7 @@ std::optional<Metric> MetricNamed(const std::string& name) {
 }
 
 bool IsZero(uint64_t value) { return value == 0; }
-bool IsZero(const Spread& spread) { return spread.max == 0; }
+bool IsZero(const Spread& spread) { return spread.min == 0 && spread.max == 0; }
 
 void Append(uint64_t value, v1::Table::Column& column) { column.add_total(value); }
 void Append(const Spread& spread, v1::Table::Column& column) {
@@ -109,9 +109,15 @@ SpreadMap Encode(const Spreads& spreads) {
     const Spread& spread = spreads[metric];
     if (IsZero(spread)) continue;
     v1::Spread& encoded = map[NameOf(metric)];
-    encoded.set_total(spread.total);
-    encoded.set_min(spread.min);
-    encoded.set_max(spread.max);
+    if (kMetrics[metric].is_real()) {
+      encoded.set_real_total(NumberIn(spread.total, metric));
+      encoded.set_real_min(NumberIn(spread.min, metric));
+      encoded.set_real_max(NumberIn(spread.max, metric));
+    } else {
+      encoded.set_total(spread.total);
+      encoded.set_min(spread.min);
+      encoded.set_max(spread.max);
+    }
     encoded.set_min_rank(spread.min_rank);
     encoded.set_max_rank(spread.max_rank);
   }
@@ -147,17 +153,31 @@ Figures Decode(const FigureMap& map) {
 Spreads Decode(const SpreadMap& map, uint64_t ranks) {
   Spreads spreads{.ranks = ranks};
   for (const auto& [name, spread] : map) {
-    if (const auto metric = MetricNamed(name)) {
-      spreads[*metric] = {spread.total(), spread.min(), spread.max(), spread.min_rank(),
-                          spread.max_rank()};
-    }
+    const auto metric = MetricNamed(name);
+    if (!metric) continue;
+    const auto word = [&](uint64_t count, double real) {
+      return kMetrics[*metric].is_real() ? std::bit_cast<uint64_t>(real) : count;
+    };
+    spreads[*metric] = {
+        word(spread.total(), spread.real_total()), word(spread.min(), spread.real_min()),
+        word(spread.max(), spread.real_max()), spread.min_rank(), spread.max_rank()};
   }
   return spreads;
 }
 
+static_assert(static_cast<int>(PathKind::kName) == v1::KIND_NAME && v1::KIND_NAME == v1::Kind_MAX);
+
+v1::Path Encode(const Path& path) {
+  return MakePath(path.parent, static_cast<v1::Kind>(path.kind), path.name, path.offset);
+}
+
+Path Decode(const v1::Path& path) {
+  return {path.parent(), static_cast<PathKind>(path.kind()), path.name(), path.source().offset()};
+}
+
 v1::Path MakePath(uint64_t parent, v1::Kind kind, absl::string_view name, uint64_t offset) {
   v1::Path path;
-  path.set_id(Mix(Mix(Mix(parent, kind), Hash({name.data(), name.size()})), offset));
+  path.set_id(PathId(parent, static_cast<PathKind>(kind), {name.data(), name.size()}, offset));
   path.set_parent(parent);
   path.set_kind(kind);
   path.set_name(name.data(), name.size());

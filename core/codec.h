@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "core/path.h"
 #include "core/table.h"
 #include "ranktap/v1/ingest.pb.h"
 
@@ -32,6 +33,9 @@ Profile DecodeProfile(const v1::Table& table);
 Summary DecodeSummary(const v1::Table& table);
 Figures Decode(const FigureMap& map);
 Spreads Decode(const SpreadMap& map, uint64_t ranks);
+
+v1::Path Encode(const Path& path);
+Path Decode(const v1::Path& path);
 
 // A path with its id filled in.
 v1::Path MakePath(uint64_t parent, v1::Kind kind, absl::string_view name, uint64_t offset = 0);

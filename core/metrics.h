@@ -26,12 +26,36 @@ enum Metric : uint8_t {
   kWrittenBytes,
   kPeakRss,
   kTreeTime,
+  kEndedCalls,
+  kEndedTime,
+  kSquaredTime,
+  kShortestCall,
+  kLongestCall,
+  kResidentChange,
+  kVirtualChange,
+  kPeakChange,
+  kFlops,
+  kAccesses,
+  kAccessedBytes,
+  kOwnGauge,
+  kValue,
   kMetricCount,
 };
 
+// What a metric's 64 bits hold, and how two of its values combine.
+enum class Rule : uint8_t {
+  kSum,    // A count.
+  kPeak,   // The greater counts.
+  kLeast,  // The lesser counts; zero is none.
+  kReal,   // A double, which adds.
+  kLevel,  // A double that replaces the one before it in time. Over ranks it adds, for the mean.
+};
+
 struct MetricInfo {
+  constexpr bool is_real() const { return rule == Rule::kReal || rule == Rule::kLevel; }
+
   std::string_view name;
-  bool is_peak = false;  // Two values combine to the greater, not to their sum.
+  Rule rule = Rule::kSum;
 };
 
 inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
@@ -48,13 +72,34 @@ inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
     {"received_messages"},
     {"read_bytes"},
     {"written_bytes"},
-    {"peak_rss_bytes", true},
+    {"peak_rss_bytes", Rule::kPeak},
     {"tree_time_ns"},
+    {"ended_calls"},
+    {"ended_time_ns"},
+    {"squared_time_ns2", Rule::kReal},
+    {"shortest_call_ns", Rule::kLeast},
+    {"longest_call_ns", Rule::kPeak},
+    {"resident_change_bytes", Rule::kReal},
+    {"virtual_change_bytes", Rule::kReal},
+    {"peak_change_bytes", Rule::kReal},
+    {"flops", Rule::kReal},
+    {"accesses", Rule::kReal},
+    {"accessed_bytes", Rule::kReal},
+    {"gauge", Rule::kReal},
+    {"value", Rule::kLevel},
 }};
 
 // What calls move, and so regions and ranks too.
 inline constexpr Metric kTrafficMetrics[] = {kSentBytes,        kReceivedBytes, kSentMessages,
                                              kReceivedMessages, kReadBytes,     kWrittenBytes};
+
+// Of a region's single calls. The history leaves them out.
+inline constexpr Metric kCallMetrics[] = {kEndedCalls, kEndedTime, kSquaredTime, kShortestCall,
+                                          kLongestCall};
+
+// What gauges read beside time. Like it, they include the regions inside.
+inline constexpr std::array kGaugeMetrics = {kCpuTime, kResidentChange, kVirtualChange, kPeakChange,
+                                             kFlops,   kAccesses,       kAccessedBytes, kOwnGauge};
 
 // Every metric, for range-based loops.
 inline constexpr std::array<Metric, kMetricCount> kAllMetrics = [] {

@@ -11,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/gauge_list.h"
 #include "core/home.h"
 #include "core/status.h"
 #include "core/system.h"
@@ -64,6 +65,12 @@ absl::Status ParseReduce(absl::string_view text, Settings& settings) {
   if (word != "auto" && word != "mpi" && word != "node") return IsNot(text, "auto, mpi or node");
   settings.reduce = word == "mpi" ? Reduce::kMpi : word == "node" ? Reduce::kNode : Reduce::kAuto;
   return absl::OkStatus();
+}
+
+// Only ranks use it.
+absl::Status CheckGauges(absl::string_view text, Settings& /*settings*/) {
+  return ParseGauges({text.data(), text.size()}) ? absl::OkStatus()
+                                                 : IsNot(text, "a list of cpu, memory and flops");
 }
 
 absl::Status ParseListen(absl::string_view text, Settings& settings) {
@@ -126,6 +133,10 @@ const std::vector<Setting>& AllSettings() {
        "job in MPI_Init if any rank lacks ranktap's library; `node` sends each straight; `auto` is "
        "`mpi` only where every rank is sure to have it",
        ParseReduce},
+      {"gauges", "LIST", "", "run env",
+       "What regions read beside time: any of cpu, memory and flops", CheckGauges},
+      {"disable", "", "no", "run env", "Record nothing, even in a program that links the library",
+       ParseSwitch<&Settings::disable>},
       {"quiet", "", "no", "run", "Print warnings only", ParseSwitch<&Settings::quiet>},
       {"listen", "ADDRESS", "127.0.0.1", "serve",
        "Where the dashboard listens; off loopback it speaks HTTPS", ParseListen},

@@ -24,6 +24,7 @@ struct Settings {
   std::string name;
   absl::Duration period;
   Reduce reduce = Reduce::kAuto;
+  bool disable = false;
   bool quiet = false;
   std::string listen;
   int http_port = 0;

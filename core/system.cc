@@ -14,6 +14,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/descriptor.h"
+#include "core/text.h"
 
 namespace ranktap {
 
@@ -98,6 +99,11 @@ std::string HostName() {
   utsname names{};
   uname(&names);
   return names.nodename;
+}
+
+std::string NodeName() {
+  const std::string name = Variable("RANKTAP_NODE");
+  return ValidUtf8(name.empty() ? HostName() : name);
 }
 
 std::string UserName() {

@@ -33,6 +33,8 @@ std::string Variable(const char* name);
 // The id that Slurm, PBS, LSF or Grid Engine gave the job that we are in, or empty.
 std::string BatchJobId();
 std::string HostName();
+// RANKTAP_NODE, or else the host's name.
+std::string NodeName();
 std::string UserName();
 // From the kernel's generator, so fit for secrets.
 std::string RandomHex(size_t bytes);

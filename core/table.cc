@@ -1,15 +1,43 @@
 #include "core/table.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace ranktap {
 namespace {
 
 uint64_t Combine(Metric metric, uint64_t left, uint64_t right) {
-  return kMetrics[metric].is_peak ? std::max(left, right) : left + right;
+  if (left == 0 || right == 0) return left | right;
+  switch (kMetrics[metric].rule) {
+    case Rule::kSum:
+      return left + right;
+    case Rule::kPeak:
+      return std::max(left, right);
+    case Rule::kLeast:
+      return std::min(left, right);
+    default:
+      return std::bit_cast<uint64_t>(NumberIn(left, metric) + NumberIn(right, metric));
+  }
+}
+
+// Words in the order of their numbers.
+uint64_t Ordinal(Metric metric, uint64_t word) {
+  constexpr uint64_t kSign = uint64_t{1} << 63;
+  if (!kMetrics[metric].is_real()) return word;
+  if (std::isnan(NumberIn(word, metric))) return UINT64_MAX;
+  return (word & kSign) != 0 ? ~word : word | kSign;
 }
 
 }  // namespace
+
+void Figures::SetNumber(Metric metric, double number) {
+  if (kMetrics[metric].is_real()) {
+    values[metric] = number == 0 ? 0 : std::bit_cast<uint64_t>(number);
+  } else {
+    values[metric] = number > 0 ? static_cast<uint64_t>(std::min(number, 1e19)) : 0;
+  }
+}
 
 void Figures::Merge(const Figures& other) {
   for (Metric metric : kAllMetrics) values[metric] = Combine(metric, values[metric], other[metric]);
@@ -18,7 +46,10 @@ void Figures::Merge(const Figures& other) {
 Figures Figures::Since(const Figures& earlier) const {
   Figures change = *this;
   for (Metric metric : kAllMetrics) {
-    if (!kMetrics[metric].is_peak) change[metric] -= earlier[metric];
+    if (kMetrics[metric].rule == Rule::kSum) change[metric] -= earlier[metric];
+    if (kMetrics[metric].rule == Rule::kReal)
+      change.SetNumber(
+          metric, values[metric] == earlier[metric] ? 0 : Number(metric) - earlier.Number(metric));
   }
   return change;
 }
@@ -42,11 +73,13 @@ void Spreads::Merge(const Spreads& other) {
     Spread& ours = values[metric];
     const Spread& theirs = other[metric];
     ours.total = Combine(metric, ours.total, theirs.total);
-    if (theirs.min < ours.min || (theirs.min == ours.min && theirs.min_rank < ours.min_rank)) {
+    if (std::pair(Ordinal(metric, theirs.min), theirs.min_rank) <
+        std::pair(Ordinal(metric, ours.min), ours.min_rank)) {
       ours.min = theirs.min;
       ours.min_rank = theirs.min_rank;
     }
-    if (theirs.max > ours.max || (theirs.max == ours.max && theirs.max_rank < ours.max_rank)) {
+    if (std::pair(Ordinal(metric, ours.max), theirs.max_rank) <
+        std::pair(Ordinal(metric, theirs.max), ours.max_rank)) {
       ours.max = theirs.max;
       ours.max_rank = theirs.max_rank;
     }

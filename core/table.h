@@ -1,11 +1,13 @@
 // The one table of figures, and its merge.
 //
 // The merge is associative and commutative, so ranks into a node, nodes up the tree, late arrivals
-// and periods into coarser ones give the same result in any order.
+// and periods into coarser ones give the same result in any order. Sums of doubles may differ in
+// their last bits.
 
 #pragma once
 
 #include <array>
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <unordered_map>
@@ -16,20 +18,29 @@
 
 namespace ranktap {
 
+inline double NumberIn(uint64_t word, Metric metric) {
+  return kMetrics[metric].is_real() ? std::bit_cast<double>(word) : static_cast<double>(word);
+}
+
 // One rank's value of every metric.
 struct Figures {
   uint64_t& operator[](Metric metric) { return values[metric]; }
   uint64_t operator[](Metric metric) const { return values[metric]; }
   bool operator==(const Figures&) const = default;
 
+  // For any metric, real or not.
+  double Number(Metric metric) const { return NumberIn(values[metric], metric); }
+  void SetNumber(Metric metric, double number);
+
   void Merge(const Figures& other);
-  // What was added since `earlier`, which must not be ahead in any sum. Peaks stay as they are.
+  // What was added since `earlier`, which must not be ahead in any count. Extremes and levels stay
+  // as they are.
   Figures Since(const Figures& earlier) const;
 
   std::array<uint64_t, kMetricCount> values{};
 };
 
-// One metric over several ranks. Ties go to the lowest rank.
+// One metric over several ranks. Ties go to the lowest rank, and a NaN is the greatest double.
 struct Spread {
   bool operator==(const Spread&) const = default;
 

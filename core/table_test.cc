@@ -57,6 +57,24 @@ TEST(Figures, PeaksAreNeitherAddedNorSubtracted) {
   EXPECT_EQ(early, late);
 }
 
+TEST(Spreads, OrdersSignedNumbersAndPutsNanLast) {
+  Spreads merged;
+  int rank = 0;
+  for (double number : {-1.0, 0.0, -3.0, 2.0}) {
+    Figures figures;
+    figures.SetNumber(kValue, number);
+    merged.Merge(Spreads::Of(rank++, figures));
+  }
+  EXPECT_EQ(NumberIn(merged[kValue].total, kValue), -2);
+  EXPECT_EQ(merged[kValue].min_rank, 2);
+  EXPECT_EQ(merged[kValue].max_rank, 3);
+  Figures diverged;
+  diverged.SetNumber(kValue, -std::numeric_limits<double>::quiet_NaN());
+  merged.Merge(Spreads::Of(9, diverged));
+  EXPECT_EQ(merged[kValue].min_rank, 2);
+  EXPECT_EQ(merged[kValue].max_rank, 9);
+}
+
 TEST(Table, RowsAreMatchedByKeyAndNotByPosition) {
   Summary left;
   left[{1}] = Timed(0, 10);

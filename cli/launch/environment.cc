@@ -10,6 +10,20 @@
 
 namespace ranktap::cli {
 
+namespace {
+
+std::string ListWith(const char* variable, const std::string& last) {
+  const std::string theirs = Variable(variable);
+  return absl::StrContains(theirs, last) ? theirs
+                                         : absl::StrCat(theirs, theirs.empty() ? "" : ":", last);
+}
+
+}  // namespace
+
+Variables ForAnyProgram() {
+  return {{"PYTHONPATH", ListWith("PYTHONPATH", Installation::OfThisCommand().python())}};
+}
+
 absl::StatusOr<RankEnvironment> RankEnvironment::For(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   ASSIGN_OR_RETURN(const fs::path library, Installation::OfThisCommand().Preload(settings.home));
@@ -26,17 +40,15 @@ absl::StatusOr<RankEnvironment> RankEnvironment::For(const Invocation& invocatio
 
 Variables RankEnvironment::ForRank() const {
   Variables variables = ours;
+  variables.merge(ForAnyProgram());
   // The user's own preloads keep their place in front: a sanitizer's runtime insists on it.
-  const std::string theirs = Variable("LD_PRELOAD");
-  variables["LD_PRELOAD"] = absl::StrContains(theirs, library)
-                                ? theirs
-                                : absl::StrCat(theirs, theirs.empty() ? "" : ":", library);
+  variables["LD_PRELOAD"] = ListWith("LD_PRELOAD", library);
   return variables;
 }
 
 Variables RankEnvironment::ForLauncher() const {
   Variables variables = ForRank();
-  variables.merge(ForkAgentVariables(ours, library));
+  variables.merge(ForkAgentVariables(ours, library, Installation::OfThisCommand().python()));
   const std::string epilog = Installation::OfThisCommand().task_epilog();
   const std::string theirs = Variable("SLURM_TASK_EPILOG");
   variables["SLURM_TASK_EPILOG"] = epilog;
@@ -46,7 +58,11 @@ Variables RankEnvironment::ForLauncher() const {
 }
 
 Launch RankEnvironment::ToLaunch(const Words& command) const {
-  return {WithForwarding(LauncherOf(command), command, ours, library), ForLauncher()};
+  Variables forwarded = ours;
+  if (absl::c_none_of(
+          command, [](const std::string& word) { return absl::StrContains(word, "PYTHONPATH"); }))
+    forwarded["PYTHONPATH"] = Installation::OfThisCommand().python();
+  return {WithForwarding(LauncherOf(command), command, forwarded, library), ForLauncher()};
 }
 
 bool AllRanksHaveTheLibrary(const Words& command) {

@@ -12,6 +12,9 @@ namespace ranktap::cli {
 // The variable by which the jobs of one run are found again.
 inline constexpr char kRunIdVariable[] = "RANKTAP_RUN_ID";
 
+// What a program needs even if it is not measured: the way to the Python package.
+Variables ForAnyProgram();
+
 struct RankEnvironment {
   // With the invocation's settings, however they were given.
   static absl::StatusOr<RankEnvironment> For(const Invocation& invocation);

@@ -21,6 +21,7 @@ constexpr char kForkAgent[] =
 // The program is sought as mpirun seeks it, and inherits no child or descriptor of the script's.
 constexpr char kScript[] = R"sh(
 wait $! 2>/dev/null; eval "exec ${BASH_SOURCE##*/}<&-";
+case :${PYTHONPATH-}: in *:"$ranktap_python":*) ;; *) export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$ranktap_python ;; esac;
 ranktap_error=$(LD_PRELOAD=$ranktap_library /bin/true 2>&1);
 if [ -z "$ranktap_error" ]; then
   case :${LD_PRELOAD-}: in *:"$ranktap_library":*) ;; *) export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$ranktap_library ;; esac;
@@ -32,9 +33,11 @@ exec -a "$0" "$(PATH=${OMPI_exec_path:+$OMPI_exec_path:}$PATH:. type -P -- "$0" 
 
 }  // namespace
 
-Variables ForkAgentVariables(const Variables& ours, const std::string& library) {
+Variables ForkAgentVariables(const Variables& ours, const std::string& library,
+                             const std::string& python) {
   if (access("/bin/bash", X_OK) != 0) return {};
-  std::string script = absl::StrCat("ranktap_library=", ShellLine({library}), ";");
+  std::string script = absl::StrCat("ranktap_library=", ShellLine({library}),
+                                    "; ranktap_python=", ShellLine({python}), ";");
   // What the rank has been given already, by a script or by -x, stands.
   for (const auto& [name, value] : ours) {
     absl::StrAppend(&script, " [ -n \"${", name, "+set}\" ] || export ", name, "=",

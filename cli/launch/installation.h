@@ -11,6 +11,7 @@ struct Installation {
 
   fs::path command() const { return prefix / "bin/ranktap"; }
   fs::path agent() const { return prefix / "libexec/ranktap/ranktap-agent"; }
+  fs::path python() const { return prefix / "lib/ranktap/python"; }
   fs::path task_epilog() const { return prefix / "libexec/ranktap/task-epilog"; }
 
   // Fails if this process's limits would keep a rank from sharing its figures.

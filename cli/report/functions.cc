@@ -8,7 +8,7 @@ namespace {
 // The functions that communicate, or those that use files.
 std::string Functions(const ReportData& data, const ReportOptions& options, bool of_files) {
   const Rows& rows = data.rows;
-  auto functions = rows.Children(0, v1::KIND_FUNCTION, options.order);
+  auto functions = rows.Children(rows.top(), v1::KIND_FUNCTION, options.order);
   std::erase_if(functions, [=](const Rows::Row* row) {
     return row->about.name().starts_with("MPI_File_") != of_files;
   });

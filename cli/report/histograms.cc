@@ -44,7 +44,7 @@ Sparkline SparklineOf(const std::vector<const Rows::Row*>& rows, std::string (*f
 }  // namespace
 
 std::string HistogramsSection(const ReportData& data, const ReportOptions& options) {
-  const auto functions = data.rows.Children(0, v1::KIND_FUNCTION, options.order);
+  const auto functions = data.rows.Children(data.rows.top(), v1::KIND_FUNCTION, options.order);
   TextTable table({"function", ">sizes", "", ">durations", ""});
   for (size_t i = 0; i < std::min(functions.size(), options.top); ++i) {
     const v1::Row& function = functions[i]->about;

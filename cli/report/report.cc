@@ -50,6 +50,9 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
                  absl::StrCat(FormatShare(job.windows_by_tree(), windows), " of ",
                               FormatCount(windows), " came by the tree, and the rest straight"));
   }
+  if (job.has_progress()) text += Wrap("Progress ", ProgressOf(job));
+  if (!data.epoch.empty())
+    text += Wrap("Epoch    ", data.epoch + " only, in all tables below but that of ranks");
   if (!data.selection.empty())
     text += Wrap("Below    ", absl::StrCat("ranks ", data.selection, " only"));
   return text + Notices(data);
@@ -60,8 +63,9 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
 std::string RenderReport(const ReportData& data, const ReportOptions& options) {
   std::string text;
   for (const auto section :
-       {Opening, RanksSection, RegionsSection, FunctionsSection, FilesSection, SitesSection,
-        StretchesSection, PeersSection, CommunicatorsSection, HistogramsSection}) {
+       {Opening, RanksSection, ValuesSection, MarksSection, EpochsSection, RegionsSection,
+        FunctionsSection, FilesSection, SitesSection, StretchesSection, PeersSection,
+        CommunicatorsSection, HistogramsSection}) {
     const std::string part = section(data, options);
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/report/rows.h"
+#include "core/region_report.h"
 #include "ranktap/v1/model.pb.h"
 
 namespace ranktap::cli {
@@ -13,7 +14,9 @@ namespace ranktap::cli {
 struct ReportData {
   v1::Job job;
   std::string selection;  // The ranks that the rest is of, as the user typed them; empty for all.
+  std::string epoch;      // The same for the epoch.
   std::vector<v1::Rank> ranks;
+  std::vector<v1::Event> events;
   Rows rows;
   v1::Traffic traffic;
 };
@@ -21,6 +24,7 @@ struct ReportData {
 struct ReportOptions {
   size_t top = 10;  // Rows of each table, and children of each region.
   Order order;
+  RegionView regions;
 };
 
 std::string RenderReport(const ReportData& data, const ReportOptions& options);

@@ -6,9 +6,13 @@
 
 namespace ranktap::cli {
 
-Rows::Rows(const v1::ListRowsResponse& response) : ranks_(response.ranks()) {
-  for (const v1::Row& row : response.rows())
-    by_parent_.emplace(row.parent(), Row{row, Decode(row.figures(), row.ranks())});
+Rows::Rows(const v1::ListRowsResponse& response, uint64_t epoch)
+    : ranks_(response.ranks()), top_(epoch) {
+  for (const v1::Row& row : response.rows()) {
+    const Spreads& figures = summary_[{row.id(), row.index()}] = Decode(row.figures(), row.ranks());
+    paths_[row.id()] = {row.parent(), static_cast<PathKind>(row.kind()), row.name()};
+    by_parent_.emplace(row.parent(), Row{row, figures});
+  }
 }
 
 std::vector<const Rows::Row*> Rows::Children(uint64_t parent, v1::Kind kind) const {

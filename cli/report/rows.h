@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/path.h"
 #include "core/table.h"
 #include "ranktap/v1/query.pb.h"
 
@@ -21,17 +22,24 @@ class Rows {
   };
 
   Rows() = default;
-  explicit Rows(const v1::ListRowsResponse& response);
+  Rows(const v1::ListRowsResponse& response, uint64_t epoch);
 
   // How many ranks were merged.
   int ranks() const { return ranks_; }
+  // The parent of the rows at the top: the epoch that they are of, or zero.
+  uint64_t top() const { return top_; }
+  const Summary& summary() const { return summary_; }
+  const Paths& paths() const { return paths_; }
 
-  // The greatest first, by time unless told. A parent of zero gives the rows at the top.
+  // The greatest first, by time unless told.
   std::vector<const Row*> Children(uint64_t parent, v1::Kind kind) const;
   std::vector<const Row*> Children(uint64_t parent, v1::Kind kind, const Order& order) const;
 
  private:
   int ranks_ = 0;
+  uint64_t top_ = 0;
+  Summary summary_;
+  Paths paths_;
   std::multimap<uint64_t, Row> by_parent_;
 };
 

@@ -12,6 +12,9 @@ namespace ranktap::cli {
 using Section = std::string(const ReportData& data, const ReportOptions& options);
 
 Section RanksSection;
+Section EpochsSection;
+Section ValuesSection;
+Section MarksSection;
 Section RegionsSection;
 Section FunctionsSection;
 Section FilesSection;

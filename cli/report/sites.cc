@@ -14,7 +14,7 @@ struct Site {
 
 std::vector<Site> SitesBy(const Rows& rows, const Order& order) {
   std::vector<Site> sites;
-  for (const Rows::Row* function : rows.Children(0, v1::KIND_FUNCTION)) {
+  for (const Rows::Row* function : rows.Children(rows.top(), v1::KIND_FUNCTION)) {
     for (const Rows::Row* site : rows.Children(function->about.id(), v1::KIND_SITE))
       sites.push_back({function->about.name(), site});
   }

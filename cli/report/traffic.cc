@@ -23,7 +23,7 @@ std::string PeersSection(const ReportData& data, const ReportOptions& /*options*
 }
 
 std::string CommunicatorsSection(const ReportData& data, const ReportOptions& options) {
-  const auto communicators = data.rows.Children(0, v1::KIND_COMMUNICATOR);
+  const auto communicators = data.rows.Children(data.rows.top(), v1::KIND_COMMUNICATOR);
   TextTable table({"name or origin", ">size", ">calls", ">mean time", ">max [rank]"});
   for (size_t i = 0; i < std::min(communicators.size(), options.top); ++i) {
     const auto& [about, figures] = *communicators[i];

@@ -15,6 +15,20 @@ std::string LocalTime(const google::protobuf::Timestamp& time) {
   return absl::FormatTime("%Y-%m-%d %H:%M:%S", FromProto(time), absl::LocalTimeZone());
 }
 
+std::string ProgressOf(const v1::Job& job) {
+  const v1::Progress& progress = job.progress();
+  std::string text = FormatNumber(progress.done());
+  if (progress.total() > 0)
+    text = absl::StrCat(FormatShare(progress.done(), progress.total()), " (", text, " of ",
+                        FormatNumber(progress.total()), ")");
+  if (progress.per_second() > 0)
+    absl::StrAppend(&text, " at ", FormatNumber(progress.per_second()), " a second");
+  if (progress.remaining_ns() == 0 || job.state() != v1::Job::RUNNING) return text;
+  const absl::Time end = FromProto(job.update_time()) + absl::Nanoseconds(progress.remaining_ns());
+  return absl::StrCat(text, "; ", FormatTime(progress.remaining_ns()), " left, until ",
+                      LocalTime(ToProto(end)));
+}
+
 std::string Headline(const v1::Job& job) {
   const bool is_whole = job.measured_ranks() == job.ranks();
   return absl::StrCat(

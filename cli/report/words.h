@@ -12,6 +12,8 @@ namespace ranktap::cli {
 std::string StateOf(const v1::Job& job);
 // "2026-03-01 14:05:09".
 std::string LocalTime(const google::protobuf::Timestamp& time);
+// "42% (420 of 1,000) at 3.20 a second; 181 s left, until 2026-03-01 14:05:09".
+std::string ProgressOf(const v1::Job& job);
 // "lmp (3fa2c01d9e77): finished, 61.2 s, 2 ranks on 1 node".
 std::string Headline(const v1::Job& job);
 

@@ -62,9 +62,4 @@ v1::Job DescribeJob(const std::string& id, const segment::Header& header,
   return job;
 }
 
-std::string NodeName() {
-  const std::string name = Variable("RANKTAP_NODE");
-  return ValidUtf8(name.empty() ? HostName() : name);
-}
-
 }  // namespace ranktap::agent

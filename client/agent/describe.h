@@ -16,6 +16,4 @@ std::string JobId(uint64_t job_key, int pid, const segment::Header& header);
 
 v1::Job DescribeJob(const std::string& id, const segment::Header& header, const Settings& settings);
 
-std::string NodeName();
-
 }  // namespace ranktap::agent

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "client/agent/describe.h"
+#include "core/clock.h"
+#include "core/codec.h"
 #include "core/hash.h"
 
 namespace ranktap::agent {
@@ -19,18 +21,29 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
 }
 
 void Node::Admit(Rank& rank) {
-  rank.Begin([this](v1::Path path, std::string_view module) {
+  rank.Begin([this](const Path& path, std::string_view module) {
     if (!known_paths_.insert(path.id()).second) return;
-    if (path.has_source()) symbolizer_.Resolve(std::string(module), *path.mutable_source());
-    *pending_.add_paths() = std::move(path);
+    v1::Path& added = *pending_.add_paths() = Encode(path);
+    if (added.has_source()) symbolizer_.Resolve(std::string(module), *added.mutable_source());
   });
   ranks_.push_back(&rank);
   window_is_open_ = true;
 }
 
 void Node::Report(Rank& rank) {
-  rank.Read();
+  Read(rank);
   has_reports_ |= AddSnapshot(rank) > 0;
+}
+
+// An event is sent again only if another rank turns out to have come to it sooner.
+void Node::Read(Rank& rank) {
+  rank.Read();
+  for (v1::Event& event : rank.TakeEvents(SteadyNow() - start_)) {
+    const auto [known, is_new] = event_times_.try_emplace(event.id(), event.time_ns());
+    if (!is_new && known->second <= event.time_ns()) continue;
+    known->second = event.time_ns();
+    *pending_.add_events() = std::move(event);
+  }
 }
 
 void Node::Advance(absl::Time now) {
@@ -69,7 +82,7 @@ void Node::CloseWindow(absl::Time now) {
   Window window{next_period_, std::max(next_period_, (now - start_) / period_ - 1), {id_}};
   next_period_ = window.last_period + 1;
   for (Rank* rank : ranks_) {
-    rank->Read();
+    Read(*rank);
     rank->AddTo(window);
   }
   for (Rank* rank : ranks_) {

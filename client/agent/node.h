@@ -36,6 +36,7 @@ class Node {
   bool IsSettled() const { return uplink_.IsSettled(); }
 
  private:
+  void Read(Rank& rank);
   void CloseWindow(absl::Time now);
   void TendBranch(absl::Time now);
   void SpendSnapshotBudget();
@@ -53,6 +54,7 @@ class Node {
 
   std::vector<Rank*> ranks_;
   absl::flat_hash_set<uint64_t> known_paths_;
+  absl::flat_hash_map<uint64_t, int64_t> event_times_;  // By id.
   Symbolizer symbolizer_;
   v1::Delivery pending_;
   bool has_reports_ = false;

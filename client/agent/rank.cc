@@ -9,7 +9,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/segment/caveats.h"
 #include "core/clock.h"
+#include "core/codec.h"
 #include "core/text.h"
 
 namespace ranktap::agent {
@@ -17,30 +19,8 @@ namespace {
 
 using segment::Phase;
 
-constexpr std::pair<segment::Caveat, const char*> kCaveats[] = {
-    {segment::kFoldedRegions,
-     "Regions past the memory cap, or more than 255 deep, are folded into (other)."},
-    {segment::kFoldedTraffic,
-     "Past the memory cap, new call sites are merged and new peers are left out."},
-    {segment::kOutOfMemory, "ranktap's memory is used up: some calls are not counted."},
-    {segment::kPaused,
-     "MPI_Pcontrol(0) was called: calls made while it held are left out, and their time shows as "
-     "compute."},
-    {segment::kExchangesEstimated,
-     "MPI_Isendrecv has no status to trust, so the size of its receive buffer is counted."},
-    {segment::kAnotherTool,
-     "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted, and "
-     "sites are its own."},
-};
-
-// Ten milliseconds give the tick's length to a few parts in a million.
-double NanosecondsPerTick(segment::Clock clock, segment::Instant origin) {
-  const auto age = absl::Nanoseconds(segment::MonotonicNanoseconds() - origin.nanoseconds);
-  absl::SleepFor(std::min(absl::Milliseconds(10) - age, absl::Milliseconds(10)));
-  const segment::Instant now = segment::Instant::Now(clock);
-  return static_cast<double>(now.nanoseconds - origin.nanoseconds) /
-         static_cast<double>(now.ticks - origin.ticks);
-}
+// Gives the tick's length to a few parts in a million.
+constexpr uint64_t kCalibrationNanoseconds = 10'000'000;
 
 }  // namespace
 
@@ -68,9 +48,11 @@ bool Rank::NoticeExit() {
   return has_exited_ = true;
 }
 
-void Rank::Begin(segment::Reader::PathSink path_sink) {
+void Rank::Begin(segment::PathSink path_sink) {
   number_ = header().rank;
-  reader_.emplace(segment_, NanosecondsPerTick(clock(), header().origin), std::move(path_sink));
+  const double tick =
+      segment::NanosecondsPerTick(clock(), header().origin, kCalibrationNanoseconds);
+  reader_.emplace(segment::View(segment_, tick), std::move(path_sink));
 }
 
 void Rank::Read() {
@@ -85,6 +67,32 @@ void Rank::Read() {
   }
   for (Metric metric : kAllMetrics) vitals_[metric] = std::max(vitals_[metric], vitals[metric]);
   read_time_ = absl::Now();
+  if (const segment::Value* value = reader_->progress()) {
+    const auto seconds = [&](uint64_t ticks) {
+      return static_cast<double>(reader_->view().Nanoseconds(ticks - header().origin.ticks)) / 1e9;
+    };
+    progress_ = pace_.Follow({value->first_number, seconds(value->first_set_at)},
+                             {value->number.Read(), seconds(value->set_at)}, value->total.Read());
+  }
+}
+
+std::vector<v1::Event> Rank::TakeEvents(absl::Duration job_age) {
+  std::vector<v1::Event> events;
+  const segment::View& view = reader_->view();
+  const uint64_t now = clock().Now();
+  for (const segment::Mark* mark : reader_->TakeMarks()) {
+    const std::string_view text = view.NameAt(mark->name);
+    const uint64_t subject = Mix(Hash(text), static_cast<uint64_t>(mark->occasion));
+    v1::Event& event = events.emplace_back();
+    event.set_id(Mix(subject, event_counts_[subject]++));
+    event.set_kind(static_cast<v1::Event::Kind>(mark->occasion));
+    event.set_text(ValidUtf8(text));
+    event.set_time_ns(std::max<int64_t>(
+        absl::ToInt64Nanoseconds(job_age) - static_cast<int64_t>(view.Nanoseconds(now - mark->at)),
+        0));
+    event.set_rank(number_);
+  }
+  return events;
 }
 
 void Rank::AddTo(Window& window) {
@@ -95,8 +103,9 @@ void Rank::AddTo(Window& window) {
   for (size_t i = 0; i < positions.size(); ++i) {
     const auto& [key, figures] = reader_->profile().rows()[positions[i]];
     if (figures == windowed_rows_[i]) continue;
-    window.rows[key].Merge(
-        Spreads::Of(number_, figures.Since(std::exchange(windowed_rows_[i], figures))));
+    Figures change = figures.Since(std::exchange(windowed_rows_[i], figures));
+    for (Metric metric : kCallMetrics) change[metric] = 0;
+    window.rows[key].Merge(Spreads::Of(number_, change));
   }
 }
 
@@ -120,12 +129,9 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node) {
 }
 
 void Rank::DescribeState(v1::Rank& rank) const {
-  for (const auto& [caveat, text] : kCaveats) {
-    if ((header().caveats & caveat) != 0) rank.add_notices(text);
-  }
-  if (const uint64_t misuses = header().misuses; misuses != 0) {
-    rank.add_notices(absl::StrCat("Regions were misused ", Plural(misuses, "time"), "."));
-  }
+  for (const std::string& notice : segment::NoticesOf(header().caveats, header().misuses))
+    rank.add_notices(notice);
+  if (progress_) *rank.mutable_progress() = *progress_;
 
   const Phase now = phase();
   const bool was_killed = exit_status_ && WIFSIGNALED(*exit_status_);

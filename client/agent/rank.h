@@ -5,7 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/time/time.h"
 #include "client/agent/cgroup.h"
+#include "client/agent/pace.h"
 #include "client/agent/process.h"
 #include "client/segment/reader.h"
 #include "core/window.h"
@@ -39,12 +42,14 @@ class Rank {
   bool IsActive() const { return !has_exited_ && header().stopped_at == 0; }
 
   // Fixes its number, and starts reading. Needed for all that follows.
-  void Begin(segment::Reader::PathSink path_sink);
+  void Begin(segment::PathSink path_sink);
 
   // Reads the segment.
   void Read();
   // Adds what has been read since the last window.
   void AddTo(Window& window);
+  // The marks and epochs that have been read since the last call.
+  std::vector<v1::Event> TakeEvents(absl::Duration job_age);
   // All that has been read, or nothing if the last snapshot had the same.
   std::optional<v1::Snapshot> TakeSnapshot(const std::string& node);
 
@@ -67,6 +72,9 @@ class Rank {
 
   Figures vitals_;
   absl::Time read_time_;
+  Pace pace_;
+  std::optional<v1::Progress> progress_;
+  absl::flat_hash_map<uint64_t, uint64_t> event_counts_;  // By kind and text.
   Figures windowed_vitals_;
   std::vector<Figures> windowed_rows_;  // Beside the reader's headline rows.
 

@@ -1,19 +1,45 @@
-// What the rest of the library needs of whichever back end is in use.
+// What the rest of the library needs of whichever back end suits the process's MPI.
 
 #pragma once
 
-#include <atomic>
+#include <string_view>
 
 namespace ranktap::mpi {
 
-// Communicators are Fortran handles.
+// One rank's part of something that ranks merge. Empty bytes say that a rank has failed.
+class Combiner {
+ public:
+  virtual void Start(int rank) = 0;
+  // Valid until the next call.
+  virtual std::string_view Bytes() = 0;
+  // Some other ranks' part or, in the end, the whole.
+  virtual void Take(std::string_view bytes, bool is_whole) = 0;
+
+ protected:
+  ~Combiner() = default;
+};
+
+// Communicators are Fortran handles, or -1 for none. Those that take one are collective, and are
+// false if it is no intracommunicator.
 struct Backend {
-  // False if `comm` is no intracommunicator.
+  // Given "PMPI_Send", the wrapper for that function, or null.
+  void* (*wrapper_of)(const char* symbol);
+  bool (*is_running)();
+  // Over `comm` or, if that is null or none, over `fallback`, or else the world.
+  bool (*combine)(int comm, int fallback, Combiner& combiner);
   bool (*plant_tree)(int comm);
   void (*carry_mail)();
 };
 
-// Set from MPI_Init to MPI_Finalize.
-inline constinit std::atomic<const Backend*> backend;
+// The same back end, compiled against each MPI's header.
+namespace openmpi {
+extern const Backend kBackend;
+}
+namespace mpich {
+extern const Backend kBackend;
+}
+
+// Null outside MPI's lifetime, and for an MPI that we do not know.
+const Backend* RunningBackend();
 
 }  // namespace ranktap::mpi

@@ -1,6 +1,5 @@
 #include "client/mpi/call.h"
 
-#include "client/mpi/backend.h"
 #include "client/mpi/modules.h"
 #include "client/record/pages.h"
 
@@ -13,7 +12,7 @@ constinit std::atomic<Mode> current_mode{Mode::kOff};
 // Its time goes to the call that is about to start.
 void CarryMail(record::Recorder& recorder, record::CallRecord& record) {
   const uint64_t start = recorder.Now();
-  backend.load()->carry_mail();
+  carry_mail.load()();
   const uint64_t ticks = recorder.Now() - start;
   record.ticks.Add(ticks);
   recorder.since += ticks;
@@ -33,29 +32,27 @@ void SetMode(Mode mode) {
 void Call::Calibrate() {
   const record::Arena* arena = record::ThisArena();
   if (arena == nullptr) return;
-  const segment::Instant origin = arena->header().origin;
-  const segment::Instant now = segment::Instant::Now(arena->clock());
   nanoseconds_per_tick_ = static_cast<uint64_t>(
-      static_cast<double>(now.nanoseconds - origin.nanoseconds) /
-      static_cast<double>(now.ticks - origin.ticks + 1) * (1 << kFractionBits));
+      segment::NanosecondsPerTick(arena->clock(), arena->header().origin) * (1 << kFractionBits));
 }
 
 Call Call::OfSlowly(CallKey key) {
-  if (record::t_recorder != nullptr && !record::t_recorder->has_news)
+  if (record::t_recorder != nullptr && !record::t_recorder->slow_calls)
     return Always(*record::t_recorder, key);
   record::Recorder* recorder = current_mode == Mode::kOff ? nullptr : record::ThisRecorder();
   if (recorder == nullptr) return {nullptr, nullptr};
   // Cleared before looking, so that no news is lost; and set again while any of it still holds.
-  recorder->has_news = false;
+  recorder->slow_calls = false;
+  recorder->regions.CatchUp();
   if (current_mode != Mode::kOn) {
-    recorder->has_news = true;
-    return {recorder, &recorder->unread_call()};
+    recorder->slow_calls = true;
+    return {recorder, &recorder->unread_call};
   }
   const Call call = Always(*recorder, key);
   if (record::ThisArena()->header().bell) {
-    const bool may_call_mpi = recorder->call == 0 && call.record_ != &recorder->unread_call();
+    const bool may_call_mpi = recorder->call == 0 && call.record_ != &recorder->unread_call;
     if (may_call_mpi) CarryMail(*recorder, *call.record_);
-    if (!may_call_mpi) recorder->has_news = true;
+    if (!may_call_mpi) recorder->slow_calls = true;
   }
   return call;
 }
@@ -67,13 +64,13 @@ Call Call::Always(record::Recorder& recorder, CallKey key) {
   if (!caller.is_mpi())
     return {&recorder, &recorder.AddCall(key.word, NameOf(key.function()), caller.site())};
   recorder.IgnoreCall(key.word);
-  return {&recorder, &recorder.unread_call()};
+  return {&recorder, &recorder.unread_call};
 }
 
 void Call::Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label) {
   record::Recorder& recorder = *call.recorder_;
-  segment::Communicator* communicator = call.record_ == &recorder.unread_call()
-                                            ? &recorder.unread_communicator()
+  segment::Communicator* communicator = call.record_ == &recorder.unread_call
+                                            ? &recorder.unread_communicator
                                             : recorder.FindCommunicator(label.key);
   if (communicator == nullptr) {
     const record::ErrnoKeeper keeper;
@@ -87,8 +84,8 @@ void Call::Meet(Call call, uint64_t handle, uint64_t generation, const Communica
 
 // Only its own thread may write a record, so this one uses its own for the same site.
 record::CallRecord& Call::Counterpart(record::Recorder& recorder, const Origin& origin) {
-  const bool was_counted = origin.record != &origin.recorder->unread_call();
-  return was_counted ? *Always(recorder, {origin.record->key}).record_ : recorder.unread_call();
+  const bool was_counted = origin.record != &origin.recorder->unread_call;
+  return was_counted ? *Always(recorder, {origin.record->key}).record_ : recorder.unread_call;
 }
 
 // A call from inside another, by MPI itself or by a callback of the program's, is not timed: its

@@ -20,6 +20,9 @@ enum class Mode : uint8_t {
 Mode CurrentMode();
 void SetMode(Mode mode);
 
+// The back end's, for when the agent has rung. Set before the mode is first on.
+inline constinit std::atomic<void (*)()> carry_mail;
+
 // The key of the Fortran call that is on its way to a wrapper. stubs.S writes it.
 extern "C" [[gnu::tls_model("initial-exec")]] constinit thread_local uint64_t t_fortran_call;
 
@@ -59,7 +62,7 @@ class Call {
   static Call Of(CallKey key) {
     record::Recorder* recorder = record::t_recorder;
     // Relaxed: the slow way looks again.
-    if (recorder != nullptr && !recorder->has_news.load(std::memory_order_relaxed)) [[likely]] {
+    if (recorder != nullptr && !recorder->slow_calls.load(std::memory_order_relaxed)) [[likely]] {
       if (record::CallRecord* record = recorder->RecallCall(key.word)) [[likely]]
         return {recorder, record};
     }
@@ -100,14 +103,14 @@ class Call {
     record::CallRecord* record = origin.record;
     if (origin.recorder != recorder_) [[unlikely]] {
       record = &Counterpart(*recorder_, origin);
-    } else if (record_ != &recorder_->unread_call()) [[likely]] {
+    } else if (record_ != &recorder_->unread_call) [[likely]] {
       recorder_->charged = origin.communicator;
     }
     AddTo(*record, traffic);
   }
 
   CallKey key() const { return {record_->key}; }
-  record::Scratch::Block& scratch() const { return recorder_->scratch(); }
+  record::Scratch::Block& scratch() const { return recorder_->scratch; }
 
  private:
   Call(record::Recorder* recorder, record::CallRecord* record)
@@ -156,7 +159,7 @@ class Call::Timer {
       if (IsNested(frame(), recorder_)) return;
     }
     recorder_.frame = frame();
-    recorder_.charged = &recorder_.unread_communicator();
+    recorder_.charged = &recorder_.unread_communicator;
     record_.lead_ticks.Add(Lap());
     recorder_.call.store(reinterpret_cast<uintptr_t>(&record_), std::memory_order_release);
   }
@@ -165,7 +168,7 @@ class Call::Timer {
 
   [[gnu::always_inline]] ~Timer() {
     if (recorder_.frame != frame()) [[unlikely]] {
-      recorder_.charged = &recorder_.unread_communicator();  // As the outer call left it.
+      recorder_.charged = &recorder_.unread_communicator;  // As the outer call left it.
       return;
     }
     recorder_.call.store(0, std::memory_order_release);

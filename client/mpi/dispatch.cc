@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "client/mpi/abi.h"
+#include "client/mpi/backend.h"
 #include "client/mpi/modules.h"
 #include "client/mpi/retract.h"
 #include "client/record/notice.h"
@@ -18,15 +19,15 @@
 namespace ranktap::mpi {
 namespace {
 
-void* WrapperInLoadedMpi(const char* symbol) {
+const Backend* FindBackend() {
   // A library that was opened as libmpi.so shows its version only in the file behind the link.
   char path[PATH_MAX];
-  if (realpath(MpiLibraryPath(), path) == nullptr) return nullptr;
+  if (MpiLibraryPath() == nullptr || realpath(MpiLibraryPath(), path) == nullptr) return nullptr;
   const bool is_open_mpi = MpiDefinition("ompi_mpi_comm_world") != nullptr;
   Abi abi = AbiOf(basename(MpiLibraryPath()), is_open_mpi);
   if (abi == Abi::kUnknown) abi = AbiOf(basename(path), is_open_mpi);
-  if (abi == Abi::kOpenMpi) return openmpi::WrapperOf(symbol);
-  if (abi == Abi::kMpich) return mpich::WrapperOf(symbol);
+  if (abi == Abi::kOpenMpi) return &openmpi::kBackend;
+  if (abi == Abi::kMpich) return &mpich::kBackend;
 
   static std::atomic<bool> said;
   if (record::IsMeasured() && !said.exchange(true)) {
@@ -37,6 +38,12 @@ void* WrapperInLoadedMpi(const char* symbol) {
     record::NoticeForJob(text);
   }
   return nullptr;
+}
+
+const Backend* LoadedBackend() {
+  static constinit std::atomic<const Backend*> found;
+  if (found == nullptr) found = FindBackend();
+  return found;
 }
 
 // Null for a Fortran symbol, and for any that we cannot wrap.
@@ -51,10 +58,17 @@ void* WrapperFor(std::string_view symbol, const void* next) {
     if (const record::Arena* arena = record::ThisArena()) arena->Admit(segment::kAnotherTool);
     return nullptr;
   }
-  return WrapperInLoadedMpi(profiling_name);
+  const Backend* backend = LoadedBackend();
+  return backend == nullptr ? nullptr : backend->wrapper_of(profiling_name);
 }
 
 }  // namespace
+
+const Backend* RunningBackend() {
+  const record::ErrnoKeeper keeper;
+  const Backend* backend = LoadedBackend();
+  return backend != nullptr && backend->is_running() ? backend : nullptr;
+}
 
 void* BindEntry(Entry& entry) {
   const record::ErrnoKeeper keeper;

@@ -15,13 +15,4 @@ struct Entry {
 // Sets the entry's target, and returns it.
 extern "C" void* BindEntry(Entry& entry);
 
-// The same back end, compiled against each MPI's header. Given "PMPI_Send", it returns the wrapper
-// for that function, or null.
-namespace openmpi {
-void* WrapperOf(const char* wanted);
-}
-namespace mpich {
-void* WrapperOf(const char* wanted);
-}
-
 }  // namespace ranktap::mpi

@@ -14,6 +14,9 @@ enum class Function : uint16_t {
 #define MPI4(Name, name, ...) Name,
 #define LARGE(Name, name, ...)
 #include "client/mpi/calls.inc"
+  // Counted like calls, though they are not MPI's.
+  kDeclared,
+  kReduction,
 };
 
 inline constexpr const char* kFunctionNames[] = {
@@ -22,6 +25,8 @@ inline constexpr const char* kFunctionNames[] = {
 #define MPI4(Name, name, ...) "MPI_" #Name,
 #define LARGE(Name, name, ...)
 #include "client/mpi/calls.inc"
+    "(declared)",
+    "ranktap_reduce",
 };
 
 inline const char* NameOf(Function function) {

@@ -1,6 +1,7 @@
 #include "client/record/arena.h"
 
 #include <new>
+#include <numeric>
 
 namespace ranktap::record {
 namespace {
@@ -9,8 +10,12 @@ constexpr size_t RoundUp(size_t bytes) {
   return (bytes + segment::kAlignment - 1) / segment::kAlignment * segment::kAlignment;
 }
 
-constexpr std::array<uint64_t, 3> kCaps = {4 << 20, 16 << 20, 8 << 20};
-static_assert(RoundUp(sizeof(segment::Header)) + kCaps[0] + kCaps[1] + kCaps[2] <=
+// In the order of Budget.
+constexpr std::array<uint64_t, 5> kCaps = {6 << 20, 2 << 20, 12 << 20, 1 << 20, 7 << 20};
+constexpr std::array kCaveats = {segment::kFoldedRegions, segment::kDroppedGauges,
+                                 segment::kFoldedTraffic, segment::kDroppedMarks,
+                                 segment::kOutOfMemory};
+static_assert(std::accumulate(kCaps.begin(), kCaps.end(), RoundUp(sizeof(segment::Header))) <=
               segment::kMailOffset);
 
 }  // namespace
@@ -26,16 +31,14 @@ segment::Offset Arena::Allocate(size_t bytes, Budget budget) {
   const auto which = static_cast<size_t>(budget);
   if (spent_[which].load(std::memory_order_relaxed) > kCaps[which] ||
       spent_[which].fetch_add(size, std::memory_order_relaxed) + size > kCaps[which]) {
-    constexpr segment::Caveat kCaveats[] = {segment::kFoldedRegions, segment::kFoldedTraffic,
-                                            segment::kOutOfMemory};
     Admit(kCaveats[which]);
     return 0;
   }
   return end_.fetch_add(size, std::memory_order_relaxed);
 }
 
-void Arena::Admit(segment::Caveat caveat) const {
-  if ((header().caveats.load() & caveat) == 0) header().caveats.fetch_or(caveat);
+void Arena::Admit(uint32_t caveats) const {
+  if ((header().caveats.load() & caveats) != caveats) header().caveats.fetch_or(caveats);
 }
 
 }  // namespace ranktap::record

@@ -11,7 +11,7 @@ namespace ranktap::record {
 
 // Each use of the segment has a cap of its own, so that endless region names cannot crowd out
 // traffic, and there is room for what stands in for either.
-enum class Budget : uint8_t { kRegions, kTraffic, kReserve };
+enum class Budget : uint8_t { kRegions, kGauges, kTraffic, kMarks, kReserve };
 
 // Hands out a segment's memory, to any thread, without a lock.
 class Arena {
@@ -32,13 +32,14 @@ class Arena {
 
   segment::Header& header() const { return *At<segment::Header>(0); }
   segment::Clock clock() const { return clock_; }
-  void Admit(segment::Caveat caveat) const;
+  // Takes bits of segment::Caveat.
+  void Admit(uint32_t caveats) const;
 
  private:
   char* base_;
   segment::Clock clock_;
   std::atomic<uint32_t> end_;
-  std::array<std::atomic<uint64_t>, 3> spent_{};
+  std::array<std::atomic<uint64_t>, 5> spent_{};
 };
 
 }  // namespace ranktap::record

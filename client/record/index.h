@@ -9,7 +9,6 @@ class Index {
  public:
   Index() = default;
   Index(const Index&) = delete;
-  ~Index();
 
   // Null if there is none.
   void* Find(uint64_t key) const {
@@ -40,13 +39,12 @@ class Index {
     }
   }
 
-  static constexpr int kFirstBits = 8;
+  static inline constinit Slot no_slots_[2] = {};
 
-  Slot* slots_ = first_slots_;
-  uint32_t mask_ = (1 << kFirstBits) - 1;
-  uint32_t shift_ = 64 - kFirstBits;
+  Slot* slots_ = no_slots_;
+  uint32_t mask_ = 1;
+  uint32_t shift_ = 63;
   uint32_t size_ = 0;
-  Slot first_slots_[1 << kFirstBits] = {};
 };
 
 }  // namespace ranktap::record

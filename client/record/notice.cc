@@ -15,7 +15,7 @@ namespace ranktap::record {
 
 void Notice(const char* format, ...) {
   const ErrnoKeeper keeper;
-  char line[400] = "ranktap: ";
+  char line[600] = "ranktap: ";
   const size_t prefix = std::strlen(line);
   va_list arguments;
   va_start(arguments, format);

@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "client/record/agent_link.h"
+#include "client/record/counters.h"
 #include "client/record/launcher.h"
 #include "client/record/notice.h"
 #include "client/record/pages.h"
@@ -26,6 +27,7 @@ using segment::Request;
 // destructors too.
 constinit struct {
   std::optional<Arena> arena;
+  std::optional<Board> board;
   int memfd = -1;  // Until the agent has it.
   ino_t memfd_inode = 0;
   AgentLink agent;
@@ -77,7 +79,8 @@ void LeaveSeat(void* left) {
   t_recorder = nullptr;
   if (process.forked) return;
   auto* seat = static_cast<Recorder*>(left);
-  seat->EndAll();
+  seat->regions.EndAll();
+  StopHardwareCounters();
   // The main thread's figures are the rank's vitals, and must not mix with a successor's.
   if (seat->thread() == process.arena->header().main_thread) return;
   const std::lock_guard lock(process.seats_mutex);
@@ -85,6 +88,7 @@ void LeaveSeat(void* left) {
 }
 
 void Start() {
+  if (IsDisabled()) return;
   const ErrnoKeeper keeper;
   void* memory = IsMeasured() ? MapSharedSegment() : nullptr;
   if (memory == nullptr) memory = MapPages(segment::kBytes);
@@ -95,7 +99,8 @@ void Start() {
   });
 
   const bool uses_counter = segment::Clock::HasInvariantCounter();
-  const Arena& arena = process.arena.emplace(memory, segment::Clock::Of(uses_counter));
+  Arena& arena = process.arena.emplace(memory, segment::Clock::Of(uses_counter));
+  process.board.emplace(arena).GaugesOf(0).Add(GaugesOfRun());
   segment::Header& header = arena.header();
   header.uses_counter = uses_counter ? 1 : 0;
   header.origin = segment::Instant::Now(arena.clock());
@@ -112,6 +117,7 @@ void Enter(Phase phase, Request request) {
 [[gnu::destructor]] void Stop() {
   if (!process.arena || process.forked) return;
   segment::Header& header = process.arena->header();
+  if (t_recorder != nullptr) t_recorder->regions.ReadGaugesAtExit();
   header.stopped_at = process.arena->clock().Now();
   if (process.memfd >= 0) Attach(ProcessKey());
   process.agent.Tell(Request::kSave);
@@ -126,7 +132,7 @@ Recorder* AdoptThread() {
   const std::lock_guard lock(process.seats_mutex);
   Recorder* seat = process.free_seats;
   if (seat != nullptr) process.free_seats = seat->next_free;
-  if (seat == nullptr) seat = Recorder::Make(*arena);
+  if (seat == nullptr) seat = Recorder::Make(*process.board);
   if (seat == nullptr) return nullptr;
   t_recorder = seat;
   t_recorder->Resume();
@@ -142,12 +148,7 @@ Arena* ThisArena() {
   return process.arena && !process.forked ? &*process.arena : nullptr;
 }
 
-bool IsMeasured() {
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (std::strncmp(*entry, "RANKTAP_", 8) == 0) return true;
-  }
-  return false;
-}
+Board* ThisBoard() { return ThisArena() == nullptr ? nullptr : &*process.board; }
 
 bool HasAgent() { return ThisArena() != nullptr && process.agent.attached(); }
 

@@ -9,6 +9,7 @@
 
 #include "client/record/arena.h"
 #include "client/record/recorder.h"
+#include "client/record/variables.h"
 
 namespace ranktap::record {
 
@@ -22,9 +23,7 @@ inline Recorder* ThisRecorder() { return t_recorder != nullptr ? t_recorder : Ad
 
 // Null if the process cannot record.
 Arena* ThisArena();
-
-// Whether the user has asked for measurement, by setting any RANKTAP_ variable.
-bool IsMeasured();
+Board* ThisBoard();
 
 bool HasAgent();
 

@@ -63,4 +63,16 @@ struct Instant {
   uint64_t nanoseconds = 0;
 };
 
+// Waits until `origin` is `age` nanoseconds old. A millisecond gives it to a few parts in 100,000.
+inline double NanosecondsPerTick(Clock clock, Instant origin, uint64_t age = 1'000'000) {
+  if (!clock.is_counter()) return 1;
+  for (uint64_t so_far = 0; (so_far = MonotonicNanoseconds() - origin.nanoseconds) < age;) {
+    const timespec rest = {0, static_cast<long>(age - so_far)};
+    nanosleep(&rest, nullptr);
+  }
+  const Instant now = Instant::Now(clock);
+  return static_cast<double>(now.nanoseconds - origin.nanoseconds) /
+         static_cast<double>(now.ticks - origin.ticks);
+}
+
 }  // namespace ranktap::segment

@@ -22,9 +22,11 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 
 #include "client/segment/clock.h"
 #include "client/segment/mail.h"
+#include "core/metrics.h"
 
 namespace ranktap::segment {
 
@@ -74,11 +76,26 @@ class Stopwatch {
 
 // Followed by its bytes and a null. Never changes.
 struct Name {
-  uint64_t hash;
+  uint64_t hash;  // Of the text and the profiler.
   uint32_t size;
+  Offset profiler;  // For a region of a Profiler other than the default one.
 };
 
-enum class Kind : uint32_t { kRegion = 1, kFunction, kCall, kPeer, kCommunicator };
+struct Profiler {
+  Offset name = 0;
+};
+
+enum class Kind : uint32_t {
+  kRegion = 1,
+  kEpoch,
+  kGauges,
+  kFunction,
+  kCall,
+  kPeer,
+  kCommunicator,
+  kValue,
+  kMark
+};
 
 struct Record {
   Kind kind{};
@@ -87,12 +104,60 @@ struct Record {
   Offset name = 0;
 };
 
-// The parent is a Region. A thread's root has no parent and an empty name, and counts nothing.
+// A double that its owner changes while others read it. Relaxed, as nothing depends on it.
+class Real {
+ public:
+  void Set(double value) { value_.store(value, std::memory_order_relaxed); }
+  void Add(double amount) { Set(Read() + amount); }
+  double Read() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<double> value_{0};
+};
+
+// The shortest and the longest of some calls, in ticks. Relaxed, as nothing depends on them.
+struct Extremes {
+  bool Covers(int64_t ticks) const {
+    return ticks >= shortest.load(std::memory_order_relaxed) &&
+           ticks <= longest.load(std::memory_order_relaxed);
+  }
+  void Cover(int64_t ticks) {
+    if (ticks < shortest.load(std::memory_order_relaxed))
+      shortest.store(ticks, std::memory_order_relaxed);
+    if (ticks > longest.load(std::memory_order_relaxed))
+      longest.store(ticks, std::memory_order_relaxed);
+  }
+
+  std::atomic<int64_t> shortest{INT64_MAX};
+  std::atomic<int64_t> longest{0};
+};
+
+// A thread has one tree for all profilers and epochs, and the reader takes them apart. Its root has
+// no parent and counts nothing. Next come the epochs, which are Regions of Kind::kEpoch, and then
+// each region hangs from the one that was innermost when it began, of whichever profiler.
+//
+// A call counts where it begins, and its duration where it ends.
 struct Region : Record {
   static constexpr Kind kKind = Kind::kRegion;
 
-  Counter calls;
+  Extremes ever;
+  void* gauges = nullptr;  // For its owner alone, as is `text`.
+
+  // All that a begin and an end touch.
+  alignas(kAlignment) Counter calls;
   Stopwatch time;
+  Counter ended_calls;
+  Counter ended_ticks;
+  Real squared_ticks;
+  Extremes since_reset;   // The one thing that another thread writes: a reset empties it.
+  const char* text = "";  // Its name, if it is a region of the default profiler.
+};
+
+// Of the parent, a Region, in the order of kGaugeMetrics.
+struct Gauges : Record {
+  static constexpr Kind kKind = Kind::kGauges;
+
+  std::array<Real, kGaugeMetrics.size()> totals;
 };
 
 // Bucket b counts the values of at least 2^(b - 1) and under 2^b; bucket 0, zeros.
@@ -103,7 +168,7 @@ struct Histogram {
   std::array<Counter, 64> buckets;
 };
 
-// An MPI function that the thread has called. It has no parent.
+// An MPI function that the thread has called. The parent is the root or an epoch.
 struct Function : Record {
   static constexpr Kind kKind = Kind::kFunction;
 
@@ -139,7 +204,8 @@ struct Peer : Record {
   int32_t rank = 0;  // In MPI_COMM_WORLD; -1 for a process outside it.
 };
 
-// The thread's calls on the communicators of one label, which is the name. It has no parent.
+// The thread's calls on the communicators of one label, which is the name. The parent is the root
+// or an epoch.
 struct Communicator : Record {
   static constexpr Kind kKind = Kind::kCommunicator;
 
@@ -148,6 +214,32 @@ struct Communicator : Record {
   int32_t size = 0;
   Offset module = 0;  // With the offset, the site that made them, if that is their label.
   uint64_t module_offset = 0;
+};
+
+// What the thread last gave to ranktap_value. It has no parent.
+struct Value : Record {
+  static constexpr Kind kKind = Kind::kValue;
+
+  Counter settings;
+  Real number;
+  Real total;  // For progress.
+  std::atomic<uint64_t> set_at{0};
+  double first_number = 0;
+  uint64_t first_set_at = 0;
+};
+
+// The Value of ranktap_progress.
+inline constexpr std::string_view kProgressName = "(progress)";
+
+// The numbers of v1::Event::Kind.
+enum class Occasion : uint32_t { kMark = 1, kEpochBegin, kEpochEnd };
+
+// A moment on the timeline, with the name for its text. It has no parent.
+struct Mark : Record {
+  static constexpr Kind kKind = Kind::kMark;
+
+  Occasion occasion{};
+  uint64_t at = 0;
 };
 
 struct Thread {
@@ -160,8 +252,10 @@ struct Thread {
   std::atomic<uintptr_t> call{0};
   std::atomic<uint64_t> since{0};
 
-  // Anyone may set it, after changing what the hot path does not look at, such as Header.bell.
-  std::atomic<bool> has_news{true};
+  // Each keeps the thread off a hot path. Anyone may set them, after changing what those do not
+  // look at, such as the epoch or Header.bell.
+  std::atomic<bool> slow_calls{true};
+  std::atomic<bool> slow_regions{true};
 };
 
 // How far a rank has come. Stored with release, after the fields that it makes valid.
@@ -181,6 +275,11 @@ enum Caveat : uint32_t {
   kAnotherTool = 1 << 3,
   kPaused = 1 << 4,
   kExchangesEstimated = 1 << 5,
+  kFoldedEpochs = 1 << 6,
+  kDroppedMarks = 1 << 7,
+  kNoCounters = 1 << 8,
+  kNoMemoryGauge = 1 << 9,
+  kDroppedGauges = 1 << 10,
 };
 
 struct Header {
@@ -231,13 +330,14 @@ inline void TellAllThreads(Header& header) {
   for (size_t left = kBytes / kAlignment; left > 0 && At<Thread>(header, offset) != nullptr;
        --left) {
     Thread& thread = const_cast<Thread&>(*At<Thread>(header, offset));
-    thread.has_news = true;
+    thread.slow_calls = true;
+    thread.slow_regions = true;
     offset = thread.previous;
   }
 }
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free, "or it could not be shared");
-static_assert(sizeof(Region) <= kAlignment && sizeof(Peer) <= kAlignment);
+static_assert(sizeof(Region) == 2 * kAlignment && sizeof(Peer) <= kAlignment);
 static_assert(sizeof(Communicator) <= kAlignment);
 
 // What a rank says to its agent: one byte on a connection of its own, so that the rank holds no

@@ -33,6 +33,8 @@ void Outbox::Put(Delivery delivery) {
         .add_heartbeats()
         ->Swap(&heartbeat);
   }
+  for (v1::Event& event : *delivery.mutable_events())
+    Replace({Delivery::kEventsFieldNumber, event.id()}).add_events()->Swap(&event);
   if (window_bytes_ > limit_) Coarsen();
 }
 

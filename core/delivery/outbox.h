@@ -13,9 +13,9 @@ namespace ranktap {
 // What a sender has to say about one job, in the order in which it was put.
 //
 // Reading from sequence zero tells a collector that knows nothing all that still holds: the job,
-// every path, the latest snapshot of each rank, and the windows that nobody has acknowledged.
-// Only windows pile up. Past a limit the old ones merge into coarser ones, so detail is given up
-// before any total.
+// every path and event, the latest snapshot of each rank, and the windows that nobody has
+// acknowledged. Only windows pile up. Past a limit the old ones merge into coarser ones, so detail
+// is given up before any total.
 class Outbox {
  public:
   explicit Outbox(size_t window_bytes_limit = 4 << 20) : limit_(window_bytes_limit) {}

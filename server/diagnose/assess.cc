@@ -87,6 +87,20 @@ std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
                       loads.size() > 1 ? ", and no rank holds the others up." : ".");
 }
 
+// That of the rank that is furthest behind, or null.
+const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
+  const auto order = [](const v1::Progress& progress) {
+    return std::tuple(progress.total() > 0 ? progress.done() / progress.total() : 1,
+                      progress.done());
+  };
+  const v1::Progress* slowest = nullptr;
+  for (const v1::Rank& rank : ranks) {
+    if (rank.has_progress() && (slowest == nullptr || order(rank.progress()) < order(*slowest)))
+      slowest = &rank.progress();
+  }
+  return slowest;
+}
+
 }  // namespace
 
 void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
@@ -103,6 +117,7 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   job.set_measured_ranks(static_cast<int>(ranks.size()));
   job.set_running_ranks(running);
   job.set_nodes(static_cast<int>(nodes.size()));
+  if (const v1::Progress* progress = SlowestProgress(ranks)) *job.mutable_progress() = *progress;
 
   if (const v1::Rank* dead = FirstToDie(ranks)) {
     job.set_state(v1::Job::ABORTED);

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "core/clock.h"
 #include "core/codec.h"
+#include "core/column.h"
 #include "core/text.h"
 #include "server/store/snapshots.h"
 
@@ -31,16 +33,32 @@ struct RowData {
   const Figures& figures;
 };
 
-// One record, with the rank first, for each row of the kind that `fill` accepts.
+// The names of the steps of one kind from the top down to `id`.
+std::vector<std::string> NamesTo(uint64_t id, v1::Kind kind, const store::Paths& paths) {
+  std::vector<std::string> names;
+  for (; id != 0; id = PathOf(paths, id).parent()) {
+    const v1::Path& step = PathOf(paths, id);
+    if (step.kind() == kind && !step.name().empty()) names.push_back(ValidUtf8(step.name()));
+  }
+  std::reverse(names.begin(), names.end());
+  return names;
+}
+
+enum class Span : uint8_t { kRun, kEpochs, kBoth };
+
+// One record for each row of the kind that `fill` accepts: the rank, any epoch, and then the rest.
 template <class Fill>
-std::vector<Record> RowsOfKind(const RankData& data, v1::Kind kind, Fill fill) {
+std::vector<Record> RowsOfKind(const RankData& data, v1::Kind kind, Fill fill,
+                               Span span = Span::kRun) {
   std::vector<Record> records;
   for (const auto& [key, figures] : data.profile.rows()) {
     const v1::Path& path = PathOf(data.paths, key.path);
     if (path.kind() != kind) continue;
-    if (Record record = {{"rank", data.rank.rank()}};
-        fill(RowData{path, key.index, figures}, record))
-      records.push_back(std::move(record));
+    const std::vector<std::string> epoch = NamesTo(key.path, v1::KIND_EPOCH, data.paths);
+    if (span == (epoch.empty() ? Span::kEpochs : Span::kRun)) continue;
+    Record record = {{"rank", data.rank.rank()}};
+    if (span != Span::kRun) record["epoch"] = epoch;
+    if (fill(RowData{path, key.index, figures}, record)) records.push_back(std::move(record));
   }
   return records;
 }
@@ -72,29 +90,80 @@ std::vector<Record> Ranks(const RankData& data) {
   return {std::move(record)};
 }
 
+// Gauges that were not read are null.
+void AddRegion(const RankData& data, const RowData& row, Record& record) {
+  const Spreads spreads = Spreads::Of(0, row.figures);
+  const auto figure = [&](const char* name) {
+    return Column{FigureNamed(name), Statistic::kSum}.Of(spreads, 1);
+  };
+  record["path"] = NamesTo(row.path.id(), v1::KIND_REGION, data.paths);
+  record["calls"] = row.figures[kCalls];
+  record["open_calls"] = static_cast<uint64_t>(figure("open_calls"));
+  record["inclusive_seconds"] = Seconds(row.figures[kTime]);
+  record["exclusive_seconds"] = Seconds(row.figures[kSelfTime]);
+  record["mpi_seconds"] = Seconds(row.figures[kMpiTime]);
+  record["io_seconds"] = Seconds(row.figures[kIoTime]);
+  AddTraffic(row.figures, record);
+  for (const char* name : {"shortest_call", "longest_call", "mean_call", "call_deviation"})
+    record[absl::StrCat(name, "_seconds")] =
+        row.figures[kEndedCalls] == 0 ? Record() : Record(figure(name) / 1e9);
+  for (Metric metric : kGaugeMetrics) {
+    const double number = row.figures.Number(metric) / (metric == kCpuTime ? 1e9 : 1);
+    record[metric == kCpuTime ? "cpu_seconds" : std::string(kMetrics[metric].name)] =
+        number == 0 ? Record() : Record(number);
+  }
+}
+
+template <Span kSpan>
 std::vector<Record> Regions(const RankData& data) {
-  return RowsOfKind(data, v1::KIND_REGION, [&](const RowData& row, Record& record) {
-    std::vector<std::string> names;
-    for (const v1::Path* step = &row.path; step->parent() != 0;
-         step = &PathOf(data.paths, step->parent())) {
-      names.push_back(ValidUtf8(step->name()));
-    }
-    std::reverse(names.begin(), names.end());
-    record["path"] = std::move(names);
-    record["calls"] = row.figures[kCalls];
-    record["inclusive_seconds"] = Seconds(row.figures[kTime]);
-    record["exclusive_seconds"] = Seconds(row.figures[kSelfTime]);
+  const auto fill = [&](const RowData& row, Record& record) {
+    if (!NamesTo(row.path.id(), v1::KIND_PROFILER, data.paths).empty()) return false;
+    AddRegion(data, row, record);
+    return true;
+  };
+  return RowsOfKind(data, v1::KIND_REGION, fill, kSpan);
+}
+
+std::vector<Record> ProfilerRegions(const RankData& data) {
+  const auto fill = [&](const RowData& row, Record& record) {
+    const std::vector<std::string> profiler = NamesTo(row.path.id(), v1::KIND_PROFILER, data.paths);
+    if (profiler.empty()) return false;
+    record["profiler"] = profiler.front();
+    AddRegion(data, row, record);
+    return true;
+  };
+  return RowsOfKind(data, v1::KIND_REGION, fill, Span::kBoth);
+}
+
+template <Span kSpan>
+std::vector<Record> Calls(const RankData& data) {
+  const auto fill = [&](const RowData& row, Record& record) {
+    AddCalls(row.path, row.figures, record);
+    return row.path.parent() == store::EpochOf(data.paths, row.path.id());
+  };
+  return RowsOfKind(data, v1::KIND_FUNCTION, fill, kSpan);
+}
+
+std::vector<Record> Epochs(const RankData& data) {
+  const auto fill = [](const RowData& row, Record& record) {
+    record["visits"] = row.figures[kCalls];
+    record["seconds"] = Seconds(row.figures[kTime]);
     record["mpi_seconds"] = Seconds(row.figures[kMpiTime]);
     record["io_seconds"] = Seconds(row.figures[kIoTime]);
     AddTraffic(row.figures, record);
     return true;
-  });
+  };
+  return RowsOfKind(data, v1::KIND_EPOCH, fill, Span::kEpochs);
 }
 
-std::vector<Record> Calls(const RankData& data) {
-  return RowsOfKind(data, v1::KIND_FUNCTION, [](const RowData& row, Record& record) {
-    AddCalls(row.path, row.figures, record);
-    return row.path.parent() == 0;
+// JSON has no number for NaN or infinity, so those are null, and only the text tells.
+std::vector<Record> Values(const RankData& data) {
+  return RowsOfKind(data, v1::KIND_VALUE, [](const RowData& row, Record& record) {
+    record["name"] = ValidUtf8(row.path.name());
+    record["value"] = row.figures.Number(kValue);
+    record["text"] = FormatNumber(row.figures.Number(kValue));
+    record["updates"] = row.figures[kCalls];
+    return true;
   });
 }
 
@@ -168,7 +237,18 @@ std::vector<Record> Communicators(const RankData& data) {
 
 }  // namespace
 
+Record EventRecord(const v1::Event& event) {
+  return {{"kind", absl::AsciiStrToLower(v1::Event::Kind_Name(event.kind()))},
+          {"text", event.text()},
+          {"seconds", Seconds(event.time_ns())},
+          {"rank", event.rank()}};
+}
+
 Record JobRecord(const v1::Job& job) {
+  const v1::Progress& progress = job.progress();
+  const auto if_told = [&](double number) {
+    return job.has_progress() ? Record(number) : Record();
+  };
   return {{"id", job.id()},
           {"name", job.name()},
           {"command", job.command()},
@@ -188,6 +268,11 @@ Record JobRecord(const v1::Job& job) {
           {"started", TimeText(job.start_time())},
           {"seconds", Seconds(job.duration_ns())},
           {"period_seconds", Seconds(job.period_ns())},
+          {"progress_done", if_told(progress.done())},
+          {"progress_total", if_told(progress.total())},
+          {"progress_per_second", if_told(progress.per_second())},
+          {"remaining_seconds",
+           progress.remaining_ns() > 0 ? Record(Seconds(progress.remaining_ns())) : Record()},
           {"windows_by_tree", job.windows_by_tree()},
           {"windows_straight", job.windows_straight()}};
 }
@@ -195,14 +280,19 @@ Record JobRecord(const v1::Job& job) {
 const std::vector<FlatTable>& FlatTables() {
   static const auto& tables =
       *new std::vector<FlatTable>{{"ranks", Ranks},
-                                  {"regions", Regions},
-                                  {"calls", Calls},
+                                  {"regions", Regions<Span::kRun>},
+                                  {"calls", Calls<Span::kRun>},
                                   {"sites", Sites},
                                   {"peers", Peers},
                                   {"site_peers", SitePeers},
                                   {"sizes", Histogram<v1::KIND_SIZES>},
                                   {"durations", Histogram<v1::KIND_DURATIONS>},
-                                  {"communicators", Communicators}};
+                                  {"communicators", Communicators},
+                                  {"epochs", Epochs},
+                                  {"epoch_regions", Regions<Span::kEpochs>},
+                                  {"epoch_calls", Calls<Span::kEpochs>},
+                                  {"profiler_regions", ProfilerRegions},
+                                  {"values", Values}};
   return tables;
 }
 

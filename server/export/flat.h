@@ -15,6 +15,7 @@ namespace ranktap::exporting {
 using Record = nlohmann::ordered_json;
 
 Record JobRecord(const v1::Job& job);
+Record EventRecord(const v1::Event& event);
 
 struct RankData {
   const v1::Rank& rank;

@@ -12,6 +12,15 @@ namespace {
 constexpr int kVersion = 1;
 constexpr size_t kPieceBytes = 256 << 10;
 
+// For a table that is the job's, and not its ranks'.
+void AppendTable(const char* name, const auto& items, auto record_of, std::string& text) {
+  absl::StrAppend(&text, ",\n\"", name, "\":[");
+  const char* separator = "\n";
+  for (const auto& item : items)
+    absl::StrAppend(&text, std::exchange(separator, ",\n"), record_of(item).dump());
+  text += "]";
+}
+
 }  // namespace
 
 absl::Status WriteJson(store::Store& store, const v1::Job& job, const Sink& sink) {
@@ -31,7 +40,15 @@ absl::Status WriteJson(store::Store& store, const v1::Job& job, const Sink& sink
         }));
     text += "]";
   }
-  return sink(text + ",\n\"findings\":[]}\n");
+  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
+    AppendTable("events", tables.ListEvents(job.id(), INT64_MIN, INT64_MIN, INT32_MAX), EventRecord,
+                text);
+    return absl::OkStatus();
+  }));
+  text += ",\n\"findings\":[]}\n";
+  for (size_t at = 0; at < text.size(); at += kPieceBytes)
+    RETURN_IF_ERROR(sink(text.substr(at, kPieceBytes)));
+  return absl::OkStatus();
 }
 
 }  // namespace ranktap::exporting

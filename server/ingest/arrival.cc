@@ -30,6 +30,7 @@ absl::Status Sender::Check(const v1::Delivery& delivery) {
         MakePath(path.parent(), path.kind(), path.name(), path.source().offset()).id();
     RETURN_IF_ERROR(Require(id == path.id(), "paths: an id is not the hash of its path"));
   }
+  for (const v1::Event& event : delivery.events()) RETURN_IF_ERROR(CheckRank(event.rank()));
   for (const v1::Window& window : delivery.windows()) RETURN_IF_ERROR(CheckWindow(window));
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
     RETURN_IF_ERROR(CheckRank(snapshot.rank().rank()));

@@ -27,6 +27,7 @@ void Batch::Add(Arrival& arrival) {
     *changes.job.mutable_update_time() = ToProto(arrival.heard_at);
   }
   for (const v1::Path& path : delivery.paths()) tables_.AddPath(arrival.job, path);
+  for (const v1::Event& event : delivery.events()) tables_.PutEvent(arrival.job, event);
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
     changes.needs_assessing |= tables_.PutSnapshot(arrival.job, snapshot);
   }

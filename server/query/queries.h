@@ -19,6 +19,8 @@ absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
                                                 const v1::ListRanksRequest& request);
 absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
                                               const v1::ListRowsRequest& request);
+absl::StatusOr<v1::ListEventsResponse> ListEvents(store::Store& store,
+                                                  const v1::ListEventsRequest& request);
 absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTrafficRequest& request);
 absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
                                          const v1::GetTimelineRequest& request);

@@ -3,6 +3,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_split.h"
+#include "core/by_name.h"
 #include "core/codec.h"
 #include "core/rank_list.h"
 #include "core/status.h"
@@ -39,6 +40,16 @@ v1::Row RowOf(Key key, const v1::Path& path, const Spreads& spreads) {
   return row;
 }
 
+// Rows by name are not stored, so their paths are kept apart, in `derived`.
+Profile WithRowsByName(Profile profile, const store::Paths& stored, Paths& derived) {
+  for (const auto& [key, figures] : profile.rows()) {
+    for (uint64_t id = key.path; id != 0 && !derived.contains(id); id = derived[id].parent)
+      derived[id] = Decode(store::PathOf(stored, id));
+  }
+  AddRowsByName(profile, derived);
+  return profile;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
@@ -49,19 +60,30 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
 
   v1::ListRowsResponse response;
   store::Paths paths;
+  Paths derived;
+  const auto is_asked = [&](v1::Kind kind) {
+    return request.kinds().empty() ? kind != v1::KIND_NAME
+                                   : absl::c_linear_search(request.kinds(), kind);
+  };
+  const auto is_derived = [&](uint64_t id) { return !paths.contains(id) && derived.contains(id); };
   std::map<Key, Spreads> page;  // The lowest keys seen so far, and one more.
+  const auto add = [&](int rank, const Profile& profile) {
+    for (const auto& [key, figures] : profile.rows()) {
+      const v1::Kind kind =
+          is_derived(key.path) ? v1::KIND_NAME : store::PathOf(paths, key.path).kind();
+      if (key < first || !is_asked(kind)) continue;
+      const uint64_t stored = kind == v1::KIND_NAME ? derived[key.path].parent : key.path;
+      if (kind != v1::KIND_EPOCH && store::EpochOf(paths, stored) != request.epoch()) continue;
+      page[key].Merge(Spreads::Of(rank, figures));
+      if (std::ssize(page) > size + 1) page.erase(std::prev(page.end()));
+    }
+  };
   RETURN_IF_ERROR(store::ForEachProfile(
       store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
         if (!Includes(request.ranks(), rank.rank())) return absl::OkStatus();
         response.set_ranks(response.ranks() + 1);
-        for (const auto& [key, figures] : profile.rows()) {
-          const v1::Kind kind = store::PathOf(paths, key.path).kind();
-          if (key < first ||
-              (!request.kinds().empty() && !absl::c_linear_search(request.kinds(), kind)))
-            continue;
-          page[key].Merge(Spreads::Of(rank.rank(), figures));
-          if (std::ssize(page) > size + 1) page.erase(std::prev(page.end()));
-        }
+        is_asked(v1::KIND_NAME) ? add(rank.rank(), WithRowsByName(profile, paths, derived))
+                                : add(rank.rank(), profile);
         return absl::OkStatus();
       }));
 
@@ -71,8 +93,9 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
       response.set_next_page_token(absl::StrCat(key.path, " ", key.index));
       break;
     }
-    bytes +=
-        (*response.add_rows() = RowOf(key, store::PathOf(paths, key.path), spreads)).ByteSizeLong();
+    const v1::Path path =
+        is_derived(key.path) ? Encode(derived[key.path]) : store::PathOf(paths, key.path);
+    bytes += (*response.add_rows() = RowOf(key, path, spreads)).ByteSizeLong();
   }
   return response;
 }

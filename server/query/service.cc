@@ -64,6 +64,11 @@ class QueryService final : public v1::Query::Service {
     return Answer(gate_, context, response, [&] { return query::GetTimeline(store_, *request); });
   }
 
+  grpc::Status ListEvents(ServerContext* context, const v1::ListEventsRequest* request,
+                          v1::ListEventsResponse* response) override {
+    return Answer(gate_, context, response, [&] { return query::ListEvents(store_, *request); });
+  }
+
   grpc::Status MoveJob(ServerContext* context, const v1::MoveJobRequest* request,
                        v1::Job* response) override {
     return Answer(gate_, context, response, [&] { return Move(store_, hub_, *request); });

@@ -20,7 +20,7 @@ absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTraffic
   RETURN_IF_ERROR(store::ForEachProfile(
       store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
         if (!Includes(request.ranks(), rank.rank())) return absl::OkStatus();
-        for (const auto& [peer, sent] : store::SentByPeer(profile, paths)) {
+        for (const auto& [peer, sent] : store::SentByPeer(profile, paths, request.epoch())) {
           const std::optional<bool> on_node = placement.ShareNode(rank.rank(), peer);
           traffic.set_pair_count(traffic.pair_count() + 1);
           traffic.set_messages(traffic.messages() + sent[kSentMessages]);

@@ -31,10 +31,18 @@ const v1::Path& PathOf(const Paths& paths, uint64_t id) {
   return entry == paths.end() ? v1::Path::default_instance() : entry->second;
 }
 
-std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths) {
+uint64_t EpochOf(const Paths& paths, uint64_t id) {
+  do {
+    id = PathOf(paths, id).parent();
+  } while (id != 0 && PathOf(paths, id).kind() != v1::KIND_EPOCH);
+  return id;
+}
+
+std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths, uint64_t epoch) {
   std::map<int64_t, Figures> peers;
   for (const auto& [key, figures] : profile.rows()) {
-    if (PathOf(paths, key.path).kind() == v1::KIND_PEERS) peers[key.index].Merge(figures);
+    if (PathOf(paths, key.path).kind() == v1::KIND_PEERS && EpochOf(paths, key.path) == epoch)
+      peers[key.index].Merge(figures);
   }
   return peers;
 }

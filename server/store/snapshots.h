@@ -19,8 +19,12 @@ absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
 // The path with this id, or an empty one.
 const v1::Path& PathOf(const Paths& paths, uint64_t id);
 
+// The id of the innermost epoch above a path, or zero for one of the whole run.
+uint64_t EpochOf(const Paths& paths, uint64_t id);
+
 // A rank's point-to-point sends from all its sites.
-std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths);
+std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths,
+                                      uint64_t epoch = 0);
 
 // Which ranks share a node.
 class Placement {

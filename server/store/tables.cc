@@ -43,6 +43,11 @@ const char* Tables::Schema() {
       job TEXT NOT NULL, rank INTEGER NOT NULL,
       record BLOB NOT NULL,  -- Snapshot
       PRIMARY KEY (job, rank));
+    CREATE TABLE events (
+      job TEXT NOT NULL, id INTEGER NOT NULL, time_ns INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Event
+      PRIMARY KEY (job, id));
+    CREATE INDEX events_by_time ON events (job, time_ns, id);
     CREATE TABLE counted (
       job TEXT NOT NULL, node INTEGER NOT NULL,
       first_period INTEGER NOT NULL, last_period INTEGER NOT NULL,
@@ -140,6 +145,21 @@ std::vector<v1::Snapshot> Tables::ListSnapshots(const std::string& job, int firs
   return All<v1::Snapshot>(database_.Query(
       "SELECT record FROM snapshots WHERE job = ? AND rank >= ? ORDER BY rank LIMIT ?", job,
       first_rank, limit));
+}
+
+void Tables::PutEvent(const std::string& job, const v1::Event& event) {
+  database_.Execute(
+      "INSERT INTO events VALUES (?, ?, ?, ?) ON CONFLICT (job, id) DO UPDATE "
+      "SET time_ns = excluded.time_ns, record = excluded.record WHERE excluded.time_ns < time_ns",
+      job, event.id(), event.time_ns(), event);
+}
+
+std::vector<v1::Event> Tables::ListEvents(const std::string& job, int64_t first_time,
+                                          int64_t first_id, int limit) {
+  return All<v1::Event>(
+      database_.Query("SELECT record FROM events WHERE job = ? AND (time_ns, id) >= (?, ?) ORDER "
+                      "BY time_ns, id LIMIT ?",
+                      job, first_time, first_id, limit));
 }
 
 bool Tables::IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last) {

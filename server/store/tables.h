@@ -46,6 +46,11 @@ class Tables {
   std::vector<v1::Rank> ListRanks(const std::string& job, int first_rank, int limit);
   std::vector<v1::Snapshot> ListSnapshots(const std::string& job, int first_rank, int limit);
 
+  // Of two with one id, the earlier stays.
+  void PutEvent(const std::string& job, const v1::Event& event);
+  std::vector<v1::Event> ListEvents(const std::string& job, int64_t first_time, int64_t first_id,
+                                    int limit);
+
   // Whether any period from `first` to `last` has been counted for the node.
   bool IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
   void MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);

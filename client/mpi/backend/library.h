@@ -77,4 +77,11 @@ inline uint64_t BytesIn(const MPI_Status& status) {
 
 #endif
 
+// Open MPI gives a null pointer for a Fortran handle that it does not know.
+inline bool IsIntracommunicator(MPI_Comm comm) {
+  int is_inter = 1;
+  return comm != MPI_COMM_NULL && comm != MPI_Comm{} &&
+         BARE(Comm_test_inter)(comm, &is_inter) == MPI_SUCCESS && is_inter == 0;
+}
+
 }  // namespace ranktap::mpi::RANKTAP_MPI

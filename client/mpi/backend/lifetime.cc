@@ -4,16 +4,14 @@
 
 #include "client/mpi/backend/completion.h"
 #include "client/mpi/backend/tree.h"
-#include "client/mpi/reduce.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
 namespace {
 
-constexpr Backend kBackend = {[](int comm) { return PlantTree(CommFromFortran(comm)); }, CarryMail};
-
 bool IsBehindAnotherTool() {
-  return std::any_of(std::begin(kFunctionNames) + 1, std::end(kFunctionNames), IsOverridden);
+  return std::any_of(std::begin(kFunctionNames) + 1,
+                     kFunctionNames + static_cast<size_t>(Function::kDeclared), IsOverridden);
 }
 
 }  // namespace
@@ -35,11 +33,11 @@ void OnInitialized() {
   PrepareLibrary();
   CommonTypes::Prepare();
   Communicator::Prepare();
-  backend = &kBackend;
+  carry_mail = CarryMail;
   // What a program spawns inherits its variables, but perhaps not its library.
   MPI_Comm parent = MPI_COMM_NULL;
   BARE(Comm_get_parent)(&parent);
-  if (ReduceIs("mpi") && parent == MPI_COMM_NULL) PlantTree(MPI_COMM_WORLD);
+  if (record::ReduceIs("mpi") && parent == MPI_COMM_NULL) PlantTree(MPI_COMM_WORLD);
   record::AfterMpiInit(rank, ranks, {library, std::strcspn(library, ",\n")});
   SetMode(Mode::kOn);
 }

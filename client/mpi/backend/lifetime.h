@@ -4,7 +4,6 @@
 
 #include <optional>
 
-#include "client/mpi/backend.h"
 #include "client/mpi/backend/family.h"
 #include "client/record/notice.h"
 
@@ -52,7 +51,7 @@ struct Finalize {
     const int error = bare();
     timer.reset();
     SetMode(Mode::kOff);
-    backend = nullptr;
+
     if (error == MPI_SUCCESS) record::AfterMpiFinalize();
     return error;
   }

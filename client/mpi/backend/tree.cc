@@ -4,7 +4,6 @@
 
 #include <mutex>
 
-#include "client/mpi/reduce.h"
 #include "client/record/agent_link.h"
 #include "client/record/pages.h"
 #include "client/record/process.h"
@@ -139,13 +138,11 @@ MPI_Comm LeadersIn(MPI_Comm comm, bool willing) {
 }  // namespace
 
 bool PlantTree(MPI_Comm comm) {
-  int is_inter = 1;
-  if (comm == MPI_COMM_NULL || BARE(Comm_test_inter)(comm, &is_inter) != MPI_SUCCESS ||
-      is_inter != 0)
-    return false;
+  if (!IsIntracommunicator(comm)) return false;
   const record::ErrnoKeeper keeper;
   static constinit std::atomic<bool> is_in_a_tree;
-  const bool willing = record::HasAgent() && !ReduceIs("node") && !is_in_a_tree.exchange(true);
+  const bool willing =
+      record::HasAgent() && !record::ReduceIs("node") && !is_in_a_tree.exchange(true);
   MPI_Comm leaders = LeadersIn(comm, willing);
   if (leaders == MPI_COMM_NULL) return true;
 

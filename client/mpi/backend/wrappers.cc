@@ -10,7 +10,6 @@
 #include "client/mpi/backend/neighbourhood.h"
 #include "client/mpi/backend/one_sided.h"
 #include "client/mpi/backend/point_to_point.h"
-#include "client/mpi/dispatch.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
 namespace {

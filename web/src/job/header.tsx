@@ -4,12 +4,22 @@ import { count, plural, share, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
 import { computeShare, ioShare, mpiShare, ShareBar, State } from "../parts";
 
+function progressOf({ progress, state }: Job): string {
+  if (!progress || progress.total === 0) return "";
+  const left =
+    state === Job_State.RUNNING && progress.remainingNs > 0n
+      ? `, ${time(progress.remainingNs)} left`
+      : "";
+  return `${share(fraction(progress.done, progress.total))} done${left}`;
+}
+
 function facts(job: Job): string[] {
   const reporting = job.measuredRanks === job.ranks ? "" : `only ${count(job.measuredRanks)} of `;
   const byTree = fraction(job.windowsByTree, job.windowsByTree + job.windowsStraight);
   const heard = job.updateTime && timestampDate(job.updateTime).toLocaleTimeString();
   return [
     time(job.durationNs),
+    progressOf(job),
     `${reporting}${plural(job.ranks, "rank")} on ${plural(job.nodes, "node")}`,
     job.mpiLibrary,
     job.scheduler ? `batch job ${job.scheduler.id}` : "",

@@ -34,7 +34,7 @@ function linesOf(sorted: Row[], chosen: ReadonlyMap<bigint, boolean>, hasRegions
 
 export function Regions({ profile }: { profile: Profile }) {
   const { sorted, holding } = useOrder(
-    profile.rows.filter((row) => row.kind === Kind.REGION || row.parent !== 0n),
+    profile.rows.filter((row) => row.kind !== Kind.FUNCTION || row.parent !== 0n),
   );
   const [chosen, setChosen] = useState<ReadonlyMap<bigint, boolean>>(new Map());
   const hasRegions = sorted.some((row) => row.kind === Kind.REGION && row.parent !== 0n);
@@ -66,8 +66,9 @@ export function Regions({ profile }: { profile: Profile }) {
         </thead>
         <tbody>
           {lines.slice(0, MOST_LINES).map(({ row, depth, open }) => {
-            const isRegion = row.kind === Kind.REGION;
-            const name = depth === 0 ? "(whole run)" : row.name;
+            const isRegion = row.kind !== Kind.FUNCTION;
+            const name =
+              row.kind === Kind.PROFILER ? `profiler ${row.name}` : row.name || "(whole run)";
             return (
               <tr key={row.id} class={isRegion ? "" : "muted"}>
                 <td

@@ -19,7 +19,7 @@ async function loadJob(name: string): Promise<Data> {
   const job = await query.getJob({ job: name });
   const [timeline, profile] = await Promise.all([
     query.getTimeline({ job: job.id }),
-    listRows(job.id, [Kind.REGION, Kind.FUNCTION]),
+    listRows(job.id, [Kind.REGION, Kind.PROFILER, Kind.FUNCTION]),
   ]);
   return { job, timeline, profile };
 }

@@ -1,8 +1,8 @@
-#include "cli/terminal.h"
+#include "core/text_table.h"
 
 #include "gtest/gtest.h"
 
-namespace ranktap::cli {
+namespace ranktap {
 namespace {
 
 TEST(TextTable, AlignsByCharactersAndDisarmsControls) {
@@ -25,4 +25,4 @@ TEST(Wrap, HangsUnderTheLead) {
 }
 
 }  // namespace
-}  // namespace ranktap::cli
+}  // namespace ranktap

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+
+#include "client/api/summary.h"
+#include "client/record/board.h"
+
+namespace ranktap::api {
+
+// A program's way to ask about one profiler's regions. It keeps its own baselines, so nothing that
+// it does changes what the agent sees. Any thread may use it.
+class Profiler {
+ public:
+  struct Traffic {
+    Figures inside;
+    Figures outside;
+  };
+
+  // `board` is null in a process that records nothing. `name` is empty for the default profiler.
+  Profiler(record::Board* board, double nanoseconds_per_tick, std::string name)
+      : board_(board), nanoseconds_per_tick_(nanoseconds_per_tick), name_(std::move(name)) {}
+
+  // Since the last reset, with what has been merged in since.
+  Regions Read() const;
+  RegionSummary Summarize(int rank) const;
+  void Merge(const Regions& other);
+  void Reset();
+  // Since the last call.
+  Traffic TakeTraffic();
+
+ private:
+  Regions ReadSegment() const;
+  void ForgetExtremes() const;
+
+  record::Board* const board_;
+  const double nanoseconds_per_tick_;
+  const std::string name_;
+
+  mutable std::mutex mutex_;
+  Profile baseline_;
+  Regions merged_;
+  Traffic traffic_read_;
+};
+
+}  // namespace ranktap::api

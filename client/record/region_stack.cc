@@ -1,0 +1,278 @@
+#include "client/record/region_stack.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "client/record/counters.h"
+
+namespace ranktap::record {
+
+using segment::Offset;
+using segment::Region;
+
+// Gauges, and what their owner keeps while the region runs.
+struct RegionStack::GaugeRecord : segment::Gauges {
+  void Add(const Reading& change) {
+    for (size_t i = 0; i < totals.size(); ++i) totals[i].Add(change.values[i]);
+  }
+
+  GaugeChoice choice;
+  Reading at_entry;
+};
+
+RegionStack::RegionStack(Board& board, Ledger& ledger, segment::Thread& thread, Frames& frames)
+    : top_(frames),
+      limit_(frames + kMaxDepth),
+      ledger_(ledger),
+      thread_(thread),
+      root_(frames),
+      scope_(frames),
+      board_(board),
+      clock_(board.arena().clock()) {
+  unread_.name = ledger.NameOf(Label::Of(kOther), Budget::kReserve);
+  if (unread_.name != 0)
+    root_->region = ledger.Add<Region>(nullptr, 0, Budget::kReserve, [](Region&) {});
+}
+
+void RegionStack::Begin(Label label) {
+  if (is_reading_gauges_) return;
+  Prepare();
+  if (top_ == limit_) {
+    ++too_deep_;
+    board_.arena().Admit(segment::kFoldedRegions);
+    Region& other = *RecordFor(top_->region, Label::Of(kOther, label.profiler));
+    other.calls.Add(1);
+    other.ended_calls.Add(1);
+  } else {
+    Frame& frame = *++top_ = {label.hash};
+    Enter(frame, label);
+    frame.region->calls.Add(1);
+  }
+  Settle();
+}
+
+Fit RegionStack::End(Label label) {
+  if (is_reading_gauges_) return Fit::kInnermost;
+  if (too_deep_ != 0) {
+    --too_deep_;
+    return Fit::kInnermost;
+  }
+  Prepare();
+  Fit fit = Fit::kNone;
+  if (Frame* named = Innermost(label.hash, [](const Frame&) { return true; })) {
+    LeaveFrom(named);
+    int ended = 0;
+    Frame* kept = named - 1;
+    for (Frame* frame = named; frame <= top_; ++frame) {
+      if (frame == named || LabelOf(*frame).profiler == label.profiler) {
+        Finish(*frame);
+        ++ended;
+      } else {
+        *++kept = std::exchange(*frame, {});
+      }
+    }
+    top_ = kept;
+    EnterFrom(named);
+    fit = ended == 1 ? Fit::kInnermost : Fit::kOuter;
+  }
+  Settle();
+  return fit;
+}
+
+bool RegionStack::Pause(Label label) {
+  if (is_reading_gauges_ || too_deep_ != 0) return true;
+  Prepare();
+  Frame* named = Innermost(label.hash, [](const Frame& frame) { return frame.paused == nullptr; });
+  if (named != nullptr) {
+    LeaveFrom(named);
+    named->paused = named->region;
+    ++unusual_;
+    EnterFrom(named);
+  }
+  Settle();
+  return named != nullptr;
+}
+
+bool RegionStack::Resume(Label label) {
+  if (is_reading_gauges_ || too_deep_ != 0) return true;
+  Prepare();
+  Frame* named = Innermost(label.hash, [](const Frame& frame) { return frame.paused != nullptr; });
+  if (named != nullptr) {
+    LeaveFrom(named);
+    named->region = std::exchange(named->paused, nullptr);
+    --unusual_;
+    EnterFrom(named);
+  }
+  Settle();
+  return named != nullptr;
+}
+
+void RegionStack::EndAll() {
+  too_deep_ = 0;
+  LeaveFrom(scope_ + 1);
+  while (top_ != scope_) Finish(*top_--);
+}
+
+// An epoch's frame has its serial for a hash, which no name is taken to have.
+void RegionStack::CatchUp() {
+  if (epochs_version_ == board_.epochs_version() || is_reading_gauges_) return;
+  epochs_version_ = board_.epochs_version();
+  const Epochs epochs = board_.epochs();
+  const Frame* const regions_were = scope_ + 1;
+  const auto regions = top_ - scope_;
+  LeaveFrom(scope_ + 1);
+  const auto is_current = [&](const Frame* frame) {
+    return frame - root_ <= epochs.depth && epochs.open[frame - root_ - 1].serial == frame->hash;
+  };
+  for (; scope_ != root_ && !is_current(scope_); --scope_) scope_->region->time.Stop(clock_.Now());
+
+  std::memmove(root_ + epochs.depth + 1, regions_were, regions * sizeof(Frame));
+  for (; scope_ - root_ < epochs.depth; ++scope_) {
+    const Epochs::Epoch& epoch = epochs.open[scope_ - root_];
+    const uint64_t key = ~board_.arena().At<segment::Name>(epoch.name)->hash;
+    Region* record =
+        ledger_.FindOrAdd<Region>(scope_->region, key, epoch.name, Budget::kReserve,
+                                  [](Region& added) { added.kind = segment::Kind::kEpoch; });
+    scope_[1] = {epoch.serial, record != nullptr ? record : &unread_};
+    scope_[1].region->calls.Add(1);
+    scope_[1].region->time.Start(clock_.Now());
+  }
+  top_ = scope_ + regions;
+  limit_ = scope_ + kMaxDepth;
+  std::fill(top_ + 1, root_ + std::extent_v<Frames>, Frame{});
+  EnterFrom(scope_ + 1);
+}
+
+void RegionStack::AddWork(Reading work) {
+  CatchUp();
+  for (Frame* frame = root_; frame <= top_; ++frame) {
+    GaugeRecord* gauges = frame->paused != nullptr ? nullptr : GaugesOf(*frame->region);
+    if (gauges == nullptr) continue;
+    Reading counted = work;
+    if ((gauges->choice.named & kFlopsGauge) != 0) {
+      const HardwareCounts hardware = ReadHardwareCounts();
+      if (hardware.flops) counted[kFlops] = 0;
+      if (hardware.accesses) counted[kAccesses] = counted[kAccessedBytes] = 0;
+    }
+    gauges->Add(counted);
+  }
+}
+
+void RegionStack::ReadGauges() {
+  if (unusual_ == 0 || is_reading_gauges_) return;
+  LeaveFrom(scope_ + 1);
+  EnterFrom(scope_ + 1);
+}
+
+void RegionStack::ReadGaugesAtExit() {
+  for (Frame* frame = top_; frame != scope_ && !is_reading_gauges_; --frame) {
+    auto* gauges = static_cast<GaugeRecord*>(frame->region->gauges);
+    if (frame->paused != nullptr || gauges == nullptr || !gauges->choice) continue;
+    gauges->choice.own = nullptr;
+    gauges->at_entry[kOwnGauge] = 0;
+    const Reading now = Read(gauges->choice);
+    gauges->Add(now - std::exchange(gauges->at_entry, now));
+  }
+}
+
+// Cleared before looking, so that no news is lost.
+void RegionStack::Prepare() {
+  if (IsSlow()) thread_.slow_regions = false;
+  CatchUp();
+}
+
+void RegionStack::Settle() {
+  if (!clock_.is_counter() || too_deep_ != 0 || unusual_ != 0 || board_.GaugesOf(0).Get())
+    thread_.slow_regions.store(true, std::memory_order_relaxed);
+}
+
+RegionStack::Frame* RegionStack::Innermost(uint64_t hash, auto accepts) {
+  for (Frame* frame = top_; frame != scope_; --frame) {
+    if (frame->hash == hash && accepts(*frame)) return frame;
+  }
+  return nullptr;
+}
+
+Label RegionStack::LabelOf(const Frame& frame) const {
+  const Region& own = frame.paused != nullptr ? *frame.paused : *frame.region;
+  return Label::Of(*board_.arena().At<segment::Name>(own.name));
+}
+
+Region* RegionStack::RecordFor(Region* parent, Label label) {
+  if (auto* known = ledger_.Find<Region>(parent, label.hash)) return known;
+  for (const auto& [tried, budget] : {std::pair(label, Budget::kRegions),
+                                      {Label::Of(kOther, label.profiler), Budget::kReserve}}) {
+    const Offset name = ledger_.NameOf(tried, budget);
+    const char* text =
+        label.profiler == 0 ? board_.arena().At<char>(name + sizeof(segment::Name)) : "";
+    const auto fill = [text](Region& added) { added.text = text; };
+    if (Region* region =
+            name == 0 ? nullptr : ledger_.FindOrAdd<Region>(parent, tried.hash, name, budget, fill))
+      return region;
+  }
+  return &unread_;
+}
+
+RegionStack::GaugeRecord* RegionStack::GaugesOf(Region& region) {
+  if (region.gauges == nullptr)
+    region.gauges = ledger_.Add<GaugeRecord>(&region, 0, Budget::kGauges, [](GaugeRecord&) {});
+  return static_cast<GaugeRecord*>(region.gauges);
+}
+
+// The program's own gauge may use regions itself, which then count for nothing.
+Reading RegionStack::Read(const GaugeChoice& choice) {
+  uint32_t caveats = 0;
+  is_reading_gauges_ = true;
+  thread_.slow_regions.store(true, std::memory_order_relaxed);
+  const Reading reading = choice.Read(caveats);
+  is_reading_gauges_ = false;
+  board_.arena().Admit(caveats);
+  return reading;
+}
+
+// The frame's `start` holds the call's length so far, as Leave left it.
+void RegionStack::Enter(Frame& frame, Label label) {
+  Region* parent = (&frame - 1)->region;
+  frame.region = RecordFor(parent, label);
+  if (frame.paused != nullptr) {
+    frame.paused = std::exchange(frame.region, parent);
+    return;
+  }
+  const GaugeChoice choice = board_.GaugesOf(label.profiler).Get();
+  if (GaugeRecord* gauges = choice ? GaugesOf(*frame.region) : nullptr) {
+    gauges->at_entry = Read(gauges->choice = choice);
+    ++unusual_;
+  }
+  const uint64_t now = clock_.Now();
+  frame.region->time.Start(now);
+  frame.start = now - frame.start;
+}
+
+void RegionStack::Leave(Frame& frame) {
+  if (frame.paused != nullptr) return;
+  const uint64_t now = clock_.Now();
+  frame.region->time.Stop(now);
+  frame.start = now - frame.start;
+  auto* gauges = static_cast<GaugeRecord*>(frame.region->gauges);
+  if (gauges == nullptr || !gauges->choice) return;
+  gauges->Add(Read(std::exchange(gauges->choice, {})) - gauges->at_entry);
+  --unusual_;
+}
+
+void RegionStack::LeaveFrom(Frame* lowest) {
+  for (Frame* frame = top_; frame >= lowest; --frame) Leave(*frame);
+}
+
+void RegionStack::EnterFrom(Frame* lowest) {
+  for (Frame* frame = lowest; frame <= top_; ++frame) Enter(*frame, LabelOf(*frame));
+}
+
+// For a frame that has been left. The hot path expects the frames above the top not to be paused.
+void RegionStack::Finish(Frame& frame) {
+  if (frame.paused != nullptr) --unusual_;
+  CountCall(frame.paused != nullptr ? *frame.paused : *frame.region, frame.start);
+  frame = {};
+}
+
+}  // namespace ranktap::record

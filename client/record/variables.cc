@@ -1,0 +1,50 @@
+#include "client/record/variables.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "client/record/notice.h"
+#include "core/gauge_list.h"
+
+namespace ranktap::record {
+namespace {
+
+bool Says(const char* variable, std::string_view word) {
+  constexpr char kSpace[] = " \t\r\n";
+  const char* text = std::getenv(variable);
+  if (text == nullptr) return false;
+  text += std::strspn(text, kSpace);
+  return std::strcspn(text, kSpace) == word.size() &&
+         strncasecmp(text, word.data(), word.size()) == 0;
+}
+
+}  // namespace
+
+bool IsMeasured() {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (std::strncmp(*entry, "RANKTAP_", 8) == 0) return !IsDisabled();
+  }
+  return false;
+}
+
+bool IsDisabled() {
+  constexpr std::string_view kYes[] = {"1", "yes", "y", "true", "t", "on"};
+  return std::ranges::any_of(kYes,
+                             [](std::string_view yes) { return Says("RANKTAP_DISABLE", yes); });
+}
+
+bool ReduceIs(std::string_view way) { return Says("RANKTAP_REDUCE", way); }
+
+uint32_t GaugesOfRun() {
+  const char* list = std::getenv("RANKTAP_GAUGES");
+  const std::optional<uint32_t> gauges = ParseGauges(list == nullptr ? "" : list);
+  if (!gauges)
+    NoticeForJob("RANKTAP_GAUGES is not a list of cpu, memory and flops, so no gauge is read");
+  return gauges.value_or(0);
+}
+
+}  // namespace ranktap::record

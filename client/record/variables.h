@@ -1,0 +1,19 @@
+// The variables that a rank reads for itself. core/settings declares them.
+
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace ranktap::record {
+
+// Whether the user has asked for measurement, by setting any RANKTAP_ variable.
+bool IsMeasured();
+// Whether RANKTAP_DISABLE says so.
+bool IsDisabled();
+// Whether RANKTAP_REDUCE says `way`.
+bool ReduceIs(std::string_view way);
+// The bits of RANKTAP_GAUGES; none, with a notice, if it makes no sense.
+uint32_t GaugesOfRun();
+
+}  // namespace ranktap::record

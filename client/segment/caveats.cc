@@ -1,0 +1,47 @@
+#include "client/segment/caveats.h"
+
+#include <utility>
+
+#include "client/segment/layout.h"
+#include "core/text.h"
+
+namespace ranktap::segment {
+namespace {
+
+constexpr std::pair<Caveat, const char*> kSentences[] = {
+    {kFoldedRegions,
+     "Regions past the memory cap, or more than 255 deep, are folded into (other)."},
+    {kFoldedTraffic, "Past the memory cap, new call sites are merged and new peers are left out."},
+    {kFoldedEpochs,
+     "Epochs past the first 100 are folded into (other), and those more than 8 deep into their "
+     "parents."},
+    {kDroppedMarks, "Past the memory cap, marks and new values are left out."},
+    {kDroppedGauges, "Past the memory cap, some regions have no gauges."},
+    {kOutOfMemory, "ranktap's memory is used up: some calls are not counted."},
+    {kPaused,
+     "MPI_Pcontrol(0) was called: calls made while it held are left out, and their time shows as "
+     "compute."},
+    {kExchangesEstimated,
+     "MPI_Isendrecv has no status to trust, so the size of its receive buffer is counted."},
+    {kAnotherTool,
+     "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted, and "
+     "sites are its own."},
+    {kNoCounters,
+     "PAPI or its hardware counters cannot be had, so flops or accesses are only those that the "
+     "program counts itself."},
+    {kNoMemoryGauge,
+     "/proc/self/statm cannot be read, so resident and virtual memory are not gauged."},
+};
+
+}  // namespace
+
+std::vector<std::string> NoticesOf(uint32_t caveats, uint64_t misuses) {
+  std::vector<std::string> notices;
+  for (const auto& [caveat, sentence] : kSentences) {
+    if ((caveats & caveat) != 0) notices.emplace_back(sentence);
+  }
+  if (misuses != 0) notices.push_back("Regions were misused " + Plural(misuses, "time") + ".");
+  return notices;
+}
+
+}  // namespace ranktap::segment

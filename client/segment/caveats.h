@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ranktap::segment {
+
+// A sentence for each of a Header's caveats, and one for its misuses.
+std::vector<std::string> NoticesOf(uint32_t caveats, uint64_t misuses);
+
+}  // namespace ranktap::segment

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/path.h"
+#include "core/table.h"
+
+namespace ranktap::segment {
+
+// Is told of a row's path before the row appears, perhaps more than once. A path that has a source
+// comes with its module.
+using PathSink = std::function<void(Path, std::string_view module)>;
+
+// What all of a rank's threads are read into.
+struct Sheet {
+  uint64_t Declare(uint64_t parent, PathKind kind, std::string_view name,
+                   std::string_view module = {}, uint64_t offset = 0) const {
+    Path path = {parent, kind, std::string(name), offset};
+    const uint64_t id = path.id();
+    path_sink(std::move(path), module);
+    return id;
+  }
+
+  // The row's position. Windows carry the headline rows.
+  size_t Place(Key key, bool is_headline = false) {
+    if (is_headline && profile.Find(key) == nullptr) headline_rows.push_back(profile.Place(key));
+    return profile.Place(key);
+  }
+
+  PathSink path_sink;
+  // Set when the program itself asks. Then the rows are only this profiler's regions, as if it were
+  // the default one, whose name is empty; and their extremes are those since its last reset.
+  std::optional<std::string> sole_profiler;
+
+  Profile profile;
+  Figures vitals;  // The main thread's times, and every thread's traffic.
+  std::vector<size_t> headline_rows;
+};
+
+}  // namespace ranktap::segment

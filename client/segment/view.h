@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "client/segment/layout.h"
+#include "core/table.h"
+
+namespace ranktap::segment {
+
+// Looks at a segment that may hold anything, and never writes it.
+class View {
+ public:
+  // `segment` is kBytes long and outlives the view.
+  View(const void* segment, double nanoseconds_per_tick)
+      : header_(static_cast<const Header*>(segment)), nanoseconds_per_tick_(nanoseconds_per_tick) {}
+
+  const Header& header() const { return *header_; }
+
+  template <class T>
+  const T* At(Offset offset) const {
+    return segment::At<T>(*header_, offset);
+  }
+  std::string_view NameAt(Offset offset) const;
+  // The name of the profiler that a region of this name belongs to; empty for the default one.
+  std::string_view ProfilerOf(Offset name) const;
+
+  std::vector<Offset> Threads() const;
+  // The oldest first.
+  std::vector<Offset> RecordsAfter(const Thread& thread, Offset newest_known) const;
+
+  // Each is a record's own counters at `now`, in ticks.
+  Figures Read(const Region& region, const Extremes& extremes, uint64_t now) const;
+  Figures Read(const Call& call, const Thread& thread, bool is_file, uint64_t now) const;
+  Figures Read(const Communicator& communicator) const;
+  static Figures Read(const Gauges& gauges);
+  static Figures Read(const Peer& peer);
+
+  uint64_t Nanoseconds(uint64_t ticks) const;
+
+ private:
+  uint64_t TicksOf(const Call& call, const Thread& thread, uint64_t now) const;
+
+  const Header* header_;
+  double nanoseconds_per_tick_;
+};
+
+}  // namespace ranktap::segment

@@ -1,0 +1,53 @@
+// The names of rows. See v1::Path, whose ids these are.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "core/hash.h"
+
+namespace ranktap {
+
+// The numbers of v1::Kind.
+enum class PathKind : uint8_t {
+  kNone,
+  kRegion,
+  kFunction,
+  kSite,
+  kPeers,
+  kSizes,
+  kDurations,
+  kCommunicator,
+  kEpoch,
+  kProfiler,
+  kValue,
+  kName,
+};
+
+inline uint64_t PathId(uint64_t parent, PathKind kind, std::string_view name, uint64_t offset = 0) {
+  return Mix(Mix(Mix(parent, static_cast<uint64_t>(kind)), Hash(name)), offset);
+}
+
+// The root region of an epoch or, for zero, of the whole run.
+inline uint64_t RootId(uint64_t epoch = 0) { return PathId(epoch, PathKind::kRegion, ""); }
+
+struct Path {
+  uint64_t id() const { return PathId(parent, kind, name, offset); }
+  // Regions hang from it.
+  bool is_root() const {
+    return kind == PathKind::kProfiler || (kind == PathKind::kRegion && name.empty());
+  }
+
+  uint64_t parent = 0;
+  PathKind kind = PathKind::kNone;
+  std::string name;
+  uint64_t offset = 0;
+};
+
+// By id.
+using Paths = std::unordered_map<uint64_t, Path>;
+
+}  // namespace ranktap
