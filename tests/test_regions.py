@@ -1,12 +1,22 @@
 """The region API, in programs without MPI."""
 
+import re
+
 from tests.harness.lab import build
 
 
 def program(use):
     return [
         build(
-            "regions.cc", None, "-std=c++11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", link=True
+            "regions.cc",
+            None,
+            "-std=c++11",
+            "-fopenmp",
+            "-Wall",
+            "-Wextra",
+            "-Wpedantic",
+            "-Werror",
+            link=True,
         ),
         use,
     ]
@@ -41,6 +51,11 @@ def test_any_name_stays_distinct_and_stays_text(lab):
         '"quoted\\',
         "\ufffdff",
         "\ufffdfe",
+        "x,y;z/w",
+        "=1+1",
+        "größe",
+        "n" * 299 + "a",
+        "n" * 299 + "b",
     }
     assert "\\x1b[31mred\\n" in lab.ranktap("report").stdout
 
@@ -49,13 +64,23 @@ def test_misuse_is_an_error_that_warns_once_and_is_counted(lab):
     result = lab.run(program("misuse"), "--quiet")
     assert result.stdout == "3 2 1 1\n"
     assert len(result.stderr.splitlines()) == 1
-    assert "Regions were misused 202 times" in lab.ranktap("report").stdout
+    assert "Regions were misused 2,002 times" in lab.ranktap("report").stdout
+    assert lab.profile().tree() == {("a",): 1000, ("a", "b"): 1000, ("later",): 1}
 
 
 def test_threads_that_come_and_go_reuse_their_memory(lab):
     profile = lab.measure(program("threads"))
     assert profile.tree() == {("brief",): 20000}
     assert profile["ranks"][0]["peak_rss_bytes"] < 10 << 20
+
+
+def test_a_team_of_threads_is_summed(lab):
+    profile = lab.measure(program("team"))
+    assert profile.tree() == {("solve",): 1, ("solve", "kernel"): 1, ("kernel",): 3}
+    assert profile.total("inclusive_seconds", "regions", path=["kernel"]) >= 0.3
+    flat = lab.ranktap("report", "--flat").stdout
+    assert "threads summed" in flat
+    assert re.search(r"\nkernel +4 ", flat)
 
 
 def test_a_forked_child_records_nothing(lab):

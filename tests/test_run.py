@@ -70,7 +70,7 @@ def test_the_library_needs_only_libc_and_exports_only_its_own():
     exported = subprocess.check_output(
         ["nm", "-D", "--defined-only", "--extern-only", "-j", library], text=True
     ).split()
-    assert {name.split("_")[0] for name in exported} == {"MPI", "PMPI", "mpi", "ranktap"}
+    assert {name.split("_")[0] for name in exported} == {"MPI", "PMPI", "mpi", "ranktap", "kokkosp"}
 
 
 def test_the_stencil_example_has_its_regions(lab, mpi):

@@ -137,6 +137,11 @@ def test_the_wrappers_pass_asan_and_ubsan(lab, mpi):
         check_expectations(lab, lab.measure(mpirun(mpi, ranks, *sanitized(lab, "asan"), *program)))
 
 
+def test_the_region_library_passes_asan_and_ubsan(lab):
+    result = lab.run(mpirun("openmpi", 2, *sanitized(lab, "asan"), build("tour.cc", link=True)))
+    assert "REGIONS on 2 ranks" in result.stdout
+
+
 def test_the_wrappers_pass_tsan(lab):
     """On MPICH, whose one lock TSan can see; and with no agent, which it could not start."""
     del lab.env["RANKTAP_HOME"]

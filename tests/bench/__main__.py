@@ -5,11 +5,12 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.bench import collector, hot_path, memory, start, tree
+from tests.bench import collector, hot_path, memory, regions, start, tree
 from tests.harness.lab import Lab
 
 BENCHMARKS = {
     "hot-path": hot_path.measure,
+    "regions": regions.measure,
     "memory": memory.measure,
     "start": start.measure,
     "tree": tree.measure,

@@ -1,54 +1,14 @@
-// What a region and an MPI call cost, in F: the cost of two bare clock reads in the same run.
-//
-// A machine's speed drifts, so each round times the clock, the bare call and the measured call one
-// after another, and the result is the median of the rounds' ratios. tools/bench runs this on one
-// rank under `ranktap run`, with an agent reading it.
+// What ranktap adds to an MPI call. tools/bench runs this on one rank under `ranktap run`, with an
+// agent reading it.
 
-#include <benchmark/benchmark.h>
 #include <dlfcn.h>
 #include <mpi.h>
-#include <x86intrin.h>
 
-#include <algorithm>
-#include <chrono>
-#include <ranktap.hpp>
-#include <vector>
+#include "tests/bench/compare.h"
 
 namespace {
 
-constexpr int kBatch = 2000;
-
-template <class Work>
-double NanosecondsFor(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < kBatch; ++i) work();
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
-             .count() /
-         kBatch;
-}
-
-double Median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
-// Reports what `measured` costs over `bare`, for each of the `calls` that it makes.
-template <class Bare, class Measured>
-void Compare(benchmark::State& state, double goal, int calls, Bare bare, Measured measured) {
-  std::vector<double> floors;
-  std::vector<double> ratios;
-  for ([[maybe_unused]] auto round : state) {
-    floors.push_back(NanosecondsFor([] {
-      benchmark::DoNotOptimize(__rdtsc());
-      benchmark::DoNotOptimize(__rdtsc());
-    }));
-    const double without = NanosecondsFor(bare);
-    ratios.push_back((NanosecondsFor(measured) - without) / calls / floors.back());
-  }
-  state.counters["F_ns"] = Median(floors);
-  state.counters["cost_F"] = Median(ratios);
-  state.counters["goal_F"] = goal;
-}
+using ranktap::bench::Compare;
 
 // ranktap exports PMPI_* too, so the bare functions come from the MPI library's own handle.
 template <class Function>
@@ -59,20 +19,6 @@ Function* Bare(Function& /*like*/, const char* name) {
       dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name));
 }
 #define BARE(Name) Bare(MPI_##Name, "PMPI_" #Name)
-
-void RegionByScope(benchmark::State& state) {
-  Compare(
-      state, 1.5, 1, [] {}, [] { RANKTAP_SCOPE("solve"); });
-}
-
-void RegionByName(benchmark::State& state) {
-  Compare(
-      state, 1.5, 1, [] {},
-      [] {
-        ranktap_begin("solve");
-        ranktap_end("solve");
-      });
-}
 
 // A real message to this rank, between a bare receive and a bare wait.
 void Send(benchmark::State& state) {
@@ -152,8 +98,6 @@ void EmptyIprobe(benchmark::State& state) {
   });
 }
 
-BENCHMARK(RegionByScope);
-BENCHMARK(RegionByName);
 BENCHMARK(Send);
 BENCHMARK(Sendrecv);
 BENCHMARK(IrecvIsendWaitall);

@@ -19,14 +19,15 @@ void Scopes() {
 }
 
 void HostileNames() {
-  for (const char* name :
-       {"<img src=x onerror=alert(1)>", "\x1b[31mred\n", "\"quoted\\", "\xff", "\xfe"}) {
+  for (const char* name : {"<img src=x onerror=alert(1)>", "\x1b[31mred\n", "\"quoted\\", "\xff",
+                           "\xfe", "x,y;z/w", "=1+1", "größe"}) {
     RANKTAP_SCOPE(name);
   }
+  for (const char* last : {"a", "b"}) RANKTAP_SCOPE(std::string(299, 'n') + last);
 }
 
 void Misuse() {
-  for (int i = 0; i < 100; ++i) {
+  for (int i = 0; i < 1000; ++i) {
     ranktap_begin("a");
     ranktap_begin("b");
     const int misnested = ranktap_end("a");
@@ -34,10 +35,20 @@ void Misuse() {
     if (i == 0)
       std::printf("%d %d %d %d\n", misnested, stranger, ranktap_begin(nullptr), ranktap_end(""));
   }
+  RANKTAP_SCOPE("later");
 }
 
 void PassingThreads() {
   for (int i = 0; i < 20000; ++i) std::thread([] { RANKTAP_SCOPE("brief"); }).join();
+}
+
+void Team() {
+  RANKTAP_SCOPE("solve");
+#pragma omp parallel num_threads(4)
+  {
+    RANKTAP_SCOPE("kernel");
+    usleep(100000);
+  }
 }
 
 void Fork() {
@@ -57,5 +68,6 @@ int main(int /*argc*/, char** argv) {
   if (use == "names") HostileNames();
   if (use == "misuse") Misuse();
   if (use == "threads") PassingThreads();
+  if (use == "team") Team();
   if (use == "fork") Fork();
 }
