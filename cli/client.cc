@@ -122,6 +122,22 @@ absl::StatusOr<std::vector<v1::Event>> Client::ListEvents(const std::string& job
   return std::vector<v1::Event>(all.events().begin(), all.events().end());
 }
 
+absl::StatusOr<std::vector<v1::Finding>> Client::ListFindings(const std::string& job) const {
+  v1::ListFindingsRequest request;
+  request.set_job(job);
+  ASSIGN_OR_RETURN(const v1::ListFindingsResponse all,
+                   call().AllPages(&Query::ListFindings, request));
+  return std::vector<v1::Finding>(all.findings().begin(), all.findings().end());
+}
+
+absl::StatusOr<v1::ListEfficienciesResponse> Client::ListEfficiencies(const std::string& job,
+                                                                      uint64_t epoch) const {
+  v1::ListEfficienciesRequest request;
+  request.set_job(job);
+  request.set_epoch(epoch);
+  return call().AllPages(&Query::ListEfficiencies, request);
+}
+
 absl::StatusOr<v1::Traffic> Client::GetTraffic(const v1::GetTrafficRequest& request) const {
   return call()(&Query::GetTraffic, request);
 }

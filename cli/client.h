@@ -40,6 +40,9 @@ class Client {
   // All pages, as one.
   absl::StatusOr<v1::ListRowsResponse> ListRows(const v1::ListRowsRequest& request) const;
   absl::StatusOr<std::vector<v1::Event>> ListEvents(const std::string& job) const;
+  absl::StatusOr<std::vector<v1::Finding>> ListFindings(const std::string& job) const;
+  absl::StatusOr<v1::ListEfficienciesResponse> ListEfficiencies(const std::string& job,
+                                                                uint64_t epoch) const;
   absl::StatusOr<v1::Traffic> GetTraffic(const v1::GetTrafficRequest& request) const;
   absl::Status ExportJob(const std::string& job, const std::string& format,
                          const std::function<absl::Status(const std::string&)>& sink) const;

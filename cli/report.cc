@@ -41,7 +41,7 @@ absl::StatusOr<ReportOptions> OptionsOf(const Invocation& invocation) {
       absl::StripAsciiWhitespace(absl::AsciiStrToLower(invocation.Get("sort", "time"))));
   if (sort == "bytes") options.order = Order::Bytes();
   if (sort == "calls") options.order = {{kCalls}};
-  if (options.regions.SetOrder(sort == "bytes" ? "sent_bytes" : sort))
+  if (options.regions.SetOrder(sort == "bytes" ? "own_sent_bytes" : sort))
     return absl::InvalidArgumentError(absl::StrCat(
         "--sort: \"", sort, "\" is not time, calls, bytes, name or a column of regions"));
   RETURN_IF_ERROR(ShapeRegions(invocation, options.regions));
@@ -95,6 +95,10 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   ASSIGN_OR_RETURN(data.events, client.ListEvents(data.job.id()));
   ASSIGN_OR_RETURN(const uint64_t epoch,
                    data.epoch.empty() ? 0 : FindEpoch(client, data.job.id(), data.epoch));
+  ASSIGN_OR_RETURN(data.findings, client.ListFindings(data.job.id()));
+  ASSIGN_OR_RETURN(const v1::ListEfficienciesResponse efficiencies,
+                   client.ListEfficiencies(data.job.id(), epoch));
+  data.efficiencies = efficiencies.regions();
   v1::ListRowsRequest rows;
   rows.set_job(data.job.id());
   rows.set_epoch(epoch);

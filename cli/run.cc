@@ -8,6 +8,7 @@
 #include "cli/launch/companion.h"
 #include "cli/launch/environment.h"
 #include "cli/launch/installation.h"
+#include "cli/launch/lookout.h"
 #include "cli/launch/program.h"
 #include "cli/terminal.h"
 #include "client/record/launcher.h"
@@ -57,6 +58,8 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   if (plan.companion) environment.ours["RANKTAP_COLLECTOR"] = plan.run.card;
   if (settings.reduce == Reduce::kAuto && AllRanksHaveTheLibrary(invocation.operands))
     environment.ours["RANKTAP_REDUCE"] = "mpi";
+  if (settings.kill_on_stall < settings.stall_after)
+    environment.ours["RANKTAP_STALL_AFTER"] = absl::FormatDuration(settings.kill_on_stall);
   environment.ours["RANKTAP_COMMAND"] = ShellLine(invocation.operands).substr(0, 2000);
   environment.ours[kRunIdVariable] = plan.run.id;
   plan.launch = environment.ToLaunch(invocation.operands);
@@ -69,6 +72,9 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   const absl::StatusOr<RankEnvironment> environment = RankEnvironment::For(invocation);
   if (!home.ok() && record::LauncherRank() == 0)
     Say(absl::StrCat("figures may be lost: ", home.message()));
+  if (invocation.settings.acts() && record::LauncherRank() == 0)
+    Say("--on-finding and --kill-on-stall cannot work behind a launcher; put `ranktap run` in "
+        "front of it");
   if (environment.ok()) Become({invocation.operands, environment->ForRank()});
   const std::string local_rank = Variable("OMPI_COMM_WORLD_LOCAL_RANK") +
                                  Variable("MPI_LOCALRANKID") + Variable("SLURM_LOCALID");
@@ -96,8 +102,12 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
     for (const Setting& setting : AllSettings()) unsetenv(setting.Variable().c_str());
     Become({command, ForAnyProgram()});
   }
-  const int status = RunToEnd(plan.launch);
-  CloseRun(plan.run, status);
+  Lookout* lookout = nullptr;
+  const int status = RunToEnd(plan.launch, [&](pid_t child) {
+    lookout = &Lookout::Start(plan.run, invocation.settings, child);
+  });
+  lookout->Stop();
+  CloseRun(plan.run, status, lookout->herald());
   plan.companion.reset();
   ExitAs(status);
 }

@@ -25,6 +25,8 @@ double OpenCalls(const Spreads& row) {
 }
 
 double Deviation(const Spreads& row) {
+  // Or rounding to whole nanoseconds would show as a deviation.
+  if (row[kShortestCall].total == row[kLongestCall].total) return 0;
   const double mean = Ratio<kEndedTime, kEndedCalls>(row);
   return std::sqrt(std::max(Ratio<kSquaredTime, kEndedCalls>(row) - mean * mean, 0.0));
 }
@@ -38,16 +40,16 @@ constexpr Figure kFigures[] = {
     {"ranks", "ranks", Unit::kCount, kMetricCount, RanksWithIt},
     {"time", "time", Unit::kNanoseconds, kTime},
     {"own_time", "own time", Unit::kNanoseconds, kSelfTime},
-    {"mpi_time", "own MPI", Unit::kNanoseconds, kMpiTime},
-    {"io_time", "own I/O", Unit::kNanoseconds, kIoTime},
+    {"own_mpi_time", "own MPI", Unit::kNanoseconds, kMpiTime},
+    {"own_io_time", "own I/O", Unit::kNanoseconds, kIoTime},
     {"shortest_call", "shortest", Unit::kNanoseconds, kMetricCount, Total<kShortestCall>},
     {"longest_call", "longest", Unit::kNanoseconds, kMetricCount, Total<kLongestCall>},
     {"mean_call", "mean call", Unit::kNanoseconds, kMetricCount, Ratio<kEndedTime, kEndedCalls>},
     {"call_deviation", "deviation", Unit::kNanoseconds, kMetricCount, Deviation},
-    {"sent_messages", "sends", Unit::kCount, kSentMessages},
-    {"sent_bytes", "sent", Unit::kBytes, kSentBytes},
-    {"received_messages", "receives", Unit::kCount, kReceivedMessages},
-    {"received_bytes", "received", Unit::kBytes, kReceivedBytes},
+    {"own_sent_messages", "own sends", Unit::kCount, kSentMessages},
+    {"own_sent_bytes", "own sent", Unit::kBytes, kSentBytes},
+    {"own_received_messages", "own receives", Unit::kCount, kReceivedMessages},
+    {"own_received_bytes", "own received", Unit::kBytes, kReceivedBytes},
     {"cpu_time", "CPU", Unit::kNanoseconds, kCpuTime},
     {"resident_change", "resident", Unit::kBytes, kResidentChange},
     {"virtual_change", "virtual", Unit::kBytes, kVirtualChange},

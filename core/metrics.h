@@ -26,6 +26,8 @@ enum Metric : uint8_t {
   kWrittenBytes,
   kPeakRss,
   kTreeTime,
+  kQueueTime,
+
   kEndedCalls,
   kEndedTime,
   kSquaredTime,
@@ -74,6 +76,7 @@ inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
     {"written_bytes"},
     {"peak_rss_bytes", Rule::kPeak},
     {"tree_time_ns"},
+    {"queue_time_ns"},
     {"ended_calls"},
     {"ended_time_ns"},
     {"squared_time_ns2", Rule::kReal},

@@ -33,6 +33,18 @@ absl::StatusOr<RankList> ParseRankList(absl::string_view text) {
   return list;
 }
 
+std::string FormatRanks(const std::vector<int>& ranks) {
+  std::string text;
+  int runs = 0;
+  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+    if (++runs > 12) return text + ",…";
+    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
+    absl::StrAppend(&text, first == 0 ? "" : ",", ranks[first],
+                    last == first ? "" : absl::StrCat("-", ranks[last]));
+  }
+  return text;
+}
+
 bool Includes(const RankList& list, int rank) {
   return list.empty() || absl::c_any_of(list, [rank](const v1::RankRange& range) {
            return range.first() <= rank && rank <= range.last();

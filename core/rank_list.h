@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "ranktap/v1/query.pb.h"
@@ -11,6 +14,9 @@ using RankList = google::protobuf::RepeatedPtrField<v1::RankRange>;
 
 // Reads "3", "0-3, 8", "0 2 4" or "[0-3,8]".
 absl::StatusOr<RankList> ParseRankList(absl::string_view text);
+
+// "0-3,8" for sorted `ranks`. After a dozen runs it ends in "…".
+std::string FormatRanks(const std::vector<int>& ranks);
 
 bool Includes(const RankList& list, int rank);
 

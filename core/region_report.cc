@@ -88,7 +88,7 @@ std::vector<Column> UsualColumns(const std::vector<Line>& lines, int ranks) {
   });
   std::string list = is_everywhere ? "calls,time," : "calls,ranks,time,";
   list += ranks > 1 ? "time.min,time.max," : "mean_call,call_deviation,";
-  return ColumnsInUse(list + "own_time,mpi_time,sent_bytes", lines);
+  return ColumnsInUse(list + "own_time,own_mpi_time,own_sent_bytes", lines);
 }
 
 std::string Tabulate(const std::vector<Line>& lines, const std::vector<Column>& columns,

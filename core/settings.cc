@@ -81,9 +81,14 @@ absl::Status ParseListen(absl::string_view text, Settings& settings) {
   return absl::OkStatus();
 }
 
-absl::Status ParseIdleExit(absl::string_view text, Settings& settings) {
-  ASSIGN_OR_RETURN(settings.idle_exit,
-                   text == "never" ? absl::InfiniteDuration() : ParseDuration(text));
+template <absl::Duration Settings::*member>
+absl::Status ParseLimit(absl::string_view text, Settings& settings) {
+  const std::string word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
+  ASSIGN_OR_RETURN(const absl::Duration limit, word == "never" || word == "off"
+                                                   ? absl::InfiniteDuration()
+                                                   : ParseDuration(text));
+  if (limit == absl::ZeroDuration()) return IsNot(text, "longer than zero; try 10m, or never");
+  settings.*member = limit;
   return absl::OkStatus();
 }
 
@@ -133,6 +138,15 @@ const std::vector<Setting>& AllSettings() {
        "job in MPI_Init if any rank lacks ranktap's library; `node` sends each straight; `auto` is "
        "`mpi` only where every rank is sure to have it",
        ParseReduce},
+      {"stall-after", "TIME", "60s", "run env",
+       "How long ranks must stand still for that to be a finding",
+       ParseLimit<&Settings::stall_after>},
+      {"kill-on-stall", "TIME", "never", "run",
+       "Save the profile and end the job once it has been stuck this long",
+       ParseLimit<&Settings::kill_on_stall>},
+      {"on-finding", "COMMAND", "", "run",
+       "A shell command to run once for each finding, which it gets as JSON on stdin",
+       ParseText<&Settings::on_finding>},
       {"gauges", "LIST", "", "run env",
        "What regions read beside time: any of cpu, memory and flops", CheckGauges},
       {"disable", "", "no", "run env", "Record nothing, even in a program that links the library",
@@ -145,7 +159,7 @@ const std::vector<Setting>& AllSettings() {
       {"grpc-port", "PORT", "", "serve", "The gRPC port on loopback; by default the last one used",
        ParsePort<&Settings::grpc_port>},
       {"idle-exit", "TIME", "never", "serve", "Exit after this long with no job and no request",
-       ParseIdleExit},
+       ParseLimit<&Settings::idle_exit>},
   };
   return settings;
 }

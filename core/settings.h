@@ -18,12 +18,17 @@ enum class Reduce : uint8_t { kAuto, kMpi, kNode };
 struct Settings {
   // The card of the collector to use.
   std::filesystem::path Card() const;
+  // Whether `run` is to do more than tell of findings.
+  bool acts() const { return !on_finding.empty() || kill_on_stall != absl::InfiniteDuration(); }
 
   std::filesystem::path home;       // Absolute. Empty if the user has none.
   std::filesystem::path collector;  // Empty for the home's own.
   std::string name;
   absl::Duration period;
   Reduce reduce = Reduce::kAuto;
+  absl::Duration stall_after;
+  absl::Duration kill_on_stall;
+  std::string on_finding;
   bool disable = false;
   bool quiet = false;
   std::string listen;

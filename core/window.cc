@@ -11,7 +11,8 @@ Window Window::Decode(const v1::Window& encoded) {
                 encoded.last_period(),
                 {encoded.nodes().begin(), encoded.nodes().end()},
                 DecodeSummary(encoded.rows()),
-                DecodeProfile(encoded.vitals())};
+                DecodeProfile(encoded.vitals()),
+                DecodeSummary(encoded.samples())};
   std::sort(window.nodes.begin(), window.nodes.end());
   return window;
 }
@@ -23,6 +24,7 @@ v1::Window Window::Encode() const {
   encoded.mutable_nodes()->Add(nodes.begin(), nodes.end());
   *encoded.mutable_rows() = ranktap::Encode(rows);
   *encoded.mutable_vitals() = ranktap::Encode(vitals);
+  if (!samples.rows().empty()) *encoded.mutable_samples() = ranktap::Encode(samples);
   return encoded;
 }
 
@@ -35,6 +37,7 @@ void Window::Merge(const Window& other) {
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
   rows.Merge(other.rows);
   vitals.Merge(other.vitals);
+  samples.Merge(other.samples);
 }
 
 }  // namespace ranktap

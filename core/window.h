@@ -23,6 +23,7 @@ struct Window {
   std::vector<uint64_t> nodes;  // Sorted. Empty in a window that covers nothing yet.
   Summary rows;
   Profile vitals;
+  Summary samples;
 };
 
 }  // namespace ranktap

@@ -46,6 +46,24 @@ def test_it_follows_a_job_from_start_to_end_without_a_reload(lab, browser):
     assert browser.get_log("browser") == []
 
 
+def test_a_finding_appears_with_its_evidence(lab, browser):
+    lab.start(
+        mpirun("openmpi", 3, build("faults.c", link=True), "deadlock-receives"),
+        "--stall-after",
+        "500ms",
+    )
+    lab.until(lambda profile: profile["ranks"])
+    browser.get(lab.json("status")["url"] + "#/jobs/last")
+    until(lambda: texts(browser, "#findings .grave .kind") == ["deadlock"])
+    browser.find_element(By.CSS_SELECTOR, "#findings .grave summary").click()
+    until(
+        lambda: any(
+            "rank 0: waiting in MPI_Barrier" in line for line in texts(browser, "#findings li")
+        )
+    )
+    assert "load balance" in texts(browser, "#efficiency")[0]
+
+
 def test_hostile_names_stay_text(lab, browser):
     name = "<b>" + "x" * 500
     lab.run([build("regions.cc", None, link=True), "names"], "--name", name)

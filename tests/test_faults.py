@@ -61,19 +61,10 @@ def test_across_a_partition_the_journals_serve(lab, cluster):
     check_nothing_lost(lab, lab.finish(job))
 
 
-def agent_of(lab, node):
-    (agent,) = [
-        pid
-        for pid in lab.processes("ranktap-agent")
-        if f"RANKTAP_NODE={node}\0" in Path(f"/proc/{pid}/environ").read_text()
-    ]
-    return agent
-
-
 @pytest.mark.parametrize("node", ["n0", "n1"])
 def test_an_agent_is_killed(lab, node):
     job = start_ring(lab)
-    os.kill(agent_of(lab, node), signal.SIGKILL)
+    os.kill(lab.agent_of(node), signal.SIGKILL)
     until(lambda: [step["ranks"] for step in lab.timeline()[-5:]] == [1] * 5)
     laps = lab.finish(job)
     profile = lab.until(lambda profile: profile.job["state"] == "lost")
@@ -90,7 +81,7 @@ def test_an_agent_is_killed(lab, node):
 @pytest.mark.parametrize("until_the_end", [False, True])
 def test_an_agent_is_stopped(lab, until_the_end):
     job = start_ring(lab)
-    agent = agent_of(lab, "n1")
+    agent = lab.agent_of("n1")
     os.kill(agent, signal.SIGSTOP)
     until(lambda: [step["ranks"] for step in lab.timeline()[-5:]] == [1] * 5)
     if not until_the_end:

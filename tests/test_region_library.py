@@ -186,12 +186,46 @@ assert [ranktap.begin(name) for name in (None, "")] == [1, 1]
 for name in (7, "a\0b", "a\0c", "\ud800", b"\xff", ["list"]):
     with ranktap.region(name):
         ranktap.value("diverged", float("nan"))
-assert ranktap.progress(-1) == ranktap.count_sent(-1) == 5
+assert ranktap.progress(-1) == ranktap.count_sent(-1) == ranktap.progress(1, None) == 5
 """
     profile = lab.measure([PYTHON, "-c", script])
     assert len(profile.tree()) == 6
     assert [(row["value"], row["text"]) for row in profile["values"]] == [(None, "NaN")]
     assert "NaN" in lab.ranktap("report").stdout
+
+
+def test_python_objects_survive_copies_forks_and_suspensions(lab):
+    script = """
+import asyncio, copy, gc, os, pickle, ranktap, time
+
+@ranktap.region("generator")
+def numbers():
+    time.sleep(0.05)
+    yield 1
+
+@ranktap.region("coroutine")
+async def answer():
+    await asyncio.sleep(0)
+    return 42
+
+assert (list(numbers()), asyncio.run(answer())) == ([1], 42)
+twin = copy.deepcopy(ranktap.read())
+gc.collect()
+assert twin.get("generator").sum >= 0.05 and not pickle.loads(pickle.dumps(twin))
+if os.fork() == 0:
+    ranktap.default.reset()
+    os._exit(bool(ranktap.read().get("generator").ranks))
+assert os.wait()[1] == 0 and ranktap.read().get("generator", "longest_call").sum >= 0.05
+
+calls = []
+library = ranktap.Profiler("library")
+library.set_own_gauge(lambda: calls.append(1))
+del library
+gc.collect()
+with ranktap.Profiler("library").region("again"):
+    assert not calls
+"""
+    assert lab.measure([PYTHON, "-c", script]).tree() == {("generator",): 2, ("coroutine",): 2}
 
 
 def test_progress_gives_a_finishing_time_while_the_job_runs(lab):

@@ -33,7 +33,7 @@ void Become(const Launch& launch) {
   std::_Exit(status);
 }
 
-int RunToEnd(const Launch& launch) {
+int RunToEnd(const Launch& launch, const std::function<void(pid_t)>& on_start) {
   const sigset_t handled = SetOf(
       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG});
   sigset_t inherited_mask;
@@ -49,6 +49,7 @@ int RunToEnd(const Launch& launch) {
   // A closed or full stderr must not change the exit status.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  on_start(child);
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info{};

@@ -2,6 +2,9 @@
 
 #pragma once
 
+#include <sys/types.h>
+
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -16,9 +19,10 @@ struct Launch {
 // Replaces this process with the command.
 [[noreturn]] void Become(const Launch& launch);
 
-// Runs the command as a child, passing signals on to it. The process must have no other thread.
+// Runs the command as a child, passing signals on to it. The process must have no other thread
+// until `on_start`.
 // Returns its status, as from wait().
-int RunToEnd(const Launch& launch);
+int RunToEnd(const Launch& launch, const std::function<void(pid_t child)>& on_start);
 
 // Ends this process as the child ended.
 [[noreturn]] void ExitAs(int status);

@@ -62,16 +62,22 @@ absl::StatusOr<Client> Witness(const Run& run) {
   return OpenJournals(run.home, run.id);
 }
 
-absl::Status Close(const Run& run, int status) {
+absl::Status Close(const Run& run, int status, Herald& herald) {
   ASSIGN_OR_RETURN(Client client, Witness(run));
   client.set_timeout(absl::Seconds(5));
   ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, AwaitJobs(client, run.id, status));
   if (jobs.empty() && run.card != run.home.card()) {
     // Only the home's own collector takes in journals, and the nodes may have reached no other.
-    ASSIGN_OR_RETURN(const Client journals, OpenJournals(run.home, run.id));
-    ASSIGN_OR_RETURN(jobs, AwaitJobs(journals, run.id, 0));
+    ASSIGN_OR_RETURN(client, OpenJournals(run.home, run.id));
+    ASSIGN_OR_RETURN(jobs, AwaitJobs(client, run.id, 0));
   }
   if (jobs.empty()) Say(absl::StrCat("no rank was measured: ", WhyNothingWasMeasured(run.command)));
+  for (const v1::Job& job : jobs) {
+    ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, job.findings() == 0
+                                                                  ? std::vector<v1::Finding>()
+                                                                  : client.ListFindings(job.id()));
+    for (const v1::Finding& finding : findings) herald.Announce(job, finding);
+  }
   if (jobs.empty() || run.quiet) return absl::OkStatus();
 
   if (jobs.size() > kJobsShown)
@@ -86,10 +92,11 @@ absl::Status Close(const Run& run, int status) {
 
 }  // namespace
 
-void CloseRun(const Run& run, int status) {
-  if (const absl::Status outcome = Close(run, status); !outcome.ok()) {
+void CloseRun(const Run& run, int status, Herald& herald) {
+  if (const absl::Status outcome = Close(run, status, herald); !outcome.ok()) {
     Say(absl::StrCat("no summary, since ", outcome.message(), "; try `ranktap report` later"));
   }
+  herald.Finish();
 }
 
 }  // namespace ranktap::cli

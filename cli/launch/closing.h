@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/launch/herald.h"
 #include "core/home.h"
 
 namespace ranktap::cli {
@@ -17,6 +18,6 @@ struct Run {
 
 // Waits a moment for the run's jobs to be whole, and sums them up on stderr. `status` is the
 // command's, as from wait().
-void CloseRun(const Run& run, int status);
+void CloseRun(const Run& run, int status, Herald& herald);
 
 }  // namespace ranktap::cli

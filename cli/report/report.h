@@ -17,6 +17,8 @@ struct ReportData {
   std::string epoch;      // The same for the epoch.
   std::vector<v1::Rank> ranks;
   std::vector<v1::Event> events;
+  std::vector<v1::Finding> findings;
+  google::protobuf::RepeatedPtrField<v1::ListEfficienciesResponse::Region> efficiencies;
   Rows rows;
   v1::Traffic traffic;
 };

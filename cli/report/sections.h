@@ -6,11 +6,14 @@
 
 #include "cli/report/report.h"
 #include "cli/terminal.h"
+#include "core/source.h"
 
 namespace ranktap::cli {
 
 using Section = std::string(const ReportData& data, const ReportOptions& options);
 
+Section FindingsSection;
+Section EfficiencySection;
 Section RanksSection;
 Section EpochsSection;
 Section ValuesSection;
@@ -23,9 +26,6 @@ Section StretchesSection;
 Section PeersSection;
 Section CommunicatorsSection;
 Section HistogramsSection;
-
-// "cg.f90:88 solve", or the best that is known.
-std::string PlaceOf(const v1::Source& source, const std::string& module);
 
 // A table under its title, and a line for the `total` less its own rows that it leaves out.
 std::string Titled(const std::string& title, const TextTable& table, size_t total);

@@ -1,7 +1,5 @@
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+
 #include "cli/report/sections.h"
-#include "core/system.h"
 #include "core/text.h"
 
 namespace ranktap::cli {
@@ -24,28 +22,7 @@ std::vector<Site> SitesBy(const Rows& rows, const Order& order) {
   return sites;
 }
 
-// "Solver::Step" for "Solver::Step(int, double) const".
-std::string WithoutParameters(const std::string& symbol) {
-  int depth = 0;
-  for (size_t at = symbol.rfind(')'); at != std::string::npos; --at) {
-    depth += symbol[at] == ')' ? 1 : symbol[at] == '(' ? -1 : 0;
-    if (depth == 0) return symbol.substr(0, at);
-  }
-  return symbol;
-}
-
 }  // namespace
-
-std::string PlaceOf(const v1::Source& source, const std::string& module) {
-  const std::string function = WithoutParameters(source.symbol());
-  if (!source.file().empty())
-    return absl::StrCat(fs::path(source.file()).filename().string(), ":", source.line(), " ",
-                        function);
-  if (!function.empty()) return absl::StrFormat("%s+%#x", function, source.symbol_offset());
-  return source.offset() == 0
-             ? "(unknown)"
-             : absl::StrFormat("%s+%#x", fs::path(module).filename().string(), source.offset());
-}
 
 std::string SitesSection(const ReportData& data, const ReportOptions& options) {
   const std::vector<Site> sites = SitesBy(data.rows, options.order);

@@ -8,18 +8,26 @@
 
 namespace ranktap::agent {
 
-// Tells an out-of-memory kill from any other SIGKILL, by the count in the process's memory cgroup.
-class OomWitness {
+// A process's memory cgroup, of either version.
+class MemoryCgroup {
  public:
-  explicit OomWitness(pid_t pid);
+  struct Limit {
+    uint64_t bytes;
+    uint64_t pool;  // A hash of what the limit is set on.
+  };
 
-  // Whether the kernel has killed something in that cgroup since.
+  explicit MemoryCgroup(pid_t pid);
+
+  // Whether the kernel has killed something in it since, which tells that from any other SIGKILL.
   bool SawKill() const { return Kills() > kills_before_; }
+  // The tightest of its own, its ancestors' and the node's.
+  Limit TightestLimit() const;
 
  private:
   uint64_t Kills() const;
 
-  fs::path events_;
+  fs::path folder_;
+  bool is_version_1_ = false;
   uint64_t kills_before_ = 0;
 };
 

@@ -17,6 +17,10 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
       period_(absl::Nanoseconds(job.period_ns())),
       world_size_(job.ranks()),
       uplink_(std::move(options)) {
+  // Ranks that merely pause between calls are not worth a word, each period.
+  report_after_ns_ = job.stall_after_ns() / 4;
+  heartbeat_.set_node(id_);
+  heartbeat_.set_name(name_);
   *pending_.mutable_job() = std::move(job);
 }
 
@@ -49,7 +53,8 @@ void Node::Read(Rank& rank) {
 void Node::Advance(absl::Time now) {
   // The last window closes early: a scheduler may kill the agent the moment that its ranks end.
   const bool is_active = std::any_of(ranks_.begin(), ranks_.end(), std::mem_fn(&Rank::IsActive));
-  if (window_is_open_ && (!is_active || now >= start_ + (next_period_ + 1) * period_)) {
+  bool heartbeat_is_due = window_is_open_ && (!is_active || now >= end_of_period());
+  if (heartbeat_is_due) {
     CloseWindow(now);
     SpendSnapshotBudget();
     window_is_open_ = is_active;
@@ -57,8 +62,8 @@ void Node::Advance(absl::Time now) {
   }
   do {
     TendBranch(now);
-    if (pending_.ByteSizeLong() > 0) {
-      if (pending_.heartbeats().empty()) pending_.add_heartbeats()->set_node(id_);
+    if (std::exchange(heartbeat_is_due, false) || pending_.ByteSizeLong() > 0) {
+      *pending_.add_heartbeats() = heartbeat_;
       const uint64_t ticket = uplink_.Send(std::exchange(pending_, {}), now, has_reports_);
       if (std::exchange(has_reports_, false)) reports_ticket_ = ticket;
     }
@@ -72,18 +77,21 @@ void Node::Advance(absl::Time now) {
 }
 
 absl::Time Node::due() const {
-  return std::min(
-      {uplink_.due(), branch_ ? branch_->due() : absl::InfiniteFuture(),
-       window_is_open_ ? start_ + (next_period_ + 1) * period_ : absl::InfiniteFuture()});
+  return std::min({uplink_.due(), branch_ ? branch_->due() : absl::InfiniteFuture(),
+                   window_is_open_ ? end_of_period() : absl::InfiniteFuture()});
 }
 
 // If the agent was held up, the window covers all the periods that it missed.
 void Node::CloseWindow(absl::Time now) {
   Window window{next_period_, std::max(next_period_, (now - start_) / period_ - 1), {id_}};
   next_period_ = window.last_period + 1;
+  heartbeat_.clear_standings();
   for (Rank* rank : ranks_) {
     Read(*rank);
     rank->AddTo(window);
+    if (std::optional<v1::Standing> standing = rank->Look();
+        standing && standing->idle_ns() >= report_after_ns_)
+      *heartbeat_.add_standings() = *std::move(standing);
   }
   for (Rank* rank : ranks_) {
     if (!branch_) branch_ = Branch::Of(*rank, period_);
@@ -93,7 +101,6 @@ void Node::CloseWindow(absl::Time now) {
   } else {
     *pending_.add_windows() = window.Encode();
   }
-  pending_.add_heartbeats()->set_node(id_);
 }
 
 // Without a collector to say what it has counted, every window would go both ways.

@@ -36,6 +36,7 @@ class Node {
   bool IsSettled() const { return uplink_.IsSettled(); }
 
  private:
+  absl::Time end_of_period() const { return start_ + (next_period_ + 1) * period_; }
   void Read(Rank& rank);
   void CloseWindow(absl::Time now);
   void TendBranch(absl::Time now);
@@ -56,6 +57,8 @@ class Node {
   absl::flat_hash_set<uint64_t> known_paths_;
   absl::flat_hash_map<uint64_t, int64_t> event_times_;  // By id.
   Symbolizer symbolizer_;
+  int64_t report_after_ns_ = 0;
+  v1::Heartbeat heartbeat_;  // It goes with every delivery.
   v1::Delivery pending_;
   bool has_reports_ = false;
   uint64_t reports_ticket_ = 0;

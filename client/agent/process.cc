@@ -27,6 +27,40 @@ std::vector<std::string> StatFields(pid_t pid) {
                         absl::SkipEmpty());
 }
 
+std::string WordAfter(const std::string& text, const std::string& label) {
+  const size_t at = text.find(label);
+  const size_t start =
+      at == std::string::npos ? at : text.find_first_not_of(" \t", at + label.size());
+  return start == std::string::npos ? ""
+                                    : text.substr(start, text.find_first_of(" \n", start) - start);
+}
+
+uint64_t NumberAfter(const std::string& text, const std::string& label) {
+  return std::strtoull(WordAfter(text, label).c_str(), nullptr, 10);
+}
+
+// Those in which programs are found waiting.
+std::string SystemCallName(int number) {
+#define NAMED(name) \
+  { SYS_##name, #name }
+  constexpr std::pair<int, const char*> kNames[] = {
+      NAMED(accept),        NAMED(accept4),         NAMED(clock_nanosleep), NAMED(close),
+      NAMED(connect),       NAMED(epoll_pwait),     NAMED(epoll_wait),      NAMED(fcntl),
+      NAMED(fdatasync),     NAMED(flock),           NAMED(fsync),           NAMED(futex),
+      NAMED(getdents64),    NAMED(ioctl),           NAMED(nanosleep),       NAMED(newfstatat),
+      NAMED(open),          NAMED(openat),          NAMED(pause),           NAMED(poll),
+      NAMED(ppoll),         NAMED(pread64),         NAMED(pselect6),        NAMED(pwrite64),
+      NAMED(read),          NAMED(readv),           NAMED(recvfrom),        NAMED(recvmsg),
+      NAMED(rt_sigsuspend), NAMED(rt_sigtimedwait), NAMED(select),          NAMED(semop),
+      NAMED(semtimedop),    NAMED(sendmsg),         NAMED(sendto),          NAMED(stat),
+      NAMED(wait4),         NAMED(waitid),          NAMED(write),           NAMED(writev)};
+#undef NAMED
+  for (const auto& [known, name] : kNames) {
+    if (known == number) return name;
+  }
+  return absl::StrCat("system call ", number);
+}
+
 // The start of the kernel's struct pidfd_info, which our headers may be too old to have.
 struct PidfdInfo {
   static constexpr uint64_t kExit = 1 << 3;
@@ -67,10 +101,29 @@ uint64_t Process::CpuNanoseconds() const {
   return clock_getcpuclockid(pid_, &clock) == 0 ? segment::NanosecondsOn(clock) : 0;
 }
 
-uint64_t Process::PeakResidentBytes() const {
+uint64_t Process::QueueNanoseconds() const { return NumberAfter(ProcFile(pid_, "schedstat"), " "); }
+
+uint64_t Process::IoBytes() const {
+  const std::string io = ProcFile(pid_, "io");
+  // The last two also count what goes through a mapping.
+  return NumberAfter(io, "rchar:") + NumberAfter(io, "wchar:") + NumberAfter(io, "read_bytes:") +
+         NumberAfter(io, "write_bytes:");
+}
+
+Process::Status Process::ReadStatus() const {
   const std::string status = ProcFile(pid_, "status");
-  const size_t at = status.find("VmHWM:");
-  return at == std::string::npos ? 0 : 1024 * std::strtoull(status.c_str() + at + 6, nullptr, 10);
+  return {1024 * NumberAfter(status, "VmHWM:"), static_cast<int>(NumberAfter(status, "Threads:")),
+          WordAfter(status, "Cpus_allowed_list:")};
+}
+
+Process::State Process::ReadState() const {
+  const std::vector<std::string> fields = StatFields(pid_);
+  if (fields.empty()) return {};
+  State state = {fields[0] == "R", fields[0] == "T" || fields[0] == "t"};
+  if (int number = 0;
+      absl::SimpleAtoi(WordAfter(ProcFile(pid_, "syscall"), ""), &number) && number >= 0)
+    state.system_call = SystemCallName(number);
+  return state;
 }
 
 }  // namespace ranktap::agent

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "core/descriptor.h"
 
@@ -24,7 +25,25 @@ class Process {
 
   // Zero once the process is gone.
   uint64_t CpuNanoseconds() const;
-  uint64_t PeakResidentBytes() const;
+  // How long its first thread has been ready to run without a core.
+  uint64_t QueueNanoseconds() const;
+  // Read and written, through any descriptor.
+  uint64_t IoBytes() const;
+
+  struct Status {
+    uint64_t peak_resident_bytes;
+    int threads;
+    std::string cores;
+  };
+  Status ReadStatus() const;
+
+  // Of its first thread.
+  struct State {
+    bool is_running = false;
+    bool is_stopped = false;
+    std::string system_call;  // Empty if it is in none, or that may not be read.
+  };
+  State ReadState() const;
 
  private:
   pid_t pid_;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <utility>
 
@@ -43,8 +44,9 @@ bool Rank::NoticeExit() {
   if (has_exited_ || !process_.HasExited()) return false;
   exit_status_ = process_.ExitStatus();
   exit_ticks_ = clock().Now();
-  ran_out_of_memory_ = exit_status_.value_or(SIGKILL) == SIGKILL && header().stopped_at == 0 &&
-                       oom_witness_.SawKill();
+  exit_time_ = absl::Now();
+  ran_out_of_memory_ =
+      exit_status_.value_or(SIGKILL) == SIGKILL && header().stopped_at == 0 && cgroup_.SawKill();
   return has_exited_ = true;
 }
 
@@ -53,6 +55,12 @@ void Rank::Begin(segment::PathSink path_sink) {
   const double tick =
       segment::NanosecondsPerTick(clock(), header().origin, kCalibrationNanoseconds);
   reader_.emplace(segment::View(segment_, tick), std::move(path_sink));
+  watch_.emplace(reader_->view(), process_);
+  queue_time_at_start_ = process_.QueueNanoseconds();
+  const MemoryCgroup::Limit limit = cgroup_.TightestLimit();
+  resources_.set_memory_limit_bytes(limit.bytes);
+  resources_.set_memory_pool(limit.pool);
+  resources_.set_node_cores(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
 void Rank::Read() {
@@ -63,7 +71,12 @@ void Rank::Read() {
   if (!has_exited_ && (is_active || vitals[kTime] != vitals_[kTime])) {
     const uint64_t cpu_time = process_.CpuNanoseconds();
     vitals[kCpuTime] = cpu_time - std::min(cpu_time, header().cpu_nanoseconds_at_start.load());
-    vitals[kPeakRss] = process_.PeakResidentBytes();
+    vitals[kQueueTime] =
+        std::max(process_.QueueNanoseconds(), queue_time_at_start_) - queue_time_at_start_;
+    const Process::Status status = process_.ReadStatus();
+    vitals[kPeakRss] = status.peak_resident_bytes;
+    resources_.set_threads(std::max(resources_.threads(), status.threads));
+    if (!status.cores.empty()) resources_.set_cores(status.cores);
   }
   for (Metric metric : kAllMetrics) vitals_[metric] = std::max(vitals_[metric], vitals[metric]);
   read_time_ = absl::Now();
@@ -74,6 +87,12 @@ void Rank::Read() {
     progress_ = pace_.Follow({value->first_number, seconds(value->first_set_at)},
                              {value->number.Read(), seconds(value->set_at)}, value->total.Read());
   }
+}
+
+std::optional<v1::Standing> Rank::Look() {
+  std::optional<v1::Standing> standing = IsActive() ? watch_->Look(clock().Now()) : std::nullopt;
+  if (standing) standing->set_rank(number_);
+  return standing;
 }
 
 std::vector<v1::Event> Rank::TakeEvents(absl::Duration job_age) {
@@ -96,6 +115,7 @@ std::vector<v1::Event> Rank::TakeEvents(absl::Duration job_age) {
 }
 
 void Rank::AddTo(Window& window) {
+  watch_->TakeSamples(number_, window.samples);
   if (vitals_ == windowed_vitals_) return;
   window.vitals[{0, number_}] = vitals_.Since(std::exchange(windowed_vitals_, vitals_));
   const std::vector<size_t>& positions = reader_->headline_rows();
@@ -121,6 +141,7 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node) {
   rank.set_rank(number_);
   rank.set_node(node);
   rank.set_pid(process_.pid());
+  *rank.mutable_resources() = resources_;
   *rank.mutable_read_time() = ToProto(read_time_);
   *rank.mutable_totals() = Encode(vitals_);
   snapshot.set_revision(++revision_);
@@ -128,7 +149,7 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node) {
   return snapshot;
 }
 
-void Rank::DescribeState(v1::Rank& rank) const {
+void Rank::DescribeState(v1::Rank& rank) {
   for (const std::string& notice : segment::NoticesOf(header().caveats, header().misuses))
     rank.add_notices(notice);
   if (progress_) *rank.mutable_progress() = *progress_;
@@ -153,7 +174,11 @@ void Rank::DescribeState(v1::Rank& rank) const {
         absl::StrCat("exited with status ", WEXITSTATUS(*exit_status_), " before MPI_Finalize"));
   } else {
     rank.set_ending(left_in_order ? "exited before MPI_Finalize" : "died");
+    rank.set_ending_is_unknown(!left_in_order);
   }
+  if (rank.state() != v1::Rank::DIED) return;
+  *rank.mutable_last_place() = watch_->MainPlace();
+  if (has_exited_ && now != Phase::kAborting) *rank.mutable_end_time() = ToProto(exit_time_);
 }
 
 }  // namespace ranktap::agent

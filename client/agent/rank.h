@@ -10,6 +10,7 @@
 #include "client/agent/cgroup.h"
 #include "client/agent/pace.h"
 #include "client/agent/process.h"
+#include "client/agent/watch.h"
 #include "client/segment/reader.h"
 #include "core/window.h"
 
@@ -48,26 +49,32 @@ class Rank {
   void Read();
   // Adds what has been read since the last window.
   void AddTo(Window& window);
+  // Once a period. Empty unless it has stopped advancing.
+  std::optional<v1::Standing> Look();
   // The marks and epochs that have been read since the last call.
   std::vector<v1::Event> TakeEvents(absl::Duration job_age);
   // All that has been read, or nothing if the last snapshot had the same.
   std::optional<v1::Snapshot> TakeSnapshot(const std::string& node);
 
  private:
-  Rank(pid_t pid, void* segment) : process_(pid), oom_witness_(pid), segment_(segment) {}
+  Rank(pid_t pid, void* segment) : process_(pid), cgroup_(pid), segment_(segment) {}
 
   segment::Clock clock() const { return segment::Clock::Of(header().uses_counter != 0); }
-  void DescribeState(v1::Rank& rank) const;
+  void DescribeState(v1::Rank& rank);
 
   Process process_;
-  OomWitness oom_witness_;
+  MemoryCgroup cgroup_;
   void* segment_;
   int32_t number_ = 0;
   std::optional<segment::Reader> reader_;
+  std::optional<Watch> watch_;
+  v1::Resources resources_;
+  uint64_t queue_time_at_start_ = 0;
 
   bool has_exited_ = false;
   bool ran_out_of_memory_ = false;
   uint64_t exit_ticks_ = 0;
+  absl::Time exit_time_;
   std::optional<int> exit_status_;
 
   Figures vitals_;

@@ -40,9 +40,10 @@ Result Guarded(Result if_out_of_memory, auto work) {
 
 int Status(auto work) { return Guarded<int>(RANKTAP_NO_MEMORY, work); }
 
+ranktap_profiler* MakeInert() { return new ranktap_profiler{{}, {nullptr, 1, ""}}; }
+
 ranktap_profiler* Make(segment::Offset offset) {
   record::Board* board = record::ThisBoard();
-  if (board == nullptr) return new ranktap_profiler{{}, {nullptr, 1, ""}};
   const record::Arena& arena = board->arena();
   // One length of a tick for good, or baselines would not cancel.
   static const double nanoseconds_per_tick =
@@ -55,6 +56,11 @@ ranktap_profiler* Make(segment::Offset offset) {
 
 // Also brings this thread's figures up to date.
 ranktap_profiler& OrDefault(ranktap_profiler* profiler) {
+  // A forked child must neither wait for its parent's locks nor write its parent's segment.
+  if (record::ThisBoard() == nullptr) {
+    static ranktap_profiler* const inert = MakeInert();
+    return *inert;
+  }
   if (record::Recorder* recorder = record::ThisRecorder()) {
     recorder->regions.CatchUp();
     recorder->regions.ReadGauges();
@@ -155,21 +161,23 @@ using namespace ranktap;
 using namespace ranktap::api;
 
 ranktap_profiler* ranktap_profiler_create(const char* name) {
-  if (IsBad(name)) return Misuse(RANKTAP_BAD_NAME, "a profiler"), nullptr;
-  return Guarded<ranktap_profiler*>(nullptr, [&]() -> ranktap_profiler* {
+  return Guarded<ranktap_profiler*>(nullptr, [&] {
+    if (IsBad(name)) return Misuse(RANKTAP_BAD_NAME, "a profiler"), MakeInert();
     record::Recorder* recorder = record::ThisRecorder();
-    if (recorder == nullptr) return new ranktap_profiler{{}, {nullptr, 1, ""}};
-    const segment::Offset offset = record::ThisBoard()->ProfilerNamed(recorder->ledger, name);
-    if (offset == 0) return nullptr;
+    const segment::Offset offset =
+        recorder == nullptr ? 0 : record::ThisBoard()->ProfilerNamed(recorder->ledger, name);
+    if (offset == 0) return MakeInert();
     std::unique_ptr<ranktap_profiler> made(Make(offset));
-    made->profiler.Reset();
+    made->profiler.Reset(record::ThisBoard()->HandlesOf(offset) == 0);
     made->profiler.TakeTraffic();
+    ++record::ThisBoard()->HandlesOf(offset);
     return made.release();
   });
 }
 
 ranktap_profiler* ranktap_profiler_copy(ranktap_profiler* original, const char* name) {
-  std::unique_ptr<ranktap_profiler> copy(ranktap_profiler_create(name));
+  std::unique_ptr<ranktap_profiler, decltype(&ranktap_profiler_free)> copy(
+      ranktap_profiler_create(name), ranktap_profiler_free);
   if (copy == nullptr || ranktap_merge(copy.get(), original) != RANKTAP_OK) return nullptr;
   copy->comm = OrDefault(original).comm.load();
   if (record::Board* board = record::ThisBoard(); board != nullptr && OffsetOf(copy.get()) != 0) {
@@ -182,6 +190,9 @@ ranktap_profiler* ranktap_profiler_copy(ranktap_profiler* original, const char* 
 
 int ranktap_profiler_free(ranktap_profiler* profiler) {
   const record::ErrnoKeeper keeper;
+  record::Board* board = OffsetOf(profiler) == 0 ? nullptr : record::ThisBoard();
+  if (board != nullptr && --board->HandlesOf(OffsetOf(profiler)) == 0)
+    board->GaugesOf(OffsetOf(profiler)).SetOwn(nullptr, nullptr);
   delete profiler;
   return RANKTAP_OK;
 }
@@ -248,7 +259,8 @@ ranktap_summary* ranktap_reduce_fortran(ranktap_profiler* profiler, int comm) {
   // Waiting for the others here is time in MPI like any other.
   std::optional<mpi::Call::Timer> timer;
   if (const mpi::Call call =
-          mpi::Call::Of(mpi::CallKey::Of(mpi::Function::kReduction, __builtin_return_address(0))))
+          mpi::Call::Of(mpi::CallKey::Of(mpi::Function::kReduction, __builtin_return_address(0)),
+                        segment::Role::kUnknown))
     timer.emplace(call);
   return backend->combine(comm, own, reduction) ? reduction.Release() : nullptr;
 }
@@ -276,6 +288,7 @@ int ranktap_summary_free(ranktap_summary* summary) {
 
 int ranktap_get(const ranktap_summary* summary, const char* path, const char* figure,
                 ranktap_spread* spread) {
+  if (spread != nullptr) *spread = {};
   if (summary == nullptr || spread == nullptr) return NoSummary();
   return Status([&] {
     return Answer(figure, summary->summary.Find(path == nullptr ? "" : path),
@@ -285,6 +298,7 @@ int ranktap_get(const ranktap_summary* summary, const char* path, const char* fi
 
 int ranktap_sum(const ranktap_summary* summary, const char* name, const char* under,
                 const char* figure, double* sum) {
+  if (sum != nullptr) *sum = 0;
   if (summary == nullptr || sum == nullptr) return NoSummary();
   if (IsBad(name)) return Misuse(RANKTAP_BAD_NAME, "a region");
   return Status([&] {
@@ -297,17 +311,17 @@ int ranktap_sum(const ranktap_summary* summary, const char* name, const char* un
 }
 
 const char* ranktap_report(ranktap_summary* summary, const ranktap_report_options* options) {
-  if (summary == nullptr) return NoSummary(), nullptr;
-  return Guarded<const char*>(nullptr, [&] {
+  if (summary == nullptr) return NoSummary(), "";
+  return Guarded<const char*>("", [&] {
     const std::optional<RegionView> view = ViewOf(options);
-    return view ? (summary->report = summary->summary.Report(*view)).c_str() : nullptr;
+    return view ? (summary->report = summary->summary.Report(*view)).c_str() : "";
   });
 }
 
 int ranktap_write_report(ranktap_summary* summary, const ranktap_report_options* options,
                          FILE* stream) {
   const char* text = ranktap_report(summary, options);
-  if (text == nullptr || stream == nullptr) return RANKTAP_BAD_ARGUMENT;
+  if (*text == '\0' || stream == nullptr) return RANKTAP_BAD_ARGUMENT;
   const record::ErrnoKeeper keeper;
   return std::fputs(text, stream) >= 0 && std::fflush(stream) == 0 ? RANKTAP_OK
                                                                    : RANKTAP_UNAVAILABLE;

@@ -19,27 +19,44 @@ RegionSummary Profiler::Summarize(int rank) const {
 
 void Profiler::Merge(const Regions& other) {
   const std::lock_guard lock(mutex_);
-  merged_.Merge(other);
+  // What fell outside the other's regions is in our own figures already.
+  Regions inside = other;
+  for (size_t row = 0; row < inside.rows.rows().size(); ++row) {
+    if (!inside.paths.at(inside.rows.rows()[row].key.path).is_root()) continue;
+    const Figures root = std::exchange(inside.rows.At(row), {});
+    inside.rows.At(row)[kTime] = root[kTime] - std::min(root[kTime], root[kSelfTime]);
+  }
+  merged_.Merge(inside);
 }
 
-void Profiler::Reset() {
+void Profiler::Reset(bool with_extremes) {
   const std::lock_guard lock(mutex_);
-  ForgetExtremes();
+  if (with_extremes) ForgetExtremes();
   baseline_ = ReadSegment().rows;
   merged_ = {};
+  // A call that is still open counts after the reset, where it will end.
+  for (size_t row = 0; row < baseline_.rows().size(); ++row)
+    baseline_.At(row)[kCalls] = baseline_.At(row)[kEndedCalls];
 }
 
+// Programs ask this every step, so its reader is kept.
 Profiler::Traffic Profiler::TakeTraffic() {
   const std::lock_guard lock(mutex_);
-  const Regions regions = ReadSegment();
+  if (board_ == nullptr) return {};
+  // One that has run out of memory is not to be trusted again.
+  std::unique_ptr<segment::Reader> reader = std::move(traffic_reader_);
+  if (reader == nullptr)
+    reader = std::make_unique<segment::Reader>(
+        segment::View(&board_->arena().header(), nanoseconds_per_tick_),
+        [](const Path&, std::string_view) {}, name_);
+  reader->Read(board_->arena().clock().Now());
+  const Figures* root = reader->profile().Find({RootId()});
   Traffic now;
-  for (const auto& [key, figures] : regions.rows.rows()) {
-    uint64_t root = key.path;
-    while (regions.paths.at(root).parent != 0) root = regions.paths.at(root).parent;
-    if (root != RootId()) continue;
-    for (Metric metric : kTrafficMetrics)
-      (key.path == root ? now.outside : now.inside)[metric] += figures[metric];
+  for (Metric metric : kTrafficMetrics) {
+    now.outside[metric] = root == nullptr ? 0 : (*root)[metric];
+    now.inside[metric] = reader->vitals()[metric] - now.outside[metric];
   }
+  traffic_reader_ = std::move(reader);
   const Traffic before = std::exchange(traffic_read_, now);
   return {now.inside.Since(before.inside), now.outside.Since(before.outside)};
 }

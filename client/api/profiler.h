@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string>
 
 #include "client/api/summary.h"
 #include "client/record/board.h"
+#include "client/segment/reader.h"
 
 namespace ranktap::api {
 
@@ -26,7 +28,8 @@ class Profiler {
   Regions Read() const;
   RegionSummary Summarize(int rank) const;
   void Merge(const Regions& other);
-  void Reset();
+  // Extremes are shared by all profilers of a name.
+  void Reset(bool with_extremes = true);
   // Since the last call.
   Traffic TakeTraffic();
 
@@ -42,6 +45,7 @@ class Profiler {
   Profile baseline_;
   Regions merged_;
   Traffic traffic_read_;
+  std::unique_ptr<segment::Reader> traffic_reader_;
 };
 
 }  // namespace ranktap::api

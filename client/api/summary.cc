@@ -46,7 +46,7 @@ Regions Regions::Since(const Profile& baseline) const {
         earlier[metric] = std::min(earlier[metric], figures[metric]);
     }
     const Figures since = figures.Since(earlier);
-    if (since[kCalls] != 0 || since[kTime] != 0 || since[kEndedCalls] != 0 ||
+    if (since[kTime] != 0 || since[kEndedCalls] != 0 ||
         paths.at(key.path).kind != PathKind::kRegion || paths.at(key.path).is_root() ||
         baseline.Find(key) == nullptr)
       change.rows[key] = since;

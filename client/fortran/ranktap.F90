@@ -222,11 +222,18 @@ contains
     call tell(C_(c_add_gauges(at(profiler), z(list)), 0), error)
   end subroutine
 
+  ! Without `read`, it takes the gauge away.
   subroutine ranktap_set_own_gauge(read, data, profiler)
-    procedure(own_gauge) :: read
-    type(c_ptr), intent(in) :: data
+    procedure(own_gauge), optional :: read
+    type(c_ptr), intent(in), optional :: data
     type(ranktap_profiler), intent(in), optional :: profiler
-    call tell(C_(c_set_own_gauge(at(profiler), c_funloc(read), data), 0))
+    type(c_funptr) :: function
+    type(c_ptr) :: c_data
+    function = c_null_funptr
+    c_data = c_null_ptr
+    if (present(read)) function = c_funloc(read)
+    if (present(data)) c_data = data
+    call tell(C_(c_set_own_gauge(at(profiler), function, c_data), 0))
   end subroutine
 
   subroutine ranktap_set_comm(comm, profiler)
@@ -326,7 +333,7 @@ contains
     if (present(threshold)) options%threshold = threshold
     report = C_(c_report(summary%pointer, options), c_null_ptr)
     if (.not. c_associated(report)) return
-    call c_f_pointer(report, characters, [c_strlen(report) - 1])
+    call c_f_pointer(report, characters, [max(c_strlen(report) - 1, 0_c_size_t)])
     text = transfer(characters, repeat(" ", size(characters)))
   end function
 

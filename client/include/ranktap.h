@@ -92,7 +92,8 @@ int ranktap_count_received(uint64_t bytes);
 
 /*** Profilers ***/
 
-/* Starts with no figures. Profilers of one name share their regions and gauges. Null on failure. */
+/* Starts with no figures. Profilers of one name share their regions and gauges. Null without
+ * memory. */
 ranktap_profiler* ranktap_profiler_create(const char* name);
 /* A new profiler with the original's figures so far, gauges and communicator. */
 ranktap_profiler* ranktap_profiler_copy(ranktap_profiler* original, const char* name);
@@ -101,8 +102,10 @@ int ranktap_profiler_free(ranktap_profiler* profiler);
 
 /* Turns on gauges for regions that begin from now on. `list` has any of "cpu, memory, flops". */
 int ranktap_add_gauges(ranktap_profiler* profiler, const char* list);
-/* A region's figure "gauge" is the change in `read(data)`, which is called on the region's thread.
- * Set it, or unset it with null, only while none of the profiler's regions is open. */
+/* A region's figure "gauge" is the change in `read(data)`, which is called on the region's thread,
+ * from inside any call of ranktap or MPI while the region is open. So it must not throw, or take a
+ * lock that the thread may hold. Set it only while none of the profiler's regions is open. It ends
+ * when it is set to null, or the last profiler of the name is freed. */
 int ranktap_set_own_gauge(ranktap_profiler* profiler, double (*read)(void* data), void* data);
 
 /* These two change only what this process is told. The live view and the job's profile stay whole.
@@ -157,7 +160,7 @@ typedef struct ranktap_report_options {
   double threshold; /* Regions with less mean time, in seconds, fold into one row. */
 } ranktap_report_options;
 
-/* The text lasts until the summary's next report, or until it is freed. Null for bad options. */
+/* The text lasts until the summary's next report, or until it is freed. Empty on failure. */
 const char* ranktap_report(ranktap_summary* summary, const ranktap_report_options* options);
 int ranktap_write_report(ranktap_summary* summary, const ranktap_report_options* options,
                          FILE* stream);

@@ -57,8 +57,7 @@ class Summary {
     return sum;
   }
   std::string Report(const ranktap_report_options& options = {}) const {
-    const char* text = *this ? ranktap_report(summary_.get(), &options) : nullptr;
-    return text != nullptr ? text : "";
+    return *this ? ranktap_report(summary_.get(), &options) : "";
   }
 
   friend std::ostream& operator<<(std::ostream& stream, const Summary& summary) {

@@ -26,7 +26,10 @@ Mode CurrentMode() { return current_mode; }
 
 void SetMode(Mode mode) {
   current_mode = mode;
-  if (const record::Arena* arena = record::ThisArena()) segment::TellAllThreads(arena->header());
+  const record::Arena* arena = record::ThisArena();
+  if (arena == nullptr) return;
+  arena->header().is_paused = mode == Mode::kPaused;
+  segment::TellAllThreads(arena->header());
 }
 
 void Call::Calibrate() {
@@ -36,9 +39,9 @@ void Call::Calibrate() {
       segment::NanosecondsPerTick(arena->clock(), arena->header().origin) * (1 << kFractionBits));
 }
 
-Call Call::OfSlowly(CallKey key) {
+Call Call::OfSlowly(CallKey key, segment::Role role) {
   if (record::t_recorder != nullptr && !record::t_recorder->slow_calls)
-    return Always(*record::t_recorder, key);
+    return Always(*record::t_recorder, key, role);
   record::Recorder* recorder = current_mode == Mode::kOff ? nullptr : record::ThisRecorder();
   if (recorder == nullptr) return {nullptr, nullptr};
   // Cleared before looking, so that no news is lost; and set again while any of it still holds.
@@ -48,7 +51,7 @@ Call Call::OfSlowly(CallKey key) {
     recorder->slow_calls = true;
     return {recorder, &recorder->unread_call};
   }
-  const Call call = Always(*recorder, key);
+  const Call call = Always(*recorder, key, role);
   if (record::ThisArena()->header().bell) {
     const bool may_call_mpi = recorder->call == 0 && call.record_ != &recorder->unread_call;
     if (may_call_mpi) CarryMail(*recorder, *call.record_);
@@ -57,12 +60,12 @@ Call Call::OfSlowly(CallKey key) {
   return call;
 }
 
-Call Call::Always(record::Recorder& recorder, CallKey key) {
+Call Call::Always(record::Recorder& recorder, CallKey key, segment::Role role) {
   if (record::CallRecord* known = recorder.FindCall(key.word)) return {&recorder, known};
   const record::ErrnoKeeper keeper;
   const Caller caller(key.site());
   if (!caller.is_mpi())
-    return {&recorder, &recorder.AddCall(key.word, NameOf(key.function()), caller.site())};
+    return {&recorder, &recorder.AddCall(key.word, NameOf(key.function()), caller.site(), role)};
   recorder.IgnoreCall(key.word);
   return {&recorder, &recorder.unread_call};
 }
@@ -85,7 +88,8 @@ void Call::Meet(Call call, uint64_t handle, uint64_t generation, const Communica
 // Only its own thread may write a record, so this one uses its own for the same site.
 record::CallRecord& Call::Counterpart(record::Recorder& recorder, const Origin& origin) {
   const bool was_counted = origin.record != &origin.recorder->unread_call;
-  return was_counted ? *Always(recorder, {origin.record->key}).record_ : recorder.unread_call;
+  return was_counted ? *Always(recorder, {origin.record->key}, origin.record->role).record_
+                     : recorder.unread_call;
 }
 
 // A call from inside another, by MPI itself or by a callback of the program's, is not timed: its

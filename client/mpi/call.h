@@ -59,17 +59,18 @@ class Call {
   }
 
   // False if nothing is measured now.
-  static Call Of(CallKey key) {
+  static Call Of(CallKey key, segment::Role role) {
     record::Recorder* recorder = record::t_recorder;
     // Relaxed: the slow way looks again.
     if (recorder != nullptr && !recorder->slow_calls.load(std::memory_order_relaxed)) [[likely]] {
       if (record::CallRecord* record = recorder->RecallCall(key.word)) [[likely]]
         return {recorder, record};
     }
-    return OfSlowly(key);
+    return OfSlowly(key, role);
   }
   // Whatever the mode.
-  static Call Always(record::Recorder& recorder, CallKey key);
+  static Call Always(record::Recorder& recorder, CallKey key,
+                     segment::Role role = segment::Role::kNothing);
 
   explicit operator bool() const { return record_ != nullptr; }
 
@@ -103,11 +104,17 @@ class Call {
     record::CallRecord* record = origin.record;
     if (origin.recorder != recorder_) [[unlikely]] {
       record = &Counterpart(*recorder_, origin);
-    } else if (record_ != &recorder_->unread_call) [[likely]] {
+    } else if (is_counted()) [[likely]] {
       recorder_->charged = origin.communicator;
     }
     AddTo(*record, traffic);
   }
+
+  // Where it says whom it waits for.
+  segment::Partners& partners() const { return record_->partners; }
+  segment::Thread& thread() const { return *recorder_; }
+  segment::Membership*& membership() const { return record_->membership; }
+  bool is_counted() const { return record_ != &recorder_->unread_call; }
 
   CallKey key() const { return {record_->key}; }
   record::Scratch::Block& scratch() const { return recorder_->scratch; }
@@ -136,7 +143,7 @@ class Call {
     }
   }
 
-  static Call OfSlowly(CallKey key);
+  static Call OfSlowly(CallKey key, segment::Role role);
   static record::CallRecord& Counterpart(record::Recorder& recorder, const Origin& origin);
   static void Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label);
   static bool IsNested(const void* frame, record::Recorder& recorder);

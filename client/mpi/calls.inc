@@ -16,8 +16,10 @@
 #define MPI4_C(Name, name, ...) MPI4(Name, name, __VA_ARGS__) LARGE(Name, name, __VA_ARGS__)
 
 // A collective in its blocking, nonblocking and persistent forms.
-#define COLLECTIVE(Name, name, Rule)                        \
-  MPI3_C(Name,        name,        Collective<Rule>)         \
+#define COLLECTIVE(Name, name, Rule)  FORMS(Name, name, Rule, Collective<Rule>)
+#define SYNCHRONOUS(Name, name, Rule) FORMS(Name, name, Rule, Synchronous<Collective<Rule>>)
+#define FORMS(Name, name, Rule, Blocking)                    \
+  MPI3_C(Name,        name,        Blocking)                 \
   MPI3_C(I##name,     i##name,     Posted<Collective<Rule>>) \
   MPI4_C(Name##_init, name##_init, PersistentCollective<Rule>)
 
@@ -50,10 +52,10 @@ MPI3_C(Irecv,          irecv,        Irecv)
 MPI3_C(Recv_init,      recv_init,    RecvInit)
 MPI3_C(Mrecv,          mrecv,        WithStatus<Mrecv>)
 MPI3_C(Imrecv,         imrecv,       Imrecv)
-MPI3(Probe,            probe,        On<2>)
-MPI3(Iprobe,           iprobe,       On<2>)
-MPI3(Mprobe,           mprobe,       On<2>)
-MPI3(Improbe,          improbe,      On<2>)
+MPI3(Probe,            probe,        Probe)
+MPI3(Iprobe,           iprobe,       Iprobe)
+MPI3(Mprobe,           mprobe,       Probe)
+MPI3(Improbe,          improbe,      Iprobe)
 
 // Exchanging
 MPI3_C(Sendrecv,                   sendrecv,                 WithStatus<Sendrecv>)
@@ -79,27 +81,27 @@ MPI3(Waitsome,               waitsome,           Waitsome)
 MPI3(Test,                   test,               Test)
 MPI3(Testall,                testall,            Testall)
 MPI3(Testany,                testany,            Testany)
-MPI3(Testsome,               testsome,           Waitsome)
+MPI3(Testsome,               testsome,           Testsome)
 MPI3(Request_get_status,     request_get_status, WithStatus<GetStatus>)
 MPI3(Cancel,                 cancel,             Timed)
 MPI3(Request_free,           request_free,       RequestFree)
 
 // Collectives
-MPI3(Barrier,               barrier,           On<0>)
-MPI3(Ibarrier,              ibarrier,          Posted<On<0>>)
+MPI3(Barrier,               barrier,           Synchronous<Together<On<0>>>)
+MPI3(Ibarrier,              ibarrier,          Posted<Together<On<0>>>)
 MPI4(Barrier_init,          barrier_init,      BarrierInit)
 COLLECTIVE(Bcast,              bcast,                Bcast)
 COLLECTIVE(Gather,             gather,               Gather)
 COLLECTIVE(Gatherv,            gatherv,              Gatherv)
 COLLECTIVE(Scatter,            scatter,              Scatter)
 COLLECTIVE(Scatterv,           scatterv,             Scatterv)
-COLLECTIVE(Allgather,          allgather,            Allgather)
+SYNCHRONOUS(Allgather,         allgather,            Allgather)
 COLLECTIVE(Allgatherv,         allgatherv,           Allgatherv)
-COLLECTIVE(Alltoall,           alltoall,             Alltoall)
+SYNCHRONOUS(Alltoall,          alltoall,             Alltoall)
 COLLECTIVE(Alltoallv,          alltoallv,            Alltoallv)
 COLLECTIVE(Alltoallw,          alltoallw,            Alltoallv)
 COLLECTIVE(Reduce,             reduce,               Reduce)
-COLLECTIVE(Allreduce,          allreduce,            Allreduce)
+SYNCHRONOUS(Allreduce,         allreduce,            Allreduce)
 COLLECTIVE(Reduce_scatter,     reduce_scatter,       ReduceScatter)
 COLLECTIVE(Reduce_scatter_block, reduce_scatter_block, ReduceScatter)
 COLLECTIVE(Scan,               scan,                 Allreduce)
@@ -111,12 +113,12 @@ COLLECTIVE(Neighbor_alltoallv, neighbor_alltoallv,   NeighborAlltoallv)
 COLLECTIVE(Neighbor_alltoallw, neighbor_alltoallw,   NeighborAlltoallv)
 
 // Communicators
-MPI3(Comm_dup,                              comm_dup,                          Makes<1>)
-MPI3(Comm_dup_with_info,                    comm_dup_with_info,                Makes<2>)
-MPI3(Comm_idup,                             comm_idup,                         Posted<Makes<1>>)
-MPI4(Comm_idup_with_info,                   comm_idup_with_info,               Posted<Makes<2>>)
+MPI3(Comm_dup,                              comm_dup,                          Copies<1>)
+MPI3(Comm_dup_with_info,                    comm_dup_with_info,                Copies<2>)
+MPI3(Comm_idup,                             comm_idup,                         Posted<Copies<1>>)
+MPI4(Comm_idup_with_info,                   comm_idup_with_info,               Posted<Copies<2>>)
 MPI3(Comm_create,                           comm_create,                       Makes<2>)
-MPI3(Comm_create_group,                     comm_create_group,                 Makes<3>)
+MPI3(Comm_create_group,                     comm_create_group,                 Makes<3, On<0>>)
 MPI4(Comm_create_from_group,                comm_create_from_group,            Makes<4, Timed>)
 MPI3(Comm_split,                            comm_split,                        Makes<3>)
 MPI3(Comm_split_type,                       comm_split_type,                   Makes<4>)
@@ -152,10 +154,10 @@ MPI3_C(Get_accumulate,            get_accumulate,          GetAccumulate)
 MPI3_C(Rget_accumulate,           rget_accumulate,         GetAccumulate)
 MPI3(Fetch_and_op,                fetch_and_op,            FetchAndOp)
 MPI3(Compare_and_swap,            compare_and_swap,        CompareAndSwap)
-MPI3_C(Win_create,                win_create,              On<4>)
-MPI3_C(Win_allocate,              win_allocate,            On<3>)
-MPI3_C(Win_allocate_shared,       win_allocate_shared,     On<3>)
-MPI3(Win_create_dynamic,          win_create_dynamic,      On<1>)
+MPI3_C(Win_create,                win_create,              Together<On<4>>)
+MPI3_C(Win_allocate,              win_allocate,            Together<On<3>>)
+MPI3_C(Win_allocate_shared,       win_allocate_shared,     Together<On<3>>)
+MPI3(Win_create_dynamic,          win_create_dynamic,      Together<On<1>>)
 MPI3(Win_attach,              win_attach,          Timed)
 MPI3(Win_detach,              win_detach,          Timed)
 MPI3(Win_set_info,            win_set_info,        Timed)
@@ -177,7 +179,7 @@ MPI3(Win_flush_local_all,     win_flush_local_all, Timed)
 MPI3(Win_sync,                win_sync,            Timed)
 
 // Files
-MPI3(File_open,                    file_open,                On<0>)
+MPI3(File_open,                    file_open,                Together<On<0>>)
 MPI3(File_close,                   file_close,               Timed)
 MPI3(File_delete,                  file_delete,              Timed)
 MPI3(File_sync,                    file_sync,                Timed)
@@ -225,6 +227,8 @@ MPI3(File_write_all_end,              file_write_all_end,          Write)
 MPI3(File_write_at_all_end,           file_write_at_all_end,       Write)
 MPI3(File_write_ordered_end,          file_write_ordered_end,      Write)
 
+#undef FORMS
+#undef SYNCHRONOUS
 #undef COLLECTIVE
 #undef MPI4_C
 #undef MPI3_C

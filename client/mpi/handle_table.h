@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "client/record/arena.h"
 #include "client/record/pages.h"
 
 namespace ranktap::mpi {
@@ -16,6 +17,12 @@ namespace ranktap::mpi {
 template <class Value>
 class HandleTable {
  public:
+  // Before any use: puts the first levels in the segment, and lists them in `shared`.
+  void Share(record::Arena& arena, segment::HandleLevels& shared) {
+    arena_ = &arena;
+    shared_ = &shared;
+  }
+
   // Null if the handle has never been added.
   Value* Find(uint64_t handle) { return Search(handle, false); }
   // Null if there is no memory.
@@ -66,15 +73,28 @@ class HandleTable {
   }
 
   Slot* AddLevel(int level, int bits) {
-    const size_t bytes = ((size_t{1} << bits) + kNeighbourhood) * sizeof(Slot);
-    auto* ours = static_cast<Slot*>(record::MapPages(bytes));
+    const uint32_t slots = (1U << bits) + kNeighbourhood;
+    const size_t bytes = slots * sizeof(Slot);
+    const bool is_shared = shared_ != nullptr && level < std::ssize(shared_->levels);
+    const segment::Offset offset =
+        is_shared ? arena_->Allocate(bytes, record::Budget::kHandles) : 0;
+    auto* ours =
+        static_cast<Slot*>(offset != 0 ? arena_->At<void>(offset) : record::MapPages(bytes));
     Slot* theirs = nullptr;
-    if (ours == nullptr || levels_[level].compare_exchange_strong(theirs, ours)) return ours;
-    munmap(ours, bytes);
-    return theirs;
+    if (ours != nullptr && !levels_[level].compare_exchange_strong(theirs, ours)) {
+      if (offset == 0) munmap(ours, bytes);
+      return theirs;
+    }
+    if (offset == 0) return ours;
+    shared_->levels[level].slots = slots;
+    shared_->levels[level].slot_bytes = sizeof(Slot);
+    shared_->levels[level].offset = offset;
+    return ours;
   }
 
   std::atomic<Slot*> levels_[kLevels] = {};
+  record::Arena* arena_ = nullptr;
+  segment::HandleLevels* shared_ = nullptr;
 };
 
 }  // namespace ranktap::mpi

@@ -18,7 +18,7 @@
   .data
   .balign 8
 .Lentry\@:
-  .quad bind, .Lname\@
+  .quad .Lbind\@, .Lname\@
   .text
   .globl \symbol
   .type \symbol, @function
@@ -32,8 +32,10 @@
   mov t_fortran_call@gottpoff(%rip), %r11
   mov %r10, %fs:(%r11)
 .endif
+  jmp *.Lentry\@(%rip)
+.Lbind\@:
   lea .Lentry\@(%rip), %r11
-  jmp *(%r11)
+  jmp bind
   .cfi_endproc
   .size \symbol, . - \symbol
 .endm

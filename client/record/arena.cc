@@ -11,10 +11,10 @@ constexpr size_t RoundUp(size_t bytes) {
 }
 
 // In the order of Budget.
-constexpr std::array<uint64_t, 5> kCaps = {6 << 20, 2 << 20, 12 << 20, 1 << 20, 7 << 20};
+constexpr std::array<uint64_t, 6> kCaps = {6 << 20, 2 << 20, 11 << 20, 1 << 20, 1 << 20, 7 << 20};
 constexpr std::array kCaveats = {segment::kFoldedRegions, segment::kDroppedGauges,
                                  segment::kFoldedTraffic, segment::kDroppedMarks,
-                                 segment::kOutOfMemory};
+                                 segment::Caveat{},       segment::kOutOfMemory};
 static_assert(std::accumulate(kCaps.begin(), kCaps.end(), RoundUp(sizeof(segment::Header))) <=
               segment::kMailOffset);
 

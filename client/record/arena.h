@@ -11,7 +11,7 @@ namespace ranktap::record {
 
 // Each use of the segment has a cap of its own, so that endless region names cannot crowd out
 // traffic, and there is room for what stands in for either.
-enum class Budget : uint8_t { kRegions, kGauges, kTraffic, kMarks, kReserve };
+enum class Budget : uint8_t { kRegions, kGauges, kTraffic, kMarks, kHandles, kReserve };
 
 // Hands out a segment's memory, to any thread, without a lock.
 class Arena {
@@ -39,7 +39,7 @@ class Arena {
   char* base_;
   segment::Clock clock_;
   std::atomic<uint32_t> end_;
-  std::array<std::atomic<uint64_t>, 5> spent_{};
+  std::array<std::atomic<uint64_t>, 6> spent_{};
 };
 
 }  // namespace ranktap::record

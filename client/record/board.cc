@@ -1,6 +1,7 @@
 #include "client/record/board.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ranktap::record {
 
@@ -10,7 +11,7 @@ using segment::Offset;
 void Board::BeginEpoch(Ledger& ledger, std::string_view name) {
   const std::lock_guard lock(mutex_);
   if (epochs_.depth == Epochs::kMaxDepth) {
-    ++epochs_too_deep_;
+    too_deep_.Begin(Hash(name));
     return arena_.Admit(segment::kFoldedEpochs);
   }
   const uint64_t path =
@@ -29,14 +30,14 @@ void Board::BeginEpoch(Ledger& ledger, std::string_view name) {
 
 Fit Board::EndEpoch(Ledger& ledger, std::string_view name) {
   const std::lock_guard lock(mutex_);
-  if (epochs_too_deep_ != 0) {
-    --epochs_too_deep_;
-    return Fit::kInnermost;
-  }
+
   int named = epochs_.depth - 1;
   while (named >= 0 && epochs_.open[named].hash != Hash(name)) --named;
+  if (too_deep_.End(Hash(name), named >= 0)) return Fit::kInnermost;
   if (named < 0) return Fit::kNone;
-  const Fit fit = named == epochs_.depth - 1 ? Fit::kInnermost : Fit::kOuter;
+  const Fit fit = std::exchange(too_deep_, {}).empty() && named == epochs_.depth - 1
+                      ? Fit::kInnermost
+                      : Fit::kOuter;
   while (epochs_.depth > named)
     Announce(ledger, Occasion::kEpochEnd, epochs_.open[--epochs_.depth].name);
   return fit;

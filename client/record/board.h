@@ -8,6 +8,7 @@
 
 #include "client/record/gauges.h"
 #include "client/record/ledger.h"
+#include "client/record/overflow.h"
 
 namespace ranktap::record {
 
@@ -46,6 +47,10 @@ class Board {
 
   // The one of this name, or else of "(other)" if there is no room. Zero if there is none even so.
   segment::Offset ProfilerNamed(Ledger& ledger, std::string_view name);
+  // How many handles the program has of it. Zero is not a profiler here.
+  std::atomic<int>& HandlesOf(segment::Offset profiler) {
+    return arena_.At<Profiler>(profiler)->handles;
+  }
   // Zero is the default profiler.
   SharedGaugeChoice& GaugesOf(segment::Offset profiler) {
     return profiler == 0 ? default_gauges_ : arena_.At<Profiler>(profiler)->gauges;
@@ -59,6 +64,7 @@ class Board {
     uint64_t hash;
     segment::Offset previous;
     SharedGaugeChoice gauges;
+    std::atomic<int> handles;
   };
 
   void Announce(Ledger& ledger, segment::Occasion occasion, segment::Offset name);
@@ -69,7 +75,7 @@ class Board {
 
   mutable std::mutex mutex_;  // For all below.
   Epochs epochs_;
-  uint64_t epochs_too_deep_ = 0;
+  Overflow too_deep_;
   std::array<uint64_t, kMostEpochs> epoch_paths_{};
   segment::Offset newest_profiler_ = 0;
 };

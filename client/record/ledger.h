@@ -75,12 +75,12 @@ class Ledger {
   // A copy that lasts as long as the segment. Zero if there is no room.
   segment::Offset NameOf(Label label, Budget budget);
 
- private:
   // Equal keys are taken for equal records.
   static uint64_t KeyUnder(const void* parent, uint64_t key) {
     return reinterpret_cast<uintptr_t>(parent) * 0xd1b54a32d192ed03 + key;
   }
 
+ private:
   Index index_;
   Arena& arena_;
   segment::Thread& thread_;

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -136,6 +137,9 @@ Recorder* AdoptThread() {
   if (seat == nullptr) return nullptr;
   t_recorder = seat;
   t_recorder->Resume();
+  segment::Offset nobody = 0;
+  if (syscall(SYS_gettid) == getpid())
+    arena->header().main_thread.compare_exchange_strong(nobody, seat->thread());
   pthread_setspecific(process.seat_key, seat);
   // A process that no launcher started is a job by itself. Any other waits to see if it is a rank.
   if (process.memfd >= 0 && LauncherRank() < 0) Attach(ProcessKey());

@@ -21,7 +21,6 @@ Recorder* Recorder::Make(Board& board) {
   segment::Header& header = arena.header();
   uint64_t unstarted = 0;
   if (header.started_at.compare_exchange_strong(unstarted, recorder->Now())) {
-    header.main_thread = offset;
     header.cpu_nanoseconds_at_start = segment::NanosecondsOn(CLOCK_PROCESS_CPUTIME_ID);
   }
   recorder->previous = header.newest_thread.load();
@@ -71,7 +70,8 @@ CallRecord* Recorder::FindCall(uint64_t key) {
   return record;
 }
 
-CallRecord& Recorder::AddCall(uint64_t key, std::string_view function_name, Site site) {
+CallRecord& Recorder::AddCall(uint64_t key, std::string_view function_name, Site site,
+                              segment::Role role) {
   const Label label = Label::Of(function_name);
   const Offset name = ledger.NameOf(label, Budget::kReserve);
   // A region may have the function's name, so the key is not the name's hash alone.
@@ -86,6 +86,7 @@ CallRecord& Recorder::AddCall(uint64_t key, std::string_view function_name, Site
         regions.innermost(), index_key, module, budget, [&](CallRecord& added) {
           added.function = ledger.arena().OffsetOf(added.histograms = function);
           added.module_offset = module_offset;
+          added.role = role;
           added.key = key;
           added.region = regions.innermost();
         });

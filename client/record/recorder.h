@@ -28,6 +28,7 @@ struct CallRecord : segment::Call {
   segment::Communicator* last_communicator = nullptr;
   int32_t last_peer_rank = INT32_MIN;
   segment::Sends* last_peer = nullptr;
+  segment::Membership* membership = nullptr;  // That of its latest collective.
 };
 
 // All that one thread records. It lives in the segment, and only that thread may use it.
@@ -57,7 +58,7 @@ class Recorder : public segment::Thread {
       return record;
     return nullptr;
   }
-  CallRecord& AddCall(uint64_t key, std::string_view function, Site site);
+  CallRecord& AddCall(uint64_t key, std::string_view function, Site site, segment::Role role = {});
   // Makes FindCall(key) give `unread_call` in the open region.
   void IgnoreCall(uint64_t key) { ledger.Alias(regions.innermost(), key, &unread_call); }
 

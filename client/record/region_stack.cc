@@ -39,7 +39,7 @@ void RegionStack::Begin(Label label) {
   if (is_reading_gauges_) return;
   Prepare();
   if (top_ == limit_) {
-    ++too_deep_;
+    too_deep_.Begin(label.hash);
     board_.arena().Admit(segment::kFoldedRegions);
     Region& other = *RecordFor(top_->region, Label::Of(kOther, label.profiler));
     other.calls.Add(1);
@@ -54,15 +54,15 @@ void RegionStack::Begin(Label label) {
 
 Fit RegionStack::End(Label label) {
   if (is_reading_gauges_) return Fit::kInnermost;
-  if (too_deep_ != 0) {
-    --too_deep_;
-    return Fit::kInnermost;
-  }
   Prepare();
   Fit fit = Fit::kNone;
-  if (Frame* named = Innermost(label.hash, [](const Frame&) { return true; })) {
+  Frame* named = Innermost(label.hash, [](const Frame&) { return true; });
+  if (!too_deep_.empty() && too_deep_.End(label.hash, named != nullptr)) {
+    fit = Fit::kInnermost;
+  } else if (named != nullptr) {
     LeaveFrom(named);
-    int ended = 0;
+    int ended = too_deep_.empty() ? 0 : 1;
+    if (ended != 0) too_deep_ = {};
     Frame* kept = named - 1;
     for (Frame* frame = named; frame <= top_; ++frame) {
       if (frame == named || LabelOf(*frame).profiler == label.profiler) {
@@ -81,13 +81,18 @@ Fit RegionStack::End(Label label) {
 }
 
 bool RegionStack::Pause(Label label) {
-  if (is_reading_gauges_ || too_deep_ != 0) return true;
+  if (is_reading_gauges_ || !too_deep_.empty()) return true;
   Prepare();
   Frame* named = Innermost(label.hash, [](const Frame& frame) { return frame.paused == nullptr; });
   if (named != nullptr) {
     LeaveFrom(named);
     named->paused = named->region;
     ++unusual_;
+    for (Frame* inner = named + 1; inner <= top_; ++inner) {
+      if (inner->home != nullptr) continue;
+      inner->home = inner->paused != nullptr ? inner->paused : inner->region;
+      ++unusual_;
+    }
     EnterFrom(named);
   }
   Settle();
@@ -95,7 +100,7 @@ bool RegionStack::Pause(Label label) {
 }
 
 bool RegionStack::Resume(Label label) {
-  if (is_reading_gauges_ || too_deep_ != 0) return true;
+  if (is_reading_gauges_ || !too_deep_.empty()) return true;
   Prepare();
   Frame* named = Innermost(label.hash, [](const Frame& frame) { return frame.paused != nullptr; });
   if (named != nullptr) {
@@ -109,7 +114,7 @@ bool RegionStack::Resume(Label label) {
 }
 
 void RegionStack::EndAll() {
-  too_deep_ = 0;
+  too_deep_ = {};
   LeaveFrom(scope_ + 1);
   while (top_ != scope_) Finish(*top_--);
 }
@@ -183,7 +188,7 @@ void RegionStack::Prepare() {
 }
 
 void RegionStack::Settle() {
-  if (!clock_.is_counter() || too_deep_ != 0 || unusual_ != 0 || board_.GaugesOf(0).Get())
+  if (!clock_.is_counter() || !too_deep_.empty() || unusual_ != 0 || board_.GaugesOf(0).Get())
     thread_.slow_regions.store(true, std::memory_order_relaxed);
 }
 
@@ -235,6 +240,10 @@ Reading RegionStack::Read(const GaugeChoice& choice) {
 void RegionStack::Enter(Frame& frame, Label label) {
   Region* parent = (&frame - 1)->region;
   frame.region = RecordFor(parent, label);
+  if (frame.home == frame.region) {
+    frame.home = nullptr;
+    --unusual_;
+  }
   if (frame.paused != nullptr) {
     frame.paused = std::exchange(frame.region, parent);
     return;
@@ -256,7 +265,14 @@ void RegionStack::Leave(Frame& frame) {
   frame.start = now - frame.start;
   auto* gauges = static_cast<GaugeRecord*>(frame.region->gauges);
   if (gauges == nullptr || !gauges->choice) return;
-  gauges->Add(Read(std::exchange(gauges->choice, {})) - gauges->at_entry);
+  GaugeChoice choice = std::exchange(gauges->choice, {});
+  // An own gauge that has been taken away may have no data any more.
+  const GaugeChoice current = board_.GaugesOf(LabelOf(frame).profiler).Get();
+  if (choice.own != current.own || choice.data != current.data) {
+    choice.own = nullptr;
+    gauges->at_entry[kOwnGauge] = 0;
+  }
+  gauges->Add(Read(choice) - gauges->at_entry);
   --unusual_;
 }
 
@@ -268,10 +284,15 @@ void RegionStack::EnterFrom(Frame* lowest) {
   for (Frame* frame = lowest; frame <= top_; ++frame) Enter(*frame, LabelOf(*frame));
 }
 
-// For a frame that has been left. The hot path expects the frames above the top not to be paused.
+// For a frame that has been left. The hot path expects the frames above the top to be clear.
 void RegionStack::Finish(Frame& frame) {
-  if (frame.paused != nullptr) --unusual_;
-  CountCall(frame.paused != nullptr ? *frame.paused : *frame.region, frame.start);
+  Region* counted_in = frame.region;
+  for (Region* other : {frame.paused, frame.home}) {
+    if (other == nullptr) continue;
+    counted_in = other;
+    --unusual_;
+  }
+  CountCall(*counted_in, frame.start);
   frame = {};
 }
 

@@ -28,6 +28,7 @@ class RegionStack {
         nullptr;         // What goes inside it goes here: for a paused one, its parent.
     uint64_t start = 0;  // When the call began, less its pauses; while paused, its length so far.
     segment::Region* paused = nullptr;  // Its own record, while it is paused.
+    segment::Region* home = nullptr;  // Where it began, while a pause of an outer one displaces it.
   };
   using Frames = Frame[1 + Epochs::kMaxDepth + kMaxDepth];
 
@@ -48,9 +49,16 @@ class RegionStack {
   [[gnu::always_inline]] bool TryBegin(uint64_t hash) {
     if (IsSlow() || top_ == limit_) [[unlikely]]
       return false;
-    auto* region = ledger_.Find<segment::Region>(top_->region, hash);
-    if (region == nullptr) [[unlikely]]
-      return false;
+    // Programs repeat themselves, and a guess that holds spares the index's cache misses.
+    segment::Region* region = last_begun_->next;
+    if (const uint64_t key = Ledger::KeyUnder(top_->region, hash); region->key != key)
+        [[unlikely]] {
+      region = ledger_.Find<segment::Region>(top_->region, hash);
+      if (region == nullptr) return false;
+      region->key = key;
+      last_begun_->next = region;
+    }
+    last_begun_ = region;
     Frame& frame = *++top_;
     frame.hash = hash;
     frame.region = region;
@@ -123,6 +131,7 @@ class RegionStack {
 
   Frame* top_;
   Frame* limit_;
+  segment::Region* last_begun_ = &unread_;
   Ledger& ledger_;
   segment::Thread& thread_;
   Frame* const root_;
@@ -131,8 +140,8 @@ class RegionStack {
   const segment::Clock clock_;
 
   uint64_t epochs_version_ = 0;
-  uint64_t too_deep_ = 0;
-  int unusual_ = 0;  // How many frames are paused or read gauges.
+  Overflow too_deep_;
+  int unusual_ = 0;  // How many frames are paused or displaced, or read gauges.
   bool is_reading_gauges_ = false;
   segment::Region unread_;
 };

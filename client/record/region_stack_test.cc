@@ -228,6 +228,25 @@ TEST_F(RegionStackTest, DeepRecursionUnwindsCleanly) {
   EXPECT_EQ(CallsOfAllRows(), 10'000);
 }
 
+TEST_F(RegionStackTest, AnOuterEndClosesLeakedBeginsPastTheDepthLimit) {
+  Begin("solve");
+  for (int i = 0; i < 1000; ++i) Begin("leaked");
+  for (int i = 0; i < 20; ++i) BeginEpoch(i == 0 ? "outer" : "leaked");
+  EXPECT_EQ(End("solve"), Fit::kOuter);
+  EXPECT_EQ(EndEpoch("outer"), Fit::kOuter);
+  Visit("d", 5);
+  EXPECT_EQ(Region({"d"})[kTime], 5);
+  EXPECT_EQ(board.epochs().depth, 0);
+}
+
+TEST_F(RegionStackTest, ACallEndsWhereItBeganThoughItsParentIsPaused) {
+  Begin("a");
+  Begin("x");
+  recorder.regions.Pause(Label::Of("a"));
+  End("x");
+  EXPECT_EQ(Region({"a", "x"})[kEndedCalls], 1);
+}
+
 TEST_F(RegionStackTest, OverlongNamesStayDistinct) {
   std::string name(10'000, 'n');
   Visit(name, 1);

@@ -17,7 +17,7 @@ inline std::atomic<uint64_t> now{1000};
 
 class TestRank {
  public:
-  TestRank() = default;
+  TestRank() { arena.header().main_thread = recorder.thread(); }
   TestRank(const TestRank&) = delete;
   ~TestRank() { munmap(memory, segment::kBytes); }
 

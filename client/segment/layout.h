@@ -26,6 +26,7 @@
 
 #include "client/segment/clock.h"
 #include "client/segment/mail.h"
+#include "client/segment/waits.h"
 #include "core/metrics.h"
 
 namespace ranktap::segment {
@@ -61,6 +62,8 @@ class Stopwatch {
  public:
   void Start(uint64_t now) { word_.Add(1 - 2 * now); }
   void Stop(uint64_t now) { word_.Add(2 * now - 1); }
+
+  bool is_running() const { return word_.Read() % 2 == 1; }
 
   // In ticks. `now` must have been read before this call, or a stopwatch that has stopped since
   // would seem to go back later.
@@ -141,9 +144,11 @@ struct Region : Record {
   static constexpr Kind kKind = Kind::kRegion;
 
   Extremes ever;
-  void* gauges = nullptr;  // For its owner alone, as is `text`.
+  // For its owner alone, as is `text`.
+  void* gauges = nullptr;
+  uint64_t key = 0;
+  Region* next = this;  // The one that was begun after it last time.
 
-  // All that a begin and an end touch.
   alignas(kAlignment) Counter calls;
   Stopwatch time;
   Counter ended_calls;
@@ -193,7 +198,9 @@ struct Call : Record {
   Counter received_messages;
   Sends sent;  // Leaves out what its Peers hold.
   Offset function = 0;
+  Role role{};
   uint64_t module_offset = 0;
+  Partners partners;  // Those of its latest call.
 };
 
 // What the parent, a Call, sent to one rank.
@@ -256,6 +263,10 @@ struct Thread {
   // look at, such as the epoch or Header.bell.
   std::atomic<bool> slow_calls{true};
   std::atomic<bool> slow_regions{true};
+
+  // The handles of its latest wait or test.
+  Posted<uint32_t> waited_count;
+  std::array<Posted<uint64_t>, 64> waited;
 };
 
 // How far a rank has come. Stored with release, after the fields that it makes valid.
@@ -295,6 +306,8 @@ struct Header {
   int32_t ranks = 1;
   int32_t abort_code = 0;
   char mpi_library[128] = {};
+  Wildcards wildcards;
+  std::atomic<bool> is_paused{false};
 
   // In ticks; zero until then. The rank's time runs from its first region or the return of
   // MPI_Init to its exit.
@@ -313,6 +326,10 @@ struct Header {
   Counter tree_ticks;
   // The agent rings it when there may be mail to carry.
   std::atomic<bool> bell{false};
+
+  HandleLevels requests;  // Of Pending.
+  HandleLevels memberships;
+  Samples samples;
 };
 
 // Null unless a T can lie at `offset`.

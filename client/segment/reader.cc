@@ -18,6 +18,9 @@ void Reader::Read(uint64_t now) {
     known.reader.Read(now, offset == header.main_thread.load());
   }
   ReadValues();
+  if (const uint64_t started_at = header.started_at; started_at != 0)
+    sheet_.vitals[kTime] =
+        std::max(sheet_.vitals[kTime], view_.Nanoseconds(now - std::min(now, started_at)));
 }
 
 void Reader::Discover(Offset offset, ThreadReader& reader) {

@@ -194,8 +194,7 @@ void ThreadReader::Spread(const Source& source, const Figures& change, bool is_m
     share[kCalls] = 0;
   }
   for (size_t node : source.nodes) nodes_[node].fed.Merge(share);
-  if (source.parent == kNone)
-    sheet_.vitals[kTime] = std::max(sheet_.vitals[kTime], source.read[kTime]);
+
   if (source.kind != Kind::kCall) return;
   if (!is_main) share[kMpiTime] = share[kIoTime] = 0;
   for (size_t row : source.epoch_rows) sheet_.profile.At(row).Merge(share);

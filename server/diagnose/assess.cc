@@ -11,27 +11,10 @@
 #include "core/clock.h"
 #include "core/codec.h"
 #include "core/text.h"
+#include "server/diagnose/efficiency.h"
 
 namespace ranktap::diagnose {
 namespace {
-
-bool DiedFromOutside(const v1::Rank& rank) {
-  const int signal = rank.signal();
-  return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || rank.ending() == "died";
-}
-
-// Launchers kill the survivors of a crash, so a death by their signals is the less likely cause.
-const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks) {
-  const auto order = [](const v1::Rank& rank) {
-    return std::tuple(DiedFromOutside(rank), FromProto(rank.read_time()));
-  };
-  const v1::Rank* first = nullptr;
-  for (const v1::Rank& rank : ranks) {
-    if (rank.state() == v1::Rank::DIED && (first == nullptr || order(rank) < order(*first)))
-      first = &rank;
-  }
-  return first;
-}
 
 // If the job's time had run out by then, a phrase that says so.
 std::string TimeLimitAt(absl::Time time, const v1::Job& job) {
@@ -87,6 +70,21 @@ std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
                       loads.size() > 1 ? ", and no rank holds the others up." : ".");
 }
 
+// Ranks that still run were read at different times, so they are scaled to the longest.
+v1::Efficiency EfficiencyOf(const std::vector<v1::Rank>& ranks, double duration_ns) {
+  NodeSizes sizes;
+  Loads loads;
+  for (const v1::Rank& rank : ranks) {
+    const Figures totals = Decode(rank.totals());
+    const double scale = rank.state() == v1::Rank::RUNNING && totals[kTime] > 0
+                             ? duration_ns / totals.Number(kTime)
+                             : 1;
+    ++sizes[rank.node()];
+    loads.Add(rank.node(), scale * static_cast<double>(UsefulTime(totals)), duration_ns);
+  }
+  return loads.Efficiency(sizes);
+}
+
 // That of the rank that is furthest behind, or null.
 const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
   const auto order = [](const v1::Progress& progress) {
@@ -103,6 +101,29 @@ const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
 
 }  // namespace
 
+bool DiedFromOutside(const v1::Rank& rank) {
+  const int signal = rank.signal();
+  return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || rank.ending_is_unknown();
+}
+
+// Launchers kill the survivors of a crash, so a death by their signals is the less likely cause.
+const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks) {
+  const auto order = [](const v1::Rank& rank) {
+    return std::tuple(DiedFromOutside(rank), rank.signal() == SIGTERM,
+                      FromProto(rank.has_end_time() ? rank.end_time() : rank.read_time()));
+  };
+  const v1::Rank* first = nullptr;
+  for (const v1::Rank& rank : ranks) {
+    if (rank.state() == v1::Rank::DIED && (first == nullptr || order(rank) < order(*first)))
+      first = &rank;
+  }
+  return first;
+}
+
+absl::Duration SilenceThatLoses(const v1::Job& job) {
+  return absl::Seconds(10) + 3 * absl::Nanoseconds(job.period_ns());
+}
+
 void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   Spreads totals;
   absl::flat_hash_set<std::string> nodes;
@@ -117,6 +138,8 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   job.set_measured_ranks(static_cast<int>(ranks.size()));
   job.set_running_ranks(running);
   job.set_nodes(static_cast<int>(nodes.size()));
+  if (!job.mpi_library().empty())
+    *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(job.duration_ns()));
   if (const v1::Progress* progress = SlowestProgress(ranks)) *job.mutable_progress() = *progress;
 
   if (const v1::Rank* dead = FirstToDie(ranks)) {
@@ -132,9 +155,7 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
 
 void NoticeSilence(absl::Time now, v1::Job& job) {
   const absl::Duration silence = now - FromProto(job.update_time());
-  if (job.state() != v1::Job::RUNNING ||
-      silence < absl::Seconds(10) + 3 * absl::Nanoseconds(job.period_ns()))
-    return;
+  if (job.state() != v1::Job::RUNNING || silence < SilenceThatLoses(job)) return;
   job.set_state(v1::Job::LOST);
   // It fell silent before its next heartbeat was due.
   job.set_ending(

@@ -12,6 +12,12 @@ namespace ranktap::diagnose {
 // Fills in the fields of `job` that follow from its ranks: state, ending, totals and verdict.
 void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job);
 
+// Whether it was killed as a launcher or a scheduler kills, or may have been.
+bool DiedFromOutside(const v1::Rank& rank);
+// The likeliest cause of the job's end, or null if no rank has died.
+const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks);
+
+absl::Duration SilenceThatLoses(const v1::Job& job);
 // Marks a running job as lost if nothing has been heard of it for too long.
 void NoticeSilence(absl::Time now, v1::Job& job);
 

@@ -83,6 +83,7 @@ std::vector<Record> Ranks(const RankData& data) {
                    {"mpi_seconds", Seconds(totals[kMpiTime])},
                    {"io_seconds", Seconds(totals[kIoTime])},
                    {"cpu_seconds", Seconds(totals[kCpuTime])},
+                   {"queue_seconds", Seconds(totals[kQueueTime])},
                    {"tree_seconds", Seconds(totals[kTreeTime])},
                    {"peak_rss_bytes", totals[kPeakRss]}};
   AddTraffic(totals, record);
@@ -244,7 +245,33 @@ Record EventRecord(const v1::Event& event) {
           {"rank", event.rank()}};
 }
 
+Record FindingRecord(const v1::Finding& finding) {
+  return {
+      {"id", finding.id()},
+      {"kind", absl::AsciiStrToLower(v1::Finding::Kind_Name(finding.kind()))},
+      {"ranks", std::vector<int>(finding.ranks().begin(), finding.ranks().end())},
+      {"text", finding.text()},
+      {"evidence", std::vector<std::string>(finding.evidence().begin(), finding.evidence().end())},
+      {"advice", finding.advice()},
+      {"cost_seconds", Seconds(finding.cost_ns())},
+      {"began_seconds", Seconds(finding.begin_ns())},
+      {"ended_seconds", finding.end_ns() == 0 ? Record() : Record(Seconds(finding.end_ns()))}};
+}
+
+Record EfficiencyRecord(const std::string& path, const v1::Efficiency& efficiency) {
+  return {{"region", path},
+          {"parallel", efficiency.parallel()},
+          {"load_balance", efficiency.load_balance()},
+          {"balance_within_nodes", efficiency.balance_within_nodes()},
+          {"balance_between_nodes", efficiency.balance_between_nodes()},
+          {"communication", efficiency.communication()},
+          {"imbalance_seconds", Seconds(efficiency.imbalance_ns())}};
+}
+
 Record JobRecord(const v1::Job& job) {
+  const auto if_sampled = [&](int64_t time) {
+    return job.has_waiting() ? Record(Seconds(time)) : Record();
+  };
   const v1::Progress& progress = job.progress();
   const auto if_told = [&](double number) {
     return job.has_progress() ? Record(number) : Record();
@@ -273,6 +300,8 @@ Record JobRecord(const v1::Job& job) {
           {"progress_per_second", if_told(progress.per_second())},
           {"remaining_seconds",
            progress.remaining_ns() > 0 ? Record(Seconds(progress.remaining_ns())) : Record()},
+          {"waiting_seconds", if_sampled(job.waiting().waiting_ns())},
+          {"transfer_seconds", if_sampled(job.waiting().transfer_ns())},
           {"windows_by_tree", job.windows_by_tree()},
           {"windows_straight", job.windows_straight()}};
 }

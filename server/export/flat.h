@@ -15,6 +15,8 @@ namespace ranktap::exporting {
 using Record = nlohmann::ordered_json;
 
 Record JobRecord(const v1::Job& job);
+Record FindingRecord(const v1::Finding& finding);
+Record EfficiencyRecord(const std::string& path, const v1::Efficiency& efficiency);
 Record EventRecord(const v1::Event& event);
 
 struct RankData {

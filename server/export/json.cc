@@ -4,6 +4,7 @@
 #include "core/status.h"
 #include "server/export/flat.h"
 #include "server/export/formats.h"
+#include "server/query/queries.h"
 #include "server/store/snapshots.h"
 
 namespace ranktap::exporting {
@@ -45,7 +46,21 @@ absl::Status WriteJson(store::Store& store, const v1::Job& job, const Sink& sink
                 text);
     return absl::OkStatus();
   }));
-  text += ",\n\"findings\":[]}\n";
+  ASSIGN_OR_RETURN(const auto efficiencies, query::EfficienciesOf(store, job, 0));
+  AppendTable(
+      "efficiencies", efficiencies,
+      [](const auto& region) { return EfficiencyRecord(region.path(), region.efficiency()); },
+      text);
+  AppendTable(
+      "late_arrivals", job.waiting().charges(),
+      [](const v1::Waiting::Charge& charge) {
+        return Record{{"rank", charge.rank()},
+                      {"waiting_seconds", static_cast<double>(charge.waiting_ns()) / 1e9}};
+      },
+      text);
+  ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, query::FindingsOf(store, job));
+  AppendTable("findings", findings, FindingRecord, text);
+  text += "}\n";
   for (size_t at = 0; at < text.size(); at += kPieceBytes)
     RETURN_IF_ERROR(sink(text.substr(at, kPieceBytes)));
   return absl::OkStatus();

@@ -30,6 +30,10 @@ absl::Status Sender::Check(const v1::Delivery& delivery) {
         MakePath(path.parent(), path.kind(), path.name(), path.source().offset()).id();
     RETURN_IF_ERROR(Require(id == path.id(), "paths: an id is not the hash of its path"));
   }
+  for (const v1::Heartbeat& heartbeat : delivery.heartbeats()) {
+    for (const v1::Standing& standing : heartbeat.standings())
+      RETURN_IF_ERROR(CheckRank(standing.rank()));
+  }
   for (const v1::Event& event : delivery.events()) RETURN_IF_ERROR(CheckRank(event.rank()));
   for (const v1::Window& window : delivery.windows()) RETURN_IF_ERROR(CheckWindow(window));
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
@@ -69,6 +73,7 @@ absl::Status Sender::CheckWindow(const v1::Window& window) const {
       "windows: the nodes must be one or more, in ascending order"));
   for (int64_t rank : window.vitals().indexes()) RETURN_IF_ERROR(CheckRank(rank));
   RETURN_IF_ERROR(Validate(window.rows()));
+  RETURN_IF_ERROR(Validate(window.samples()));
   return Validate(window.vitals());
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/clock.h"
-#include "server/diagnose/assess.h"
+#include "server/diagnose/examine.h"
 
 namespace ranktap::ingest {
 namespace {
@@ -26,6 +26,8 @@ void Batch::Add(Arrival& arrival) {
   if (delivery.heartbeats_size() > 0 && arrival.heard_at > FromProto(changes.job.update_time())) {
     *changes.job.mutable_update_time() = ToProto(arrival.heard_at);
   }
+  for (const v1::Heartbeat& heartbeat : delivery.heartbeats())
+    tables_.PutHeartbeat(arrival.job, {heartbeat, arrival.heard_at});
   for (const v1::Path& path : delivery.paths()) tables_.AddPath(arrival.job, path);
   for (const v1::Event& event : delivery.events()) tables_.PutEvent(arrival.job, event);
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
@@ -41,8 +43,7 @@ void Batch::Add(Arrival& arrival) {
 void Batch::Finish() {
   for (auto& [id, changes] : jobs_) {
     StoreWindows(id, std::move(changes.windows));
-    if (changes.needs_assessing)
-      diagnose::Assess(tables_.ListRanks(id, 0, changes.job.ranks()), changes.job);
+    diagnose::Examine(tables_, changes.needs_assessing, changes.samples, changes.job);
     tables_.PutJob(changes.job);
   }
 }
@@ -72,7 +73,9 @@ bool Batch::Count(const v1::Window& window, Changes& changes) {
     if (tables_.IsCounted(job.id(), node, first, last)) return false;
   }
   for (uint64_t node : window.nodes()) tables_.MarkCounted(job.id(), node, first, last);
-  changes.windows[last].Merge(Window::Decode(window));
+  Window decoded = Window::Decode(window);
+  changes.samples.Merge(std::exchange(decoded.samples, {}));
+  changes.windows[last].Merge(decoded);
   job.set_periods(std::max(job.periods(), last + 1));
   const int64_t count = window.nodes_size() * (last - first + 1);
   if (window.by_tree()) {

@@ -26,6 +26,7 @@ class Batch {
     v1::Job job;
     bool needs_assessing = false;
     std::map<int64_t, Window> windows;  // By period.
+    Summary samples;
   };
 
   Changes& ChangesOf(const Arrival& arrival);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "ranktap/v1/query.pb.h"
@@ -21,8 +22,17 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
                                               const v1::ListRowsRequest& request);
 absl::StatusOr<v1::ListEventsResponse> ListEvents(store::Store& store,
                                                   const v1::ListEventsRequest& request);
+absl::StatusOr<v1::ListFindingsResponse> ListFindings(store::Store& store,
+                                                      const v1::ListFindingsRequest& request);
+absl::StatusOr<v1::ListEfficienciesResponse> ListEfficiencies(
+    store::Store& store, const v1::ListEfficienciesRequest& request);
 absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTrafficRequest& request);
 absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
                                          const v1::GetTimelineRequest& request);
+
+// All pages of two of them, as one.
+absl::StatusOr<std::vector<v1::Finding>> FindingsOf(store::Store& store, const v1::Job& job);
+absl::StatusOr<std::vector<v1::ListEfficienciesResponse::Region>> EfficienciesOf(
+    store::Store& store, const v1::Job& job, uint64_t epoch);
 
 }  // namespace ranktap::query

@@ -69,6 +69,17 @@ class QueryService final : public v1::Query::Service {
     return Answer(gate_, context, response, [&] { return query::ListEvents(store_, *request); });
   }
 
+  grpc::Status ListFindings(ServerContext* context, const v1::ListFindingsRequest* request,
+                            v1::ListFindingsResponse* response) override {
+    return Answer(gate_, context, response, [&] { return query::ListFindings(store_, *request); });
+  }
+
+  grpc::Status ListEfficiencies(ServerContext* context, const v1::ListEfficienciesRequest* request,
+                                v1::ListEfficienciesResponse* response) override {
+    return Answer(gate_, context, response,
+                  [&] { return query::ListEfficiencies(store_, *request); });
+  }
+
   grpc::Status MoveJob(ServerContext* context, const v1::MoveJobRequest* request,
                        v1::Job* response) override {
     return Answer(gate_, context, response, [&] { return Move(store_, hub_, *request); });

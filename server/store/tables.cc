@@ -48,6 +48,13 @@ const char* Tables::Schema() {
       record BLOB NOT NULL,  -- Event
       PRIMARY KEY (job, id));
     CREATE INDEX events_by_time ON events (job, time_ns, id);
+    CREATE TABLE nodes (
+      job TEXT NOT NULL, node INTEGER NOT NULL, heard_ns INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Heartbeat
+      PRIMARY KEY (job, node));
+    CREATE TABLE diagnoses (
+      job TEXT PRIMARY KEY,
+      record BLOB NOT NULL);  -- Diagnosis
     CREATE TABLE counted (
       job TEXT NOT NULL, node INTEGER NOT NULL,
       first_period INTEGER NOT NULL, last_period INTEGER NOT NULL,
@@ -160,6 +167,34 @@ std::vector<v1::Event> Tables::ListEvents(const std::string& job, int64_t first_
       database_.Query("SELECT record FROM events WHERE job = ? AND (time_ns, id) >= (?, ?) ORDER "
                       "BY time_ns, id LIMIT ?",
                       job, first_time, first_id, limit));
+}
+
+void Tables::PutHeartbeat(const std::string& job, const Heard& heard) {
+  database_.Execute(
+      "INSERT INTO nodes VALUES (?, ?, ?, ?) ON CONFLICT (job, node) DO UPDATE "
+      "SET heard_ns = excluded.heard_ns, record = excluded.record WHERE excluded.heard_ns >= "
+      "heard_ns",
+      job, heard.heartbeat.node(), absl::ToUnixNanos(heard.at), heard.heartbeat);
+}
+
+std::vector<Heard> Tables::ListHeartbeats(const std::string& job) {
+  std::vector<Heard> all;
+  auto rows = database_.Query("SELECT record, heard_ns FROM nodes WHERE job = ?", job);
+  while (rows.Next())
+    all.push_back({rows.Get<v1::Heartbeat>(0), absl::FromUnixNanos(rows.Integer(1))});
+  return all;
+}
+
+v1::Diagnosis Tables::GetDiagnosis(const std::string& job) {
+  return First<v1::Diagnosis>(database_.Query("SELECT record FROM diagnoses WHERE job = ?", job))
+      .value_or(v1::Diagnosis());
+}
+
+void Tables::PutDiagnosis(const std::string& job, const v1::Diagnosis& diagnosis) {
+  database_.Execute(
+      "INSERT INTO diagnoses VALUES (?, ?) ON CONFLICT (job) DO UPDATE SET record = "
+      "excluded.record",
+      job, diagnosis);
 }
 
 bool Tables::IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last) {

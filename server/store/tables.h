@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/time/time.h"
 #include "ranktap/v1/ingest.pb.h"
 #include "server/store/database.h"
 
@@ -21,6 +22,12 @@ inline constexpr int64_t kStepsPerCoarserStep = 8;
 inline constexpr int kLevels = 7;
 // A level keeps only this many of its latest steps.
 inline constexpr int64_t kStepsKept = 4096;
+
+// A node's latest heartbeat, and when it came, by the collector's clock.
+struct Heard {
+  v1::Heartbeat heartbeat;
+  absl::Time at;
+};
 
 // All the SQL. It is reached through Store::Transact, which reports any failure.
 class Tables {
@@ -50,6 +57,13 @@ class Tables {
   void PutEvent(const std::string& job, const v1::Event& event);
   std::vector<v1::Event> ListEvents(const std::string& job, int64_t first_time, int64_t first_id,
                                     int limit);
+
+  void PutHeartbeat(const std::string& job, const Heard& heard);
+  std::vector<Heard> ListHeartbeats(const std::string& job);
+
+  // Empty if there is none yet.
+  v1::Diagnosis GetDiagnosis(const std::string& job);
+  void PutDiagnosis(const std::string& job, const v1::Diagnosis& diagnosis);
 
   // Whether any period from `first` to `last` has been counted for the node.
   bool IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);

@@ -5,12 +5,13 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.bench import collector, hot_path, memory, regions, start, tree
+from tests.bench import collector, diagnosis, hot_path, memory, regions, start, tree
 from tests.harness.lab import Lab
 
 BENCHMARKS = {
     "hot-path": hot_path.measure,
     "regions": regions.measure,
+    "diagnosis": diagnosis.measure,
     "memory": memory.measure,
     "start": start.measure,
     "tree": tree.measure,

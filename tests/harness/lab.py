@@ -144,6 +144,15 @@ class Lab:
                     found.append(int(entry.name))
         return found
 
+    def agent_of(self, node):
+        mark = f"RANKTAP_NODE={node}\0"
+        (agent,) = [
+            pid
+            for pid in self.processes("ranktap-agent")
+            if mark in Path(f"/proc/{pid}/environ").read_text()
+        ]
+        return agent
+
     def spawn(self, words, stdin="", **options):
         log = self.folder / f"log{len(self.started)}"
         self.started.append(

@@ -1,5 +1,5 @@
 /* Under RANKTAP_DISABLE each call is checked by the compiler and then dropped, arguments and all.
- * What would give a pointer gives null, and what would fill in a result says that it has not. */
+ * What would give an object gives null, a report is empty, and results are zero. */
 
 #ifndef RANKTAP_DISABLED_H_
 #define RANKTAP_DISABLED_H_
@@ -7,9 +7,14 @@
 /* Or compilers would warn of a statement with no effect. */
 static inline int ranktap_gives_(int code) { return code; }
 
+static inline int ranktap_clears_(int code, void* result, size_t size) {
+  while (result != NULL && size > 0) ((char*)result)[--size] = 0;
+  return code | RANKTAP_UNAVAILABLE;
+}
+
 #define RANKTAP_DONE_(call) ranktap_gives_(0 ? (call) : 0)
 #define RANKTAP_NONE_(call) (0 ? (call) : NULL)
-#define RANKTAP_NO_RESULT_(call) ranktap_gives_(0 ? (call) : (int)RANKTAP_UNAVAILABLE)
+#define RANKTAP_NO_RESULT_(call, result, type) ranktap_clears_(0 ? (call) : 0, result, sizeof(type))
 
 /* clang-format off */
 #define ranktap_begin(...) RANKTAP_DONE_(ranktap_begin(__VA_ARGS__))
@@ -41,13 +46,13 @@ static inline int ranktap_gives_(int code) { return code; }
 #define ranktap_set_own_gauge(...) RANKTAP_DONE_(ranktap_set_own_gauge(__VA_ARGS__))
 #define ranktap_merge(...) RANKTAP_DONE_(ranktap_merge(__VA_ARGS__))
 #define ranktap_reset(...) RANKTAP_DONE_(ranktap_reset(__VA_ARGS__))
-#define ranktap_take_traffic(...) RANKTAP_NO_RESULT_(ranktap_take_traffic(__VA_ARGS__))
+#define ranktap_take_traffic(profiler, inside, outside) ranktap_clears_(RANKTAP_NO_RESULT_(ranktap_take_traffic(profiler, inside, outside), inside, ranktap_traffic), outside, sizeof(ranktap_traffic))
 #define ranktap_read(...) RANKTAP_NONE_(ranktap_read(__VA_ARGS__))
 #define ranktap_in_epoch(...) RANKTAP_NONE_(ranktap_in_epoch(__VA_ARGS__))
 #define ranktap_summary_free(...) RANKTAP_DONE_(ranktap_summary_free(__VA_ARGS__))
-#define ranktap_get(...) RANKTAP_NO_RESULT_(ranktap_get(__VA_ARGS__))
-#define ranktap_sum(...) RANKTAP_NO_RESULT_(ranktap_sum(__VA_ARGS__))
-#define ranktap_report(...) RANKTAP_NONE_(ranktap_report(__VA_ARGS__))
+#define ranktap_get(summary, path, figure, spread) RANKTAP_NO_RESULT_(ranktap_get(summary, path, figure, spread), spread, ranktap_spread)
+#define ranktap_sum(summary, name, under, figure, sum) RANKTAP_NO_RESULT_(ranktap_sum(summary, name, under, figure, sum), sum, double)
+#define ranktap_report(...) (0 ? ranktap_report(__VA_ARGS__) : "")
 #define ranktap_write_report(...) RANKTAP_DONE_(ranktap_write_report(__VA_ARGS__))
 #define ranktap_reduce_fortran(...) RANKTAP_NONE_(ranktap_reduce_fortran(__VA_ARGS__))
 #define ranktap_set_comm_fortran(...) RANKTAP_DONE_(ranktap_set_comm_fortran(__VA_ARGS__))

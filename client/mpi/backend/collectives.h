@@ -10,7 +10,7 @@ namespace ranktap::mpi::RANKTAP_MPI {
 
 // A rule's Of(arguments...) gives the bytes.
 template <class Rule>
-struct Collective : Rule {
+struct Collective : Together<Rule> {
   static Traffic Bulk(auto... arguments) {
     Traffic traffic = Rule::Of(arguments...);
     traffic.is_bulk = true;

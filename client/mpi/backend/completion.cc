@@ -5,8 +5,9 @@ namespace ranktap::mpi::RANKTAP_MPI {
 void TakeEntries(Followed followed) {
   for (size_t i = 0; i < followed.count; ++i) {
     Request* entry = request_table.Find(WordOf(followed.handles[i]));
-    followed.taken[i] =
-        entry != nullptr && entry->IsKnown() ? std::exchange(*entry, {}) : Request{};
+    followed.taken[i] = entry != nullptr && entry->IsKnown() ? *entry : Request{};
+    // The rest stays, for the agent to read.
+    if (followed.taken[i].IsKnown()) entry->active = entry->persistent = false;
   }
 }
 

@@ -17,6 +17,7 @@ Traffic TrafficOfExchange(const Request& request);
 
 inline void Retire(Call call, Request* request, const MPI_Status& status) {
   if (request == nullptr || !std::exchange(request->active, false)) return;
+  request->is_pending = false;
   if (request->awaits == Awaits::kNothing) return call.Complete(request->origin, {});
   if (request->awaits == Awaits::kMessage) [[likely]]
     return call.Complete(request->origin, TrafficIn(status, Awaits::kMessage));
@@ -56,7 +57,8 @@ bool IsInStatus(int error);
     const auto i = static_cast<size_t>(index(n));
     Request* request = i < followed.count ? followed.EntryOf(i) : nullptr;
     if (outcome == MPI_SUCCESS) Retire(call, request, followed.statuses[n]);
-    if (outcome != MPI_ERR_PENDING && request != nullptr) request->active = false;
+    if (outcome != MPI_ERR_PENDING && request != nullptr)
+      request->is_pending = request->active = false;
   }
   if (error != MPI_SUCCESS) ForgetFreed(followed, requests);
 }
@@ -73,6 +75,10 @@ bool IsInStatus(int error);
       static_cast<size_t>(count), reinterpret_cast<MPI_Request*>(own + count),
       statuses == MPI_STATUSES_IGNORE ? own : statuses, is_thread_multiple ? taken : nullptr};
   std::copy_n(requests, count, followed.handles);
+  segment::Thread& thread = call.thread();
+  thread.waited_count = count;
+  for (size_t i = 0; i < std::min(followed.count, thread.waited.size()); ++i)
+    thread.waited[i] = WordOf(requests[i]);
   if (is_thread_multiple) TakeEntries(followed);
   const int error = make(followed.statuses);
   RetireAll(call, followed, requests, error, completed, index);
@@ -90,9 +96,8 @@ int Complete(Call call, int count, const MPI_Request* requests, MPI_Status* stat
   MPI_Request handles[kFew];
   MPI_Status own[kFew];
   if (statuses == MPI_STATUSES_IGNORE) statuses = own;
-  // Volatile, or the compiler would call memcpy for two handles.
-  for (size_t i = 0; i < size; ++i)
-    handles[i] = static_cast<const volatile MPI_Request*>(requests)[i];
+  call.thread().waited_count = count;
+  for (size_t i = 0; i < size; ++i) call.thread().waited[i] = WordOf(handles[i] = requests[i]);
 
   const int error = make(statuses);
   if (error != MPI_SUCCESS) [[unlikely]] {
@@ -108,7 +113,15 @@ int Complete(Call call, int count, const MPI_Request* requests, MPI_Status* stat
 
 inline constexpr auto kInOrder = [](int n) { return n; };
 
-struct Wait {
+struct Waits {
+  static constexpr Role kRole = Role::kRequests;
+};
+
+struct Tests {
+  static constexpr Role kRole = Role::kTesting;
+};
+
+struct Wait : Waits {
   static int Run(Call call, auto bare, MPI_Request* request, MPI_Status* status) {
     return Complete(
         call, 1, request, status, [=](MPI_Status* real) { return bare(request, real); },
@@ -116,7 +129,7 @@ struct Wait {
   }
 };
 
-struct Test {
+struct Test : Tests {
   static int Run(Call call, auto bare, MPI_Request* request, int* done, MPI_Status* status) {
     return Complete(
         call, 1, request, status, [=](MPI_Status* real) { return bare(request, done, real); },
@@ -124,7 +137,7 @@ struct Test {
   }
 };
 
-struct Waitall {
+struct Waitall : Waits {
   static int Run(Call call, auto bare, int count, MPI_Request* requests, MPI_Status* statuses) {
     return Complete(
         call, count, requests, statuses,
@@ -133,7 +146,7 @@ struct Waitall {
   }
 };
 
-struct Testall {
+struct Testall : Tests {
   static int Run(Call call, auto bare, int count, MPI_Request* requests, int* done,
                  MPI_Status* statuses) {
     return Complete(
@@ -145,7 +158,7 @@ struct Testall {
 
 // With no active request, the index or count that these give is MPI_UNDEFINED, which is negative.
 
-struct Waitany {
+struct Waitany : Waits {
   static int Run(Call call, auto bare, int count, MPI_Request* requests, int* index,
                  MPI_Status* status) {
     return Complete(
@@ -155,7 +168,7 @@ struct Waitany {
   }
 };
 
-struct Testany {
+struct Testany : Tests {
   static int Run(Call call, auto bare, int count, MPI_Request* requests, int* index, int* done,
                  MPI_Status* status) {
     return Complete(
@@ -165,7 +178,7 @@ struct Testany {
   }
 };
 
-struct Waitsome {
+struct Waitsome : Waits {
   static int Run(Call call, auto bare, int count, MPI_Request* requests, int* done, int* indexes,
                  MPI_Status* statuses) {
     return Complete(
@@ -175,8 +188,12 @@ struct Waitsome {
   }
 };
 
+struct Testsome : Waitsome {
+  static constexpr Role kRole = Role::kTesting;
+};
+
 // A request may be freed after this without a wait.
-struct GetStatus {
+struct GetStatus : Tests {
   static void Count(Call call, MPI_Request handle, const int* done, const MPI_Status* status) {
     if (*done != 0) Retire(call, KnownEntry(handle), *status);
   }
@@ -196,7 +213,7 @@ inline void Started(Call call, MPI_Request before, MPI_Request now) {
   // The communicator stays that of the call that made the request, if this thread made it.
   const Call::Origin made = std::exchange(request->origin, call.origin());
   if (made.recorder == request->origin.recorder) request->origin.communicator = made.communicator;
-  request->active = true;
+  request->is_pending = request->active = true;
 }
 
 struct Startall {

@@ -7,6 +7,9 @@
 // If it derives from On<N>, a call that succeeds is first charged to the communicator that is its
 // argument number N.
 //
+// To say whom it waits for, it has a `kRole`, and an Announce(Call, Function, arguments...) that
+// runs before the call and so may trust no argument.
+//
 // Counts are `auto`, so that one family serves the large-count forms too, and trailing arguments
 // that it does not need are `auto...`, so that it serves the nonblocking ones.
 
@@ -16,6 +19,7 @@
 
 #include "client/mpi/backend/communicator.h"
 #include "client/mpi/backend/datatype.h"
+#include "client/mpi/backend/membership.h"
 #include "client/mpi/backend/requests.h"
 #include "client/mpi/call.h"
 
@@ -35,10 +39,90 @@ struct Timed {
 
 template <size_t kIndex>
 struct On : Timed {
+  static MPI_Comm CommIn(auto... arguments) { return Nth<kIndex>(arguments...); }
+
   static void Charge(Call call, auto... arguments) {
     const MPI_Comm comm = Nth<kIndex>(arguments...);
     call.Charge(WordOf(comm), Communicator::generation(),
                 [comm]() -> const CommunicatorLabel& { return Communicator::Of(comm).label; });
+  }
+};
+
+using segment::Role;
+
+template <class Family>
+constexpr Role RoleOf() {
+  if constexpr (requires { Family::kRole; }) return Family::kRole;
+  return Role::kUnknown;
+}
+
+// For an argument that a family does not have.
+inline constexpr size_t kAbsent = SIZE_MAX;
+
+// A family that sends to its argument number `kTo` and receives from `kFrom`. Each has its tag
+// next.
+template <class Family, size_t kTo, size_t kFrom>
+struct Between : Family {
+  static constexpr Role kRole = kTo == kAbsent     ? Role::kReceive
+                                : kFrom == kAbsent ? Role::kSend
+                                                   : Role::kExchange;
+
+  static void Announce(Call call, Function /*function*/, auto... arguments) {
+    Describe(call.partners(), arguments...);
+  }
+
+  static void Describe(segment::Partners& partners, auto... arguments) {
+    partners.communicator = WordOf(Family::CommIn(arguments...));
+    if constexpr (kTo != kAbsent)
+      partners.to = {Nth<kTo>(arguments...), Nth<kTo + 1>(arguments...)};
+    if constexpr (kFrom != kAbsent)
+      partners.from = {Nth<kFrom>(arguments...), Nth<kFrom + 1>(arguments...)};
+  }
+};
+
+// A family that all members of its communicator call.
+template <class Family>
+struct Together : Family {
+  static constexpr Role kRole = Role::kCollective;
+
+  static void Announce(Call call, Function function, auto... arguments) {
+    call.partners().communicator = WordOf(Family::CommIn(arguments...));
+    call.membership() = Arrive(Family::CommIn(arguments...), function);
+  }
+};
+
+// A collective from which no rank returns until all have come.
+template <class Family>
+struct Synchronous : Family {
+  static void Count(Call call, auto... arguments) {
+    Family::Count(call, arguments...);
+    segment::Membership* membership = call.membership();
+    if (membership != nullptr && membership->collectives >= membership->next_sample &&
+        call.is_counted()) [[unlikely]]
+      Sample(*membership);
+  }
+};
+
+// A family whose last argument is a request that it makes. It is the request that waits.
+template <class Family>
+struct Deferred : Family {
+  static constexpr Role kRole = Role::kNothing;
+
+  static void Announce(Call call, Function function, auto... arguments) {
+    if constexpr (RoleOf<Family>() == Role::kCollective)
+      Family::Announce(call, function, arguments...);
+  }
+
+  static void Describe(Call call, Request* request, auto... arguments) {
+    if (request == nullptr) return;
+    request->role = RoleOf<Family>();
+    if constexpr (requires { Family::Describe(request->partners, arguments...); }) {
+      Family::Describe(request->partners, arguments...);
+    } else if constexpr (RoleOf<Family>() == Role::kCollective) {
+      request->partners.communicator = call.partners().communicator;
+      request->sequence =
+          call.membership() == nullptr ? 0 : uint64_t{call.membership()->collectives};
+    }
   }
 };
 
@@ -52,10 +136,11 @@ void Account(Call call, auto... arguments) {
 
 // The nonblocking form of a family whose traffic is known when it is posted.
 template <class Family>
-struct Posted : Family {
+struct Posted : Deferred<Family> {
   static void Count(Call call, auto... arguments) {
     Family::Count(call, arguments...);
-    RememberActive(call, *Last(arguments...), Awaits::kNothing);
+    Deferred<Family>::Describe(call, RememberActive(call, *Last(arguments...), Awaits::kNothing),
+                               arguments...);
   }
 };
 

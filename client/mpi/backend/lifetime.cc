@@ -28,8 +28,13 @@ void OnInitialized() {
   BARE(Get_library_version)(library, &size);
   is_thread_multiple = thread_level == MPI_THREAD_MULTIPLE;
   Call::Calibrate();
-  if (IsBehindAnotherTool() && record::ThisArena() != nullptr)
-    record::ThisArena()->Admit(segment::kAnotherTool);
+  if (record::Arena* arena = record::ThisArena()) {
+    if (IsBehindAnotherTool()) arena->Admit(segment::kAnotherTool);
+    arena->header().wildcards = {MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_PROC_NULL};
+    request_table.Share(*arena, arena->header().requests);
+    memberships.Share(*arena, arena->header().memberships);
+  }
+  JoinTheWorld();
   PrepareLibrary();
   CommonTypes::Prepare();
   Communicator::Prepare();

@@ -47,7 +47,7 @@ struct Finalize {
   [[gnu::always_inline]] static int Intercept(CallKey key, auto bare) {
     if (CurrentMode() == Mode::kOff) return bare();
     std::optional<Call::Timer> timer;
-    if (const Call call = Call::Of(key)) timer.emplace(call);
+    if (const Call call = Call::Of(key, Role::kFinalize)) timer.emplace(call);
     const int error = bare();
     timer.reset();
     SetMode(Mode::kOff);

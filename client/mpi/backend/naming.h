@@ -7,10 +7,22 @@
 namespace ranktap::mpi::RANKTAP_MPI {
 
 // A call of `Family` that leaves a new communicator in its argument number `kNew`.
-template <size_t kNew, class Family = On<0>>
+template <size_t kNew, class Family = Together<On<0>>>
 struct Makes : Family {
   static void Count(Call call, auto... arguments) {
     Communicator::NoteOrigin(*Nth<kNew>(arguments...), call.key());
+    MPI_Comm parent = MPI_COMM_NULL;
+    if constexpr (RoleOf<Family>() == Role::kCollective) parent = Family::CommIn(arguments...);
+    Join(*Nth<kNew>(arguments...), parent);
+  }
+};
+
+// The same for a duplicate of its first argument.
+template <size_t kNew>
+struct Copies : Together<On<0>> {
+  static void Count(Call call, auto... arguments) {
+    Communicator::NoteOrigin(*Nth<kNew>(arguments...), call.key());
+    JoinCopy(*Nth<kNew>(arguments...), Nth<0>(arguments...));
   }
 };
 
@@ -21,6 +33,7 @@ struct CommFree {
         *comm == MPI_COMM_SELF)
       return bare(comm);
     const Communicator::Freeing freeing(*comm);
+    Leave(*comm);
     return bare(comm);
   }
 };

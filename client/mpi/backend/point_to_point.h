@@ -15,7 +15,10 @@ inline Traffic MessageTo(int peer, MPI_Comm comm, MPI_Count count, MPI_Datatype 
           .peer = Communicator::WorldRank(comm, peer)};
 }
 
-struct Send : On<5> {
+using Sending = Between<On<5>, 3, kAbsent>;
+using Receiving = Between<On<5>, kAbsent, 3>;
+
+struct Send : Sending {
   static void Count(Call call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
                     MPI_Comm comm, auto...) {
     if (peer != MPI_PROC_NULL) [[likely]]
@@ -23,11 +26,18 @@ struct Send : On<5> {
   }
 };
 
-struct SendInit : On<5> {
-  static void Count(Call call, const void*, auto count, MPI_Datatype type, int peer, int /*tag*/,
+struct SendInit : Deferred<Sending> {
+  static void Count(Call call, const void* buffer, auto count, MPI_Datatype type, int peer, int tag,
                     MPI_Comm comm, MPI_Request* request) {
-    RememberPersistent(call, *request, MessageTo(peer, comm, count, type));
+    Describe(call, RememberPersistent(call, *request, MessageTo(peer, comm, count, type)), buffer,
+             count, type, peer, tag, comm);
   }
+};
+
+using Probe = Between<On<2>, kAbsent, 0>;
+
+struct Iprobe : Probe {
+  static constexpr Role kRole = Role::kProbing;
 };
 
 // A matched receive names a message, not a communicator.
@@ -43,22 +53,26 @@ struct Imrecv {
   }
 };
 
-struct Recv : On<5> {
+struct Recv : Receiving {
   static void Count(Call call, auto... arguments) { Mrecv::Count(call, arguments...); }
 };
 
-struct Irecv : On<5> {
-  static void Count(Call call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
-                    MPI_Request* request) {
-    RememberActive(call, *request, peer == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kMessage);
+inline Awaits MessageFrom(int peer) {
+  return peer == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kMessage;
+}
+
+struct Irecv : Deferred<Receiving> {
+  static void Count(Call call, auto... arguments) {
+    Describe(call, RememberActive(call, *Last(arguments...), MessageFrom(Nth<3>(arguments...))),
+             arguments...);
   }
 };
 
-struct RecvInit : On<5> {
-  static void Count(Call call, void*, auto, MPI_Datatype, int peer, int /*tag*/, MPI_Comm,
-                    MPI_Request* request) {
-    RememberPersistent(call, *request, {},
-                       peer == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kMessage);
+struct RecvInit : Deferred<Receiving> {
+  static void Count(Call call, auto... arguments) {
+    Describe(call,
+             RememberPersistent(call, *Last(arguments...), {}, MessageFrom(Nth<3>(arguments...))),
+             arguments...);
   }
 };
 
@@ -71,11 +85,14 @@ inline void Receive(Call call, int from, MPI_Count count, MPI_Datatype type,
                     const MPI_Request* handle) {
   Request* request =
       RememberActive(call, *handle, from == MPI_PROC_NULL ? Awaits::kNothing : Awaits::kExchange);
-  if (request != nullptr && from != MPI_PROC_NULL)
+  if (request == nullptr) return;
+  request->role = Role::kExchange;
+  request->partners = call.partners();
+  if (from != MPI_PROC_NULL)
     request->planned = {.received_bytes = Bytes(count, type), .receives_message = true};
 }
 
-struct Sendrecv : On<10> {
+struct Sendrecv : Between<On<10>, 3, 8> {
   static void Count(Call call, const void*, auto out_count, MPI_Datatype out_type, int to,
                     int /*tag*/, void*, auto in_count, MPI_Datatype in_type, int from, int /*tag*/,
                     MPI_Comm comm, auto status_or_request) {
@@ -84,7 +101,7 @@ struct Sendrecv : On<10> {
   }
 };
 
-struct SendrecvReplace : On<7> {
+struct SendrecvReplace : Between<On<7>, 3, 5> {
   static void Count(Call call, void* buffer, auto count, MPI_Datatype type, int to, int tag,
                     auto... rest) {
     Sendrecv::Count(call, buffer, count, type, to, tag, buffer, count, type, rest...);

@@ -19,7 +19,7 @@ enum class Awaits : uint8_t {
   kWrite,
 };
 
-struct Request {
+struct Request : segment::Pending {
   bool IsKnown() const { return active || persistent; }
 
   Call::Origin origin{};
@@ -48,15 +48,17 @@ inline Request* RememberActive(Call call, MPI_Request handle, Awaits awaits) {
     return nullptr;
   request->origin = call.origin();
   request->awaits = awaits;
-  request->active = true;
+  request->role = segment::Role::kUnknown;
+  request->is_pending = request->active = true;
   request->persistent = false;
   return request;
 }
 
-inline void RememberPersistent(Call call, MPI_Request handle, const Traffic& each_start,
-                               Awaits awaits = Awaits::kNothing) {
-  if (Request* request = EntryFor(handle))
-    *request = {call.origin(), awaits, false, true, each_start};
+inline Request* RememberPersistent(Call call, MPI_Request handle, const Traffic& each_start,
+                                   Awaits awaits = Awaits::kNothing) {
+  Request* request = EntryFor(handle);
+  if (request != nullptr) *request = {{}, call.origin(), awaits, false, true, each_start};
+  return request;
 }
 
 inline Traffic TrafficIn(const MPI_Status& status, Awaits awaits) {

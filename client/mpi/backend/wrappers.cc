@@ -21,9 +21,11 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
   if constexpr (requires { Family::Intercept(key, bare, arguments...); }) {
     return Family::Intercept(key, bare, arguments...);
   } else {
-    const Call call = Call::Of(key);
+    const Call call = Call::Of(key, RoleOf<Family>());
     if (!call) [[unlikely]]
       return bare(arguments...);
+    if constexpr (requires { Family::Announce(call, kFunction, arguments...); })
+      Family::Announce(call, kFunction, arguments...);
     const Call::Timer timer(call);
     if constexpr (requires { Family::Run(call, bare, arguments...); }) {
       return Family::Run(call, bare, arguments...);

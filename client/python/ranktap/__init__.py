@@ -6,6 +6,7 @@ returns the C function's code, which is zero for success.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -78,12 +79,24 @@ def epoch(name: str) -> Iterator[None]:
         epoch_end(name)
 
 
+def _number(number: float) -> float:
+    """What is no number becomes one that the library refuses, or shows as such."""
+    try:
+        return float(number)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _whole(number: float) -> int:
+    return int(_number(number)) if math.isfinite(_number(number)) else -1
+
+
 def progress(done: float, total: float = 0) -> int:
-    return int(_c.progress(done, total))
+    return int(_c.progress(_number(done), _number(total)))
 
 
 def value(name: str, number: float) -> int:
-    return int(_c.value(_c.text(name), number))
+    return int(_c.value(_c.text(name), _number(number)))
 
 
 def mark(text: str) -> int:
@@ -91,15 +104,15 @@ def mark(text: str) -> int:
 
 
 def count_work(flops: float, accesses: float = 0, bytes_each: float = 8) -> int:
-    return int(_c.count_work(flops, accesses, bytes_each))
+    return int(_c.count_work(_number(flops), _number(accesses), _number(bytes_each)))
 
 
 def count_sent(size: int, peer: int = -1) -> int:
-    return int(_c.count_sent(size, peer))
+    return int(_c.count_sent(_whole(size), _whole(peer)))
 
 
 def count_received(size: int) -> int:
-    return int(_c.count_received(size))
+    return int(_c.count_received(_whole(size)))
 
 
 def reduce_over(comm: Comm) -> int:

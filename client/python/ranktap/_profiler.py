@@ -2,7 +2,11 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import inspect
+import math
+import types
 import weakref
+from collections.abc import Generator
 from typing import Any, Callable, Protocol, TypeVar, cast, overload
 
 from ranktap import _library as c
@@ -43,6 +47,21 @@ class Region:
         end_interned(self._handle)
 
     def __call__(self, function: Function) -> Function:
+        """Of a generator or a coroutine, each stretch between two suspensions is a call."""
+        if inspect.iscoroutinefunction(function):
+
+            @functools.wraps(function)
+            async def coroutine(*arguments: Any, **keywords: Any) -> Any:
+                return await self._drive(function(*arguments, **keywords))
+
+            return cast(Function, coroutine)
+        if inspect.isgeneratorfunction(function):
+
+            @functools.wraps(function)
+            def generator(*arguments: Any, **keywords: Any) -> Any:
+                return (yield from self._drive(function(*arguments, **keywords)))
+
+            return cast(Function, generator)
         handle = self._handle
 
         @functools.wraps(function)
@@ -54,6 +73,20 @@ class Region:
                 end_interned(handle)
 
         return cast(Function, timed)
+
+    @types.coroutine
+    def _drive(self, inner: Any) -> Generator[Any, Any, Any]:
+        resume, given = inner.send, None
+        while True:
+            try:
+                with self:
+                    yielded = resume(given)
+            except StopIteration as end:
+                return end.value
+            try:
+                resume, given = inner.send, (yield yielded)
+            except BaseException as error:
+                resume, given = inner.throw, error
 
     def begin(self) -> int:
         return int(begin_interned(self._handle))
@@ -68,12 +101,25 @@ class Region:
         return int(c.resume_in(self._profiler._pointer, self._name))
 
 
-class Summary:
+class Owner:
+    """Holds a pointer, which means nothing to a copy or to another process."""
+
+    def __copy__(self) -> Owner:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Owner:
+        return self
+
+
+class Summary(Owner):
     """Figures of some ranks at one moment. It is false, and finds nothing, if it was not made."""
 
     def __init__(self, pointer: int | None) -> None:
         self._pointer = pointer
         weakref.finalize(self, c.summary_free, pointer).atexit = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Summary, (None,)
 
     def __bool__(self) -> bool:
         return self._pointer is not None
@@ -110,17 +156,21 @@ class Summary:
         return self.report().rstrip("\n")
 
 
-class Profiler:
+class Profiler(Owner):
     """Regions that nest apart from others. Without a name it is the default profiler."""
 
     def __init__(self, name: str | None = None, gauges: str = "", comm: Comm | None = None) -> None:
-        self._own(None if name is None else c.profiler_create(text(name)))
+        self._own(name, None if name is None else c.profiler_create(text(name)))
         if gauges:
             self.add_gauges(gauges)
         if comm is not None:
             self.set_comm(comm)
 
-    def _own(self, pointer: int | None) -> None:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Profiler, (self._name,)
+
+    def _own(self, name: str | None, pointer: int | None) -> None:
+        self._name = name
         self._pointer = pointer
         self._regions: dict[object, Region] = {}
         weakref.finalize(self, c.profiler_free, pointer).atexit = False
@@ -144,14 +194,22 @@ class Profiler:
 
     def copy(self, name: str) -> Profiler:
         copy = Profiler()
-        copy._own(c.profiler_copy(self._pointer, text(name)))
+        copy._own(name, c.profiler_copy(self._pointer, text(name)))
         return copy
 
     def add_gauges(self, gauges: str) -> int:
         return int(c.add_gauges(self._pointer, text(gauges)))
 
     def set_own_gauge(self, read: Callable[[], float] | None) -> int:
-        callback = c.OwnGauge() if read is None else c.OwnGauge(lambda _: read())
+        """If `read` raises, the region's gauge is NaN."""
+
+        def guarded(_: object) -> float:
+            try:
+                return float(read()) if read else 0
+            except Exception:
+                return math.nan
+
+        callback = c.OwnGauge() if read is None else c.OwnGauge(guarded)
         _own_gauges.append(callback)
         return int(c.set_own_gauge(self._pointer, callback, None))
 

@@ -3,6 +3,7 @@ import { fraction } from "../figures";
 import { count, plural, share, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
 import { computeShare, ioShare, mpiShare, ShareBar, State } from "../parts";
+import { Efficiencies } from "./findings";
 
 function progressOf({ progress, state }: Job): string {
   if (!progress || progress.total === 0) return "";
@@ -53,6 +54,7 @@ export function Header({ job }: { job: Job }) {
             </>
           )}
         </p>
+        <Efficiencies job={job} />
       </section>
     </header>
   );

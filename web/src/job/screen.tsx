@@ -1,9 +1,11 @@
 import { useCallback, useEffect } from "preact/hooks";
 import { listRows, type Profile, query } from "../api";
+import type { Finding } from "../gen/ranktap/v1/diagnosis_pb";
 import { type Job, Job_State, Kind } from "../gen/ranktap/v1/model_pb";
 import type { Timeline } from "../gen/ranktap/v1/query_pb";
 import { useLive } from "../live";
 import { Trouble } from "../parts";
+import { Findings } from "./findings";
 import { Functions } from "./functions";
 import { Header } from "./header";
 import { OverTime } from "./over-time";
@@ -13,15 +15,17 @@ interface Data {
   job: Job;
   timeline: Timeline;
   profile: Profile;
+  findings: Finding[];
 }
 
 async function loadJob(name: string): Promise<Data> {
   const job = await query.getJob({ job: name });
-  const [timeline, profile] = await Promise.all([
+  const [timeline, profile, { findings }] = await Promise.all([
     query.getTimeline({ job: job.id }),
     listRows(job.id, [Kind.REGION, Kind.PROFILER, Kind.FUNCTION]),
+    query.listFindings({ job: job.id }),
   ]);
-  return { job, timeline, profile };
+  return { job, timeline, profile, findings };
 }
 
 // A job that has ended can still gain late windows, and a lost one can come back.
@@ -43,6 +47,7 @@ export function JobScreen({ name }: { name: string }) {
       {data && (
         <>
           <Header job={data.job} />
+          <Findings findings={data.findings} />
           <OverTime job={data.job} timeline={data.timeline} />
           <Functions profile={data.profile} />
           <Regions profile={data.profile} />

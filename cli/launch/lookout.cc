@@ -1,0 +1,145 @@
+#include "cli/launch/lookout.h"
+
+#include <csignal>
+#include <map>
+#include <thread>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "cli/daemon.h"
+#include "cli/terminal.h"
+#include "core/clock.h"
+#include "core/status.h"
+
+namespace ranktap::cli {
+namespace {
+
+// A process, told from a later one with the same id by when it started.
+struct Process {
+  static Process Of(pid_t pid) {
+    const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat")).value_or("");
+    const std::vector<std::string> fields =
+        absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
+    Process process{pid};
+    if (fields.size() > 19 && fields[0] != "Z" && absl::SimpleAtoi(fields[1], &process.parent))
+      process.started = fields[19];
+    return process;
+  }
+
+  bool Lives() const { return !started.empty() && Of(pid).started == started; }
+
+  pid_t pid;
+  pid_t parent = 0;
+  std::string started;
+};
+
+// With the process itself first. Agents have left its family, and so outlive this.
+std::vector<Process> FamilyOf(pid_t root) {
+  std::multimap<pid_t, Process> children;
+  std::error_code error;
+  for (fs::directory_iterator entry("/proc", error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (pid_t pid = 0; absl::SimpleAtoi(entry->path().filename().string(), &pid)) {
+      const Process process = Process::Of(pid);
+      children.emplace(process.parent, process);
+    }
+  }
+  std::vector<Process> family = {Process::Of(root)};
+  for (size_t i = 0; i < family.size(); ++i) {
+    while (auto child = children.extract(family[i].pid))
+      family.push_back(std::move(child.mapped()));
+  }
+  return family;
+}
+
+}  // namespace
+
+Lookout& Lookout::Start(Run run, const Settings& settings, pid_t command) {
+  static Lookout& lookout = *new Lookout(std::move(run), settings, command);
+  try {
+    std::thread([] { lookout.Follow(); }).detach();
+  } catch (const std::system_error& error) {
+    Say(absl::StrCat("findings are not followed while the job runs: ", error.what()));
+  }
+  return lookout;
+}
+
+Lookout::Lookout(Run run, const Settings& settings, pid_t command)
+    : run_(std::move(run)),
+      settings_(settings),
+      command_(command),
+      herald_(settings.quiet, settings.on_finding) {}
+
+void Lookout::Stop() {
+  stopping_.Notify();
+  const absl::MutexLock wait_for_the_end(&ending_);
+}
+
+void Lookout::Follow() {
+  const absl::Duration pause =
+      std::clamp(settings_.period / 2, absl::Milliseconds(100), absl::Seconds(5));
+  absl::StatusOr<Client> client;
+  // No finding comes sooner, and a short job is spared the connection.
+  for (absl::Duration rest = std::min(settings_.stall_after, absl::Seconds(1));
+       !stopping_.WaitForNotificationWithTimeout(rest);) {
+    if (!client.ok()) {
+      if (settings_.acts() && run_.card == run_.home.card() && BatchJobId().empty())
+        EnsureCollector(run_.home).IgnoreError();
+      const absl::StatusOr<v1::Collector> card = ReadCard(run_.card);
+      client = card.ok() ? Client::Connect(*card, absl::Seconds(2)) : card.status();
+    }
+    if (const absl::Status status = client.ok() ? Look(*client) : client.status(); !status.ok())
+      client = status;
+    rest = client.ok() ? pause : absl::Seconds(2);
+  }
+}
+
+absl::Status Lookout::Look(const Client& client) {
+  ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, client.ListJobs(run_.id));
+  for (const v1::Job& job : jobs) {
+    // Which rank died first is known only when all have been heard from.
+    const bool is_settled =
+        job.state() != v1::Job::ABORTED ||
+        (job.running_ranks() == 0 && absl::Now() - FromProto(job.update_time()) > absl::Seconds(2));
+    if (!is_settled || (job.findings() == 0 && job.state() != v1::Job::LOST) ||
+        (job.state() != v1::Job::RUNNING && job.findings() == seen_[job.id()] &&
+         job.state() != v1::Job::LOST))
+      continue;
+    ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, client.ListFindings(job.id()));
+    seen_[job.id()] = job.findings();
+    for (const v1::Finding& finding : findings) herald_.Announce(job, finding);
+    for (const v1::Finding& finding : findings) {
+      if (job.state() != v1::Job::RUNNING || finding.end_ns() != 0 ||
+          absl::Nanoseconds(finding.stuck_ns()) < settings_.kill_on_stall)
+        continue;
+      RETURN_IF_ERROR(client.RefreshJob(job.id()).status());
+      const absl::MutexLock lock(&ending_);
+      if (stopping_.HasBeenNotified()) return absl::OkStatus();
+      Say(absl::StrCat("ending the job, which has been stuck for ", FormatTime(finding.stuck_ns()),
+                       ", as --kill-on-stall asks; its profile is saved"));
+      EndTheJob();
+      return absl::OkStatus();
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The command may be a script that passes no signal on, and a stopped rank takes none until it goes
+// on.
+void Lookout::EndTheJob() {
+  std::vector<Process> family = FamilyOf(command_);
+  const auto send = [&](int signal) {
+    std::erase_if(family, [](const Process& process) { return !process.Lives(); });
+    for (const Process& process : family) kill(process.pid, signal);
+  };
+  send(SIGTERM);
+  send(SIGCONT);
+  for (const absl::Time deadline = SteadyNow() + absl::Seconds(15);
+       !family.empty() && SteadyNow() < deadline; send(0))
+    absl::SleepFor(absl::Milliseconds(50));
+  send(SIGKILL);
+}
+
+}  // namespace ranktap::cli

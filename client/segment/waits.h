@@ -1,0 +1,110 @@
+// What the segment holds so that an agent can tell whom a stuck rank waits for.
+//
+// A rank stores its arguments as they are, with no look-up, and the agent makes sense of them. It
+// does so only once the rank has stood still for a period, so nothing here needs a lock or an
+// order.
+
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace ranktap::segment {
+
+// A word that its owner overwrites while the agent may be reading it.
+template <class T>
+class Posted {
+ public:
+  Posted() = default;
+  constexpr Posted(T value) : value_(value) {}
+  Posted(const Posted& other) : value_(T{other}) {}
+  Posted& operator=(const Posted& other) {
+    value_.store(T{other}, std::memory_order_relaxed);
+    return *this;
+  }
+  operator T() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<T> value_{};
+};
+
+// What a call or a request waits for.
+enum class Role : uint8_t {
+  kUnknown,
+  kSend,
+  kReceive,
+  kExchange,  // Both.
+  kCollective,
+  kRequests,  // Those in Thread.waited.
+  kProbing,   // As kReceive, but it returns at once.
+  kTesting,   // Any pending request, and it returns at once.
+  kFinalize,
+  kNothing,
+};
+
+struct Envelope {
+  Posted<int32_t> peer;
+  Posted<int32_t> tag;
+};
+
+struct Partners {
+  Posted<uint64_t> communicator;  // Its handle.
+  Envelope to;
+  Envelope from;
+};
+
+// The start of a value in the table of requests.
+struct Pending {
+  Partners partners;
+  Posted<uint64_t> sequence;  // Of a collective.
+  Posted<Role> role;
+  Posted<bool> is_pending;
+};
+
+// A value in the table of communicators. See v1::Standing::Membership.
+struct Membership {
+  Posted<uint64_t> id;  // Zero if the ranks cannot agree on one, or it has been freed.
+  Posted<uint64_t> collectives;
+  Posted<uint64_t> functions;  // Their numbers, 16 bits each, the latest lowest.
+  uint64_t next_sample;        // For the rank alone.
+  Posted<int32_t> number;
+  Posted<int32_t> size;
+  Posted<int32_t> first_peer;  // The number of the rank that it knows as 0.
+};
+
+inline constexpr uint64_t kWorldId = 1;
+
+// The part of a table by handle that lies in the segment. A slot is a handle and then its value.
+struct HandleLevels {
+  struct Level {
+    std::atomic<uint32_t> offset{0};  // Stored last.
+    uint32_t slots = 0;
+    uint32_t slot_bytes = 0;
+  };
+
+  std::array<Level, 3> levels;
+};
+
+// The times of single collectives; see core/sampling.h. If the agent falls behind, some are lost.
+struct Samples {
+  struct Sample {
+    std::atomic<uint64_t> serial;  // One more than its place in the order of taking; stored last.
+    Posted<uint64_t> communicator;
+    Posted<uint64_t> sequence;
+    Posted<uint64_t> ticks;
+    Posted<int32_t> size;
+  };
+
+  std::atomic<uint64_t> taken;
+  std::array<Sample, 1024> ring;
+};
+
+// The values that this MPI gives to these constants.
+struct Wildcards {
+  int32_t any_source = 0;
+  int32_t any_tag = 0;
+  int32_t proc_null = 0;
+};
+
+}  // namespace ranktap::segment

@@ -1,0 +1,67 @@
+#include "server/diagnose/case.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "core/rank_list.h"
+#include "core/source.h"
+#include "core/text.h"
+
+namespace ranktap::diagnose {
+
+v1::Finding MakeFinding(v1::Finding::Kind kind, std::vector<int> blamed, const std::string& text,
+                        const std::string& advice) {
+  constexpr size_t kMostBlamed = 10'000;
+  std::sort(blamed.begin(), blamed.end());
+  blamed.erase(std::unique(blamed.begin(), blamed.end()), blamed.end());
+  blamed.resize(std::min(blamed.size(), kMostBlamed));
+  v1::Finding finding;
+  finding.set_kind(kind);
+  finding.mutable_ranks()->Add(blamed.begin(), blamed.end());
+  finding.set_text(absl::ascii_toupper(text[0]) + text.substr(1) + ".");
+  finding.set_advice(advice);
+  return finding;
+}
+
+const v1::Rank* FindRank(const Case& known, int rank) {
+  const auto found = std::ranges::lower_bound(known.ranks, rank, {}, &v1::Rank::rank);
+  return found != known.ranks.end() && found->rank() == rank ? &*found : nullptr;
+}
+
+std::string Who(const Case& known, std::vector<int> ranks, bool with_node) {
+  if (ranks.size() > 8) return Plural(ranks.size(), "rank");
+  std::sort(ranks.begin(), ranks.end());
+  const v1::Rank* only = with_node && ranks.size() == 1 ? FindRank(known, ranks[0]) : nullptr;
+  return absl::StrCat(Verb(ranks, "rank ", "ranks "), FormatRanks(ranks),
+                      only == nullptr ? "" : " on " + only->node());
+}
+
+const char* Verb(const std::vector<int>& ranks, const char* one, const char* several) {
+  return ranks.size() == 1 ? one : several;
+}
+
+std::string AtSite(const Case& known, uint64_t site) {
+  const v1::Path& path = store::PathOf(known.paths, site);
+  return path.has_source() ? " at " + ValidUtf8(PlaceOf(path.source(), path.name())) : "";
+}
+
+std::string Where(const Case& known, const v1::Place& place) {
+  if (!place.function().empty())
+    return absl::StrCat(" in ", place.function(), AtSite(known, place.site()));
+  return place.region().empty() ? "" : " in " + place.region();
+}
+
+std::string RegionPath(const store::Paths& paths, uint64_t id) {
+  constexpr size_t kLongest = 300;
+  std::string text;
+  for (const v1::Path* step = &store::PathOf(paths, id);
+       step->kind() == v1::KIND_REGION && !step->name().empty();
+       step = &store::PathOf(paths, step->parent())) {
+    if (text.size() > kLongest) return "…/" + ValidUtf8(text);
+    text = absl::StrCat(step->name().substr(0, kLongest), text.empty() ? "" : "/", text);
+  }
+  return ValidUtf8(text);
+}
+
+}  // namespace ranktap::diagnose

@@ -1,0 +1,53 @@
+#include "server/diagnose/efficiency.h"
+
+#include <algorithm>
+
+#include "core/path.h"
+
+namespace ranktap::diagnose {
+
+void Loads::Add(const std::string& node, double useful_ns, double time_ns) {
+  useful_by_node_[node] += useful_ns;
+  most_useful_ = std::max(most_useful_, useful_ns);
+  longest_ = std::max(longest_, time_ns);
+}
+
+v1::Efficiency Loads::Efficiency(const NodeSizes& sizes) const {
+  double mean = 0;
+  double heaviest_node = 0;
+  int ranks = 0;
+  for (const auto& [node, size] : sizes) ranks += size;
+  for (const auto& [node, useful] : useful_by_node_) {
+    if (!sizes.contains(node)) continue;
+    mean += useful / ranks;
+    heaviest_node = std::max(heaviest_node, useful / sizes.at(node));
+  }
+  const auto ratio = [](double part, double whole) {
+    return whole > 0 ? std::min(part / whole, 1.0) : 1;
+  };
+  v1::Efficiency efficiency;
+  efficiency.set_parallel(ratio(mean, longest_));
+  efficiency.set_load_balance(ratio(mean, most_useful_));
+  efficiency.set_balance_within_nodes(ratio(heaviest_node, most_useful_));
+  efficiency.set_balance_between_nodes(ratio(mean, heaviest_node));
+  efficiency.set_communication(ratio(most_useful_, longest_));
+  efficiency.set_imbalance_ns(static_cast<int64_t>(std::max(most_useful_ - mean, 0.0)));
+  return efficiency;
+}
+
+Profile InclusiveRegions(const Profile& profile, const store::Paths& paths, uint64_t epoch) {
+  Profile regions;
+  std::vector<uint64_t> chain;
+  for (const auto& [key, figures] : profile.rows()) {
+    chain.clear();
+    for (uint64_t id = key.path; store::PathOf(paths, id).kind() == v1::KIND_REGION;
+         id = store::PathOf(paths, id).parent())
+      chain.push_back(id);
+    if (chain.empty() || chain.back() != RootId(epoch)) continue;
+    regions[key][kTime] = figures[kTime];
+    for (uint64_t id : chain) regions[{id}][kMpiTime] += figures[kMpiTime] + figures[kIoTime];
+  }
+  return regions;
+}
+
+}  // namespace ranktap::diagnose

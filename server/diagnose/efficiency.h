@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/table.h"
+#include "ranktap/v1/diagnosis.pb.h"
+#include "server/store/snapshots.h"
+
+namespace ranktap::diagnose {
+
+// Time outside MPI, its file calls included.
+inline uint64_t UsefulTime(const Figures& figures) {
+  return figures[kTime] - std::min(figures[kTime], figures[kMpiTime] + figures[kIoTime]);
+}
+
+// How many measured ranks each node has, by name.
+using NodeSizes = absl::flat_hash_map<std::string, int>;
+
+// The ranks' times in a job or a region. A rank that is not added did no work there.
+class Loads {
+ public:
+  void Add(const std::string& node, double useful_ns, double time_ns);
+  v1::Efficiency Efficiency(const NodeSizes& sizes) const;
+
+ private:
+  absl::flat_hash_map<std::string, double> useful_by_node_;
+  double most_useful_ = 0;
+  double longest_ = 0;
+};
+
+// One rank's regions of the default profiler in an epoch, with the MPI time of all that is inside.
+Profile InclusiveRegions(const Profile& profile, const store::Paths& paths, uint64_t epoch);
+
+}  // namespace ranktap::diagnose

@@ -1,0 +1,102 @@
+#include "server/diagnose/examine.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "core/clock.h"
+#include "core/codec.h"
+#include "server/diagnose/assess.h"
+#include "server/diagnose/crash.h"
+#include "server/diagnose/history.h"
+#include "server/diagnose/slow.h"
+#include "server/diagnose/stuck.h"
+#include "server/diagnose/waiting.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+// A larger job is looked at once a period, however many commits that has.
+constexpr int kFewRanks = 1024;
+
+std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
+  std::vector<Node> nodes;
+  for (store::Heard& heard : tables.ListHeartbeats(job.id()))
+    nodes.push_back({std::move(heard.heartbeat),
+                     absl::ToInt64Nanoseconds(FromProto(job.update_time()) - heard.at)});
+  return nodes;
+}
+
+// At the finest level that has the whole run in 128 steps or fewer.
+std::vector<Step> HistoryOf(store::Tables& tables, const v1::Job& job) {
+  int level = 0;
+  int64_t periods = 1;
+  for (; level + 1 < store::kLevels && job.periods() > 128 * periods; ++level)
+    periods *= store::kStepsPerCoarserStep;
+  std::vector<Step> history;
+  tables.ForEachWindow(job.id(), level, [&](int64_t step, const v1::Window& window) {
+    history.push_back({step * periods * job.period_ns(), Window::Decode(window)});
+  });
+  return history;
+}
+
+void ExamineSlowness(store::Tables& tables, Case& known, v1::Diagnosis& diagnosis) {
+  known.history = HistoryOf(tables, known.job);
+  known.profile_of = [&](int rank) {
+    const std::vector<v1::Snapshot> snapshots = tables.ListSnapshots(known.job.id(), rank, 1);
+    return snapshots.empty() ? Profile() : DecodeProfile(snapshots[0].rows());
+  };
+  Summary rows;
+  for (const Step& step : known.history) rows.Merge(step.window.rows);
+  if (const auto waiting = WaitingOf(diagnosis, rows, known.job.measured_ranks()))
+    *known.job.mutable_waiting() = *waiting;
+  // In a hang, one rank seems to do all the work.
+  if (OpenHang(diagnosis) == nullptr) Record(Sort::kSlow, FindSlow(known), known.now_ns, diagnosis);
+  diagnosis.set_slow_checked_ns(known.now_ns);
+}
+
+}  // namespace
+
+void Examine(store::Tables& tables, bool ranks_changed, const Summary& samples, v1::Job& job) {
+  v1::Diagnosis diagnosis = tables.GetDiagnosis(job.id());
+  if (!samples.rows().empty()) AddSamples(samples, diagnosis);
+  Case known{job};
+  known.now_ns = job.periods() * job.period_ns();
+  const bool is_due = job.ranks() <= kFewRanks || known.now_ns > diagnosis.stuck_checked_ns();
+  if (!ranks_changed && !is_due) return tables.PutDiagnosis(job.id(), diagnosis);
+
+  known.ranks = tables.ListRanks(job.id(), 0, job.ranks());
+  const v1::Job::State state_before = job.state();
+  Assess(known.ranks, known.job);
+  if (state_before == v1::Job::MOVED && !ranks_changed) return;
+  const bool has_ended = !known.ranks.empty() && known.job.running_ranks() == 0;
+  if (has_ended) known.now_ns = known.job.duration_ns();
+  const int64_t pause_ns = std::clamp(known.now_ns / 50, 2 * kSecondNs, 60 * kSecondNs);
+  const bool is_slowness_due = has_ended || known.now_ns >= diagnosis.slow_checked_ns() + pause_ns;
+
+  if (is_due || known.job.state() != state_before) {
+    known.nodes = NodesOf(tables, job);
+    const bool has_standings = std::ranges::any_of(
+        known.nodes, [](const Node& node) { return !node.heartbeat.standings().empty(); });
+    const bool is_aborted = known.job.state() == v1::Job::ABORTED;
+    if (has_standings || is_aborted) known.paths = tables.GetPaths(job.id());
+    // What held when a job died stays as it was.
+    if (!is_aborted)
+      Record(Sort::kStuck, has_ended ? Findings() : FindStuck(known), known.now_ns, diagnosis);
+    const std::optional<v1::Finding> crash = FindCrash(known, OpenHang(diagnosis) != nullptr);
+    Record(Sort::kCrash, crash ? Findings{*crash} : Findings(), known.now_ns, diagnosis);
+    diagnosis.set_stuck_checked_ns(has_ended ? 0 : known.now_ns);
+  }
+  if (is_slowness_due) {
+    if (known.paths.empty()) known.paths = tables.GetPaths(job.id());
+    ExamineSlowness(tables, known, diagnosis);
+  }
+  job = std::move(known.job);
+  job.set_findings(diagnosis.findings().empty() ? 0 : diagnosis.findings().rbegin()->id());
+  if (const v1::Finding* hang = OpenHang(diagnosis);
+      hang != nullptr && job.state() == v1::Job::RUNNING)
+    job.set_verdict("Stuck: " + std::string(1, absl::ascii_tolower(hang->text()[0])) +
+                    hang->text().substr(1));
+  tables.PutDiagnosis(job.id(), diagnosis);
+}
+
+}  // namespace ranktap::diagnose

@@ -1,0 +1,22 @@
+// A job's findings over time: one that goes on is the same finding, and one that ends stays.
+
+#pragma once
+
+#include "server/diagnose/case.h"
+
+namespace ranktap::diagnose {
+
+// Those that are looked for together.
+enum class Sort : uint8_t { kCrash, kStuck, kSlow };
+Sort SortOf(v1::Finding::Kind kind);
+
+// `current` is all of that sort that holds at `now_ns`. The oldest that have ended go, past 200.
+void Record(Sort sort, Findings current, int64_t now_ns, v1::Diagnosis& diagnosis);
+
+// The order of ListFindings.
+Findings Ranked(const v1::Diagnosis& diagnosis);
+
+// The first stall, deadlock or mismatch that has not ended, or null.
+const v1::Finding* OpenHang(const v1::Diagnosis& diagnosis);
+
+}  // namespace ranktap::diagnose

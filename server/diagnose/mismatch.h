@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "server/diagnose/scene.h"
+
+namespace ranktap::diagnose {
+
+struct Mismatches {
+  Findings findings;
+  std::vector<int> explained;  // The waiting ranks that they account for.
+};
+
+// Ranks that have begun different collectives in one place of a communicator's order, and ranks
+// that wait for one in MPI_Finalize.
+Mismatches FindMismatches(const Case& known, const Scene& scene);
+
+}  // namespace ranktap::diagnose

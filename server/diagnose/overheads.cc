@@ -1,0 +1,126 @@
+// Time that goes neither into the work nor into waiting for it: for a core, and on small messages.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/codec.h"
+#include "core/rank_list.h"
+#include "core/text.h"
+#include "server/diagnose/slow.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+std::set<int> CoresOf(const v1::Rank& rank) {
+  std::set<int> cores;
+  for (const v1::RankRange& range : ParseRankList(rank.resources().cores()).value_or(RankList())) {
+    for (int core = range.first(); core <= std::min(range.last(), 1 << 14); ++core)
+      cores.insert(core);
+  }
+  return cores;
+}
+
+}  // namespace
+
+// The kernel's count of time spent ready to run tells a rank that lacks a core from one that
+// sleeps.
+std::optional<v1::Finding> FindBinding(const Case& known) {
+  std::vector<int> starved;
+  const v1::Rank* worst = nullptr;
+  Figures worst_totals;
+  for (const v1::Rank& rank : known.ranks) {
+    const Figures totals = Decode(rank.totals());
+    if (totals.Number(kQueueTime) <
+        std::max(kLeastCostNs, 2.5 * kLeastShare * totals.Number(kTime)))
+      continue;
+    starved.push_back(rank.rank());
+    if (totals[kQueueTime] <= worst_totals[kQueueTime]) continue;
+    worst = &rank;
+    worst_totals = totals;
+  }
+  if (worst == nullptr) return std::nullopt;
+
+  const v1::Resources& resources = worst->resources();
+  const auto own_cores = std::ssize(CoresOf(*worst));
+  std::set<int> used;
+  int sharing = 0;
+  for (const v1::Rank& rank : known.ranks) {
+    if (rank.node() != worst->node()) continue;
+    used.merge(CoresOf(rank));
+    sharing += rank.resources().cores() == resources.cores() ? 1 : 0;
+  }
+  const auto idle = resources.node_cores() - std::ssize(used);
+  const std::string cores =
+      absl::StrCat(own_cores == 1 ? "core " : "cores ", resources.cores(), " of ", worst->node());
+  const std::string spare = idle > 0 ? absl::StrCat(", while the job leaves ", idle, " of its ",
+                                                    resources.node_cores(), " cores unused")
+                                     : "";
+  // MPI libraries bring threads that mostly sleep, so it is their CPU time that shows busy ones.
+  const bool has_busy_threads =
+      resources.threads() > own_cores &&
+      worst_totals.Number(kCpuTime) >
+          0.8 * static_cast<double>(own_cores) * worst_totals.Number(kTime);
+  const std::string cause =
+      sharing > own_cores ? absl::StrCat(sharing, " ranks share ", cores, spare)
+      : has_busy_threads  ? absl::StrCat("the ", resources.threads(), " threads of rank ",
+                                         worst->rank(), " share ", cores, spare)
+                          : absl::StrCat("other processes use ", cores);
+  v1::Finding finding = MakeFinding(
+      v1::Finding::BINDING, starved,
+      absl::StrCat(Who(known, starved), Verb(starved, " waits", " wait"), " for a core up to ",
+                   FormatShare(worst_totals[kQueueTime], worst_totals[kTime]),
+                   " of the time: ", cause),
+      "Give each rank and thread a core of its own: see the launcher's --bind-to, --map-by or "
+      "--cpus-per-task, and OMP_NUM_THREADS.");
+  finding.add_evidence(absl::StrCat("rank ", worst->rank(), " had ",
+                                    FormatTime(worst_totals[kCpuTime]), " of CPU time in ",
+                                    FormatTime(worst_totals[kTime])));
+  finding.set_cost_ns(static_cast<int64_t>(worst_totals[kQueueTime]));
+  return finding;
+}
+
+// Even the rank that is in MPI least must lose the time, or it is only waiting for work.
+std::optional<v1::Finding> FindSmallMessages(const Case& known) {
+  constexpr double kSmallBytes = 1024;
+  constexpr double kManyPerSecond = 10'000;
+  Summary rows;
+  for (const Step& step : known.history) rows.Merge(step.window.rows);
+  Figures sent;
+  const v1::Path* busiest = nullptr;
+  uint64_t most = 0;
+  for (const auto& [key, spreads] : rows.rows()) {
+    const v1::Path& path = store::PathOf(known.paths, key.path);
+    if (path.kind() != v1::KIND_FUNCTION || !path.name().starts_with("MPI_") ||
+        spreads[kSentMessages].total == 0)
+      continue;
+    for (Metric metric : {kSentMessages, kSentBytes}) sent[metric] += spreads[metric].total;
+    if (spreads[kSentMessages].total > most) busiest = &path;
+    most = std::max(most, spreads[kSentMessages].total);
+  }
+  const Spreads totals = Decode(known.job.totals(), known.ranks.size());
+  const auto least_in_mpi = static_cast<double>(totals[kMpiTime].min);
+  const double rate =
+      sent.Number(kSentMessages) * kSecondNs / static_cast<double>(totals[kTime].total);
+  const double size = sent.Number(kSentBytes) / sent.Number(kSentMessages);
+  if (busiest == nullptr || size >= kSmallBytes || rate < kManyPerSecond ||
+      least_in_mpi <
+          std::max(kLeastCostNs, 2 * kLeastShare * static_cast<double>(known.job.duration_ns())))
+    return std::nullopt;
+  v1::Finding finding = MakeFinding(
+      v1::Finding::SMALL_MESSAGES, {},
+      absl::StrCat("each rank sends ", FormatNumber(rate), " messages a second, of ",
+                   FormatBytes(size), " on average and mostly by ", ValidUtf8(busiest->name()),
+                   ", and none spends less than ",
+                   FormatShare(least_in_mpi, known.job.duration_ns()), " of its time in MPI"),
+      "Pack what goes to one peer into fewer, larger messages. The report's call sites show where "
+      "they are sent.");
+  finding.add_evidence(absl::StrCat(Plural(sent[kSentMessages], "message"), " carried ",
+                                    FormatBytes(sent[kSentBytes])));
+  finding.set_cost_ns(static_cast<int64_t>(least_in_mpi));
+  return finding;
+}
+
+}  // namespace ranktap::diagnose

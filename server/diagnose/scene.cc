@@ -1,0 +1,85 @@
+#include "server/diagnose/scene.h"
+
+#include "absl/container/flat_hash_set.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+Posture PostureOf(const v1::Standing& standing, int64_t limit_ns) {
+  if (standing.idle_ns() < limit_ns) return Posture::kAdvancing;
+  const bool is_writing = standing.io_idle_ns() < limit_ns;
+  switch (standing.activity()) {
+    case v1::Standing::FINALIZING:
+      return Posture::kFinalizing;
+    case v1::Standing::BLOCKED:
+    case v1::Standing::POLLING:
+      // Other calls read and write too, on MPI's own sockets.
+      return is_writing && standing.place().function().starts_with("MPI_File_") ? Posture::kInFiles
+                                                                                : Posture::kWaiting;
+    default:
+      return is_writing ? Posture::kInFiles : Posture::kAbsent;
+  }
+}
+
+}  // namespace
+
+Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known.job.ranks()) {
+  absl::flat_hash_set<std::string> heard;
+  for (const Node& node : known.nodes) {
+    if (node.silent_ns > 2 * kSecondNs + 3 * known.job.period_ns()) continue;
+    heard.insert(node.heartbeat.name());
+    for (const v1::Standing& standing : node.heartbeat.standings()) {
+      if (standing.rank() < size()) standings_[standing.rank()] = &standing;
+    }
+  }
+  Communicator& world = communicators_[kWorld] = {size()};
+  world.by_number.reserve(size());
+  for (int rank = 0; rank < size(); ++rank) world.by_number[rank] = {rank, nullptr};
+  for (const v1::Rank& rank : known.ranks) {
+    const int number = rank.rank();
+    if (rank.state() == v1::Rank::FINISHED) postures_[number] = Posture::kFinalizing;
+    if (rank.state() != v1::Rank::RUNNING || !heard.contains(rank.node())) continue;
+    postures_[number] = PostureOf(standing(number), known.job.stall_after_ns());
+    for (const v1::Standing::Membership& membership : standing(number).memberships()) {
+      Communicator& communicator = communicators_[membership.id()];
+      if (communicator.size == 0) communicator.size = membership.size();
+      communicator.by_number[membership.number()] = {number, &membership};
+    }
+  }
+}
+
+const v1::Standing& Scene::standing(int rank) const {
+  return standings_[rank] != nullptr ? *standings_[rank] : v1::Standing::default_instance();
+}
+
+std::vector<int> Scene::RanksThatAre(Posture posture) const {
+  std::vector<int> ranks;
+  for (int rank = 0; rank < size(); ++rank) {
+    if (postures_[rank] == posture) ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+const Scene::Communicator& Scene::communicator(uint64_t id) const {
+  static const auto& unknown = *new Communicator{1};
+  const auto found = communicators_.find(id);
+  return found == communicators_.end() ? unknown : found->second;
+}
+
+int Scene::PeerOf(const v1::Standing::Wait& wait) const {
+  if (wait.kind() != v1::Standing::Wait::SEND && wait.kind() != v1::Standing::Wait::RECEIVE)
+    return -1;
+  const auto& members = communicator(wait.communicator()).by_number;
+  const auto found = members.find(wait.peer());
+  return found == members.end() ? -1 : found->second.rank;
+}
+
+std::string Scene::FunctionOf(const Member& member, uint64_t sequence) {
+  if (member.membership == nullptr || member.membership->collectives() < sequence) return "";
+  const uint64_t age = member.membership->collectives() - sequence;
+  return age < static_cast<uint64_t>(member.membership->functions_size())
+             ? member.membership->functions(static_cast<int>(age))
+             : "";
+}
+
+}  // namespace ranktap::diagnose

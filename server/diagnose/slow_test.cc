@@ -1,0 +1,190 @@
+#include "server/diagnose/slow.h"
+
+#include <random>
+
+#include "core/clock.h"
+#include "core/path.h"
+#include "gmock/gmock.h"
+#include "server/diagnose/efficiency.h"
+#include "server/diagnose/made_up_job.h"
+#include "server/diagnose/waiting.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Figures Working(double useful_seconds, double seconds) {
+  Figures figures;
+  figures.SetNumber(kTime, seconds * kSecondNs);
+  figures.SetNumber(kMpiTime, (seconds - useful_seconds) * kSecondNs);
+  return figures;
+}
+
+// `steps` of 10 s, in each of which `vitals(rank, step)` is what a rank did.
+MadeUpJob Lived(int size, int ranks_per_node, int steps, auto vitals) {
+  MadeUpJob job(size, ranks_per_node);
+  Profile totals;
+  for (int step = 0; step < steps; ++step) {
+    Window& window = job.history.emplace_back(Step{step * 10 * kSecondNs}).window;
+    for (int rank = 0; rank < size; ++rank) window.vitals[{0, rank}] = vitals(rank, step);
+    totals.Merge(window.vitals);
+  }
+  for (v1::Rank& rank : job.ranks) *rank.mutable_totals() = Encode(totals[{0, rank.rank()}]);
+  job.now_ns = steps * 10 * kSecondNs;
+  Assess(job.ranks, job.job);
+  return job;
+}
+
+uint64_t Declare(Case& known, uint64_t parent, v1::Kind kind, const char* name) {
+  const v1::Path path = MakePath(parent, kind, name);
+  known.paths[path.id()] = path;
+  return path.id();
+}
+
+TEST(Efficiency, SplitsBalanceWithinAndBetweenNodes) {
+  const v1::Efficiency efficiency =
+      Lived(4, 2, 1, [](int rank, int) { return Working(8 - 2 * rank, 10); }).job.efficiency();
+  EXPECT_DOUBLE_EQ(efficiency.load_balance(), 0.625);
+  EXPECT_DOUBLE_EQ(efficiency.balance_within_nodes(), 0.875);
+  EXPECT_DOUBLE_EQ(efficiency.balance_between_nodes(), 5.0 / 7);
+  EXPECT_DOUBLE_EQ(efficiency.communication(), 0.8);
+  EXPECT_DOUBLE_EQ(efficiency.parallel(), 0.5);
+}
+
+TEST(Efficiency, OfARegionIncludesWhatIsInsideIt) {
+  Case known;
+  const uint64_t step =
+      Declare(known, Declare(known, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "step");
+  const uint64_t halo = Declare(known, step, v1::KIND_REGION, "halo");
+  Loads loads;
+  for (double useful : {2, 4}) {
+    Profile profile;
+    profile[{step}] = Working(5, 5);
+    profile[{halo}] = Working(0, 5 - useful);
+    const Figures inclusive = InclusiveRegions(profile, known.paths, 0)[{step}];
+    loads.Add("n0", static_cast<double>(UsefulTime(inclusive)), inclusive.Number(kTime));
+  }
+  EXPECT_EQ(loads.Efficiency({{"n0", 2}}).imbalance_ns(), kSecondNs);
+}
+
+TEST(Slow, OneStragglerAmongAHundredThousandNoisyRanks) {
+  std::mt19937 random(1);
+  const auto noisy = [&](int rank, int) {
+    return Working((rank == 4242 ? 9 : 5) + std::normal_distribution(0.0, 0.1)(random), 10);
+  };
+  const Findings findings = FindSlow(Lived(100'000, 128, 1, noisy));
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].kind(), v1::Finding::STRAGGLER);
+  EXPECT_THAT(findings[0].ranks(), ElementsAre(4242));
+}
+
+TEST(Slow, TwoRanksAreComparedAndTheRegionIsNamed) {
+  MadeUpJob job = Lived(2, 2, 6, [](int rank, int) { return Working(rank == 0 ? 9.4 : 2, 10); });
+  const uint64_t pair = Declare(job, Declare(job, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "pair");
+  job.profile_of = [pair](int rank) {
+    Profile profile;
+    profile[{RootId()}][kTime] = 60;
+    profile[{pair}][kSelfTime] = rank == 0 ? 50 : 6;
+    return profile;
+  };
+  EXPECT_EQ(FindImbalance(job).value().text(),
+            "Rank 0 on n0 computes 4.7 times as long as rank 1, above all in pair; balance would "
+            "save about 22.2 s.");
+}
+
+TEST(Slow, ANodeThatSlowsLateIsFoundAndDated) {
+  const MadeUpJob job = Lived(8, 4, 40, [](int rank, int step) {
+    return Working(step < 32 ? 9 : rank < 4 ? 4 : 9, 10);
+  });
+  const v1::Finding finding = FindImbalance(job).value();
+  EXPECT_THAT(finding.text(), HasSubstr("Ranks 4-7, all of node n1, compute"));
+  EXPECT_EQ(finding.begin_ns(), 320 * kSecondNs);
+}
+
+TEST(Slow, AnEvenSpreadIsAnImbalanceAndEvenWorkIsNothing) {
+  EXPECT_EQ(
+      FindImbalance(Lived(16, 16, 1, [](int rank, int) { return Working(2 + 0.5 * rank, 10); }))
+          .value()
+          .kind(),
+      v1::Finding::IMBALANCE);
+  EXPECT_TRUE(FindSlow(Lived(16, 16, 30, [](int rank, int) {
+                return Working(9 + 0.05 * rank, 10);
+              })).empty());
+}
+
+TEST(Slow, RanksThatTakeTurnsAreFoundBySamplesThatComeInParts) {
+  MadeUpJob job = Lived(2, 1, 10, [](int, int) { return Working(6, 10); });
+  v1::Diagnosis diagnosis;
+  for (int rank : {0, 1}) {
+    Summary samples;
+    for (int call = 1; call <= 100; ++call) {
+      Figures sample = Working(0, call % 2 == rank ? 0.1 : 0.7);
+      sample[kCalls] = 2;
+      samples[{1, call}] = Spreads::Of(rank, sample);
+    }
+    AddSamples(samples, diagnosis);
+  }
+  Summary functions;
+  functions[{PathId(0, PathKind::kFunction, "MPI_Allreduce")}] = Spreads::Of(0, Working(0, 80));
+  *job.job.mutable_waiting() = WaitingOf(diagnosis, functions, 2).value();
+  EXPECT_EQ(job.job.efficiency().load_balance(), 1);
+  EXPECT_NEAR(job.job.waiting().waiting_ns(), 30e9, 1e3);
+  EXPECT_NEAR(job.job.waiting().transfer_ns(), 10e9, 1e3);
+  EXPECT_THAT(FindImbalance(job).value().ranks(), ElementsAre(0, 1));
+}
+
+TEST(Slow, ASlowdownSaysSinceWhenAndInWhat) {
+  MadeUpJob job = Lived(1, 1, 30, [](int, int) { return Working(5, 10); });
+  const uint64_t reduce = Declare(job, 0, v1::KIND_FUNCTION, "MPI_Allreduce");
+  const uint64_t root = Declare(job, 0, v1::KIND_REGION, "");
+  for (Step& step : job.history) {
+    const bool is_slow = step.begin_ns >= 200 * kSecondNs;
+    Figures calls = Working(0, is_slow ? 6 : 2);
+    calls[kCalls] = is_slow ? 50 : 100;
+    step.window.rows[{reduce}] = Spreads::Of(0, calls);
+    Figures whole = Working(is_slow ? 4 : 8, 10);
+    whole[kSelfTime] = whole[kTime];
+    step.window.rows[{root}] = Spreads::Of(0, whole);
+  }
+  EXPECT_EQ(FindSlowdown(job).value().text(),
+            "Since 200 s into the run, the job has gone at 50% of its earlier speed; the extra "
+            "time is mostly in MPI_Allreduce.");
+  job.history.resize(20);
+  EXPECT_FALSE(FindSlowdown(job));
+}
+
+TEST(Slow, ALeakIsToldFromOneLargeAllocation) {
+  for (const bool leaks : {true, false}) {
+    MadeUpJob job = Lived(2, 2, 30, [leaks](int rank, int step) {
+      Figures vitals = Working(9, 10);
+      vitals.SetNumber(kPeakRss, 1e9 + (rank == 0 ? 0 : leaks ? 1e8 * step : step > 20 ? 3e9 : 0));
+      return vitals;
+    });
+    for (v1::Rank& rank : job.ranks)
+      rank.mutable_resources()->set_memory_limit_bytes(8'000'000'000);
+    const std::optional<v1::Finding> finding = FindMemoryGrowth(job);
+    EXPECT_EQ(finding ? finding->text() : "",
+              leaks ? "The memory of rank 1 on n0 grows by 600 MB a minute, and will reach the "
+                      "limit of 8.00 GB in about 320 s."
+                    : "");
+  }
+}
+
+TEST(Slow, AJobThatWillNotFinishInTimeIsTold) {
+  MadeUpJob job = Lived(1, 1, 10, [](int, int) { return Working(9, 10); });
+  v1::Progress& progress = *job.job.mutable_progress();
+  progress.set_done(100);
+  progress.set_total(500);
+  progress.set_per_second(1);
+  progress.set_remaining_ns(400 * kSecondNs);
+  job.job.mutable_scheduler()->mutable_limit_time()->set_seconds(300);
+  EXPECT_THAT(FindTimeLimit(job).value().text(),
+              HasSubstr("comes in 300 s, when it will be 80% done"));
+  job.job.mutable_scheduler()->mutable_limit_time()->set_seconds(401);
+  EXPECT_FALSE(FindTimeLimit(job));
+}
+
+}  // namespace
+}  // namespace ranktap::diagnose

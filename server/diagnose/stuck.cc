@@ -1,0 +1,325 @@
+#include "server/diagnose/stuck.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "core/rank_list.h"
+#include "core/text.h"
+#include "server/diagnose/mismatch.h"
+#include "server/diagnose/wait_graph.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+using v1::Finding;
+using v1::Standing;
+using Ranks = std::vector<int>;
+
+Ranks Without(Ranks ranks, Ranks others) {
+  std::sort(others.begin(), others.end());
+  std::erase_if(ranks, [&](int rank) { return std::ranges::binary_search(others, rank); });
+  return ranks;
+}
+
+Ranks Joined(Ranks ranks, const Ranks& others) {
+  ranks.insert(ranks.end(), others.begin(), others.end());
+  return ranks;
+}
+
+class Inquiry {
+ public:
+  explicit Inquiry(const Case& known) : known_(known), scene_(known) {}
+
+  Findings Run() {
+    Mismatches mismatches = FindMismatches(known_, scene_);
+    findings_ = std::move(mismatches.findings);
+    const Ranks waiting = Without(scene_.RanksThatAre(Posture::kWaiting), mismatches.explained);
+    Ranks in_finalize = scene_.RanksThatAre(Posture::kFinalizing);
+    std::erase_if(in_finalize, [&](int rank) {
+      return scene_.standing(rank).activity() != Standing::FINALIZING;
+    });
+    const WaitGraph graph(scene_, Joined(waiting, in_finalize), WaitGraph::Edges::kPossible);
+
+    const Ranks absent = scene_.RanksThatAre(Posture::kAbsent);
+    const Ranks in_files = scene_.RanksThatAre(Posture::kInFiles);
+    const Ranks culprits = graph.WaitedFor(absent);
+    const Ranks held_up = graph.WaitingFor(culprits);
+    if (!culprits.empty()) AddStall(culprits, held_up);
+    if (!in_files.empty()) AddLongIo(in_files, graph.WaitingFor(in_files));
+    if (!absent.empty() && std::ssize(absent) == known_.job.running_ranks() && culprits.empty())
+      AddLongCompute(absent);
+
+    const Ranks unknown = Joined(scene_.RanksThatAre(Posture::kUnknown), {graph.unknown()});
+    Ranks left = Without(waiting, held_up);
+    if (const Ranks in_the_dark = Without(graph.WaitingFor(unknown), held_up); !in_the_dark.empty())
+      AddUnknown(in_the_dark);
+    const Ranks going_on =
+        Joined(Joined(scene_.RanksThatAre(Posture::kAdvancing), in_files), {graph.advancing()});
+    left = Without(left, graph.WaitingFor(Joined(Joined(going_on, unknown), mismatches.explained)));
+    AddKnots(left);
+
+    const std::vector<std::string> groups =
+        findings_.empty() ? std::vector<std::string>() : Groups();
+    for (Finding& finding : findings_) {
+      finding.mutable_evidence()->Add(groups.begin(), groups.end());
+      if (finding.stuck_ns() == 0) continue;
+      finding.set_cost_ns(finding.stuck_ns());
+      finding.set_begin_ns(std::max<int64_t>(known_.now_ns - finding.stuck_ns(), 0));
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  int64_t LongestIdle(const Ranks& ranks) const {
+    int64_t longest = 0;
+    for (int rank : ranks) longest = std::max(longest, scene_.standing(rank).idle_ns());
+    return longest;
+  }
+
+  // "has been spinning in step/solve".
+  std::string Doing(const Standing& standing) const {
+    const std::string where = Where(known_, standing.place());
+    if (standing.activity() == Standing::STOPPED) return "stopped" + where;
+    if (standing.activity() == Standing::SPINNING) return "computing" + where;
+    if (standing.activity() == Standing::POLLING) return "polling" + where;
+    if (standing.activity() != Standing::SLEEPING) return "waiting" + where;
+    return absl::StrCat(
+        "sleeping", standing.system_call().empty() ? "" : " in " + standing.system_call(),
+        where.empty() || standing.system_call().empty() ? where : "," + where + ",");
+  }
+
+  // The ranks that are in the same place, the most first.
+  std::vector<Ranks> Grouped(const Ranks& ranks) const {
+    std::map<std::tuple<int, uint64_t, absl::string_view, absl::string_view>, Ranks> by_place;
+    for (int rank : ranks) {
+      const Standing& standing = scene_.standing(rank);
+      by_place[{standing.activity(), standing.place().site(), standing.place().region(),
+                standing.system_call()}]
+          .push_back(rank);
+    }
+    std::vector<Ranks> groups;
+    groups.reserve(by_place.size());
+    for (auto& [place, group] : by_place) groups.push_back(std::move(group));
+    std::ranges::stable_sort(groups, std::greater(), &Ranks::size);
+    return groups;
+  }
+
+  // " in MPI_Allreduce at cg.f90:88", or ", most of them in ...".
+  std::string WhereMost(const Ranks& ranks) const {
+    const std::vector<Ranks> groups = Grouped(ranks);
+    const char* share = groups.size() == 1                    ? ""
+                        : 2 * groups[0].size() > ranks.size() ? ", most of them"
+                                                              : ", some of them";
+    return share + Where(known_, scene_.standing(groups[0][0]).place());
+  }
+
+  std::vector<std::string> Groups() const {
+    constexpr size_t kMostGroups = 10;
+    Ranks standing;
+    for (int rank = 0; rank < scene_.size(); ++rank) {
+      if (scene_.standing(rank).idle_ns() >= known_.job.stall_after_ns()) standing.push_back(rank);
+    }
+    const std::vector<Ranks> groups = Grouped(standing);
+    std::vector<std::string> lines;
+    for (size_t i = 0; i < std::min(groups.size(), kMostGroups); ++i) {
+      const Standing& first = scene_.standing(groups[i][0]);
+      const bool names_region =
+          !first.place().function().empty() && !first.place().region().empty();
+      lines.push_back(absl::StrCat(Verb(groups[i], "rank ", "ranks "), FormatRanks(groups[i]), ": ",
+                                   Doing(first),
+                                   names_region ? ", in " + first.place().region() + "," : "",
+                                   " for ", FormatTime(LongestIdle(groups[i]))));
+    }
+    if (groups.size() > kMostGroups)
+      lines.push_back(absl::StrCat("and ", Plural(groups.size() - kMostGroups, "more group")));
+    for (const auto& [posture, what] : {std::pair(Posture::kAdvancing, ": advancing"),
+                                        {Posture::kUnknown, ": not measured, or not heard from"}}) {
+      if (const Ranks ranks = scene_.RanksThatAre(posture); !ranks.empty())
+        lines.push_back(absl::StrCat(Verb(ranks, "rank ", "ranks "), FormatRanks(ranks), what));
+    }
+    return lines;
+  }
+
+  void AddStall(const Ranks& culprits, const Ranks& held_up) {
+    const Standing& typical = scene_.standing(Grouped(culprits)[0][0]);
+    const char* advice = typical.activity() == Standing::STOPPED
+                             ? "Resume it with SIGCONT, or detach the debugger that holds it."
+                         : typical.activity() == Standing::SLEEPING
+                             ? "Look at what it waits for outside MPI: a lock, a thread, a child, "
+                               "input, or a file system."
+                             : "If no phase should take this long, look for a loop that cannot "
+                               "end, such as one that tests a NaN; `gdb -p PID` on its node shows "
+                               "the line. If it should, raise --stall-after.";
+    Finding& finding = findings_.emplace_back(MakeFinding(
+        Finding::STALL, culprits,
+        absl::StrCat(Who(known_, culprits, true), Verb(culprits, " has been ", " have been "),
+                     Doing(typical), " for ", FormatTime(LongestIdle(culprits)), "; ",
+                     Who(known_, held_up), Verb(held_up, " waits", " wait"),
+                     Verb(culprits, " for it", " for them"), WhereMost(held_up)),
+        advice));
+    int64_t stuck_ns = LongestIdle(held_up);
+    for (int rank : culprits) stuck_ns = std::min(stuck_ns, scene_.standing(rank).io_idle_ns());
+    finding.set_stuck_ns(stuck_ns);
+    if (const v1::Rank* first = FindRank(known_, culprits[0]))
+      finding.add_evidence(absl::StrCat("rank ", first->rank(), " is process ", first->pid(),
+                                        " on ", first->node()));
+  }
+
+  void AddUncertain(Finding::Kind kind, const Ranks& ranks, const std::string& text,
+                    const char* advice) {
+    Finding& finding = findings_.emplace_back(MakeFinding(kind, {}, text, advice));
+    finding.set_begin_ns(std::max<int64_t>(known_.now_ns - LongestIdle(ranks), 0));
+    if (kind == Finding::STALL) finding.set_cost_ns(LongestIdle(ranks));
+  }
+
+  void AddLongIo(const Ranks& in_files, const Ranks& held_up) {
+    AddUncertain(
+        Finding::LONG_PHASE, in_files,
+        absl::StrCat(
+            Who(known_, in_files, true), Verb(in_files, " has", " have"),
+            " been reading or writing", Where(known_, scene_.standing(in_files[0]).place()),
+            " for ", FormatTime(LongestIdle(in_files)), ", and that advances",
+            held_up.empty() ? ""
+                            : absl::StrCat("; ", Who(known_, held_up),
+                                           Verb(held_up, " waits", " wait"), WhereMost(held_up))),
+        "Nothing, unless this input or output should be shorter, or shared among the ranks.");
+  }
+
+  void AddLongCompute(const Ranks& absent) {
+    AddUncertain(
+        Finding::LONG_PHASE, absent,
+        absl::StrCat("no rank has called MPI for ", FormatTime(LongestIdle(absent)),
+                     ", and none waits; ", Who(known_, Grouped(absent)[0]),
+                     Verb(Grouped(absent)[0], " is ", " are "),
+                     absl::StripSuffix(Doing(scene_.standing(Grouped(absent)[0][0])), ",")),
+        "Nothing, unless no phase should take this long.");
+  }
+
+  void AddUnknown(const Ranks& waiting) {
+    AddUncertain(Finding::STALL, waiting,
+                 absl::StrCat(Who(known_, waiting), Verb(waiting, " has", " have"), " waited for ",
+                              FormatTime(LongestIdle(waiting)), WhereMost(waiting),
+                              ", perhaps for ranks that are not measured or not heard from, so no "
+                              "rank can be blamed"),
+                 "`ranktap doctor` shows why a node is not measured.");
+  }
+
+  // "rank 1 receives from 2 (tag 5) in MPI_Recv at a.c:9".
+  std::string Link(int rank) const {
+    const Standing& standing = scene_.standing(rank);
+    std::vector<std::string> parts;
+    for (const Standing::Wait& wait : standing.waits()) {
+      if (wait.kind() == Standing::Wait::COLLECTIVE || parts.size() == 3) continue;
+      const int peer = scene_.PeerOf(wait);
+      parts.push_back(
+          absl::StrCat(wait.kind() == Standing::Wait::SEND ? "to send to " : "to receive from ",
+                       peer < 0 ? "any" : absl::StrCat(peer),
+                       wait.tag() < 0 ? " (any tag)" : absl::StrCat(" (tag ", wait.tag(), ")")));
+    }
+    return absl::StrCat("rank ", rank, " waits", parts.empty() ? "" : " ",
+                        absl::StrJoin(parts, " and "), Where(known_, standing.place()));
+  }
+
+  bool IsInCollective(int rank) const {
+    const auto& waits = scene_.standing(rank).waits();
+    return waits.size() == 1 && waits[0].kind() == Standing::Wait::COLLECTIVE;
+  }
+
+  void AddKnots(const Ranks& doomed) {
+    Ranks inside_mpi;
+    Ranks in_cycles;
+    size_t cycles = 0;
+    for (WaitGraph::Knot& knot : WaitGraph(scene_, doomed, WaitGraph::Edges::kLikely).Knots()) {
+      const bool has_threads = std::ranges::any_of(
+          knot.ranks, [&](int rank) { return scene_.standing(rank).has_other_threads(); });
+      const bool is_certain = knot.is_cycle && !knot.is_guess && !has_threads;
+      if (is_certain && AddOddCollective(knot.ranks)) continue;
+      // A receive from any rank leads to all those in a collective, who merely wait for it.
+      const auto is_wildcard = [&](int rank) {
+        return std::ranges::any_of(scene_.standing(rank).waits(),
+                                   [](const auto& wait) { return wait.peer() < 0; });
+      };
+      if (is_certain && std::ranges::any_of(knot.ranks, is_wildcard))
+        std::erase_if(knot.ranks, [&](int rank) { return IsInCollective(rank); });
+      Ranks& all = is_certain ? in_cycles : inside_mpi;
+      all.insert(all.end(), knot.ranks.begin(), knot.ranks.end());
+      cycles += is_certain ? 1 : 0;
+    }
+    if (!in_cycles.empty()) AddDeadlock(in_cycles, cycles, doomed.size() - in_cycles.size());
+    if (inside_mpi.empty()) return;
+    AddUncertain(
+        Finding::STALL, inside_mpi,
+        absl::StrCat(Who(known_, inside_mpi), Verb(inside_mpi, " has", " have"), " waited for ",
+                     FormatTime(LongestIdle(inside_mpi)), WhereMost(inside_mpi),
+                     ", and no rank can be shown to hold ", Verb(inside_mpi, "it", "them"), " up"),
+        "The partners have all come, or cannot be seen: in one-sided calls, files and other "
+        "threads. Suspect a very large transfer, the network, the file system or the MPI library.");
+    const bool is_threaded = std::ranges::any_of(
+        inside_mpi, [&](int rank) { return scene_.standing(rank).has_other_threads(); });
+    if (std::ssize(doomed) == known_.job.running_ranks() && !is_threaded)
+      findings_.back().set_stuck_ns(LongestIdle(inside_mpi));
+  }
+
+  // Collectives on different communicators that wait for each other, where most ranks agree.
+  bool AddOddCollective(const Ranks& cycle) {
+    if (!std::ranges::all_of(cycle, [&](int rank) { return IsInCollective(rank); })) return false;
+    std::map<uint64_t, Ranks> by_communicator;
+    for (int rank : cycle)
+      by_communicator[scene_.standing(rank).waits(0).communicator()].push_back(rank);
+    const Ranks& most = std::ranges::max_element(by_communicator, {}, [](const auto& side) {
+                          return side.second.size();
+                        })->second;
+    if (2 * most.size() <= cycle.size()) return false;
+    const Ranks odd = Without(cycle, most);
+    findings_.push_back(MakeFinding(
+        Finding::MISMATCH, odd,
+        absl::StrCat(Who(known_, odd), Verb(odd, " is", " are"), WhereMost(odd),
+                     ", on another communicator than ", Who(known_, most), WhereMost(most),
+                     "; it has been so for ", FormatTime(LongestIdle(cycle))),
+        "Ranks that share several communicators must make their collectives on them in the same "
+        "order."));
+    findings_.back().set_stuck_ns(LongestIdle(cycle));
+    return true;
+  }
+
+  void AddDeadlock(Ranks ranks, size_t cycles, size_t bystanders) {
+    constexpr size_t kLinksShown = 3;
+    std::sort(ranks.begin(), ranks.end());
+    std::vector<std::string> links;
+    int64_t stuck_ns = INT64_MAX;
+    for (int rank : ranks) {
+      if (links.size() < kLinksShown) links.push_back(Link(rank));
+      stuck_ns = std::min(stuck_ns, scene_.standing(rank).idle_ns());
+    }
+    Finding& finding = findings_.emplace_back(MakeFinding(
+        Finding::DEADLOCK, ranks,
+        absl::StrCat(Who(known_, ranks),
+                     Verb(ranks, " has waited for itself", " have waited for each other"),
+                     cycles > 1 ? absl::StrCat(", in ", cycles, " cycles,") : "", " for ",
+                     FormatTime(stuck_ns), ": ", absl::StrJoin(links, "; "),
+                     ranks.size() > kLinksShown ? "; and so on" : ""),
+        "Check that peers, tags and communicators match. Where ranks all send or all receive "
+        "first, use MPI_Sendrecv or nonblocking calls."));
+    finding.set_stuck_ns(stuck_ns);
+    if (bystanders > 0)
+      finding.add_evidence(absl::StrCat(Plural(bystanders, "other rank"), " merely ",
+                                        bystanders == 1 ? "waits" : "wait"));
+  }
+
+  const Case& known_;
+  const Scene scene_;
+  Findings findings_;
+};
+
+}  // namespace
+
+Findings FindStuck(const Case& known) {
+  const bool has_any = std::ranges::any_of(
+      known.nodes, [](const Node& node) { return !node.heartbeat.standings().empty(); });
+  return has_any && known.job.stall_after_ns() > 0 ? Inquiry(known).Run() : Findings();
+}
+
+}  // namespace ranktap::diagnose

@@ -1,0 +1,183 @@
+#include "server/diagnose/stuck.h"
+
+#include <csignal>
+
+#include "absl/strings/str_join.h"
+#include "gtest/gtest.h"
+#include "server/diagnose/crash.h"
+#include "server/diagnose/history.h"
+#include "server/diagnose/made_up_job.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+using v1::Standing;
+
+constexpr int kHuge = 100'000;
+
+// "STALL 1,2; LONG_PHASE ".
+std::string Blame(const Findings& findings) {
+  return absl::StrJoin(findings, "; ", [](std::string* text, const v1::Finding& finding) {
+    absl::StrAppend(text, v1::Finding::Kind_Name(finding.kind()), " ",
+                    absl::StrJoin(finding.ranks(), ","));
+  });
+}
+
+std::string Blame(const Case& known) { return Blame(FindStuck(known)); }
+
+TEST(Stuck, OneRankHoldsUpAHugeJob) {
+  MadeUpJob job(kHuge);
+  for (int rank = 0; rank < kHuge; ++rank) {
+    if (rank != 17) job.InCollective(rank);
+  }
+  job.Stand(17, Standing::SPINNING).mutable_place()->set_region("step/solve");
+  const Findings findings = FindStuck(job);
+  ASSERT_EQ(Blame(findings), "STALL 17");
+  EXPECT_EQ(findings[0].text(),
+            "Rank 17 on n0 has been computing in step/solve for 300 s; 99,999 ranks wait for it in "
+            "MPI_Allreduce.");
+  EXPECT_EQ(findings[0].evidence(1), "ranks 0-16,18-99999: waiting in MPI_Allreduce for 300 s");
+  EXPECT_EQ(findings[0].begin_ns(), 700 * kSecondNs);
+}
+
+TEST(Stuck, AHugeRingOfHalosLeadsToTheOneThatComputes) {
+  MadeUpJob job(kHuge);
+  job.Stand(0, Standing::SLEEPING);
+  for (int rank = 1; rank < kHuge; ++rank) job.InHalo(rank, 0);
+  EXPECT_EQ(Blame(job), "STALL 0");
+}
+
+TEST(Stuck, ACycleInAHugeJobNamesNoBystander) {
+  MadeUpJob job(kHuge);
+  for (int rank = 0; rank < kHuge; ++rank) {
+    if (rank != 7 && rank != 90'000) job.InCollective(rank);
+  }
+  job.Receiving(7, 90'000);
+  job.Receiving(90'000, 7);
+  const Findings findings = FindStuck(job);
+  ASSERT_EQ(Blame(findings), "DEADLOCK 7,90000");
+  EXPECT_EQ(findings[0].text(),
+            "Ranks 7,90000 have waited for each other for 300 s: rank 7 waits to receive from "
+            "90000 (tag 5) in MPI_Recv; rank 90000 waits to receive from 7 (tag 5) in MPI_Recv.");
+}
+
+TEST(Stuck, InARingOfHalosThoseThatAreAheadAreBystanders) {
+  MadeUpJob job(50);
+  for (int rank = 0; rank < 50; ++rank) job.InHalo(rank, 20);
+  EXPECT_EQ(Blame(job), "DEADLOCK 19,20,21");
+}
+
+TEST(Stuck, BlameFollowsTheWaitingAndNotTheMajority) {
+  MadeUpJob job(5);
+  job.Receiving(0, 1);
+  job.Receiving(1, 3);
+  for (int rank : {2, 3, 4}) job.Stand(rank, Standing::SPINNING);
+  EXPECT_EQ(Blame(job), "STALL 3");
+}
+
+TEST(Stuck, PeersOnACommunicatorAreFoundByTheirNumbersThere) {
+  MadeUpJob job(4);
+  Standing& waiter = job.Stand(0, Standing::POLLING, "MPI_Test");
+  MadeUpJob::Join(waiter, 77, 1, 2);
+  MadeUpJob::Await(waiter, Standing::Wait::RECEIVE, 0);
+  MadeUpJob::Join(job.Stand(3, Standing::STOPPED), 77, 0, 2);
+  job.Stand(1, Standing::SPINNING);
+  EXPECT_EQ(Blame(job), "STALL 3");
+}
+
+TEST(Stuck, TheOddOneOutIsAMismatch) {
+  MadeUpJob job(kHuge);
+  for (int rank = 0; rank < kHuge; ++rank)
+    job.InCollective(rank, rank == 5 ? "MPI_Bcast" : "MPI_Allreduce");
+  EXPECT_EQ(Blame(job), "MISMATCH 5");
+}
+
+TEST(Stuck, SoIsTheOneThatHasLeftOrTheOneThatHasNot) {
+  for (const bool most_leave : {false, true}) {
+    MadeUpJob job(4);
+    for (int rank = 0; rank < 4; ++rank)
+      (rank == 2) != most_leave
+          ? static_cast<void>(job.Stand(rank, Standing::FINALIZING, "MPI_Finalize"))
+          : job.InCollective(rank);
+    EXPECT_EQ(Blame(job), "MISMATCH 2");
+  }
+}
+
+TEST(Stuck, WaitingForThoseThatGoOnIsNothing) {
+  MadeUpJob job(4);
+  job.InCollective(0);
+  job.Receiving(1, -1);
+  job.Receiving(2, 1);
+
+  EXPECT_EQ(Blame(job), "");
+}
+
+TEST(Stuck, NeitherWritingNorALongPhaseIsAStall) {
+  MadeUpJob writing(2);
+  writing.Stand(0, Standing::SLEEPING).set_io_idle_ns(0);
+  writing.InCollective(1);
+  EXPECT_EQ(Blame(writing), "LONG_PHASE ");
+  MadeUpJob computing(2);
+  for (int rank : {0, 1}) computing.Stand(rank, Standing::SPINNING);
+  EXPECT_EQ(Blame(computing), "LONG_PHASE ");
+  EXPECT_EQ(FindStuck(writing)[0].stuck_ns() + FindStuck(computing)[0].stuck_ns(), 0);
+}
+
+TEST(Stuck, WhereRanksAreUnmeasuredOrSilentNobodyIsBlamed) {
+  MadeUpJob unmeasured(2);
+  unmeasured.InCollective(0);
+  unmeasured.ranks.pop_back();
+  MadeUpJob silent(2, 1);
+  silent.Receiving(0, 1);
+  silent.Receiving(1, 0);
+  silent.nodes[1].silent_ns = 20 * kSecondNs;
+  for (const Case* job : {&unmeasured, &silent}) {
+    ASSERT_EQ(Blame(*job), "STALL ");
+    EXPECT_EQ(FindStuck(*job)[0].stuck_ns(), 0);
+  }
+  EXPECT_EQ(Blame({FindCrash(silent, false).value()}), "CRASH 1");
+}
+
+TEST(Stuck, AMessageOnItsWayOrAnotherThreadIsNoDeadlock) {
+  MadeUpJob transfer(2);
+  transfer.Receiving(0, 1);
+  MadeUpJob::Await(transfer.Stand(1, Standing::BLOCKED, "MPI_Send"), Standing::Wait::SEND, 0);
+  MadeUpJob threaded(2);
+  threaded.Receiving(0, 1).set_has_other_threads(true);
+  threaded.Receiving(1, 0);
+  MadeUpJob all_there(2);
+  for (int rank : {0, 1}) all_there.InCollective(rank);
+  for (const Case* job : {&transfer, &threaded, &all_there}) EXPECT_EQ(Blame(*job), "STALL ");
+}
+
+TEST(Crash, TheCauseIsToldFromTheLaunchersKills) {
+  MadeUpJob job(3);
+  for (v1::Rank& rank : job.ranks) {
+    rank.set_state(v1::Rank::DIED);
+    rank.set_signal(SIGTERM);
+    rank.mutable_end_time()->set_seconds(rank.rank());
+  }
+  Assess(job.ranks, job.job);
+  EXPECT_EQ(Blame({FindCrash(job, false).value()}), "CRASH ");
+  job.ranks[2].set_signal(SIGSEGV);
+  EXPECT_EQ(Blame({FindCrash(job, false).value()}), "CRASH 2");
+}
+
+TEST(History, AStallThatEndsStaysAndALaterOneIsNew) {
+  const auto stall = [](std::vector<int> ranks) {
+    return Findings{MakeFinding(v1::Finding::STALL, std::move(ranks), "text", "")};
+  };
+  v1::Diagnosis diagnosis;
+  Record(Sort::kStuck, stall({1}), 10, diagnosis);
+  Record(Sort::kStuck, stall({1, 2}), 11, diagnosis);
+  Record(Sort::kSlow, {}, 12, diagnosis);
+  Record(Sort::kStuck, {}, 13, diagnosis);
+  Record(Sort::kStuck, stall({1}), 20, diagnosis);
+  const Findings ranked = Ranked(diagnosis);
+  ASSERT_EQ(Blame(ranked), "STALL 1; STALL 1,2");
+  EXPECT_EQ(std::tuple(ranked[0].id(), ranked[0].end_ns(), ranked[1].id(), ranked[1].end_ns()),
+            std::tuple(2, 0, 1, 13));
+}
+
+}  // namespace
+}  // namespace ranktap::diagnose

@@ -1,0 +1,178 @@
+#include "server/diagnose/wait_graph.h"
+
+#include <algorithm>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/graph/strong_components.hpp>
+#include <boost/range/iterator_range.hpp>
+
+namespace ranktap::diagnose {
+namespace {
+
+using Graph = boost::compressed_sparse_row_graph<boost::bidirectionalS>;
+
+// A pipeline of rooted collectives can have each rank at another one.
+constexpr size_t kMostEdges = 20'000'000;
+
+Graph GraphOf(const std::vector<std::pair<int, int>>& edges, int vertices) {
+  return {boost::edges_are_unsorted_multi_pass, edges.begin(), edges.end(),
+          static_cast<size_t>(vertices)};
+}
+
+}  // namespace
+
+WaitGraph::WaitGraph(const Scene& scene, const std::vector<int>& ranks, Edges edges)
+    : scene_(scene),
+      ranks_(ranks),
+      kind_(edges),
+      is_all_known_(scene.RanksThatAre(Posture::kUnknown).empty()),
+      vertices_(scene.size() + 2) {
+  for (int rank : ranks) AddWaits(rank);
+}
+
+void WaitGraph::AddWaits(int rank) {
+  if (scene_.posture(rank) == Posture::kFinalizing) {
+    const auto [set, is_new] = sets_.try_emplace({kWorld, UINT64_MAX}, vertices_);
+    edges_.emplace_back(rank, set->second);
+    if (!is_new) return;
+    for (int other = 0; other < scene_.size(); ++other) {
+      if (scene_.posture(other) != Posture::kFinalizing) edges_.emplace_back(vertices_, other);
+    }
+    ++vertices_;
+    return;
+  }
+  std::vector<const Wait*> waits;
+  for (const Wait& wait : scene_.standing(rank).waits()) waits.push_back(&wait);
+  if (waits.empty()) waits.push_back(&Wait::default_instance());
+  const auto prefer = [&](auto is_likely) {
+    if (std::ranges::any_of(waits, is_likely)) std::erase_if(waits, std::not_fn(is_likely));
+  };
+  prefer([&](const Wait* wait) {
+    const int peer = scene_.PeerOf(*wait);
+    return peer < 0 || scene_.posture(peer) != Posture::kFinalizing;
+  });
+  if (kind_ == Edges::kLikely) {
+    std::erase_if(waits, [&](const Wait* wait) { return IsMatched(rank, *wait); });
+    prefer([](const Wait* wait) { return wait->kind() != Wait::SEND; });
+    prefer([&](const Wait* wait) { return !IsAhead(rank, *wait); });
+  }
+  for (const Wait* wait : waits) {
+    const int target = TargetOf(*wait);
+    edges_.emplace_back(rank, target);
+  }
+}
+
+// Whether the peer is in the other half of the same message, which is then on its way or done.
+bool WaitGraph::IsMatched(int rank, const Wait& wait) const {
+  const int peer = scene_.PeerOf(wait);
+  return peer >= 0 && std::ranges::any_of(scene_.standing(peer).waits(), [&](const Wait& theirs) {
+           return theirs.kind() == (wait.kind() == Wait::SEND ? Wait::RECEIVE : Wait::SEND) &&
+                  theirs.communicator() == wait.communicator() &&
+                  (theirs.peer() < 0 || scene_.PeerOf(theirs) == rank) &&
+                  (theirs.tag() == wait.tag() || std::min(theirs.tag(), wait.tag()) < 0);
+         });
+}
+
+// A peer that has come round to the same place once more has done its part for this round.
+bool WaitGraph::IsAhead(int rank, const Wait& wait) const {
+  const int peer = scene_.PeerOf(wait);
+  if (peer < 0) return false;
+  const v1::Standing& ours = scene_.standing(rank);
+  const v1::Standing& theirs = scene_.standing(peer);
+  return theirs.activity() == v1::Standing::BLOCKED &&
+         theirs.place().site() == ours.place().site() && theirs.visits() > ours.visits();
+}
+
+int WaitGraph::TargetOf(const Wait& wait) {
+  const bool is_message = wait.kind() == Wait::SEND || wait.kind() == Wait::RECEIVE;
+  if (is_message && wait.peer() >= 0) {
+    const int peer = scene_.PeerOf(wait);
+    return peer >= 0 ? peer : Unheard();
+  }
+  const std::pair key(wait.communicator(), wait.sequence());
+  if (const auto known = sets_.find(key); known != sets_.end()) return known->second;
+  if (edges_.size() > kMostEdges) return unknown();
+  const Scene::Communicator& communicator =
+      scene_.communicator(key.first == 0 ? kWorld : key.first);
+  return sets_[key] = wait.kind() == Wait::COLLECTIVE ? Lacking(communicator, wait.sequence())
+                                                      : AnyOf(communicator);
+}
+
+int WaitGraph::Lacking(const Scene::Communicator& communicator, uint64_t sequence) {
+  for (const auto& [number, member] : communicator.by_number) {
+    if (member.membership == nullptr || member.membership->collectives() < sequence)
+      edges_.emplace_back(vertices_, member.rank);
+  }
+  if (std::ssize(communicator.by_number) < communicator.size)
+    edges_.emplace_back(vertices_, Unheard());
+  return vertices_++;
+}
+
+// One member that goes on is enough to end such a wait, and then none of the rest is to blame.
+int WaitGraph::AnyOf(const Scene::Communicator& communicator) {
+  if (std::ssize(communicator.by_number) < communicator.size) return Unheard();
+  for (const auto& [number, member] : communicator.by_number) {
+    if (scene_.posture(member.rank) == Posture::kAdvancing) return advancing();
+    if (scene_.posture(member.rank) == Posture::kUnknown) return unknown();
+  }
+  for (const auto& [number, member] : communicator.by_number) {
+    if (scene_.posture(member.rank) != Posture::kFinalizing)
+      edges_.emplace_back(vertices_, member.rank);
+  }
+  return vertices_++;
+}
+
+// A member that has sent no standing.
+int WaitGraph::Unheard() const { return is_all_known_ ? advancing() : unknown(); }
+
+std::vector<int> WaitGraph::WaitingFor(const std::vector<int>& targets) const {
+  const Graph graph = GraphOf(edges_, vertices_);
+  std::vector<bool> waits(vertices_);
+  for (std::vector<int> next = targets; !next.empty();) {
+    const auto target = static_cast<size_t>(next.back());
+    next.pop_back();
+    for (const auto& edge : boost::make_iterator_range(in_edges(target, graph))) {
+      const auto waiter = static_cast<int>(source(edge, graph));
+      if (!waits[waiter]) next.push_back(waiter);
+      waits[waiter] = true;
+    }
+  }
+  std::vector<int> waiting = ranks_;
+  std::erase_if(waiting, [&](int rank) { return !waits[rank]; });
+  return waiting;
+}
+
+std::vector<int> WaitGraph::WaitedFor(const std::vector<int>& candidates) const {
+  std::vector<bool> is_target(vertices_);
+  for (const auto& [waiter, target] : edges_) is_target[target] = true;
+  std::vector<int> waited_for = candidates;
+  std::erase_if(waited_for, [&](int rank) { return !is_target[rank]; });
+  return waited_for;
+}
+
+std::vector<WaitGraph::Knot> WaitGraph::Knots() const {
+  // A collective that lacks nobody leads nowhere.
+  std::vector<bool> leads_on(vertices_);
+  for (const auto& [waiter, target] : edges_) leads_on[waiter] = true;
+  std::vector<std::pair<int, int>> edges = edges_;
+  std::erase_if(edges,
+                [&](auto edge) { return edge.second > unknown() && !leads_on[edge.second]; });
+
+  const Graph graph = GraphOf(edges, vertices_);
+  std::vector<int> part(vertices_);
+  std::vector<Knot> knots(boost::strong_components(
+      graph, boost::make_iterator_property_map(part.begin(), get(boost::vertex_index, graph))));
+  std::vector<bool> has_exit(knots.size());
+  for (const auto& [waiter, target] : edges) {
+    if (part[waiter] != part[target]) has_exit[part[waiter]] = true;
+    if (part[waiter] == part[target]) knots[part[waiter]].is_cycle = true;
+  }
+  if (const auto anyone = sets_.find({0, 0}); anyone != sets_.end())
+    knots[part[anyone->second]].is_guess = true;
+  for (int rank : ranks_) {
+    if (!has_exit[part[rank]]) knots[part[rank]].ranks.push_back(rank);
+  }
+  std::erase_if(knots, [](const Knot& knot) { return knot.ranks.empty(); });
+  return knots;
+}
+
+}  // namespace ranktap::diagnose

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "server/diagnose/scene.h"
+
+namespace ranktap::diagnose {
+
+// Who waits for whom. Its first vertices are the ranks. Those who wait for the same set of ranks
+// share one vertex that stands for the set, so the graph grows with the job and not with its
+// square.
+class WaitGraph {
+ public:
+  // A wait on several requests does not show which are done, and an exchange which half is.
+  enum class Edges : uint8_t {
+    kPossible,  // To all that it names.
+    kLikely,    // Less those that are probably done.
+  };
+
+  // `ranks` are those that get edges.
+  WaitGraph(const Scene& scene, const std::vector<int>& ranks, Edges edges);
+
+  // Stand for some rank that advances, and some rank of which nothing is known.
+  int advancing() const { return scene_.size(); }
+  int unknown() const { return scene_.size() + 1; }
+
+  // Those of the ranks that wait for one of `targets`, directly or through others.
+  std::vector<int> WaitingFor(const std::vector<int>& targets) const;
+  // Those of `candidates` that some rank waits for.
+  std::vector<int> WaitedFor(const std::vector<int>& candidates) const;
+
+  // Ranks that wait for each other and for nobody else, or one rank that waits for nobody.
+  struct Knot {
+    std::vector<int> ranks;
+    bool is_cycle = false;
+    bool is_guess = false;  // A wait in it has partners that are not known.
+  };
+  std::vector<Knot> Knots() const;
+
+ private:
+  using Wait = v1::Standing::Wait;
+
+  void AddWaits(int rank);
+  bool IsMatched(int rank, const Wait& wait) const;
+  bool IsAhead(int rank, const Wait& wait) const;
+  int TargetOf(const Wait& wait);
+  int Lacking(const Scene::Communicator& communicator, uint64_t sequence);
+  int AnyOf(const Scene::Communicator& communicator);
+  int Unheard() const;
+
+  const Scene& scene_;
+  const std::vector<int> ranks_;
+  const Edges kind_;
+  const bool is_all_known_;
+  int vertices_;
+  std::vector<std::pair<int, int>> edges_;
+  // By communicator and sequence. Zero is any member, and for no communicator any rank.
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, int> sets_;
+};
+
+}  // namespace ranktap::diagnose

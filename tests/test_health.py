@@ -1,0 +1,133 @@
+"""Healthy runs, which must not be called broken; and what `run` does about those that are."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.harness.lab import MELT, RANKTAP, TOP, build, mpirun, until
+
+GRAVE = {"deadlock", "mismatch", "crash"}
+
+
+def faulty(way, mpi="openmpi", ranks=3):
+    return mpirun(mpi, ranks, build("faults.c", mpi, link=True), way)
+
+
+def kinds_found(lab, command):
+    """With a limit far below any real one, and a kill above the longest serial phase."""
+    lab.run(command, "--stall-after", "500ms", "--kill-on-stall", "30s")
+    profile = lab.profile()
+    assert profile.job["state"] == "finished"
+    return {row["kind"] for row in profile["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("way", "ranks", "may_stall", "shown"),
+    [
+        ("checkpoint", 3, False, "long_phase"),
+        ("long-phase", 3, False, "long_phase"),
+        ("master", 3, True, "stall"),
+        ("pair", 3, False, None),
+        ("uncounted", 3, False, None),
+        ("threads", 2, True, None),
+    ],
+)
+def test_a_healthy_habit(lab, mpi, way, ranks, may_stall, shown):
+    (lab.folder / "stop").touch()
+    kinds = kinds_found(lab, faulty(way, mpi, ranks))
+    assert not kinds & (GRAVE if may_stall else GRAVE | {"stall"})
+    assert shown is None or shown in kinds
+
+
+@pytest.mark.parametrize("name", ["lammps", "hpcc", "scalapack"])
+def test_a_real_program(lab, name):
+    if name == "hpcc":
+        example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+        (lab.folder / "hpccinf.txt").write_text(re.sub(r"\d+( +Ps)", r"1\1", example))
+    (tests,) = Path("/usr/lib").glob("*/scalapack/openmpi-tests")
+    shutil.copy(tests / "LU.dat", lab.folder)
+    ranks, *words = {"lammps": [2, *MELT], "hpcc": [2, "hpcc"], "scalapack": [4, tests / "xdlu"]}[
+        name
+    ]
+    assert not kinds_found(lab, mpirun("openmpi", ranks, *words)) & GRAVE
+
+
+def test_the_demos_imbalance_agrees_with_lammps_own_table(lab):
+    result = lab.run(
+        mpirun(
+            "openmpi",
+            2,
+            "lmp",
+            "-log",
+            "none",
+            "-var",
+            "steps",
+            1000,
+            "-in",
+            TOP / "examples/half-empty-box.lammps",
+        )
+    )
+    saving = sum(
+        float(most) - float(mean)
+        for mean, most in re.findall(
+            r"^(?:Pair|Neigh|Modify) *\|[^|]+\|([^|]+)\|([^|]+)\|", result.stdout, re.MULTILINE
+        )
+    )
+    straggler = lab.profile().row("findings", kind="straggler")
+    assert straggler["ranks"] == [0]
+    assert straggler["cost_seconds"] == pytest.approx(saving, rel=0.2)
+    assert "in the code before MPI_" in straggler["text"]
+
+
+def test_waiting_in_finalize_is_not_useful_time(lab):
+    script = "import time; from mpi4py import MPI; time.sleep(MPI.COMM_WORLD.rank)"
+    profile = lab.measure(mpirun("openmpi", 2, "/usr/bin/python3", "-c", script))
+    assert profile.row("efficiencies", region="")["imbalance_seconds"] == pytest.approx(
+        0.5, abs=0.25
+    )
+    assert "EFFICIENCY" in lab.ranktap("report").stdout
+
+
+def test_a_command_gets_each_finding_once_and_a_stuck_job_is_ended(lab, mpi):
+    script = ["sh", "-c", '"$@"; echo not reached', "-", *faulty("stall-stopped", mpi)]
+    flags = [
+        "--stall-after",
+        "500ms",
+        "--kill-on-stall",
+        "2s",
+        "--on-finding",
+        "cat >>findings; echo sent",
+    ]
+    result = lab.run(script, *flags, status=None)
+    assert result.returncode != 0
+    assert "sent" not in result.stdout
+    assert "not reached" not in result.stdout
+    assert "as --kill-on-stall asks" in result.stderr
+    told = [json.loads(line) for line in (lab.folder / "findings").read_text().splitlines()]
+    assert [(row["ranks"], row["job"]["name"]) for row in told if row["kind"] == "stall"] == [
+        ([1], "faults")
+    ]
+    assert len({row["id"] for row in told}) == len(told)
+
+    profile = lab.until(lambda profile: all(rank["state"] == "died" for rank in profile["ranks"]))
+    assert (profile.calls("Barrier"), profile.row("findings", kind="crash")["ranks"]) == (30, [])
+    assert profile.row("findings", kind="stall")["ended_seconds"] is None
+    lab.ranktap("stop")
+    until(lambda: not lab.processes())
+
+
+def test_a_command_that_fails_is_reported_and_changes_no_status(lab):
+    result = lab.run(faulty("crash-abort"), "--on-finding", "exit 3", status=7)
+    assert "--on-finding: the command failed with status 3" in result.stderr
+
+
+def test_behind_a_launcher_it_says_that_it_cannot_act(lab):
+    result = lab.call(
+        mpirun(
+            "openmpi", 2, RANKTAP, "run", "--kill-on-stall", "10m", "--", build("ending.c"), "well"
+        )
+    )
+    assert result.stderr.count("cannot work behind a launcher") == 1
