@@ -148,7 +148,7 @@ def test_a_node_that_falls_silent(lab):
     ("way", "ranks", "kind", "blamed", "phrase"),
     [
         ("straggler", 3, "straggler", [1], "above all in work"),
-        ("imbalance", 5, "imbalance", [4], "no outlier"),
+        ("imbalance", 6, "imbalance", [4, 5], "no outlier"),
         ("turns", 2, "imbalance", [0, 1], "take turns"),
         ("slowdown", 2, "slowdown", [], "mostly in work"),
         ("leak", 2, "memory", [1], "will reach the limit"),

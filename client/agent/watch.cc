@@ -95,7 +95,10 @@ void Watch::Describe(Standing& standing) const {
   if (chosen == nullptr) return;
   const segment::Call* call = calls.empty() ? nullptr : calls.front();
   *standing.mutable_place() = PlaceOf(*chosen, call);
-  standing.set_has_other_threads(users > 1);
+  // One that the program started may yet make its first call. MPI's own never do.
+  const int threads_at_init = view_.header().threads_at_init;
+  standing.set_has_other_threads(
+      users > 1 || (threads_at_init > 0 && process_.ReadStatus().threads > threads_at_init));
   const Waits waits(view_);
   waits.AddMemberships(standing);
 

@@ -307,6 +307,8 @@ struct Header {
   int32_t abort_code = 0;
   char mpi_library[128] = {};
   Wildcards wildcards;
+  int32_t threads_at_init = 0;  // Zero unless any thread may call MPI at any time.
+
   std::atomic<bool> is_paused{false};
 
   // In ticks; zero until then. The rank's time runs from its first region or the return of

@@ -1,6 +1,7 @@
 #include "server/diagnose/scene.h"
 
 #include "absl/container/flat_hash_set.h"
+#include "core/clock.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -24,9 +25,10 @@ Posture PostureOf(const v1::Standing& standing, int64_t limit_ns) {
 }  // namespace
 
 Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known.job.ranks()) {
+  const int64_t oldest_news_ns = 2 * kSecondNs + 3 * known.job.period_ns();
   absl::flat_hash_set<std::string> heard;
   for (const Node& node : known.nodes) {
-    if (node.silent_ns > 2 * kSecondNs + 3 * known.job.period_ns()) continue;
+    if (node.silent_ns > oldest_news_ns) continue;
     heard.insert(node.heartbeat.name());
     for (const v1::Standing& standing : node.heartbeat.standings()) {
       if (standing.rank() < size()) standings_[standing.rank()] = &standing;
@@ -37,7 +39,13 @@ Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known
   for (int rank = 0; rank < size(); ++rank) world.by_number[rank] = {rank, nullptr};
   for (const v1::Rank& rank : known.ranks) {
     const int number = rank.rank();
-    if (rank.state() == v1::Rank::FINISHED) postures_[number] = Posture::kFinalizing;
+    if (rank.state() == v1::Rank::FINISHED) {
+      // An end is told at once, while the others' standings may be from before it.
+      const bool is_old = FromProto(known.job.update_time()) - FromProto(rank.read_time()) >
+                          absl::Nanoseconds(known.job.stall_after_ns() + oldest_news_ns);
+      postures_[number] = is_old ? Posture::kFinalizing : Posture::kAdvancing;
+    }
+
     if (rank.state() != v1::Rank::RUNNING || !heard.contains(rank.node())) continue;
     postures_[number] = PostureOf(standing(number), known.job.stall_after_ns());
     for (const v1::Standing::Membership& membership : standing(number).memberships()) {

@@ -112,6 +112,16 @@ TEST(Stuck, WaitingForThoseThatGoOnIsNothing) {
   EXPECT_EQ(Blame(job), "");
 }
 
+TEST(Stuck, ARankThatHasJustFinishedIsNotHeldAgainstOlderStandings) {
+  MadeUpJob job(2);
+  job.InCollective(0);
+  job.ranks[1].set_state(v1::Rank::FINISHED);
+  job.job.mutable_update_time()->set_seconds(1);
+  EXPECT_EQ(Blame(job), "");
+  job.job.mutable_update_time()->set_seconds(100);
+  EXPECT_EQ(Blame(job), "MISMATCH 1");
+}
+
 TEST(Stuck, NeitherWritingNorALongPhaseIsAStall) {
   MadeUpJob writing(2);
   writing.Stand(0, Standing::SLEEPING).set_io_idle_ns(0);

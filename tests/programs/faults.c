@@ -19,6 +19,7 @@ static int rank;
 static int ranks;
 static int word;
 static char large[1 << 22];
+static void* volatile lost;
 
 static int IsStopped(void) { return access("stop", F_OK) == 0; }
 
@@ -32,16 +33,16 @@ static void Receive(int from, int tag, MPI_Comm comm) {
   MPI_Recv(&word, 1, MPI_INT, from, tag, comm, MPI_STATUS_IGNORE);  // receive
 }
 
-static void Halo(int skipped) {
+static void Halo(void) {
   int in[2];
   MPI_Request requests[4];
   for (int side = 0; side < 2; ++side) {
     const int peer = (rank + ranks + 2 * side - 1) % ranks;
     MPI_Irecv(&in[side], 1, MPI_INT, peer, 0, WORLD, &requests[side]);
-    MPI_Isend(&word, 1, MPI_INT, side == skipped ? MPI_PROC_NULL : peer, 0, WORLD,
-              &requests[2 + side]);
+    MPI_Isend(&word, 1, MPI_INT, peer, 0, WORLD, &requests[2 + side]);
   }
-  MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+  MPI_Status statuses[4];
+  MPI_Waitall(4, requests, statuses);
 }
 
 static void Poll(int from, int nap) {
@@ -58,7 +59,7 @@ static void Stalls(void) {
   if (IS("stall-inter")) MPI_Intercomm_create(comm, 0, WORLD, 3 - rank % 2, 9, &comm);
   MPI_Win window;
   if (IS("stall-fence")) MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void*){NULL}, &window);
-  while (IS("stall-halo") && (rank != 1 || word++ < 3)) Halo(-1);
+  while (IS("stall-halo") && (rank != 1 || word++ < 3)) Halo();
   if (rank == 1 && IS("stall-stopped")) raise(SIGSTOP);
   while (rank == 1 && IS("stall-passing") && access("go", F_OK) != 0) usleep(10000);
   if (IS("stall-passing")) return;
@@ -81,7 +82,7 @@ static void Stalls(void) {
   }
   if (IS("stall-fence")) MPI_Win_fence(0, window);
   if (IS("stall-finalize")) exit(MPI_Finalize());
-  MPI_Allreduce(MPI_IN_PLACE, &word, 1, MPI_INT, MPI_SUM, comm);  // stalled
+  MPI_Allreduce(&rank, &word, 1, MPI_INT, MPI_SUM, comm);  // stalled
 }
 
 // Rank 0 is a bystander, unless it is named.
@@ -91,7 +92,7 @@ static void Deadlocks(void) {
   if (IS("deadlock-self") && rank == 1) MPI_Ssend(&word, 1, MPI_INT, 1, 0, WORLD);
   if (IS("deadlock-barrier") && rank == 1) Receive(2, 0, WORLD);
   if (IS("deadlock-wildcard") && rank == 1) Receive(MPI_ANY_SOURCE, 0, WORLD);
-  if (IS("deadlock-halo")) Halo(rank == 1 ? 1 : -1);
+
   if (IS("deadlock-ring") && rank > 0) Receive(rank % 3 + 1, 0, WORLD);
   if (rank == 1 || rank == 2) {
     if (IS("deadlock-receives")) Receive(3 - rank, 5, WORLD);
@@ -109,6 +110,7 @@ static void Mismatches(void) {
   MPI_Comm_dup(WORLD, &copy);
   if (rank == 1 && IS("mismatch-bcast")) MPI_Bcast(&word, 1, MPI_INT, 0, WORLD);
   if (rank == 1 && IS("mismatch-root")) MPI_Gather(&word, 1, MPI_INT, large, 1, MPI_INT, 0, WORLD);
+  if (rank != 1 && IS("mismatch-root")) MPI_Allreduce(&rank, &word, 1, MPI_INT, MPI_SUM, WORLD);
   if (rank == 1 && IS("mismatch-communicator")) MPI_Barrier(copy);
   if (rank == 0 && IS("mismatch-unsent")) Receive(1, 0, WORLD);
   if (IS("mismatch-unsent") || (IS("mismatch-left") && rank == 1) ||
@@ -130,12 +132,12 @@ static void Crashes(void) {
 static void Step(int step, double seconds) {
   int nap = 20000;
   if (IS("straggler") && rank == 1) nap *= 3;
-  if (IS("imbalance")) nap = 10000 * (1 + rank);
+  if (IS("imbalance")) nap *= 1 + rank;
   if (IS("turns")) nap *= step % ranks == rank ? 4 : 1;
   if (IS("slowdown") && seconds > 2) nap *= 3;
-  if (IS("leak") && rank == 1) memset(malloc(1 << 20), 1, 1 << 20);
+  if (IS("leak") && rank == 1) lost = memset(malloc(1 << 20), 1, 1 << 20);
   if (IS("endless")) ranktap_progress(step, 1e6);
-  for (int i = 0; i < 20000 && IS("chatter"); ++i) Halo(-1);
+  for (int i = 0; i < 20000 && IS("chatter"); ++i) Halo();
   for (volatile int i = 0; i < 10000000 && IS("busy");) ++i;
   ranktap_begin("work");
   if (!IS("chatter") && !IS("busy")) usleep(nap);

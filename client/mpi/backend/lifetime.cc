@@ -1,5 +1,7 @@
 #include "client/mpi/backend/lifetime.h"
 
+#include <sys/stat.h>
+
 #include <cstring>
 
 #include "client/mpi/backend/completion.h"
@@ -12,6 +14,12 @@ namespace {
 bool IsBehindAnotherTool() {
   return std::any_of(std::begin(kFunctionNames) + 1,
                      kFunctionNames + static_cast<size_t>(Function::kDeclared), IsOverridden);
+}
+
+int CountThreads() {
+  const record::ErrnoKeeper keeper;
+  struct stat tasks {};
+  return stat("/proc/self/task", &tasks) == 0 ? static_cast<int>(tasks.st_nlink) - 2 : 0;
 }
 
 }  // namespace
@@ -31,6 +39,7 @@ void OnInitialized() {
   if (record::Arena* arena = record::ThisArena()) {
     if (IsBehindAnotherTool()) arena->Admit(segment::kAnotherTool);
     arena->header().wildcards = {MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_PROC_NULL};
+    if (is_thread_multiple) arena->header().threads_at_init = CountThreads();
     request_table.Share(*arena, arena->header().requests);
     memberships.Share(*arena, arena->header().memberships);
   }
