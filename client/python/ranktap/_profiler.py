@@ -180,7 +180,7 @@ class Profiler(Owner):
     @overload
     def region(self, name: str | bytes) -> Region: ...
     def region(self, name: Any) -> Any:
-        """For `with region("x"):` and `@region("x")`; as `@region`, it takes the function's name."""
+        """For `with region("x"):` and `@region("x")`; `@region` takes the function's name."""
         try:
             return self._regions[name]
         except (KeyError, TypeError):
