@@ -16,7 +16,7 @@ TEST(Sampling, AFewSamplesStandForAllCallsAndMissNoPhase) {
     ++samples;
   }
   EXPECT_EQ(calls, (1 << 30) - 1);
-  EXPECT_NEAR(odd_calls, calls / 2, calls / 12);
+  EXPECT_NEAR(static_cast<double>(odd_calls) / static_cast<double>(calls), 0.5, 0.08);
   EXPECT_LT(samples, 4000);
 }
 

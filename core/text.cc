@@ -129,7 +129,8 @@ std::string FormatNumber(Quantity number) {
   const double size = std::abs(number.value);
   if (std::isnan(size)) return "NaN";
   if (size >= 1e15 || (size < 0.1 && size > 0)) return Printed("%.*e", 2, number.value);
-  const auto whole = static_cast<uint64_t>(size + 0.5);
+  const auto whole =
+      (static_cast<uint64_t>(2 * size) + 1) / 2;  // Ranks have no libm to round with.
   if (size >= 99.95 || size == static_cast<double>(whole))
     return (number.value < 0 ? "-" : "") + FormatCount(whole);
   return Printed("%.*f", size < 0.9995 ? 3 : DecimalsForThreeFigures(size), number.value);

@@ -54,6 +54,19 @@ void ExamineSlowness(store::Tables& tables, Case& known, v1::Diagnosis& diagnosi
   diagnosis.set_slow_checked_ns(known.now_ns);
 }
 
+// A hang says more than the signal that ended it, though less than a rank's own death.
+void PutHangFirst(const v1::Diagnosis& diagnosis, v1::Job& job) {
+  const v1::Finding* hang = OpenHang(diagnosis);
+  if (hang == nullptr) return;
+  const std::string text =
+      absl::AsciiStrToLower(hang->text().substr(0, 1)) + hang->text().substr(1);
+  const bool was_ended = std::ranges::any_of(diagnosis.findings(), [](const v1::Finding& finding) {
+    return finding.kind() == v1::Finding::CRASH && finding.ranks().empty();
+  });
+  if (job.state() == v1::Job::RUNNING) job.set_verdict("Stuck: " + text);
+  if (job.state() == v1::Job::ABORTED && was_ended) job.set_verdict("Aborted while stuck: " + text);
+}
+
 }  // namespace
 
 void Examine(store::Tables& tables, bool ranks_changed, const Summary& samples, v1::Job& job) {
@@ -92,10 +105,7 @@ void Examine(store::Tables& tables, bool ranks_changed, const Summary& samples, 
   }
   job = std::move(known.job);
   job.set_findings(diagnosis.findings().empty() ? 0 : diagnosis.findings().rbegin()->id());
-  if (const v1::Finding* hang = OpenHang(diagnosis);
-      hang != nullptr && job.state() == v1::Job::RUNNING)
-    job.set_verdict("Stuck: " + std::string(1, absl::ascii_tolower(hang->text()[0])) +
-                    hang->text().substr(1));
+  PutHangFirst(diagnosis, job);
   tables.PutDiagnosis(job.id(), diagnosis);
 }
 

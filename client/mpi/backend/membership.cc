@@ -26,7 +26,7 @@ int FirstMember(MPI_Comm comm, decltype(&PMPI_Comm_group) group_of) {
   return rank == MPI_UNDEFINED ? -1 : rank;
 }
 
-void Put(MPI_Comm comm, uint64_t id, int number, int size, int first_peer) {
+void Enrol(MPI_Comm comm, uint64_t id, int number, int size, int first_peer) {
   if (segment::Membership* membership = memberships.FindOrAdd(WordOf(comm)))
     *membership = {id, 0, 0, 0, number, size, first_peer};
 }
@@ -49,8 +49,8 @@ void JoinTheWorld() {
   int size = 0;
   BARE(Comm_rank)(MPI_COMM_WORLD, &rank);
   BARE(Comm_size)(MPI_COMM_WORLD, &size);
-  Put(MPI_COMM_WORLD, segment::kWorldId, rank, size, 0);
-  Put(MPI_COMM_SELF, Mix(segment::kWorldId, rank), 0, 1, 0);
+  Enrol(MPI_COMM_WORLD, segment::kWorldId, rank, size, 0);
+  Enrol(MPI_COMM_SELF, Mix(segment::kWorldId, rank), 0, 1, 0);
 }
 
 // Between two groups, the members of the one with the lower first member come first.
@@ -74,14 +74,14 @@ void Join(MPI_Comm made, MPI_Comm parent) {
   const bool has_parent = parent != MPI_COMM_NULL && !(is_inter && IsIntracommunicator(parent));
   const uint64_t id =
       has_parent ? IdOfChild(memberships.Find(WordOf(parent)), members) : IdOfOrphan(members);
-  Put(made, id, rank + (remote_first < first ? remote_size : 0), size + remote_size,
-      remote_first > first ? size : 0);
+  Enrol(made, id, rank + (remote_first < first ? remote_size : 0), size + remote_size,
+        remote_first > first ? size : 0);
 }
 
 void JoinCopy(MPI_Comm made, MPI_Comm parent) {
   const segment::Membership* original = memberships.Find(WordOf(parent));
   if (original == nullptr) return Leave(made);
-  Put(made, IdOfChild(original, 0), original->number, original->size, original->first_peer);
+  Enrol(made, IdOfChild(original, 0), original->number, original->size, original->first_peer);
 }
 
 void Leave(MPI_Comm comm) {

@@ -52,7 +52,8 @@ class Region:
 
             @functools.wraps(function)
             async def coroutine(*arguments: Any, **keywords: Any) -> Any:
-                return await self._drive(function(*arguments, **keywords))
+                steps: Any = self._drive(function(*arguments, **keywords))
+                return await steps
 
             return cast(Function, coroutine)
         if inspect.isgeneratorfunction(function):
@@ -209,7 +210,7 @@ class Profiler(Owner):
             except Exception:
                 return math.nan
 
-        callback = c.OwnGauge() if read is None else c.OwnGauge(guarded)
+        callback = c.OwnGauge(0) if read is None else c.OwnGauge(guarded)
         _own_gauges.append(callback)
         return int(c.set_own_gauge(self._pointer, callback, None))
 
