@@ -152,7 +152,7 @@ def test_a_node_that_falls_silent(lab):
         ("turns", 2, "imbalance", [0, 1], "take turns"),
         ("slowdown", 2, "slowdown", [], "mostly in work"),
         ("leak", 2, "memory", [1], "will reach the limit"),
-        ("chatter", 2, "small_messages", [], "MPI_Isend"),
+        ("chatter", 1, "small_messages", [], "MPI_Isend"),
     ],
 )
 def test_slowness(lab, way, ranks, kind, blamed, phrase):
