@@ -55,7 +55,7 @@ v1::Finding Judge(const Case& known, const Scene& scene, const Dispute& dispute)
 
 Dispute OverCollective(const Scene& scene, uint64_t communicator, uint64_t sequence) {
   Dispute dispute;
-  for (const auto& [number, member] : scene.communicator(communicator).by_number) {
+  for (const Scene::Member& member : scene.communicator(communicator).members) {
     const bool has_passed =
         member.membership != nullptr && member.membership->collectives() >= sequence;
     std::string function = Scene::FunctionOf(member, sequence);
@@ -63,7 +63,7 @@ Dispute OverCollective(const Scene& scene, uint64_t communicator, uint64_t seque
     if (!has_passed && scene.posture(member.rank) == Posture::kFinalizing) function = kFinalize;
     if (!function.empty()) dispute.sides[function].push_back(member.rank);
   }
-  for (auto& [function, ranks] : dispute.sides) std::sort(ranks.begin(), ranks.end());
+
   return dispute;
 }
 

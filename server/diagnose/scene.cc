@@ -35,8 +35,8 @@ Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known
     }
   }
   Communicator& world = communicators_[kWorld] = {size()};
-  world.by_number.reserve(size());
-  for (int rank = 0; rank < size(); ++rank) world.by_number[rank] = {rank, nullptr};
+  world.members.reserve(size());
+  for (int rank = 0; rank < size(); ++rank) world.members.push_back({rank, nullptr});
   for (const v1::Rank& rank : known.ranks) {
     const int number = rank.rank();
     if (rank.state() == v1::Rank::FINISHED) {
@@ -51,7 +51,11 @@ Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known
     for (const v1::Standing::Membership& membership : standing(number).memberships()) {
       Communicator& communicator = communicators_[membership.id()];
       if (communicator.size == 0) communicator.size = membership.size();
-      communicator.by_number[membership.number()] = {number, &membership};
+      if (membership.id() == kWorld) {
+        communicator.members[number].membership = &membership;
+      } else if (communicator.ranks_by_number.try_emplace(membership.number(), number).second) {
+        communicator.members.push_back({number, &membership});
+      }
     }
   }
 }
@@ -77,9 +81,10 @@ const Scene::Communicator& Scene::communicator(uint64_t id) const {
 int Scene::PeerOf(const v1::Standing::Wait& wait) const {
   if (wait.kind() != v1::Standing::Wait::SEND && wait.kind() != v1::Standing::Wait::RECEIVE)
     return -1;
-  const auto& members = communicator(wait.communicator()).by_number;
-  const auto found = members.find(wait.peer());
-  return found == members.end() ? -1 : found->second.rank;
+  if (wait.communicator() == kWorld) return wait.peer() < size() ? std::max(wait.peer(), -1) : -1;
+  const auto& ranks = communicator(wait.communicator()).ranks_by_number;
+  const auto found = ranks.find(wait.peer());
+  return found == ranks.end() ? -1 : found->second;
 }
 
 std::string Scene::FunctionOf(const Member& member, uint64_t sequence) {

@@ -29,7 +29,8 @@ class Scene {
   // The members that are known: of any communicator but the world, only those that stand.
   struct Communicator {
     int size = 0;
-    absl::flat_hash_map<int, Member> by_number;
+    std::vector<Member> members;                    // In the order of their ranks.
+    absl::flat_hash_map<int, int> ranks_by_number;  // The world needs none.
   };
 
   // `known` must outlive it.

@@ -18,9 +18,10 @@ using v1::Finding;
 using v1::Standing;
 using Ranks = std::vector<int>;
 
-Ranks Without(Ranks ranks, Ranks others) {
-  std::sort(others.begin(), others.end());
-  std::erase_if(ranks, [&](int rank) { return std::ranges::binary_search(others, rank); });
+Ranks Without(Ranks ranks, const Ranks& others) {
+  std::vector<bool> is_other(others.empty() ? 0 : std::ranges::max(others) + 1);
+  for (int rank : others) is_other[rank] = true;
+  std::erase_if(ranks, [&](int rank) { return rank < std::ssize(is_other) && is_other[rank]; });
   return ranks;
 }
 

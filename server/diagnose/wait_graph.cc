@@ -98,23 +98,23 @@ int WaitGraph::TargetOf(const Wait& wait) {
 }
 
 int WaitGraph::Lacking(const Scene::Communicator& communicator, uint64_t sequence) {
-  for (const auto& [number, member] : communicator.by_number) {
+  for (const Scene::Member& member : communicator.members) {
     if (member.membership == nullptr || member.membership->collectives() < sequence)
       edges_.emplace_back(vertices_, member.rank);
   }
-  if (std::ssize(communicator.by_number) < communicator.size)
+  if (std::ssize(communicator.members) < communicator.size)
     edges_.emplace_back(vertices_, Unheard());
   return vertices_++;
 }
 
 // One member that goes on is enough to end such a wait, and then none of the rest is to blame.
 int WaitGraph::AnyOf(const Scene::Communicator& communicator) {
-  if (std::ssize(communicator.by_number) < communicator.size) return Unheard();
-  for (const auto& [number, member] : communicator.by_number) {
+  if (std::ssize(communicator.members) < communicator.size) return Unheard();
+  for (const Scene::Member& member : communicator.members) {
     if (scene_.posture(member.rank) == Posture::kAdvancing) return advancing();
     if (scene_.posture(member.rank) == Posture::kUnknown) return unknown();
   }
-  for (const auto& [number, member] : communicator.by_number) {
+  for (const Scene::Member& member : communicator.members) {
     if (scene_.posture(member.rank) != Posture::kFinalizing)
       edges_.emplace_back(vertices_, member.rank);
   }
