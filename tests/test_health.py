@@ -114,7 +114,7 @@ def test_a_command_gets_each_finding_once_and_a_stuck_job_is_ended(lab, mpi):
 
     profile = lab.until(lambda profile: all(rank["state"] == "died" for rank in profile["ranks"]))
     assert (profile.calls("Barrier"), profile.row("findings", kind="crash")["ranks"]) == (30, [])
-        assert profile.row("findings", kind="stall")["ended_seconds"] is None
+    assert profile.row("findings", kind="stall")["ended_seconds"] is None
     assert profile.job["verdict"].startswith("Aborted while stuck: rank 1")
 
     lab.ranktap("stop")

@@ -66,7 +66,10 @@ def passes(root: Path, unit: dict[str, Flags]) -> bool:
             return True
         command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", whole.name, "--", *flags]
         result = subprocess.run(
-            [*command, "-Wno-unknown-warning-option", "-fexceptions"], cwd=root, capture_output=True, text=True
+            [*command, "-Wno-unknown-warning-option", "-fexceptions"],
+            cwd=root,
+            capture_output=True,
+            text=True,
         )
     if "[clang-diagnostic-error]" in result.stdout and len(unit) > 1:
         print(f"clang-tidy: checking one by one, since {result.stdout.splitlines()[0]}", flush=True)

@@ -72,7 +72,7 @@ std::vector<int> FinalizersAwaited(const Scene& scene, int rank,
                                    const std::vector<int>& finalizing) {
   const v1::Standing& standing = scene.standing(rank);
   std::vector<int> awaited;
-  if (standing.has_other_threads()) return awaited;
+  if (finalizing.empty() || standing.has_other_threads()) return awaited;
   for (const Wait& wait : standing.waits()) {
     const int peer = scene.PeerOf(wait);
     if (wait.kind() == Wait::RECEIVE && wait.peer() < 0 &&

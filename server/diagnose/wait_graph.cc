@@ -26,10 +26,11 @@ WaitGraph::WaitGraph(const Scene& scene, const std::vector<int>& ranks, Edges ed
       kind_(edges),
       is_all_known_(scene.RanksThatAre(Posture::kUnknown).empty()),
       vertices_(scene.size() + 2) {
-  for (int rank : ranks) AddWaits(rank);
+  std::vector<const Wait*> scratch;
+  for (int rank : ranks) AddWaits(rank, scratch);
 }
 
-void WaitGraph::AddWaits(int rank) {
+void WaitGraph::AddWaits(int rank, std::vector<const Wait*>& waits) {
   if (scene_.posture(rank) == Posture::kFinalizing) {
     const auto [set, is_new] = sets_.try_emplace({kWorld, UINT64_MAX}, vertices_);
     edges_.emplace_back(rank, set->second);
@@ -40,7 +41,8 @@ void WaitGraph::AddWaits(int rank) {
     ++vertices_;
     return;
   }
-  std::vector<const Wait*> waits;
+  waits.clear();
+
   for (const Wait& wait : scene_.standing(rank).waits()) waits.push_back(&wait);
   if (waits.empty()) waits.push_back(&Wait::default_instance());
   const auto prefer = [&](auto is_likely) {

@@ -43,7 +43,7 @@ class WaitGraph {
  private:
   using Wait = v1::Standing::Wait;
 
-  void AddWaits(int rank);
+  void AddWaits(int rank, std::vector<const Wait*>& waits);
   bool IsMatched(int rank, const Wait& wait) const;
   bool IsAhead(int rank, const Wait& wait) const;
   int TargetOf(const Wait& wait);
