@@ -15,6 +15,13 @@ namespace {
 using Admin = v1::Admin::Stub;
 using Query = v1::Query::Stub;
 
+template <class Request>
+Request About(const std::string& job) {
+  Request request;
+  request.set_job(ValidUtf8(job));
+  return request;
+}
+
 // Unlike WaitForConnected, this gives up at a refusal.
 bool Answers(grpc::Channel& channel, absl::Duration patience) {
   const auto deadline = absl::ToChronoTime(absl::Now() + patience);
@@ -91,22 +98,23 @@ absl::StatusOr<std::vector<v1::Job>> Client::ListJobs(const std::string& run_id)
   return std::vector<v1::Job>(all.jobs().begin(), all.jobs().end());
 }
 
+absl::StatusOr<v1::Job> Client::GetJob(const std::string& job) const {
+  return call()(&Query::GetJob, About<v1::GetJobRequest>(job));
+}
+
 absl::StatusOr<v1::Job> Client::RefreshJob(const std::string& job) const {
-  v1::RefreshJobRequest request;
-  request.set_job(ValidUtf8(job));
+  auto request = About<v1::RefreshJobRequest>(job);
   return call()(&Query::RefreshJob, request);
 }
 
 absl::StatusOr<v1::Job> Client::MoveJob(const std::string& job, const v1::Collector& to) const {
-  v1::MoveJobRequest request;
-  request.set_job(ValidUtf8(job));
+  auto request = About<v1::MoveJobRequest>(job);
   *request.mutable_to() = to;
   return call()(&Query::MoveJob, request);
 }
 
 absl::StatusOr<std::vector<v1::Rank>> Client::ListRanks(const std::string& job) const {
-  v1::ListRanksRequest request;
-  request.set_job(job);
+  auto request = About<v1::ListRanksRequest>(job);
   ASSIGN_OR_RETURN(const v1::ListRanksResponse all, call().AllPages(&Query::ListRanks, request));
   return std::vector<v1::Rank>(all.ranks().begin(), all.ranks().end());
 }
@@ -116,15 +124,13 @@ absl::StatusOr<v1::ListRowsResponse> Client::ListRows(const v1::ListRowsRequest&
 }
 
 absl::StatusOr<std::vector<v1::Event>> Client::ListEvents(const std::string& job) const {
-  v1::ListEventsRequest request;
-  request.set_job(job);
+  auto request = About<v1::ListEventsRequest>(job);
   ASSIGN_OR_RETURN(const v1::ListEventsResponse all, call().AllPages(&Query::ListEvents, request));
   return std::vector<v1::Event>(all.events().begin(), all.events().end());
 }
 
 absl::StatusOr<std::vector<v1::Finding>> Client::ListFindings(const std::string& job) const {
-  v1::ListFindingsRequest request;
-  request.set_job(job);
+  auto request = About<v1::ListFindingsRequest>(job);
   ASSIGN_OR_RETURN(const v1::ListFindingsResponse all,
                    call().AllPages(&Query::ListFindings, request));
   return std::vector<v1::Finding>(all.findings().begin(), all.findings().end());
@@ -132,8 +138,7 @@ absl::StatusOr<std::vector<v1::Finding>> Client::ListFindings(const std::string&
 
 absl::StatusOr<v1::ListEfficienciesResponse> Client::ListEfficiencies(const std::string& job,
                                                                       uint64_t epoch) const {
-  v1::ListEfficienciesRequest request;
-  request.set_job(job);
+  auto request = About<v1::ListEfficienciesRequest>(job);
   request.set_epoch(epoch);
   return call().AllPages(&Query::ListEfficiencies, request);
 }
@@ -142,10 +147,31 @@ absl::StatusOr<v1::Traffic> Client::GetTraffic(const v1::GetTrafficRequest& requ
   return call()(&Query::GetTraffic, request);
 }
 
+absl::StatusOr<v1::Pulse> Client::GetPulse(const v1::GetPulseRequest& request) const {
+  return call()(&Query::GetPulse, request);
+}
+
+absl::StatusOr<v1::Inspection> Client::InspectJob(const std::string& job,
+                                                  const v1::Inspection& inspection) const {
+  auto request = About<v1::InspectJobRequest>(job);
+  *request.mutable_inspection() = inspection;
+  return call()(&Query::InspectJob, request);
+}
+
+absl::StatusOr<std::vector<v1::Inspection>> Client::ListInspections(const std::string& job) const {
+  ASSIGN_OR_RETURN(
+      const v1::ListInspectionsResponse all,
+      call().AllPages(&Query::ListInspections, About<v1::ListInspectionsRequest>(job)));
+  return std::vector<v1::Inspection>(all.inspections().begin(), all.inspections().end());
+}
+
+absl::StatusOr<v1::CallTree> Client::GetCallTree(const v1::GetCallTreeRequest& request) const {
+  return call()(&Query::GetCallTree, request);
+}
+
 absl::Status Client::ExportJob(const std::string& job, const std::string& format,
                                const std::function<absl::Status(const std::string&)>& sink) const {
-  v1::ExportJobRequest request;
-  request.set_job(job);
+  auto request = About<v1::ExportJobRequest>(job);
   request.set_format(ValidUtf8(format));
   grpc::ClientContext context;
   Authorize(card_, context);

@@ -34,6 +34,7 @@ class Client {
   absl::Status StopCollector() const;
 
   absl::StatusOr<std::vector<v1::Job>> ListJobs(const std::string& run_id = "") const;
+  absl::StatusOr<v1::Job> GetJob(const std::string& job) const;
   absl::StatusOr<v1::Job> RefreshJob(const std::string& job) const;
   absl::StatusOr<v1::Job> MoveJob(const std::string& job, const v1::Collector& to) const;
   absl::StatusOr<std::vector<v1::Rank>> ListRanks(const std::string& job) const;
@@ -44,6 +45,11 @@ class Client {
   absl::StatusOr<v1::ListEfficienciesResponse> ListEfficiencies(const std::string& job,
                                                                 uint64_t epoch) const;
   absl::StatusOr<v1::Traffic> GetTraffic(const v1::GetTrafficRequest& request) const;
+  absl::StatusOr<v1::Pulse> GetPulse(const v1::GetPulseRequest& request) const;
+  absl::StatusOr<v1::Inspection> InspectJob(const std::string& job,
+                                            const v1::Inspection& inspection) const;
+  absl::StatusOr<std::vector<v1::Inspection>> ListInspections(const std::string& job) const;
+  absl::StatusOr<v1::CallTree> GetCallTree(const v1::GetCallTreeRequest& request) const;
   absl::Status ExportJob(const std::string& job, const std::string& format,
                          const std::function<absl::Status(const std::string&)>& sink) const;
 

@@ -49,6 +49,8 @@ const std::vector<Command>& AllCommands();
 Command RunCommand();
 Command JobsCommand();
 Command ReportCommand();
+Command StacksCommand();
+Command SampleCommand();
 Command ExportCommand();
 Command ServeCommand();
 Command StatusCommand();

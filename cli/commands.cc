@@ -3,10 +3,10 @@
 namespace ranktap::cli {
 
 const std::vector<Command>& AllCommands() {
-  static const auto& commands =
-      *new std::vector<Command>{RunCommand(),   JobsCommand(),   ReportCommand(), ExportCommand(),
-                                ServeCommand(), StatusCommand(), StopCommand(),   EnvCommand(),
-                                MoveCommand(),  DoctorCommand(), ProbeCommand()};
+  static const auto& commands = *new std::vector<Command>{
+      RunCommand(),    JobsCommand(),   ReportCommand(), StacksCommand(), SampleCommand(),
+      ExportCommand(), ServeCommand(),  StatusCommand(), StopCommand(),   EnvCommand(),
+      MoveCommand(),   DoctorCommand(), ProbeCommand()};
   return commands;
 }
 

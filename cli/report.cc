@@ -4,8 +4,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
+#include "cli/inspect.h"
 #include "cli/terminal.h"
 #include "core/rank_list.h"
 #include "core/status.h"
@@ -76,17 +78,31 @@ absl::StatusOr<uint64_t> FindEpoch(const Client& client, const std::string& job,
                    all.empty() ? "is unknown: the job has no epochs" : "is not one of: ", known));
 }
 
+// The variable is meant for the user's own job, and this may be another; so only the flag must
+// match.
+absl::StatusOr<v1::Pulse> PulseOf(const Client& client, const v1::Job& job,
+                                  const Invocation& invocation) {
+  v1::GetPulseRequest request;
+  request.set_job(job.id());
+  request.set_max_steps(kColumns);
+  request.set_site(ValidUtf8(invocation.settings.pulse));
+  absl::StatusOr<v1::Pulse> pulse = client.GetPulse(request);
+  if (!absl::IsInvalidArgument(pulse.status())) return pulse;
+  if (invocation.variables.contains("RANKTAP_PULSE"))
+    return absl::InvalidArgumentError(
+        absl::StrCat("--pulse", absl::StripPrefix(pulse.status().message(), "site")));
+  request.clear_site();
+  return client.GetPulse(request);
+}
+
 absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   ReportData data{.selection = invocation.Get("ranks"), .epoch = invocation.Get("epoch")};
-  const absl::StatusOr<RankList> ranks =
-      invocation.Has("ranks") ? ParseRankList(data.selection) : RankList();
-  if (!ranks.ok())
-    return absl::InvalidArgumentError(absl::StrCat("--ranks: ", ranks.status().message()));
+  ASSIGN_OR_RETURN(const RankList ranks, RanksAsked(invocation));
   ASSIGN_OR_RETURN(const Client client, ReachCollector(invocation.settings));
   ASSIGN_OR_RETURN(data.job, client.RefreshJob(invocation.job()));
   ASSIGN_OR_RETURN(data.ranks, client.ListRanks(data.job.id()));
-  std::erase_if(data.ranks, [&](const v1::Rank& rank) { return !Includes(*ranks, rank.rank()); });
-  if (data.ranks.empty() && !ranks->empty()) {
+  std::erase_if(data.ranks, [&](const v1::Rank& rank) { return !Includes(ranks, rank.rank()); });
+  if (data.ranks.empty() && !ranks.empty()) {
     return absl::InvalidArgumentError(absl::StrCat("--ranks: none of ", data.selection,
                                                    " was measured; the job has 0-",
                                                    data.job.ranks() - 1));
@@ -103,7 +119,7 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   rows.set_job(data.job.id());
   rows.set_epoch(epoch);
   if (invocation.Has("flat")) rows.add_kinds(v1::KIND_NAME);
-  *rows.mutable_ranks() = *ranks;
+  *rows.mutable_ranks() = ranks;
   for (v1::Kind kind :
        {v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES, v1::KIND_DURATIONS,
         v1::KIND_COMMUNICATOR, v1::KIND_EPOCH, v1::KIND_PROFILER, v1::KIND_VALUE})
@@ -115,8 +131,13 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   traffic.set_job(data.job.id());
   traffic.set_epoch(epoch);
   traffic.set_max_pairs(static_cast<int>(top));
-  *traffic.mutable_ranks() = *ranks;
+  *traffic.mutable_ranks() = ranks;
   ASSIGN_OR_RETURN(data.traffic, client.GetTraffic(traffic));
+  if (epoch != 0) return data;
+
+  ASSIGN_OR_RETURN(data.pulse, PulseOf(client, data.job, invocation));
+  ASSIGN_OR_RETURN(data.stacks, KeptTree(client, data.job, v1::Inspection::STACKS, ranks));
+  ASSIGN_OR_RETURN(data.sample, KeptTree(client, data.job, v1::Inspection::SAMPLE, ranks));
   return data;
 }
 
@@ -134,7 +155,7 @@ Command ReportCommand() {
           "[JOB]",
           "Print a job's profile, running or ended",
           "ranktap report last --ranks 0-3 --sort bytes",
-          {{"ranks", "LIST", "Only these ranks, such as 0-3,8"},
+          {kRanksOption,
            {"top", "N", "The rows of each table: a number, or all; by default 10"},
            {"sort", "KEY",
             "Order regions, functions and sites by time, calls or bytes; or regions by name or by "

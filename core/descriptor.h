@@ -22,6 +22,8 @@ class Descriptor {
 
   explicit operator bool() const { return number_ >= 0; }
   int operator*() const { return number_; }
+  // Leaves it open, for its new owner.
+  void Release() { number_ = -1; }
 
  private:
   int number_ = -1;

@@ -11,6 +11,8 @@
 
 namespace ranktap {
 
+constexpr int kRangesShown = 12;
+
 absl::StatusOr<RankList> ParseRankList(absl::string_view text) {
   const absl::Status refusal =
       absl::InvalidArgumentError(absl::StrCat("\"", text, "\" is not a list of ranks; try 0-3,8"));
@@ -34,15 +36,28 @@ absl::StatusOr<RankList> ParseRankList(absl::string_view text) {
 }
 
 std::string FormatRanks(const std::vector<int>& ranks) {
+  return FormatRanks(RangesOf(ranks, kRangesShown + 1));
+}
+
+std::string FormatRanks(const RankList& list) {
   std::string text;
-  int runs = 0;
-  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
-    if (++runs > 12) return text + ",…";
-    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
-    absl::StrAppend(&text, first == 0 ? "" : ",", ranks[first],
-                    last == first ? "" : absl::StrCat("-", ranks[last]));
+  for (int i = 0; i < std::min(list.size(), kRangesShown); ++i) {
+    absl::StrAppend(&text, i == 0 ? "" : ",", list[i].first(),
+                    list[i].last() == list[i].first() ? "" : absl::StrCat("-", list[i].last()));
   }
-  return text;
+  return list.size() > kRangesShown ? text + ",…" : text;
+}
+
+RankList RangesOf(const std::vector<int>& ranks, int most) {
+  RankList list;
+  for (int rank : ranks) {
+    if (list.empty() || list.rbegin()->last() + 1 != rank) {
+      if (list.size() == most) break;
+      list.Add()->set_first(rank);
+    }
+    list.rbegin()->set_last(rank);
+  }
+  return list;
 }
 
 bool Includes(const RankList& list, int rank) {

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "ranktap/v1/query.pb.h"
+#include "ranktap/v1/model.pb.h"
 
 namespace ranktap {
 
@@ -17,6 +17,10 @@ absl::StatusOr<RankList> ParseRankList(absl::string_view text);
 
 // "0-3,8" for sorted `ranks`. After a dozen runs it ends in "…".
 std::string FormatRanks(const std::vector<int>& ranks);
+std::string FormatRanks(const RankList& list);
+
+// The first `most` ranges of sorted `ranks`.
+RankList RangesOf(const std::vector<int>& ranks, int most = INT32_MAX);
 
 bool Includes(const RankList& list, int rank);
 

@@ -127,7 +127,7 @@ const std::vector<Setting>& AllSettings() {
        "The folder that holds all state; by default $XDG_STATE_HOME/ranktap or "
        "~/.local/state/ranktap",
        ParseHome},
-      {"collector", "FILE", "", "run env doctor jobs report export status move",
+      {"collector", "FILE", "", "run env doctor jobs report stacks sample export status move",
        "Use the collector whose collector.json this is, instead of the home's", ParseCollector},
       {"name", "NAME", "", "run env", "The job's name; by default the program's",
        ParseText<&Settings::name>},
@@ -149,6 +149,12 @@ const std::vector<Setting>& AllSettings() {
        ParseText<&Settings::on_finding>},
       {"gauges", "LIST", "", "run env",
        "What regions read beside time: any of cpu, memory and flops", CheckGauges},
+      {"sample", "", "no", "run env", "Sample where the ranks' CPU time goes, for the whole run",
+       ParseSwitch<&Settings::sample>},
+      {"pulse", "SITE", "", "run env report",
+       "The MPI call that marks the main loop, by any part of its name, such as cg.f90:88; by "
+       "default ranktap chooses",
+       ParseText<&Settings::pulse>},
       {"disable", "", "no", "run env", "Record nothing, even in a program that links the library",
        ParseSwitch<&Settings::disable>},
       {"quiet", "", "no", "run", "Print warnings only", ParseSwitch<&Settings::quiet>},

@@ -29,6 +29,8 @@ struct Settings {
   absl::Duration stall_after;
   absl::Duration kill_on_stall;
   std::string on_finding;
+  bool sample = false;
+  std::string pulse;
   bool disable = false;
   bool quiet = false;
   std::string listen;

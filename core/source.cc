@@ -5,9 +5,7 @@
 #include "core/system.h"
 
 namespace ranktap {
-namespace {
 
-// "Solver::Step" for "Solver::Step(int, double) const".
 std::string WithoutParameters(const std::string& symbol) {
   int depth = 0;
   for (size_t at = symbol.rfind(')'); at != std::string::npos; --at) {
@@ -16,8 +14,6 @@ std::string WithoutParameters(const std::string& symbol) {
   }
   return symbol;
 }
-
-}  // namespace
 
 std::string PlaceOf(const v1::Source& source, const std::string& module) {
   const std::string function = WithoutParameters(source.symbol());
@@ -28,6 +24,16 @@ std::string PlaceOf(const v1::Source& source, const std::string& module) {
   return source.offset() == 0
              ? "(unknown)"
              : absl::StrFormat("%s+%#x", fs::path(module).filename().string(), source.offset());
+}
+
+std::string PlaceOf(const v1::Frame& frame) {
+  const std::string module = fs::path(frame.module()).filename();
+  if (frame.line() != 0)
+    return absl::StrCat(fs::path(frame.file()).filename().string(), ":", frame.line(), " ",
+                        frame.function());
+  if (!frame.function().empty()) return frame.function();
+  return frame.offset() == 0 ? absl::StrCat("(no symbol, in ", module, ")")
+                             : absl::StrFormat("%s+%#x", module, frame.offset());
 }
 
 }  // namespace ranktap

@@ -12,7 +12,8 @@ Window Window::Decode(const v1::Window& encoded) {
                 {encoded.nodes().begin(), encoded.nodes().end()},
                 DecodeSummary(encoded.rows()),
                 DecodeProfile(encoded.vitals()),
-                DecodeSummary(encoded.samples())};
+                DecodeSummary(encoded.samples()),
+                DecodeProfile(encoded.sites())};
   std::sort(window.nodes.begin(), window.nodes.end());
   return window;
 }
@@ -25,6 +26,7 @@ v1::Window Window::Encode() const {
   *encoded.mutable_rows() = ranktap::Encode(rows);
   *encoded.mutable_vitals() = ranktap::Encode(vitals);
   if (!samples.rows().empty()) *encoded.mutable_samples() = ranktap::Encode(samples);
+  if (!sites.rows().empty()) *encoded.mutable_sites() = ranktap::Encode(sites);
   return encoded;
 }
 
@@ -38,6 +40,7 @@ void Window::Merge(const Window& other) {
   rows.Merge(other.rows);
   vitals.Merge(other.vitals);
   samples.Merge(other.samples);
+  sites.Merge(other.sites);
 }
 
 }  // namespace ranktap

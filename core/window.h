@@ -24,6 +24,7 @@ struct Window {
   Summary rows;
   Profile vitals;
   Summary samples;
+  Profile sites;
 };
 
 }  // namespace ranktap

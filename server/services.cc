@@ -23,14 +23,7 @@ Services::Services(Identity identity, std::unique_ptr<store::Store> store,
     : identity(std::move(identity)),
       store(std::move(store)),
       gate(this->identity.card.token()),
-      committer(*this->store, [this, observer = std::move(observer)](auto arrivals) {
-        observer(arrivals);
-        for (const ingest::Arrival& arrival : arrivals) {
-          for (const v1::Window& window : arrival.delivery.windows()) {
-            if (window.by_tree()) hub.Confirm(arrival.job, window);
-          }
-        }
-      }) {}
+      committer(*this->store, hub, std::move(observer)) {}
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls controls,
                                                                Ports ports) {

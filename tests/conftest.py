@@ -1,8 +1,13 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.harness.browser import open_browser
 from tests.harness.cluster import Cluster
-from tests.harness.lab import MPIS, Lab
+from tests.harness.lab import MPIS, PREFIX, Lab
 from tests.harness.slurm import Slurm
 
 
@@ -10,6 +15,19 @@ from tests.harness.slurm import Slurm
 def lab(tmp_path_factory):
     # A short name, since Open MPI puts sockets under it.
     with Lab(tmp_path_factory.mktemp("lab")) as lab:
+        yield lab
+
+
+@pytest.fixture
+def user():
+    """A lab whose commands are not root's. The checkout may be out of their reach."""
+    with tempfile.TemporaryDirectory() as name, Lab(Path(name)) as lab:
+        if os.geteuid() == 0:
+            nobody = 65534
+            os.chown(name, nobody, nobody)
+            lab.program = shutil.copytree(PREFIX, lab.folder / "prefix") / "bin/ranktap"
+            lab.prefix = ["setpriv", f"--reuid={nobody}", f"--regid={nobody}", "--clear-groups"]
+            lab.env["HOME"] = name
         yield lab
 
 

@@ -36,7 +36,8 @@ TEST(Samples, AStoreOfVersion1Opens) {
 
 TEST(Samples, AJournalOfVersion1IsTakenIn) {
   const auto store = store::Store::Open(":memory:").value();
-  ingest::Committer committer(*store, [](auto /*arrivals*/) {});
+  ingest::Hub hub;
+  ingest::Committer committer(*store, hub);
   EXPECT_TRUE(ingest::Follower("tests/samples", committer, {.owns_them = false}).CatchUp());
   ExpectTheStencil(*store);
 }

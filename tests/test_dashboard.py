@@ -64,6 +64,22 @@ def test_a_finding_appears_with_its_evidence(lab, browser):
     assert "load balance" in texts(browser, "#efficiency")[0]
 
 
+def test_the_pulse_says_its_site_and_counts_another(lab, browser):
+    lab.start(mpirun("openmpi", 1, build("inside.c"), "loop"))
+    lab.until(lambda profile: profile.job["seconds"] > 1)
+    browser.get(lab.json("status")["url"] + "#/jobs/last")
+    assert until(lambda: texts(browser, "#pulse :checked"))[0].startswith(
+        "MPI_Allreduce at inside.c"
+    )
+
+    def rate():
+        return float(texts(browser, "#pulse label")[0].split()[0].replace(",", ""))
+
+    steps = rate()
+    browser.find_element(By.XPATH, "//option[starts-with(., 'MPI_Sendrecv')]").click()
+    until(lambda: rate() > 5 * steps)
+
+
 def test_hostile_names_stay_text(lab, browser):
     name = "<b>" + "x" * 500
     lab.run([build("regions.cc", None, link=True), "names"], "--name", name)

@@ -9,9 +9,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "cli/report/words.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
+#include "core/finding.h"
 #include "core/subprocess.h"
 #include "server/export/flat.h"
 
@@ -21,7 +21,7 @@ void Herald::Announce(const v1::Job& job, const v1::Finding& finding) {
   const absl::MutexLock lock(&mutex_);
   Reap();
   if (is_finished_ || !announced_.emplace(job.id(), finding.id()).second) return;
-  if (!quiet_ || finding.kind() <= v1::Finding::MISMATCH)
+  if (!quiet_ || IsHang(finding.kind()))
     Say(absl::StrCat(KindOf(finding), finding.end_ns() == 0 ? "" : ", now over", ": ",
                      finding.text()));
   if (command_.empty()) return;

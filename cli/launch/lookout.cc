@@ -103,16 +103,19 @@ absl::Status Lookout::Look(const Client& client) {
     const bool is_settled =
         job.state() != v1::Job::ABORTED ||
         (job.running_ranks() == 0 && absl::Now() - FromProto(job.update_time()) > absl::Seconds(2));
-    if (!is_settled || (job.findings() == 0 && job.state() != v1::Job::LOST) ||
-        (job.state() != v1::Job::RUNNING && job.findings() == seen_[job.id()] &&
-         job.state() != v1::Job::LOST))
-      continue;
+    const bool may_have_news =
+        job.state() == v1::Job::LOST ||
+        job.findings() > (job.state() == v1::Job::RUNNING ? 0 : seen_[job.id()]);
+    if (!is_settled || !may_have_news) continue;
     ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, client.ListFindings(job.id()));
     seen_[job.id()] = job.findings();
     for (const v1::Finding& finding : findings) herald_.Announce(job, finding);
     for (const v1::Finding& finding : findings) {
+      // Its stacks are nearly always there by now.
+      const absl::Duration grace =
+          finding.inspection() == 0 ? absl::Seconds(5) : absl::ZeroDuration();
       if (job.state() != v1::Job::RUNNING || finding.end_ns() != 0 ||
-          absl::Nanoseconds(finding.stuck_ns()) < settings_.kill_on_stall)
+          absl::Nanoseconds(finding.stuck_ns()) < settings_.kill_on_stall + grace)
         continue;
       RETURN_IF_ERROR(client.RefreshJob(job.id()).status());
       const absl::MutexLock lock(&ending_);

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
+#include "core/finding.h"
 #include "core/text.h"
 
 namespace ranktap::cli {

@@ -63,9 +63,10 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
 std::string RenderReport(const ReportData& data, const ReportOptions& options) {
   std::string text;
   for (const auto section :
-       {Opening, FindingsSection, EfficiencySection, RanksSection, ValuesSection, MarksSection,
-        EpochsSection, RegionsSection, FunctionsSection, FilesSection, SitesSection,
-        StretchesSection, PeersSection, CommunicatorsSection, HistogramsSection}) {
+       {Opening, FindingsSection, StacksSection, PulseSection, HottestSection, EfficiencySection,
+        RanksSection, ValuesSection, MarksSection, EpochsSection, RegionsSection, FunctionsSection,
+        FilesSection, SitesSection, StretchesSection, PeersSection, CommunicatorsSection,
+        HistogramsSection}) {
     const std::string part = section(data, options);
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);
   }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct ReportData {
   google::protobuf::RepeatedPtrField<v1::ListEfficienciesResponse::Region> efficiencies;
   Rows rows;
   v1::Traffic traffic;
+  v1::Pulse pulse;
+  std::optional<v1::CallTree> stacks;
+  std::optional<v1::CallTree> sample;
 };
 
 struct ReportOptions {

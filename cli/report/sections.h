@@ -13,6 +13,9 @@ namespace ranktap::cli {
 using Section = std::string(const ReportData& data, const ReportOptions& options);
 
 Section FindingsSection;
+Section StacksSection;
+Section PulseSection;
+Section HottestSection;
 Section EfficiencySection;
 Section RanksSection;
 Section EpochsSection;

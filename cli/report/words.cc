@@ -11,10 +11,6 @@ std::string StateOf(const v1::Job& job) {
   return absl::AsciiStrToLower(v1::Job::State_Name(job.state()));
 }
 
-std::string KindOf(const v1::Finding& finding) {
-  return absl::AsciiStrToLower(v1::Finding::Kind_Name(finding.kind()));
-}
-
 std::string LocalTime(const google::protobuf::Timestamp& time) {
   return absl::FormatTime("%Y-%m-%d %H:%M:%S", FromProto(time), absl::LocalTimeZone());
 }

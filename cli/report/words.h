@@ -10,8 +10,7 @@ namespace ranktap::cli {
 
 // "running".
 std::string StateOf(const v1::Job& job);
-// "time_limit".
-std::string KindOf(const v1::Finding& finding);
+
 // "2026-03-01 14:05:09".
 std::string LocalTime(const google::protobuf::Timestamp& time);
 // "42% (420 of 1,000) at 3.20 a second; 181 s left, until 2026-03-01 14:05:09".

@@ -1,8 +1,8 @@
 #include "client/agent/agent.h"
 
 #include <algorithm>
-#include <thread>
 
+#include "client/agent/background.h"
 #include "client/agent/describe.h"
 #include "client/agent/scheduler.h"
 #include "core/home.h"
@@ -23,8 +23,7 @@ void Agent::Step() {
     if (member.rank->NoticeExit()) exited.push_back(&member);
   }
   for (Member* member : exited) Look(*member);
-  if (time_limit_.valid() &&
-      time_limit_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+  if (IsReady(time_limit_)) {
     v1::Job amendment;
     *amendment.mutable_scheduler() = time_limit_.get();
     time_limit_node_->Amend(amendment);
@@ -63,26 +62,17 @@ void Agent::Look(Member& member) {
     const Uplink::Options options{settings_.Card(), Home{settings_.home}.journals(), job.run_id(),
                                   [this] { waker_.Wake(); }};
     member.node = &nodes_.try_emplace(job.id(), job, options, SteadyNow()).first->second;
-    member.node->Admit(rank);
-    if (rank.header().rank == 0 && job.has_scheduler() && time_limit_node_ == nullptr)
-      AskForTimeLimit(*member.node);
+    member.node->Admit(rank, settings_.sample);
+    if (rank.header().rank == 0 && job.has_scheduler() && time_limit_node_ == nullptr) {
+      time_limit_node_ = member.node;
+      time_limit_ = InBackground(AskForTimeLimit, options.wake);
+    }
   } else if (rank.header().ranks == 1 && rank.phase() == segment::Phase::kInitialized) {
     v1::Job amendment;  // It began as a job without MPI.
     amendment.set_mpi_library(describe().mpi_library());
     member.node->Amend(amendment);
   }
   member.node->Report(rank);
-}
-
-// The agent does not wait for the answer, not even to exit.
-void Agent::AskForTimeLimit(Node& node) {
-  std::packaged_task ask(agent::AskForTimeLimit);
-  time_limit_ = ask.get_future();
-  time_limit_node_ = &node;
-  std::thread([this, ask = std::move(ask)]() mutable {
-    ask();
-    waker_.Wake();
-  }).detach();
 }
 
 bool Agent::IsDone() const {

@@ -32,7 +32,7 @@ class Agent {
   void Step();
   void Handle(Listener::Message message);
   void Look(Member& member);
-  void AskForTimeLimit(Node& node);
+
   bool IsDone() const;
   void Sleep() const;
 

@@ -54,6 +54,7 @@ v1::Job DescribeJob(const std::string& id, const segment::Header& header,
   job.set_ranks(header.ranks);
   job.set_period_ns(absl::ToInt64Nanoseconds(settings.period));
   job.set_stall_after_ns(absl::ToInt64Nanoseconds(settings.stall_after));
+  job.set_pulse(ValidUtf8(settings.pulse));
   *job.mutable_start_time() = ToProto(absl::Now());
   job.set_mpi_library(ValidUtf8(
       absl::StrJoin(absl::StrSplit(library, absl::ByAnyChar(" \t"), absl::SkipEmpty()), " ")));

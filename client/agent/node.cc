@@ -16,6 +16,8 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
       start_(now),
       period_(absl::Nanoseconds(job.period_ns())),
       world_size_(job.ranks()),
+      inspector_(id_, sites_, options.wake),
+      standstill_(inspector_, absl::Nanoseconds(job.stall_after_ns()), period_),
       uplink_(std::move(options)) {
   // Ranks that merely pause between calls are not worth a word, each period.
   report_after_ns_ = job.stall_after_ns() / 4;
@@ -24,12 +26,12 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
   *pending_.mutable_job() = std::move(job);
 }
 
-void Node::Admit(Rank& rank) {
+void Node::Admit(Rank& rank, bool is_sampled) {
   rank.Begin([this](const Path& path, std::string_view module) {
-    if (!known_paths_.insert(path.id()).second) return;
-    v1::Path& added = *pending_.add_paths() = Encode(path);
-    if (added.has_source()) symbolizer_.Resolve(std::string(module), *added.mutable_source());
+    if (known_paths_.insert(path.id()).second)
+      sites_.Meet(*pending_.add_paths() = Encode(path), std::string(module));
   });
+  if (is_sampled && rank.IsActive()) inspector_.SampleWholeRun(rank, SteadyNow());
   ranks_.push_back(&rank);
   window_is_open_ = true;
 }
@@ -60,6 +62,8 @@ void Node::Advance(absl::Time now) {
     window_is_open_ = is_active;
     has_reports_ |= !is_active;
   }
+  heartbeat_is_due |= standstill_.Collect(heartbeat_);
+  inspector_.Answer(now, false, pending_);
   do {
     TendBranch(now);
     if (std::exchange(heartbeat_is_due, false) || pending_.ByteSizeLong() > 0) {
@@ -77,7 +81,8 @@ void Node::Advance(absl::Time now) {
 }
 
 absl::Time Node::due() const {
-  return std::min({uplink_.due(), branch_ ? branch_->due() : absl::InfiniteFuture(),
+  return std::min({uplink_.due(), inspector_.due(),
+                   branch_ ? branch_->due() : absl::InfiniteFuture(),
                    window_is_open_ ? end_of_period() : absl::InfiniteFuture()});
 }
 
@@ -93,6 +98,7 @@ void Node::CloseWindow(absl::Time now) {
         standing && standing->idle_ns() >= report_after_ns_)
       *heartbeat_.add_standings() = *std::move(standing);
   }
+  standstill_.Follow(ranks_, now, heartbeat_);
   for (Rank* rank : ranks_) {
     if (!branch_) branch_ = Branch::Of(*rank, period_);
   }
@@ -128,7 +134,12 @@ size_t Node::AddSnapshot(Rank& rank) {
 }
 
 void Node::Obey(const v1::Command& command) {
+  if (command.has_inspect()) {
+    for (Rank* rank : ranks_) Read(*rank);  // For the sites that they are at.
+    inspector_.Begin(command.inspect(), ranks_, SteadyNow());
+  }
   if (!command.take_snapshots()) return;
+  inspector_.Answer(SteadyNow(), true, pending_);
   for (Rank* rank : ranks_) Report(*rank);
 }
 

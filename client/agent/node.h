@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "client/agent/branch.h"
 #include "client/agent/rank.h"
-#include "client/agent/symbolizer.h"
+#include "client/agent/standstill.h"
 #include "core/delivery/uplink.h"
 
 namespace ranktap::agent {
@@ -20,7 +20,7 @@ class Node {
   Node(v1::Job job, Uplink::Options options, absl::Time now);
 
   // `rank` must outlive the node.
-  void Admit(Rank& rank);
+  void Admit(Rank& rank, bool is_sampled);
 
   // Sends the rank's snapshot with the next Advance(), budget or not.
   void Report(Rank& rank);
@@ -50,13 +50,16 @@ class Node {
   const absl::Time start_;
   const absl::Duration period_;
   const int32_t world_size_;
+  Sites sites_;
+  Inspector inspector_;
+  Standstill standstill_;
   Uplink uplink_;
   std::optional<Branch> branch_;
 
   std::vector<Rank*> ranks_;
   absl::flat_hash_set<uint64_t> known_paths_;
   absl::flat_hash_map<uint64_t, int64_t> event_times_;  // By id.
-  Symbolizer symbolizer_;
+
   int64_t report_after_ns_ = 0;
   v1::Heartbeat heartbeat_;  // It goes with every delivery.
   v1::Delivery pending_;

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include <string>
 #include <vector>
@@ -16,13 +17,17 @@
 namespace ranktap::agent {
 namespace {
 
-std::string ProcFile(pid_t pid, const char* name) {
+std::string ProcFile(pid_t pid, const std::string& name) {
   return ReadFile(absl::StrCat("/proc/", pid, "/", name)).value_or("");
 }
 
+std::string OfThread(pid_t thread, const char* name) {
+  return absl::StrCat("task/", thread, "/", name);
+}
+
 // The fields of /proc/PID/stat from the third, the state, on. Empty if the process is gone.
-std::vector<std::string> StatFields(pid_t pid) {
-  const std::string stat = ProcFile(pid, "stat");
+std::vector<std::string> StatFields(pid_t pid, const std::string& name = "stat") {
+  const std::string stat = ProcFile(pid, name);
   return absl::StrSplit(stat.substr(stat.rfind(')') + 1), absl::ByAnyChar(" \n"),
                         absl::SkipEmpty());
 }
@@ -116,14 +121,51 @@ Process::Status Process::ReadStatus() const {
           WordAfter(status, "Cpus_allowed_list:")};
 }
 
-Process::State Process::ReadState() const {
-  const std::vector<std::string> fields = StatFields(pid_);
-  if (fields.empty()) return {};
-  State state = {fields[0] == "R", fields[0] == "T" || fields[0] == "t"};
-  if (int number = 0;
-      absl::SimpleAtoi(WordAfter(ProcFile(pid_, "syscall"), ""), &number) && number >= 0)
-    state.system_call = SystemCallName(number);
+std::vector<pid_t> Process::Threads() const {
+  std::vector<pid_t> threads;
+  std::error_code error;
+  for (fs::directory_iterator entry(absl::StrCat("/proc/", pid_, "/task"), error), end;
+       !error && entry != end; entry.increment(error))
+    threads.push_back(std::atoi(entry->path().filename().c_str()));
+  return threads;
+}
+
+uint64_t Process::CpuNanosecondsOf(pid_t thread) const {
+  return NumberAfter(ProcFile(pid_, OfThread(thread, "schedstat")), "");
+}
+
+Process::State Process::ReadState(pid_t thread) const {
+  const std::vector<std::string> fields = StatFields(pid_, OfThread(thread, "stat"));
+  if (fields.empty() || fields[0] == "Z" || fields[0] == "X") return {};
+  State state = {true, fields[0] == "R", fields[0] == "T" || fields[0] == "t"};
+  // "running"; or the call's number and arguments, or else -1, and then the two registers.
+  const absl::StatusOr<std::string> call =
+      ReadFile(absl::StrCat("/proc/", pid_, "/", OfThread(thread, "syscall")));
+  state.is_hidden = absl::IsPermissionDenied(call.status());
+  const std::vector<std::string> words =
+      absl::StrSplit(call.value_or(""), absl::ByAnyChar(" \n"), absl::SkipEmpty());
+  int number = 0;
+  if (words.size() < 3 || !absl::SimpleAtoi(words[0], &number)) return state;
+  if (number >= 0) state.system_call = SystemCallName(number);
+  state.stack_pointer = std::strtoull(words.end()[-2].c_str(), nullptr, 16);
+  state.program_counter = std::strtoull(words.back().c_str(), nullptr, 16);
   return state;
+}
+
+absl::StatusOr<std::string> Process::ReadMemory(uint64_t address, size_t most) const {
+  // A read is cut short only between its pieces, so each is within a page.
+  constexpr uint64_t kPage = 4096;
+  std::vector<iovec> pieces;
+  for (uint64_t at = address, next = 0; at < address + most; at = next) {
+    next = std::min((at / kPage + 1) * kPage, address + most);
+    pieces.push_back({reinterpret_cast<void*>(at), next - at});
+  }
+  std::string bytes(most, '\0');
+  const iovec into{bytes.data(), bytes.size()};
+  const ssize_t size = process_vm_readv(pid_, &into, 1, pieces.data(), pieces.size(), 0);
+  if (size < 0) return SystemError("process_vm_readv");
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace ranktap::agent

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/status/statusor.h"
 #include "core/descriptor.h"
 
 namespace ranktap::agent {
@@ -37,13 +39,26 @@ class Process {
   };
   Status ReadStatus() const;
 
-  // Of its first thread.
+  // Their ids, its first thread's first. Empty once it is gone.
+  std::vector<pid_t> Threads() const;
+  uint64_t CpuNanosecondsOf(pid_t thread) const;
+
   struct State {
+    bool operator==(const State&) const = default;
+
+    bool is_alive = false;
     bool is_running = false;
     bool is_stopped = false;
-    std::string system_call;  // Empty if it is in none, or that may not be read.
+    bool is_hidden = false;  // The rest may not be read.
+    // For a thread that is not running.
+    std::string system_call;
+    uint64_t stack_pointer = 0;
+    uint64_t program_counter = 0;
   };
-  State ReadState() const;
+  State ReadState(pid_t thread) const;
+
+  // Its memory from `address`, as far as that is mapped. Disturbs nothing.
+  absl::StatusOr<std::string> ReadMemory(uint64_t address, size_t most) const;
 
  private:
   pid_t pid_;

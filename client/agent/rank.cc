@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -63,14 +65,19 @@ void Rank::Begin(segment::PathSink path_sink) {
   resources_.set_node_cores(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
+uint64_t Rank::CpuNanoseconds() {
+  const uint64_t all = has_exited_ ? 0 : process_.CpuNanoseconds();
+  return cpu_time_ =
+             std::max(cpu_time_, all - std::min(all, header().cpu_nanoseconds_at_start.load()));
+}
+
 void Rank::Read() {
   const bool is_active = IsActive();
   reader_->Read(has_exited_ ? exit_ticks_ : clock().Now());
   Figures vitals = reader_->vitals();
   // A process that is on its way out is read once for these, so that its last snapshot stands.
   if (!has_exited_ && (is_active || vitals[kTime] != vitals_[kTime])) {
-    const uint64_t cpu_time = process_.CpuNanoseconds();
-    vitals[kCpuTime] = cpu_time - std::min(cpu_time, header().cpu_nanoseconds_at_start.load());
+    vitals[kCpuTime] = CpuNanoseconds();
     vitals[kQueueTime] =
         std::max(process_.QueueNanoseconds(), queue_time_at_start_) - queue_time_at_start_;
     const Process::Status status = process_.ReadStatus();
@@ -117,6 +124,7 @@ std::vector<v1::Event> Rank::TakeEvents(absl::Duration job_age) {
 void Rank::AddTo(Window& window) {
   watch_->TakeSamples(number_, window.samples);
   if (vitals_ == windowed_vitals_) return;
+  AddSitesTo(window, vitals_[kTime] - windowed_vitals_[kTime]);
   window.vitals[{0, number_}] = vitals_.Since(std::exchange(windowed_vitals_, vitals_));
   const std::vector<size_t>& positions = reader_->headline_rows();
   windowed_rows_.resize(positions.size());
@@ -126,6 +134,37 @@ void Rank::AddTo(Window& window) {
     Figures change = figures.Since(std::exchange(windowed_rows_[i], figures));
     for (Metric metric : kCallMetrics) change[metric] = 0;
     window.rows[key].Merge(Spreads::Of(number_, change));
+  }
+}
+
+// The main loop is among the sites that are called again and again, and around which most time
+// passes. They are sent even when they were not called, so that time adds up over coarser steps.
+void Rank::AddSitesTo(Window& window, uint64_t time) {
+  constexpr size_t kMostSites = 32;
+  constexpr uint64_t kLeastCalls = 3;
+  struct Offer {
+    uint64_t busy_time;
+    Key key;
+    std::array<uint64_t, 3> change;
+  };
+  std::vector<Offer> offers;
+  for (size_t position : reader_->site_rows()) {
+    const auto& [key, figures] = reader_->profile().rows()[position];
+    const std::array now = {figures[kCalls], figures[kTime], figures[kLeadTime]};
+    const auto before = std::exchange(windowed_sites_[position], now);
+    if (figures[kCalls] >= kLeastCalls)
+      offers.push_back({figures[kTime] + figures[kLeadTime],
+                        key,
+                        {now[0] - before[0], now[1] - before[1], now[2] - before[2]}});
+  }
+  const auto end = offers.begin() + static_cast<ptrdiff_t>(std::min(offers.size(), kMostSites));
+  std::ranges::nth_element(offers, end, std::greater(), &Offer::busy_time);
+  for (const Offer& offer : std::span(offers.begin(), end)) {
+    Figures& site = window.sites[offer.key];
+    site[kCalls] += offer.change[0];
+    site[kMpiTime] += offer.change[1];
+    site[kLeadTime] += offer.change[2];
+    site[kTime] += time;
   }
 }
 

@@ -45,6 +45,11 @@ class Rank {
   // Fixes its number, and starts reading. Needed for all that follows.
   void Begin(segment::PathSink path_sink);
 
+  int32_t number() const { return number_; }
+  Watch& watch() { return *watch_; }
+  // Since it started; up to date even between reads.
+  uint64_t CpuNanoseconds();
+
   // Reads the segment.
   void Read();
   // Adds what has been read since the last window.
@@ -61,6 +66,7 @@ class Rank {
 
   segment::Clock clock() const { return segment::Clock::Of(header().uses_counter != 0); }
   void DescribeState(v1::Rank& rank);
+  void AddSitesTo(Window& window, uint64_t time);
 
   Process process_;
   MemoryCgroup cgroup_;
@@ -84,6 +90,9 @@ class Rank {
   absl::flat_hash_map<uint64_t, uint64_t> event_counts_;  // By kind and text.
   Figures windowed_vitals_;
   std::vector<Figures> windowed_rows_;  // Beside the reader's headline rows.
+
+  absl::flat_hash_map<size_t, std::array<uint64_t, 3>> windowed_sites_;  // By position.
+  uint64_t cpu_time_ = 0;
 
   uint64_t revision_ = 0;
   Figures snapshot_vitals_;

@@ -18,10 +18,6 @@ using v1::Standing;
 constexpr uint64_t kPollingLoopNanoseconds = 200'000;
 constexpr uint64_t kLongestNapNanoseconds = 1'500'000'000;
 
-bool IsPoll(const segment::Call& call) {
-  return call.role == Role::kProbing || call.role == Role::kTesting;
-}
-
 }  // namespace
 
 std::optional<Standing> Watch::Look(uint64_t now) {
@@ -34,7 +30,7 @@ std::optional<Standing> Watch::Look(uint64_t now) {
   int blocked = 0;
   for (const auto& [offset, known] : threads_) {
     if (!known.sites.empty()) last_change = std::max<uint64_t>(last_change, known.thread->since);
-    if (const segment::Call* call = CallOf(known); call != nullptr && !IsPoll(*call)) ++blocked;
+    if (const segment::Call* call = CallOf(known); call != nullptr && !call->is_poll()) ++blocked;
   }
   // While counting is paused, nothing shows whether it advances.
   const bool is_hidden = header.is_paused || header.phase != segment::Phase::kInitialized;
@@ -69,7 +65,7 @@ void Watch::NotePolls(uint64_t polls, uint64_t cpu_time, uint64_t now) {
   for (auto& [offset, known] : threads_) {
     for (Site& site : known.sites) {
       const uint64_t calls = site.call->calls.Read();
-      site.is_busy = std::exchange(site.calls_seen, calls) != calls && IsPoll(*site.call);
+      site.is_busy = std::exchange(site.calls_seen, calls) != calls && site.call->is_poll();
     }
   }
 }
@@ -84,7 +80,8 @@ void Watch::Describe(Standing& standing) const {
     for (const Site& site : known.sites) {
       if (is_polling_ && site.is_busy) own.push_back(site.call);
     }
-    if (const segment::Call* call = CallOf(known); call != nullptr && !IsPoll(*call)) own = {call};
+    if (const segment::Call* call = CallOf(known); call != nullptr && !call->is_poll())
+      own = {call};
     users += known.sites.empty() ? 0 : 1;
     const bool is_main = offset == view_.header().main_thread;
     if (chosen == nullptr || std::pair(!own.empty(), is_main) > std::pair(!calls.empty(), false)) {
@@ -102,7 +99,7 @@ void Watch::Describe(Standing& standing) const {
   const Waits waits(view_);
   waits.AddMemberships(standing);
 
-  const Process::State state = process_.ReadState();
+  const Process::State state = process_.ReadState(process_.pid());
   if (state.is_stopped) return standing.set_activity(Standing::STOPPED);
   if (call == nullptr) {
     standing.set_system_call(state.system_call);
@@ -110,7 +107,7 @@ void Watch::Describe(Standing& standing) const {
   }
   standing.set_visits(call->calls.Read());
   standing.set_activity(call->role == Role::kFinalize ? Standing::FINALIZING
-                        : IsPoll(*call)               ? Standing::POLLING
+                        : call->is_poll()             ? Standing::POLLING
                                                       : Standing::BLOCKED);
   for (const segment::Call* each : calls) waits.Add(*each, *chosen->thread, standing);
 }
@@ -119,6 +116,13 @@ v1::Place Watch::MainPlace() {
   Discover();
   const auto main = threads_.find(view_.header().main_thread);
   return main == threads_.end() ? v1::Place() : PlaceOf(main->second, CallOf(main->second));
+}
+
+v1::Place Watch::LastCall() {
+  Discover();
+  const auto main = threads_.find(view_.header().main_thread);
+  return main == threads_.end() ? v1::Place()
+                                : PlaceOf(main->second, CallAt(main->second.thread->last_call));
 }
 
 void Watch::TakeSamples(int32_t rank, Summary& samples) {
@@ -155,15 +159,14 @@ Watch::Tally Watch::Count() const {
   Tally tally;
   for (const auto& [offset, known] : threads_) {
     for (const Site& site : known.sites) {
-      (IsPoll(*site.call) ? tally.polls : tally.steps) += site.call->calls.Read();
+      (site.call->is_poll() ? tally.polls : tally.steps) += site.call->calls.Read();
       tally.steps += site.call->received_messages.Read();
     }
   }
   return tally;
 }
 
-const segment::Call* Watch::CallOf(const KnownThread& known) const {
-  const uintptr_t address = known.thread->call;
+const segment::Call* Watch::CallAt(uintptr_t address) const {
   return address == 0 ? nullptr
                       : view_.At<segment::Call>(
                             static_cast<segment::Offset>(address - view_.header().address));

@@ -24,6 +24,8 @@ class Watch {
 
   // Where the thread that initialised MPI is, or was when it died.
   v1::Place MainPlace();
+  // The same, with the last call that it came back from.
+  v1::Place LastCall();
 
   // Adds the collectives that it has timed since the last call. See v1::Window.
   void TakeSamples(int32_t rank, Summary& samples);
@@ -50,7 +52,8 @@ class Watch {
   void Discover();
   Tally Count() const;
   void NotePolls(uint64_t polls, uint64_t cpu_time, uint64_t now);
-  const segment::Call* CallOf(const KnownThread& known) const;
+  const segment::Call* CallAt(uintptr_t address) const;
+  const segment::Call* CallOf(const KnownThread& known) const { return CallAt(known.thread->call); }
   v1::Place PlaceOf(const KnownThread& known, const segment::Call* call) const;
   void Describe(v1::Standing& standing) const;
 

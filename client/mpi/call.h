@@ -178,6 +178,7 @@ class Call::Timer {
       recorder_.charged = &recorder_.unread_communicator;  // As the outer call left it.
       return;
     }
+    recorder_.last_call = reinterpret_cast<uintptr_t>(&record_);
     recorder_.call.store(0, std::memory_order_release);
     const uint64_t ticks = Lap();
     record_.ticks.Add(ticks);

@@ -31,7 +31,7 @@
 
 namespace ranktap::segment {
 
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 inline constexpr uint32_t kBytes = 32 << 20;
 // Everything starts on a cache line of its own, so that threads share none.
 inline constexpr uint32_t kAlignment = 64;
@@ -191,6 +191,8 @@ struct Sends {
 struct Call : Record {
   static constexpr Kind kKind = Kind::kCall;
 
+  bool is_poll() const { return role == Role::kProbing || role == Role::kTesting; }
+
   Counter calls;
   Counter ticks;       // Of the calls that have returned. See Thread.call.
   Counter lead_ticks;  // From the end of the thread's call before.
@@ -258,6 +260,7 @@ struct Thread {
   // takes the ticks, `call`, `since` and `call` again never counts a stretch twice.
   std::atomic<uintptr_t> call{0};
   std::atomic<uint64_t> since{0};
+  Posted<uintptr_t> last_call;  // What `call` was last.
 
   // Each keeps the thread off a hot path. Anyone may set them, after changing what those do not
   // look at, such as the epoch or Header.bell.

@@ -32,6 +32,9 @@ class Reader {
   // The positions of the rows that windows carry: the whole run's regions, functions and values.
   const std::vector<size_t>& headline_rows() const { return sheet_.headline_rows; }
 
+  // The positions of the whole run's sites, less those of polls.
+  const std::set<size_t>& site_rows() const { return sheet_.site_rows; }
+
   // The latest of any thread, or null.
   const Value* progress() const { return progress_; }
   // Those that are new since the last call.

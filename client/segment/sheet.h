@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,7 @@ struct Sheet {
   Profile profile;
   Figures vitals;  // The main thread's times, and every thread's traffic.
   std::vector<size_t> headline_rows;
+  std::set<size_t> site_rows;  // Of the whole run, less those of polls.
 };
 
 }  // namespace ranktap::segment

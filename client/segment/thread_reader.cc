@@ -116,6 +116,7 @@ bool ThreadReader::AddCall(const Source& region, Source& source) {
         sheet_.Declare(everywhere, PathKind::kSite, module, module, call->module_offset));
     source.rows.push_back(sheet_.Place({everywhere}, scope == 0));
     source.rows.push_back(sheet_.Place({source.paths.back()}));
+    if (scope == 0 && !call->is_poll()) sheet_.site_rows.insert(source.rows.back());
   }
   for (size_t node : region.open)
     source.rows.push_back(

@@ -35,6 +35,12 @@ void Outbox::Put(Delivery delivery) {
   }
   for (v1::Event& event : *delivery.mutable_events())
     Replace({Delivery::kEventsFieldNumber, event.id()}).add_events()->Swap(&event);
+  for (v1::Stacks& stacks : *delivery.mutable_stacks()) {
+    const Subject subject = {Delivery::kStacksFieldNumber,
+                             Mix(stacks.inspection().id(), stacks.node())};
+    Replace(subject).add_stacks()->Swap(&stacks);
+    answers_[newest_] = subject;
+  }
   if (window_bytes_ > limit_) Coarsen();
 }
 
@@ -55,11 +61,17 @@ Delivery Outbox::After(uint64_t sequence) const {
   return delivery;
 }
 
+void Outbox::ForgetOldestWindow() {
+  const auto oldest = window_sizes_.extract(window_sizes_.begin());
+  window_bytes_ -= oldest.mapped();
+  parts_.erase(oldest.key());
+}
+
 void Outbox::Acknowledge(uint64_t sequence) {
-  while (!window_sizes_.empty() && window_sizes_.begin()->first <= sequence) {
-    const auto oldest = window_sizes_.extract(window_sizes_.begin());
-    window_bytes_ -= oldest.mapped();
-    parts_.erase(oldest.key());
+  while (!window_sizes_.empty() && window_sizes_.begin()->first <= sequence) ForgetOldestWindow();
+  while (!answers_.empty() && answers_.begin()->first <= sequence) {
+    const auto oldest = answers_.extract(answers_.begin());
+    if (parts_.erase(oldest.key()) > 0) sequences_.erase(oldest.mapped());
   }
 }
 
@@ -77,7 +89,7 @@ void Outbox::Coarsen() {
   for (int64_t widest = 2; window_bytes_ > limit_ * 3 / 4; widest *= 2) {
     if (widest > int64_t{1} << 32) {
       // Nothing more can merge. The totals are in the snapshots too.
-      while (window_bytes_ > limit_ * 3 / 4) Acknowledge(window_sizes_.begin()->first);
+      while (window_bytes_ > limit_ * 3 / 4) ForgetOldestWindow();
       return;
     }
     absl::flat_hash_map<std::vector<uint64_t>, uint64_t> previous;  // A sequence, by nodes.

@@ -13,9 +13,9 @@ namespace ranktap {
 // What a sender has to say about one job, in the order in which it was put.
 //
 // Reading from sequence zero tells a collector that knows nothing all that still holds: the job,
-// every path and event, the latest snapshot of each rank, and the windows that nobody has
-// acknowledged. Only windows pile up. Past a limit the old ones merge into coarser ones, so detail
-// is given up before any total.
+// every path and event, the latest snapshot of each rank, and the windows and stacks that nobody
+// has acknowledged. Only windows pile up. Past a limit the old ones merge into coarser ones, so
+// detail is given up before any total.
 class Outbox {
  public:
   explicit Outbox(size_t window_bytes_limit = 4 << 20) : limit_(window_bytes_limit) {}
@@ -26,7 +26,7 @@ class Outbox {
   // The parts after `sequence`, up to about 1 MiB. Its own sequence says how far it reaches.
   v1::Delivery After(uint64_t sequence) const;
 
-  // Forgets the windows up to `sequence`.
+  // Forgets the windows and stacks up to `sequence`.
   void Acknowledge(uint64_t sequence);
 
   // The sequence of the last part put.
@@ -37,6 +37,7 @@ class Outbox {
   using Subject = std::pair<int, uint64_t>;
 
   v1::Delivery& Replace(Subject subject);
+  void ForgetOldestWindow();
   void Coarsen();
 
   const size_t limit_;
@@ -46,6 +47,7 @@ class Outbox {
   absl::flat_hash_map<Subject, uint64_t> sequences_;
   std::map<uint64_t, size_t> window_sizes_;  // By sequence.
   size_t window_bytes_ = 0;
+  std::map<uint64_t, Subject> answers_;  // The stacks, by sequence.
 };
 
 }  // namespace ranktap

@@ -118,7 +118,7 @@ std::string WhereTheyDiffer(const Case& known, int heavy, int usual) {
   return absl::StrCat(
       ", above all in the code before ",
       ValidUtf8(store::PathOf(known.paths, store::PathOf(known.paths, site).parent()).name()),
-      AtSite(known, site));
+      AtSite(known.paths, site));
 }
 
 // The start of the steps, up to the latest, in which the rank has been well above the mean.

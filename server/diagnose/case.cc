@@ -41,14 +41,14 @@ const char* Verb(const std::vector<int>& ranks, const char* one, const char* sev
   return ranks.size() == 1 ? one : several;
 }
 
-std::string AtSite(const Case& known, uint64_t site) {
-  const v1::Path& path = store::PathOf(known.paths, site);
+std::string AtSite(const store::Paths& paths, uint64_t site) {
+  const v1::Path& path = store::PathOf(paths, site);
   return path.has_source() ? " at " + ValidUtf8(PlaceOf(path.source(), path.name())) : "";
 }
 
 std::string Where(const Case& known, const v1::Place& place) {
   if (!place.function().empty())
-    return absl::StrCat(" in ", place.function(), AtSite(known, place.site()));
+    return absl::StrCat(" in ", place.function(), AtSite(known.paths, place.site()));
   return place.region().empty() ? "" : " in " + place.region();
 }
 

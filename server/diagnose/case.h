@@ -9,6 +9,7 @@
 
 #include "core/window.h"
 #include "ranktap/v1/ingest.pb.h"
+#include "server/store/history.h"
 #include "server/store/snapshots.h"
 
 namespace ranktap::diagnose {
@@ -20,11 +21,7 @@ struct Node {
   int64_t silent_ns = 0;  // For how much longer than the most recent node.
 };
 
-// A stretch of the job's history.
-struct Step {
-  int64_t begin_ns = 0;
-  Window window;
-};
+using store::Step;
 
 struct Case {
   v1::Job job;                  // Assessed.
@@ -52,7 +49,7 @@ std::string Who(const Case& known, std::vector<int> ranks, bool with_node = fals
 // The first for one rank, and the second for several.
 const char* Verb(const std::vector<int>& ranks, const char* one, const char* several);
 // " at cg.f90:88 solve", or empty.
-std::string AtSite(const Case& known, uint64_t site);
+std::string AtSite(const store::Paths& paths, uint64_t site);
 // " in MPI_Allreduce at cg.f90:88 solve", " in step/solve", or empty.
 std::string Where(const Case& known, const v1::Place& place);
 // "step/solve".

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "core/table.h"
 #include "server/store/tables.h"
 
@@ -7,6 +9,8 @@ namespace ranktap::diagnose {
 
 // After new data for the job is in the store: gathers a Case, runs the rules that are due, and
 // brings the job and its diagnosis up to date. `samples` are those of the new windows.
-void Examine(store::Tables& tables, bool ranks_changed, const Summary& samples, v1::Job& job);
+// Returns what the job's agents should be told.
+std::vector<v1::Command> Examine(store::Tables& tables, bool ranks_changed, const Summary& samples,
+                                 v1::Job& job);
 
 }  // namespace ranktap::diagnose

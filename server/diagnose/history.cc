@@ -26,15 +26,11 @@ bool Continues(const Finding& now, const Finding& before) {
   return before.end_ns() == 0 && (sort == Sort::kCrash || Overlap(now, before));
 }
 
-bool IsHang(const Finding& finding) {
-  return SortOf(finding.kind()) == Sort::kStuck && finding.kind() != Finding::LONG_PHASE;
-}
-
 }  // namespace
 
 Sort SortOf(Finding::Kind kind) {
   if (kind == Finding::CRASH) return Sort::kCrash;
-  return kind <= Finding::MISMATCH || kind == Finding::LONG_PHASE ? Sort::kStuck : Sort::kSlow;
+  return IsHang(kind) || kind == Finding::LONG_PHASE ? Sort::kStuck : Sort::kSlow;
 }
 
 void Record(Sort sort, Findings current, int64_t now_ns, v1::Diagnosis& diagnosis) {
@@ -49,6 +45,7 @@ void Record(Sort sort, Findings current, int64_t now_ns, v1::Diagnosis& diagnosi
       continue;
     }
     now->set_id(before.id());
+    if (now->inspection() == 0) now->set_inspection(before.inspection());
     if (sort != Sort::kCrash) now->set_begin_ns(std::min(now->begin_ns(), before.begin_ns()));
     before = std::move(*now);
     current.erase(now);
@@ -62,7 +59,7 @@ Findings Ranked(const v1::Diagnosis& diagnosis) {
   Findings findings(diagnosis.findings().begin(), diagnosis.findings().end());
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     const bool is_crash_of_its_own = finding.kind() == Finding::CRASH && !finding.ranks().empty();
-    return std::tuple(finding.end_ns() != 0, !is_crash_of_its_own, !IsHang(finding),
+    return std::tuple(finding.end_ns() != 0, !is_crash_of_its_own, !IsHang(finding.kind()),
                       finding.kind() != Finding::CRASH, -finding.cost_ns());
   });
   return findings;
@@ -70,7 +67,7 @@ Findings Ranked(const v1::Diagnosis& diagnosis) {
 
 const Finding* OpenHang(const v1::Diagnosis& diagnosis) {
   const auto open = std::ranges::find_if(diagnosis.findings(), [](const Finding& finding) {
-    return IsHang(finding) && finding.end_ns() == 0;
+    return IsHang(finding.kind()) && finding.end_ns() == 0;
   });
   return open == diagnosis.findings().end() ? nullptr : &*open;
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "core/finding.h"
 #include "server/diagnose/case.h"
 
 namespace ranktap::diagnose {

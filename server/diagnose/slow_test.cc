@@ -138,12 +138,15 @@ TEST(Slow, RanksThatTakeTurnsAreFoundBySamplesThatComeInParts) {
 TEST(Slow, ASlowdownSaysSinceWhenAndInWhat) {
   MadeUpJob job = Lived(1, 1, 30, [](int, int) { return Working(5, 10); });
   const uint64_t reduce = Declare(job, 0, v1::KIND_FUNCTION, "MPI_Allreduce");
+  const uint64_t site = Declare(job, reduce, v1::KIND_SITE, "app");
   const uint64_t root = Declare(job, 0, v1::KIND_REGION, "");
   for (Step& step : job.history) {
     const bool is_slow = step.begin_ns >= 200 * kSecondNs;
     Figures calls = Working(0, is_slow ? 6 : 2);
     calls[kCalls] = is_slow ? 50 : 100;
     step.window.rows[{reduce}] = Spreads::Of(0, calls);
+    step.window.sites[{site}] = calls;
+    step.window.sites[{site}][kTime] = 10 * kSecondNs;
     Figures whole = Working(is_slow ? 4 : 8, 10);
     whole[kSelfTime] = whole[kTime];
     step.window.rows[{root}] = Spreads::Of(0, whole);

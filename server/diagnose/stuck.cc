@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "core/rank_list.h"
 #include "core/text.h"
+#include "server/diagnose/insight.h"
 #include "server/diagnose/mismatch.h"
 #include "server/diagnose/wait_graph.h"
 
@@ -146,24 +147,27 @@ class Inquiry {
 
   void AddStall(const Ranks& culprits, const Ranks& held_up) {
     const Standing& typical = scene_.standing(Grouped(culprits)[0][0]);
+    const Whereabouts whereabouts = Whereabouts::Of(known_, typical.rank());
     const char* advice = typical.activity() == Standing::STOPPED
                              ? "Resume it with SIGCONT, or detach the debugger that holds it."
                          : typical.activity() == Standing::SLEEPING
                              ? "Look at what it waits for outside MPI: a lock, a thread, a child, "
                                "input, or a file system."
                              : "If no phase should take this long, look for a loop that cannot "
-                               "end, such as one that tests a NaN; `gdb -p PID` on its node shows "
-                               "the line. If it should, raise --stall-after.";
+                               "end, such as one that tests a NaN; `ranktap sample` shows all of "
+                               "it. If it should, raise --stall-after.";
     Finding& finding = findings_.emplace_back(MakeFinding(
         Finding::STALL, culprits,
         absl::StrCat(Who(known_, culprits, true), Verb(culprits, " has been ", " have been "),
-                     Doing(typical), " for ", FormatTime(LongestIdle(culprits)), "; ",
+                     Doing(typical), " for ", FormatTime(LongestIdle(culprits)),
+                     whereabouts.line.empty() ? "" : ", at ", whereabouts.line, "; ",
                      Who(known_, held_up), Verb(held_up, " waits", " wait"),
                      Verb(culprits, " for it", " for them"), WhereMost(held_up)),
         advice));
     int64_t stuck_ns = LongestIdle(held_up);
     for (int rank : culprits) stuck_ns = std::min(stuck_ns, scene_.standing(rank).io_idle_ns());
     finding.set_stuck_ns(stuck_ns);
+    finding.mutable_evidence()->Add(whereabouts.evidence.begin(), whereabouts.evidence.end());
     if (const v1::Rank* first = FindRank(known_, culprits[0]))
       finding.add_evidence(absl::StrCat("rank ", first->rank(), " is process ", first->pid(),
                                         " on ", first->node()));
@@ -197,6 +201,9 @@ class Inquiry {
                      Verb(Grouped(absent)[0], " is ", " are "),
                      absl::StripSuffix(Doing(scene_.standing(Grouped(absent)[0][0])), ",")),
         "Nothing, unless no phase should take this long.");
+    const Whereabouts whereabouts = Whereabouts::Of(known_, Grouped(absent)[0][0]);
+    findings_.back().mutable_evidence()->Add(whereabouts.evidence.begin(),
+                                             whereabouts.evidence.end());
   }
 
   void AddUnknown(const Ranks& waiting) {

@@ -6,12 +6,12 @@
 #include <numeric>
 #include <span>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/clock.h"
 #include "core/codec.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "server/diagnose/pulse.h"
 #include "server/diagnose/slow.h"
 
 namespace ranktap::diagnose {
@@ -45,13 +45,8 @@ struct Pulse {
   std::vector<double> rates;  // Per rank and second, in each step.
 };
 
-bool IsPoll(const std::string& function) {
-  return absl::StrContains(function, "_Test") || absl::StrContains(function, "probe") ||
-         absl::StrContains(function, "get_status");
-}
-
-// Its own word on its progress; or else the region or function that it spends most time in, among
-// those that it calls in every step.
+// Its own word on its progress; or else the site that marks its main loop; or else the region that
+// it spends most time in, among those that it enters in every step.
 std::optional<Pulse> PulseOf(const Case& known, Steps steps) {
   const auto is_in_all = [&](uint64_t path) {
     return std::ranges::all_of(steps, [&](const Step& step) {
@@ -69,12 +64,18 @@ std::optional<Pulse> PulseOf(const Case& known, Steps steps) {
     pulse.rates.insert(pulse.rates.begin(), pulse.rates.front());
     return pulse;
   }
+  const std::vector<LoopSite> sites = LoopSites(known.history, known.paths);
+  if (const LoopSite* site = MainLoop(sites, known.job)) {
+    Pulse pulse{"calls of " + site->name};
+    for (const Step& step : steps) {
+      const Figures* calls = step.window.sites.Find({site->id});
+      pulse.rates.push_back(calls == nullptr ? 0 : CallsPerSecond(*calls));
+    }
+    return pulse;
+  }
   std::pair<double, uint64_t> best;
   for (const auto& [key, spreads] : steps.front().window.rows.rows()) {
-    const v1::Path& path = store::PathOf(known.paths, key.path);
-    const bool counts_steps = path.kind() == v1::KIND_REGION ||
-                              (path.kind() == v1::KIND_FUNCTION && !IsPoll(path.name()));
-    if (counts_steps && is_in_all(key.path))
+    if (store::PathOf(known.paths, key.path).kind() == v1::KIND_REGION && is_in_all(key.path))
       best = std::max(best, {Sum(steps, key.path, kTime), key.path});
   }
   if (best.second == 0) return std::nullopt;

@@ -7,6 +7,7 @@
 #include "core/clock.h"
 #include "core/codec.h"
 #include "core/column.h"
+#include "core/finding.h"
 #include "core/text.h"
 #include "server/store/snapshots.h"
 
@@ -248,7 +249,7 @@ Record EventRecord(const v1::Event& event) {
 Record FindingRecord(const v1::Finding& finding) {
   return {
       {"id", finding.id()},
-      {"kind", absl::AsciiStrToLower(v1::Finding::Kind_Name(finding.kind()))},
+      {"kind", KindOf(finding)},
       {"ranks", std::vector<int>(finding.ranks().begin(), finding.ranks().end())},
       {"text", finding.text()},
       {"evidence", std::vector<std::string>(finding.evidence().begin(), finding.evidence().end())},

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/channel.h"
+#include "core/json.h"
 #include "core/status.h"
 #include "core/text.h"
 
@@ -28,12 +29,6 @@ constexpr int kHttpStatuses[] = {200, 499, 500, 400, 504, 404, 409, 403, 429,
 std::unique_ptr<pb::Message> NewMessage(const pb::Descriptor* type) {
   return std::unique_ptr<pb::Message>(
       pb::MessageFactory::generated_factory()->GetPrototype(type)->New());
-}
-
-std::string JsonOf(const pb::Message& message) {
-  std::string json;
-  pb::util::MessageToJsonString(message, &json);
-  return json;
 }
 
 absl::Status Parse(const std::string& body, bool is_json, pb::Message& message) {

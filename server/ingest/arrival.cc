@@ -33,7 +33,9 @@ absl::Status Sender::Check(const v1::Delivery& delivery) {
   for (const v1::Heartbeat& heartbeat : delivery.heartbeats()) {
     for (const v1::Standing& standing : heartbeat.standings())
       RETURN_IF_ERROR(CheckRank(standing.rank()));
+    RETURN_IF_ERROR(CheckStacks(heartbeat.stacks()));
   }
+  for (const v1::Stacks& stacks : delivery.stacks()) RETURN_IF_ERROR(CheckStacks(stacks));
   for (const v1::Event& event : delivery.events()) RETURN_IF_ERROR(CheckRank(event.rank()));
   for (const v1::Window& window : delivery.windows()) RETURN_IF_ERROR(CheckWindow(window));
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
@@ -74,7 +76,23 @@ absl::Status Sender::CheckWindow(const v1::Window& window) const {
   for (int64_t rank : window.vitals().indexes()) RETURN_IF_ERROR(CheckRank(rank));
   RETURN_IF_ERROR(Validate(window.rows()));
   RETURN_IF_ERROR(Validate(window.samples()));
+  RETURN_IF_ERROR(Validate(window.sites()));
   return Validate(window.vitals());
+}
+
+absl::Status Sender::CheckStacks(const v1::Stacks& stacks) const {
+  for (int rank : stacks.ranks()) RETURN_IF_ERROR(CheckRank(rank));
+  for (const v1::Stacks::Stack& stack : stacks.stacks()) {
+    for (int rank : stack.ranks()) RETURN_IF_ERROR(CheckRank(rank));
+    RETURN_IF_ERROR(Require(
+        !stack.frames().empty() && stack.frames_size() <= 256 &&
+            *absl::c_max_element(stack.frames()) < static_cast<uint32_t>(stacks.frames_size()),
+        "stacks: each needs 1 to 256 of the frames given"));
+    RETURN_IF_ERROR(Require(
+        stack.counts_size() == stack.ranks_size() && stack.time_ns_size() == stack.ranks_size(),
+        "stacks: each rank needs a count and a time"));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace ranktap::ingest

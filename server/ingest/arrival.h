@@ -25,6 +25,7 @@ class Sender {
   absl::Status CheckJob(const v1::Job& job);
   absl::Status CheckRank(int64_t rank) const;
   absl::Status CheckWindow(const v1::Window& window) const;
+  absl::Status CheckStacks(const v1::Stacks& stacks) const;
 
   v1::Job job_;
 };

@@ -33,6 +33,10 @@ void Batch::Add(Arrival& arrival) {
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
     changes.needs_assessing |= tables_.PutSnapshot(arrival.job, snapshot);
   }
+  for (const v1::Stacks& stacks : delivery.stacks()) {
+    tables_.PutStacks(arrival.job, stacks);
+    changes.needs_assessing |= changes.job.state() == v1::Job::FINISHED;
+  }
   google::protobuf::RepeatedPtrField<v1::Window> counted;
   for (v1::Window& window : *delivery.mutable_windows()) {
     if (Count(window, changes)) counted.Add(std::move(window));
@@ -40,12 +44,16 @@ void Batch::Add(Arrival& arrival) {
   delivery.mutable_windows()->Swap(&counted);
 }
 
-void Batch::Finish() {
+Batch::Commands Batch::Finish() {
+  Commands commands;
   for (auto& [id, changes] : jobs_) {
     StoreWindows(id, std::move(changes.windows));
-    diagnose::Examine(tables_, changes.needs_assessing, changes.samples, changes.job);
+    for (v1::Command& command :
+         diagnose::Examine(tables_, changes.needs_assessing, changes.samples, changes.job))
+      commands.emplace_back(id, std::move(command));
     tables_.PutJob(changes.job);
   }
+  return commands;
 }
 
 Batch::Changes& Batch::ChangesOf(const Arrival& arrival) {

@@ -18,8 +18,9 @@ class Batch {
 
   // Takes out of the arrival the windows that it does not count.
   void Add(Arrival& arrival);
-  // Must be called last.
-  void Finish();
+  // Must be called last. Returns what the jobs' agents should be told, by job.
+  using Commands = std::vector<std::pair<std::string, v1::Command>>;
+  Commands Finish();
 
  private:
   struct Changes {

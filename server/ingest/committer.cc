@@ -7,8 +7,8 @@
 
 namespace ranktap::ingest {
 
-Committer::Committer(store::Store& store, Observer observer)
-    : store_(store), observer_(std::move(observer)) {
+Committer::Committer(store::Store& store, Hub& hub, Observer observer)
+    : store_(store), hub_(hub), observer_(std::move(observer)) {
   thread_ = std::thread([this] {
     for (Lot lot = AwaitLot(); !lot.waiting.empty(); lot = AwaitLot()) CommitLot(std::move(lot));
   });
@@ -46,13 +46,22 @@ Committer::Lot Committer::AwaitLot() {
 }
 
 void Committer::CommitLot(Lot lot) {
+  Batch::Commands commands;
   const absl::Status status = store_.Transact([&](store::Tables& tables) {
     Batch batch(tables);
     for (Arrival& arrival : lot.arrivals) batch.Add(arrival);
-    batch.Finish();
+    commands = batch.Finish();
     return absl::OkStatus();
   });
-  if (status.ok()) observer_(lot.arrivals);
+  if (status.ok()) {
+    observer_(lot.arrivals);
+    for (const Arrival& arrival : lot.arrivals) {
+      for (const v1::Window& window : arrival.delivery.windows()) {
+        if (window.by_tree()) hub_.Confirm(arrival.job, window);
+      }
+    }
+    for (const auto& [job, command] : commands) hub_.Command(job, command);
+  }
   for (const Done& done : lot.waiting) done(status);
 }
 

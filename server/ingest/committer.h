@@ -7,6 +7,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "server/ingest/arrival.h"
+#include "server/ingest/hub.h"
 #include "server/store/store.h"
 
 namespace ranktap::ingest {
@@ -19,7 +20,9 @@ class Committer {
   using Observer = std::function<void(std::span<const Arrival>)>;
   using Done = std::function<void(const absl::Status&)>;
 
-  Committer(store::Store& store, Observer observer);
+  // What a commit means for agents goes to `hub`.
+  Committer(
+      store::Store& store, Hub& hub, Observer observer = [](auto /*arrivals*/) {});
   // Commits what has been submitted.
   ~Committer();
 
@@ -39,6 +42,7 @@ class Committer {
   void CommitLot(Lot lot);
 
   store::Store& store_;
+  Hub& hub_;
   const Observer observer_;
   absl::Mutex mutex_;
   Lot next_ ABSL_GUARDED_BY(mutex_);

@@ -8,23 +8,6 @@
 #include "server/query/queries.h"
 
 namespace ranktap::query {
-namespace {
-
-// For a list that is made whole for each page. A page's token is the place of its first item.
-template <class Response, class Item>
-absl::StatusOr<Response> PageOf(std::vector<Item> items, int size, const std::string& token,
-                                Item* (Response::*add)()) {
-  size_t first = 0;
-  if (!token.empty() && !absl::SimpleAtoi(token, &first)) return BadPageToken();
-  Response response;
-  for (size_t i = first; i < items.size() && i - first < static_cast<size_t>(size); ++i)
-    *(response.*add)() = std::move(items[i]);
-  if (first < items.size() && items.size() - first > static_cast<size_t>(size))
-    response.set_next_page_token(absl::StrCat(first + size));
-  return response;
-}
-
-}  // namespace
 
 absl::StatusOr<std::vector<v1::Finding>> FindingsOf(store::Store& store, const v1::Job& job) {
   return store.Read([&](store::Tables& tables) -> absl::StatusOr<std::vector<v1::Finding>> {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
@@ -18,6 +19,20 @@ inline absl::StatusOr<int> SizeAsked(const char* field, int asked, int usual, in
 
 inline absl::Status BadPageToken() {
   return absl::InvalidArgumentError("page_token: not one that this list gave");
+}
+
+// For a list that is made whole for each page. A page's token is the place of its first item.
+template <class Response, class Item>
+absl::StatusOr<Response> PageOf(std::vector<Item> items, int size, const std::string& token,
+                                Item* (Response::*add)()) {
+  size_t first = 0;
+  if (!token.empty() && !absl::SimpleAtoi(token, &first)) return BadPageToken();
+  Response response;
+  for (size_t i = first; i < items.size() && i - first < static_cast<size_t>(size); ++i)
+    *(response.*add)() = std::move(items[i]);
+  if (first < items.size() && items.size() - first > static_cast<size_t>(size))
+    response.set_next_page_token(absl::StrCat(first + size));
+  return response;
 }
 
 }  // namespace ranktap::query

@@ -1,29 +1,24 @@
-#include "server/query/move.h"
+
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "core/clock.h"
 #include "core/status.h"
 #include "server/diagnose/assess.h"
+#include "server/query/commands.h"
 #include "server/query/queries.h"
 
 namespace ranktap::query {
 
-absl::StatusOr<v1::Job> Move(store::Store& store, ingest::Hub& hub,
-                             const v1::MoveJobRequest& request) {
+absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::Hub& hub,
+                                const v1::MoveJobRequest& request) {
   if (request.to().token().empty() || request.to().certificate().empty()) {
     return absl::InvalidArgumentError("to: give the whole of the other collector's card");
   }
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
-  if (job.state() != v1::Job::RUNNING)
-    return absl::FailedPreconditionError(absl::StrCat("job ", job.id(), " is not running here"));
   v1::Command command;
   *command.mutable_move_to() = request.to();
-  if (!hub.Command(job.id(), command)) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "job ", job.id(),
-        " reaches this collector only through journals, so it cannot be told anything"));
-  }
+  RETURN_IF_ERROR(Tell(hub, job, command));
   for (const absl::Time deadline = SteadyNow() + absl::Seconds(10); hub.HasLines(job.id());
        absl::SleepFor(absl::Milliseconds(20))) {
     if (SteadyNow() > deadline)

@@ -30,6 +30,12 @@ absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTraffic
 absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
                                          const v1::GetTimelineRequest& request);
 
+absl::StatusOr<v1::Pulse> GetPulse(store::Store& store, const v1::GetPulseRequest& request);
+absl::StatusOr<v1::ListInspectionsResponse> ListInspections(
+    store::Store& store, const v1::ListInspectionsRequest& request);
+absl::StatusOr<v1::CallTree> GetCallTree(store::Store& store,
+                                         const v1::GetCallTreeRequest& request);
+
 // All pages of two of them, as one.
 absl::StatusOr<std::vector<v1::Finding>> FindingsOf(store::Store& store, const v1::Job& job);
 absl::StatusOr<std::vector<v1::ListEfficienciesResponse::Region>> EfficienciesOf(

@@ -1,8 +1,9 @@
-#include "server/query/refresh.h"
+
 
 #include "absl/time/clock.h"
 #include "core/clock.h"
 #include "core/status.h"
+#include "server/query/commands.h"
 #include "server/query/queries.h"
 
 namespace ranktap::query {
@@ -23,8 +24,9 @@ absl::StatusOr<ReadTimes> ReadTimesOf(store::Store& store, const v1::Job& job) {
 
 }  // namespace
 
-absl::StatusOr<v1::Job> Refresh(store::Store& store, ingest::Hub& hub, const std::string& name) {
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, name));
+absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::Hub& hub,
+                                   const v1::RefreshJobRequest& request) {
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   ASSIGN_OR_RETURN(ReadTimes stale, ReadTimesOf(store, job));
   v1::Command command;
   command.set_take_snapshots(true);

@@ -6,9 +6,8 @@
 #include "core/status.h"
 #include "ranktap/v1/query.grpc.pb.h"
 #include "server/export/formats.h"
-#include "server/query/move.h"
+#include "server/query/commands.h"
 #include "server/query/queries.h"
-#include "server/query/refresh.h"
 
 namespace ranktap::query {
 namespace {
@@ -29,60 +28,31 @@ class QueryService final : public v1::Query::Service {
   QueryService(Gate& gate, store::Store& store, ingest::Hub& hub)
       : gate_(gate), store_(store), hub_(hub) {}
 
-  grpc::Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
-                        v1::ListJobsResponse* response) override {
-    return Answer(gate_, context, response, [&] { return query::ListJobs(store_, *request); });
+// Overrides a method with the function of its name, which gets `...` before the request.
+#define RANKTAP_METHOD(Name, Response, ...)                                                      \
+  grpc::Status Name(ServerContext* context, const v1::Name##Request* request,                    \
+                    v1::Response* response) override {                                           \
+    return Answer(gate_, context, response, [&] { return query::Name(__VA_ARGS__, *request); }); \
   }
+  RANKTAP_METHOD(ListJobs, ListJobsResponse, store_)
+  RANKTAP_METHOD(ListRanks, ListRanksResponse, store_)
+  RANKTAP_METHOD(ListRows, ListRowsResponse, store_)
+  RANKTAP_METHOD(GetTraffic, Traffic, store_)
+  RANKTAP_METHOD(GetTimeline, Timeline, store_)
+  RANKTAP_METHOD(GetPulse, Pulse, store_)
+  RANKTAP_METHOD(ListEvents, ListEventsResponse, store_)
+  RANKTAP_METHOD(ListFindings, ListFindingsResponse, store_)
+  RANKTAP_METHOD(ListEfficiencies, ListEfficienciesResponse, store_)
+  RANKTAP_METHOD(ListInspections, ListInspectionsResponse, store_)
+  RANKTAP_METHOD(GetCallTree, CallTree, store_)
+  RANKTAP_METHOD(RefreshJob, Job, store_, hub_)
+  RANKTAP_METHOD(InspectJob, Inspection, store_, hub_)
+  RANKTAP_METHOD(MoveJob, Job, store_, hub_)
+#undef RANKTAP_METHOD
 
   grpc::Status GetJob(ServerContext* context, const v1::GetJobRequest* request,
                       v1::Job* response) override {
     return Answer(gate_, context, response, [&] { return query::GetJob(store_, request->job()); });
-  }
-
-  grpc::Status RefreshJob(ServerContext* context, const v1::RefreshJobRequest* request,
-                          v1::Job* response) override {
-    return Answer(gate_, context, response, [&] { return Refresh(store_, hub_, request->job()); });
-  }
-
-  grpc::Status ListRanks(ServerContext* context, const v1::ListRanksRequest* request,
-                         v1::ListRanksResponse* response) override {
-    return Answer(gate_, context, response, [&] { return query::ListRanks(store_, *request); });
-  }
-
-  grpc::Status ListRows(ServerContext* context, const v1::ListRowsRequest* request,
-                        v1::ListRowsResponse* response) override {
-    return Answer(gate_, context, response, [&] { return query::ListRows(store_, *request); });
-  }
-
-  grpc::Status GetTraffic(ServerContext* context, const v1::GetTrafficRequest* request,
-                          v1::Traffic* response) override {
-    return Answer(gate_, context, response, [&] { return query::GetTraffic(store_, *request); });
-  }
-
-  grpc::Status GetTimeline(ServerContext* context, const v1::GetTimelineRequest* request,
-                           v1::Timeline* response) override {
-    return Answer(gate_, context, response, [&] { return query::GetTimeline(store_, *request); });
-  }
-
-  grpc::Status ListEvents(ServerContext* context, const v1::ListEventsRequest* request,
-                          v1::ListEventsResponse* response) override {
-    return Answer(gate_, context, response, [&] { return query::ListEvents(store_, *request); });
-  }
-
-  grpc::Status ListFindings(ServerContext* context, const v1::ListFindingsRequest* request,
-                            v1::ListFindingsResponse* response) override {
-    return Answer(gate_, context, response, [&] { return query::ListFindings(store_, *request); });
-  }
-
-  grpc::Status ListEfficiencies(ServerContext* context, const v1::ListEfficienciesRequest* request,
-                                v1::ListEfficienciesResponse* response) override {
-    return Answer(gate_, context, response,
-                  [&] { return query::ListEfficiencies(store_, *request); });
-  }
-
-  grpc::Status MoveJob(ServerContext* context, const v1::MoveJobRequest* request,
-                       v1::Job* response) override {
-    return Answer(gate_, context, response, [&] { return Move(store_, hub_, *request); });
   }
 
   grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,

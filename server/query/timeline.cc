@@ -4,6 +4,7 @@
 #include "core/status.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
+#include "server/store/history.h"
 
 namespace ranktap::query {
 namespace {
@@ -45,32 +46,23 @@ absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
   ASSIGN_OR_RETURN(const int max_bands, SizeAsked("max_bands", request.max_bands(), 64, 256));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
 
-  // Reads the coarsest level whose steps are fine enough, and merges `stride` of them into each.
-  int64_t stride = std::max<int64_t>(CeilingOf(job.periods(), max_steps), 1);
-  int64_t periods_per_step = 1;
-  int level = 0;
-  for (; level + 1 < store::kLevels && (stride >= store::kStepsPerCoarserStep ||
-                                        job.periods() > periods_per_step * store::kStepsKept);
-       ++level) {
-    stride = CeilingOf(stride, store::kStepsPerCoarserStep);
-    periods_per_step *= store::kStepsPerCoarserStep;
-  }
+  const store::Grid grid = store::Grid::Of(job, max_steps);
   std::map<int64_t, Profile> steps;
   RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
-    tables.ForEachWindow(job.id(), level, [&](int64_t step, const v1::Window& window) {
-      steps[step / stride].Merge(DecodeProfile(window.vitals()));
+    store::ForEachWindow(tables, job, grid, [&](int64_t step, const v1::Window& window) {
+      steps[step].Merge(DecodeProfile(window.vitals()));
     });
     return absl::OkStatus();
   }));
 
   v1::Timeline timeline;
-  timeline.set_step_ns(job.period_ns() * periods_per_step * stride);
-  timeline.set_step_count(CeilingOf(job.periods(), periods_per_step * stride));
+  timeline.set_step_ns(job.period_ns() * grid.periods);
+  timeline.set_step_count(grid.end);
   timeline.set_ranks_per_band(static_cast<int>(CeilingOf(job.ranks(), max_bands)));
   const auto bands = static_cast<int>(CeilingOf(job.ranks(), timeline.ranks_per_band()));
   for (const auto& [index, vitals] : steps) {
     v1::Timeline::Step step = StepOf(index, vitals, timeline.ranks_per_band(), bands);
-    if (index < timeline.step_count() && step.ranks() > 0) *timeline.add_steps() = std::move(step);
+    if (step.ranks() > 0) *timeline.add_steps() = std::move(step);
   }
   return timeline;
 }

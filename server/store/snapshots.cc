@@ -26,6 +26,20 @@ absl::Status ForEachProfile(
   }
 }
 
+absl::Status ForEachAnswer(Store& store, const std::string& job, uint64_t inspection,
+                           absl::FunctionRef<absl::Status(const v1::Stacks&)> visit) {
+  for (int64_t next = INT64_MIN;; ++next) {
+    std::vector<v1::Stacks> answers;
+    RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
+      answers = tables.ListStacks(job, inspection, next, 8);
+      return absl::OkStatus();
+    }));
+    for (const v1::Stacks& stacks : answers) RETURN_IF_ERROR(visit(stacks));
+    next = answers.empty() ? INT64_MAX : static_cast<int64_t>(answers.back().node());
+    if (next == INT64_MAX) return absl::OkStatus();
+  }
+}
+
 const v1::Path& PathOf(const Paths& paths, uint64_t id) {
   const auto entry = paths.find(id);
   return entry == paths.end() ? v1::Path::default_instance() : entry->second;

@@ -16,6 +16,10 @@ namespace ranktap::store {
 absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
                             absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit);
 
+// The same for each node's answer to an inspection.
+absl::Status ForEachAnswer(Store& store, const std::string& job, uint64_t inspection,
+                           absl::FunctionRef<absl::Status(const v1::Stacks&)> visit);
+
 // The path with this id, or an empty one.
 const v1::Path& PathOf(const Paths& paths, uint64_t id);
 

@@ -1,13 +1,13 @@
 #include "server/store/store.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/status.h"
 
 namespace ranktap::store {
 namespace {
 
 constexpr int64_t kApplicationId = 0x72746170;  // "rtap"
-constexpr int64_t kVersion = 1;
 
 int64_t Number(Database& database, const char* sql) {
   auto rows = database.Query(sql);
@@ -24,15 +24,18 @@ absl::Status Prepare(Database& database, const std::string& path) {
   RETURN_IF_ERROR(database.TakeStatus());
   if (!is_new && application != kApplicationId)
     return absl::DataLossError(path + ": not a ranktap store");
-  if (version > kVersion) {
+  const std::span<const char* const> migrations = Tables::Migrations();
+  if (version < 0 || version > std::ssize(migrations)) {
     return absl::FailedPreconditionError(absl::StrCat(path, " is a store of version ", version,
                                                       "; use the newer ranktap that wrote it"));
   }
-  if (is_new) {
-    database.Script(absl::StrCat("PRAGMA auto_vacuum = INCREMENTAL; BEGIN;", Tables::Schema(),
+  if (is_new) database.Script("PRAGMA auto_vacuum = INCREMENTAL");
+  if (const size_t done = is_new ? 0 : version; done < migrations.size()) {
+    database.Script(absl::StrCat("BEGIN;", absl::StrJoin(migrations.subspan(done), ""),
                                  "PRAGMA application_id = ", kApplicationId,
-                                 "; PRAGMA user_version = ", kVersion, "; COMMIT")
+                                 "; PRAGMA user_version = ", migrations.size(), "; COMMIT")
                         .c_str());
+    RETURN_IF_ERROR(database.TakeStatus());
   }
   database.Script(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");

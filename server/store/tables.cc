@@ -20,8 +20,8 @@ std::optional<Message> First(Database::Rows&& rows) {
 }  // namespace
 
 // Each `record` is the message of ranktap.v1 that its comment names.
-const char* Tables::Schema() {
-  return R"sql(
+std::span<const char* const> Tables::Migrations() {
+  static constexpr const char* kScripts[] = {R"sql(
     CREATE TABLE jobs (
       id TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, run_id TEXT NOT NULL,
       scheduler_id TEXT NOT NULL, array_task_id TEXT NOT NULL, start_ns INTEGER NOT NULL,
@@ -63,7 +63,20 @@ const char* Tables::Schema() {
       job TEXT NOT NULL, level INTEGER NOT NULL, step INTEGER NOT NULL,
       record BLOB NOT NULL,  -- Window
       PRIMARY KEY (job, level, step));
-  )sql";
+  )sql",
+                                             R"sql(
+    CREATE TABLE inspections (
+      serial INTEGER PRIMARY KEY, job TEXT NOT NULL, id INTEGER NOT NULL,
+      kind INTEGER NOT NULL, cause INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Inspection
+      UNIQUE (job, id));
+    CREATE TABLE stacks (
+      job TEXT NOT NULL, inspection INTEGER NOT NULL, node INTEGER NOT NULL,
+      revision INTEGER NOT NULL, final_ranks INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Stacks
+      PRIMARY KEY (job, inspection, node));
+  )sql"};
+  return kScripts;
 }
 
 std::optional<v1::Job> Tables::GetJob(const std::string& id) {
@@ -197,6 +210,54 @@ void Tables::PutDiagnosis(const std::string& job, const v1::Diagnosis& diagnosis
       job, diagnosis);
 }
 
+void Tables::AddInspection(const std::string& job, const v1::Inspection& inspection) {
+  const int kind = inspection.kind();
+  const int cause = inspection.cause();
+  if (database_.Execute(
+          "INSERT INTO inspections VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", job,
+          inspection.id(), kind, cause, inspection) == 0)
+    return;
+  if (database_.Execute(
+          "DELETE FROM inspections WHERE serial IN (SELECT serial FROM inspections "
+          "WHERE job = ? AND kind = ? AND cause = ? ORDER BY serial DESC LIMIT 1 OFFSET 32)",
+          job, kind, cause) > 0)
+    database_.Execute(
+        "DELETE FROM stacks WHERE job = ?1 AND inspection NOT IN (SELECT id FROM inspections WHERE "
+        "job = ?1)",
+        job);
+}
+
+std::vector<v1::Inspection> Tables::ListInspections(const std::string& job) {
+  std::vector<v1::Inspection> all;
+  auto rows = database_.Query(
+      "SELECT record, (SELECT sum(final_ranks) FROM stacks WHERE job = ?1 AND inspection = id) "
+      "FROM inspections WHERE job = ?1 ORDER BY serial DESC",
+      job);
+  while (rows.Next())
+    all.emplace_back(rows.Get<v1::Inspection>(0))
+        .set_answered_ranks(static_cast<int>(rows.Integer(1)));
+  return all;
+}
+
+void Tables::PutStacks(const std::string& job, const v1::Stacks& stacks) {
+  AddInspection(job, stacks.inspection());
+  database_.Execute(
+      "INSERT INTO stacks VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (job, inspection, node) DO UPDATE "
+      "SET revision = excluded.revision, final_ranks = excluded.final_ranks, record = "
+      "excluded.record "
+      "WHERE excluded.revision > revision",
+      job, stacks.inspection().id(), stacks.node(), stacks.revision(),
+      stacks.is_final() ? stacks.ranks_size() : 0, stacks);
+}
+
+std::vector<v1::Stacks> Tables::ListStacks(const std::string& job, uint64_t inspection,
+                                           int64_t first_node, int limit) {
+  return All<v1::Stacks>(
+      database_.Query("SELECT record FROM stacks WHERE job = ? AND inspection = ? AND node >= ? "
+                      "ORDER BY node LIMIT ?",
+                      job, inspection, first_node, limit));
+}
+
 bool Tables::IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last) {
   // A node's spans never overlap, so only the latest that starts in time can reach `first`.
   auto rows = database_.Query(
@@ -235,10 +296,12 @@ void Tables::PutWindow(const std::string& job, int level, int64_t step, const v1
                     step - kStepsKept);
 }
 
-void Tables::ForEachWindow(const std::string& job, int level,
+void Tables::ForEachWindow(const std::string& job, int level, int64_t first, int64_t end,
                            const std::function<void(int64_t, const v1::Window&)>& visit) {
   auto rows = database_.Query(
-      "SELECT step, record FROM windows WHERE job = ? AND level = ? ORDER BY step", job, level);
+      "SELECT step, record FROM windows WHERE job = ? AND level = ? AND step >= ? AND step < ? "
+      "ORDER BY step",
+      job, level, first, end);
   while (rows.Next()) visit(rows.Integer(0), rows.Get<v1::Window>(1));
 }
 

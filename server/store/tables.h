@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,7 +35,8 @@ class Tables {
  public:
   explicit Tables(Database& database) : database_(database) {}
 
-  static const char* Schema();
+  // Script i brings a store from version i to the next.
+  static std::span<const char* const> Migrations();
 
   std::optional<v1::Job> GetJob(const std::string& id);
   void PutJob(const v1::Job& job);
@@ -65,6 +67,16 @@ class Tables {
   v1::Diagnosis GetDiagnosis(const std::string& job);
   void PutDiagnosis(const std::string& job, const v1::Diagnosis& diagnosis);
 
+  // Unless it is there. The oldest of its kind and cause go, past 32.
+  void AddInspection(const std::string& job, const v1::Inspection& inspection);
+  // The latest first.
+  std::vector<v1::Inspection> ListInspections(const std::string& job);
+  // With its inspection, unless the node has an answer that is as new.
+  void PutStacks(const std::string& job, const v1::Stacks& stacks);
+  // In the order of their nodes' ids, taken as signed.
+  std::vector<v1::Stacks> ListStacks(const std::string& job, uint64_t inspection,
+                                     int64_t first_node = INT64_MIN, int limit = INT32_MAX);
+
   // Whether any period from `first` to `last` has been counted for the node.
   bool IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
   void MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
@@ -72,7 +84,7 @@ class Tables {
   std::optional<v1::Window> GetWindow(const std::string& job, int level, int64_t step);
   // Also drops the level's steps that are kStepsKept or more before this one.
   void PutWindow(const std::string& job, int level, int64_t step, const v1::Window& window);
-  void ForEachWindow(const std::string& job, int level,
+  void ForEachWindow(const std::string& job, int level, int64_t first, int64_t end,
                      const std::function<void(int64_t step, const v1::Window&)>& visit);
 
  private:

@@ -5,13 +5,14 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.bench import collector, diagnosis, hot_path, memory, regions, start, tree
+from tests.bench import collector, diagnosis, hot_path, memory, regions, stacks, start, tree
 from tests.harness.lab import Lab
 
 BENCHMARKS = {
     "hot-path": hot_path.measure,
     "regions": regions.measure,
     "diagnosis": diagnosis.measure,
+    "stacks": stacks.measure,
     "memory": memory.measure,
     "start": start.measure,
     "tree": tree.measure,

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -99,6 +100,7 @@ class Lab:
     def __init__(self, folder):
         self.folder = folder
         self.home = folder / "home"
+        self.program = RANKTAP
         self.started = []
         self.prefix = []  # Words that go before every command.
         self.env = {
@@ -130,6 +132,10 @@ class Lab:
             time.sleep(0.01)
         for process in self.started:
             process.wait()
+
+    def own(self, program):
+        """A copy in the lab's folder."""
+        return shutil.copy(program, self.folder)
 
     def processes(self, name=None):
         """The ids of the live processes that descend from this lab's commands."""
@@ -164,10 +170,12 @@ class Lab:
         return self.spawn(words, **options).result(status)
 
     def ranktap(self, *words, **options):
-        return self.call([RANKTAP, *words], **options)
+        return self.call([self.program, *words], **options)
 
     def start(self, command, *flags, **options):
-        return self.spawn([RANKTAP, "run", "--period", "100ms", *flags, "--", *command], **options)
+        return self.spawn(
+            [self.program, "run", "--period", "100ms", *flags, "--", *command], **options
+        )
 
     def run(self, command, *flags, status=0, **options):
         return self.start(command, *flags, **options).result(status)
@@ -195,8 +203,8 @@ class Lab:
     def card(self):
         return json.loads((self.home / "collector.json").read_text())
 
-    def timeline(self, job="last"):
-        """The timeline's steps."""
+    def ask(self, method, job="last", **fields):
+        """A method of the query service, by JSON over HTTP."""
         card = self.card()
         script = (
             "import sys, urllib.request as u; _, url, token, job = sys.argv;"
@@ -204,12 +212,15 @@ class Lab:
             "request = u.Request(url, job.encode(), headers);"
             "print(u.build_opener(u.ProxyHandler({})).open(request).read().decode())"
         )
-        request = json.dumps({"job": job, "maxSteps": 1024})
-        url = card["url"] + "ranktap.v1.Query/GetTimeline"
-        timeline = json.loads(
+        request = json.dumps({"job": job, **fields})
+        url = card["url"] + "ranktap.v1.Query/" + method
+        return json.loads(
             self.call([sys.executable, "-c", script, url, card["token"], request]).stdout
         )
-        return timeline.get("steps", [])
+
+    def timeline(self, job="last"):
+        """The timeline's steps."""
+        return self.ask("GetTimeline", job, maxSteps=1024).get("steps", [])
 
     def whole_profile(self, job="last"):
         """An ended job's profile, once its history holds each rank's time exactly once."""

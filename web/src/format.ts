@@ -34,6 +34,9 @@ export const bytes = (value: bigint): string =>
 
 export const count = (value: number | bigint): string => value.toLocaleString("en-US");
 
+export const number = (value: number): string =>
+  value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+
 export const plural = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 

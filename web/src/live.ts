@@ -27,6 +27,7 @@ export function useLive<T>(
       let pause = RETRY_MS;
       try {
         const data = await load();
+        if (leaving.signal.aborted) return;
         live.value = { data };
         pause = millisecondsAfter(data);
       } catch (error) {

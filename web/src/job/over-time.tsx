@@ -1,6 +1,6 @@
 // The panels that share the time axis, and its cursor.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { clock, count, share } from "../format";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import type { Timeline } from "../gen/ranktap/v1/query_pb";
@@ -28,14 +28,7 @@ function readout(job: Job, timeline: Timeline, pointer: Pointer): string {
 }
 
 export function OverTime({ job, timeline }: { job: Job; timeline: Timeline }) {
-  const frame = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
   const [pointer, setPointer] = useState<Pointer>();
-  useEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
-    if (frame.current) observer.observe(frame.current);
-    return () => observer.disconnect();
-  }, []);
 
   function track(event: PointerEvent) {
     const plot = (event.target as Element).closest(".u-over, .heat-map");
@@ -57,16 +50,11 @@ export function OverTime({ job, timeline }: { job: Job; timeline: Timeline }) {
             : "The mean of the ranks; dashes mark the least and the most"}
         </span>
       </div>
-      <div
-        class="over-time"
-        ref={frame}
-        onPointerMove={track}
-        onPointerLeave={() => setPointer(undefined)}
-      >
+      <div class="over-time" onPointerMove={track} onPointerLeave={() => setPointer(undefined)}>
         {!hasSteps && <p class="muted">The first period has not ended yet.</p>}
-        {hasSteps && width > 0 && (
+        {hasSteps && (
           <>
-            <ShareChart timeline={timeline} width={width} />
+            <ShareChart timeline={timeline} />
             <HeatMap job={job} timeline={timeline} />
             <div class="cursor-track">
               {pointer && <i style={{ left: `${100 * pointer.x}%` }} />}

@@ -1,0 +1,41 @@
+// How fast the program has gone round its main loop.
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "cli/report/sections.h"
+#include "core/text.h"
+
+namespace ranktap::cli {
+namespace {
+
+std::string Rate(double per_second) {
+  return FormatNumber(per_second < 100 ? per_second : std::round(per_second));
+}
+
+}  // namespace
+
+std::string PulseSection(const ReportData& data, const ReportOptions& /*options*/) {
+  constexpr const char* kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr int kOthersShown = 3;
+  const v1::Pulse& pulse = data.pulse;
+  if (pulse.per_second().empty()) return "";
+  const float most = std::max(std::ranges::max(pulse.per_second()), 1e-9F);
+  std::string bars;
+  for (float rate : pulse.per_second())
+    bars += rate < 0 ? " " : kBars[std::lround(7 * rate / most)];
+  std::string others;
+  for (int shown = 0; const v1::Pulse::Site& site : pulse.sites()) {
+    if (site.name() != pulse.site().name() && ++shown <= kOthersShown)
+      absl::StrAppend(&others, shown == 1 ? "--pulse counts another site, such as " : "; ",
+                      site.name(), " (", Rate(site.per_second()), ")");
+  }
+  return absl::StrCat(
+      Wrap("", "PULSE: steps a second, counted as the calls of " + pulse.site().name()), bars, "\n",
+      Wrap("", absl::StrCat(Rate(pulse.site().per_second()), " on average and ", Rate(most),
+                            " at most, with a bar for each ", FormatTime(pulse.step_ns()), ". ",
+                            others)));
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,77 @@
+#include "client/agent/stacks/code.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/status.h"
+#include "core/system.h"
+
+namespace ranktap::agent {
+namespace {
+
+constexpr char kDeleted[] = " (deleted)";
+
+// The kernel gives every process the same, so ours will do.
+Descriptor CopyOfVdso() {
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  Descriptor file(memfd_create("vdso", MFD_CLOEXEC));
+  if (header == nullptr) return Descriptor();
+  const size_t size = header->e_shoff + size_t{header->e_shnum} * header->e_shentsize;
+  WriteAll(*file, {reinterpret_cast<const char*>(header), size}, "").IgnoreError();
+  return file;
+}
+
+Descriptor Open(const Mappings::Mapping& mapping, pid_t pid) {
+  if (mapping.path == "[vdso]") return CopyOfVdso();
+  if (!mapping.is_deleted) return Descriptor(open(mapping.path.c_str(), O_RDONLY | O_CLOEXEC));
+  const std::string program = absl::StrCat("/proc/", pid, "/exe");
+  std::error_code error;
+  return fs::read_symlink(program, error) == mapping.path + kDeleted
+             ? Descriptor(open(program.c_str(), O_RDONLY | O_CLOEXEC))
+             : Descriptor();
+}
+
+}  // namespace
+
+absl::StatusOr<Mappings> Mappings::Of(pid_t pid) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(absl::StrCat("/proc/", pid, "/maps")));
+  Mappings all;
+  all.pid_ = pid;
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    // START-END PERMISSIONS OFFSET DEVICE INODE PATH
+    const size_t permissions = line.find(' ') + 1;
+    if (line.size() < permissions + 4 || line[permissions + 2] != 'x') continue;
+    Mapping mapping;
+    int path_at = 0;
+    std::sscanf(std::string(line).c_str(),
+                "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
+                &mapping.end, &mapping.file_offset, &mapping.inode, &path_at);
+    absl::string_view path = line.substr(path_at);
+    mapping.is_deleted = absl::ConsumeSuffix(&path, kDeleted);
+    mapping.path = std::string(path);
+    if (path_at > 0 && !path.empty()) all.mappings_.push_back(std::move(mapping));
+  }
+  return all;
+}
+
+const Mappings::Mapping* Mappings::At(uint64_t address) const {
+  const auto found = std::ranges::upper_bound(mappings_, address, {}, &Mapping::end);
+  return found != mappings_.end() && found->start <= address ? &*found : nullptr;
+}
+
+Module& Modules::Behind(const Mappings::Mapping& mapping, pid_t pid) {
+  const auto key = std::pair(mapping.path, mapping.inode);
+  if (!modules_.contains(key)) modules_.try_emplace(key, mapping.path, Open(mapping, pid));
+  return modules_.at(key);
+}
+
+}  // namespace ranktap::agent

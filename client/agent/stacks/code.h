@@ -1,0 +1,55 @@
+// Which code a process has where.
+
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/agent/stacks/module.h"
+
+namespace ranktap::agent {
+
+// The executable mappings of a process, at one moment.
+class Mappings {
+ public:
+  struct Mapping {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint64_t file_offset = 0;
+    uint64_t inode = 0;
+    std::string path;
+    bool is_deleted = false;
+
+    // For the unwinder, which opens the file only when a stack leads there.
+    mutable Module* module = nullptr;
+    mutable uint64_t load_address = 0;
+  };
+
+  static absl::StatusOr<Mappings> Of(pid_t pid);
+
+  pid_t pid() const { return pid_; }
+  // Null outside the code of files.
+  const Mapping* At(uint64_t address) const;
+
+ private:
+  pid_t pid_ = 0;
+  std::vector<Mapping> mappings_;  // In order.
+};
+
+// The files behind mappings, each opened once for all ranks.
+class Modules {
+ public:
+  // False for one that has been deleted, unless it was opened before or is the program itself.
+  Module& Behind(const Mappings::Mapping& mapping, pid_t pid);
+
+ private:
+  std::map<std::pair<std::string, uint64_t>, Module> modules_;  // By path and inode.
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,36 @@
+#include "client/agent/stacks/frame.h"
+
+#include <algorithm>
+
+#include "core/system.h"
+
+namespace ranktap::agent {
+
+const Frame* OtherFrame() {
+  static const Frame* other = new Frame(Frame::Remark("(other)"));
+  return other;
+}
+
+const Frame* Frames::Intern(Frame frame) {
+  constexpr size_t kMostFrames = 50'000;
+  if (frames_.size() >= kMostFrames && !frames_.contains(frame)) return OtherFrame();
+  return &*frames_.insert(std::move(frame)).first;
+}
+
+v1::Frame::Owner OwnerOf(const std::string& module) {
+  constexpr const char* kMpi[] = {"libranktap.", "libmpi.",  "libmpi_", "libmpich",  "libmpifort",
+                                  "libmpicxx",   "libopen-", "libpmi",  "libmca_",   "mca_",
+                                  "libucp.",     "libucs.",  "libuct",  "libfabric", "libpsm"};
+  constexpr const char* kRuntime[] = {
+      "libc.",   "libc-",   "libm.",   "libm-",      "libmvec",     "libpthread",
+      "librt.",  "libdl.",  "ld-",     "libstdc++.", "libc++",      "libgcc_s",
+      "libgomp", "libomp.", "libiomp", "libifcore",  "libgfortran", "[vdso]"};
+  const auto begins = [name = fs::path(module).filename().string()](const char* prefix) {
+    return name.starts_with(prefix);
+  };
+  return std::ranges::any_of(kMpi, begins)       ? v1::Frame::MPI
+         : std::ranges::any_of(kRuntime, begins) ? v1::Frame::RUNTIME
+                                                 : v1::Frame::PROGRAM;
+}
+
+}  // namespace ranktap::agent

@@ -1,0 +1,193 @@
+#include "client/agent/stacks/module.h"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <tuple>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/system.h"
+#include "core/text.h"
+
+namespace ranktap::agent {
+namespace {
+
+template <class T>
+using Freed = std::unique_ptr<T, void (*)(void*)>;
+
+// Where gdb looks for separate debug information. libdw's own search would also ask a server.
+int FindDebugFile(Dwfl_Module* module, void**, const char*, Dwarf_Addr, const char* file,
+                  const char* link, GElf_Word, char** found) {
+  std::vector<fs::path> places;
+  const unsigned char* bytes = nullptr;
+  GElf_Addr unused = 0;
+  if (const int size = dwfl_module_build_id(module, &bytes, &unused); size > 1) {
+    const std::string id =
+        absl::BytesToHexString({reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
+    places.emplace_back(
+        absl::StrCat("/usr/lib/debug/.build-id/", id.substr(0, 2), "/", id.substr(2), ".debug"));
+  }
+  if (file != nullptr && link != nullptr) {
+    const fs::path folder = fs::path(file).parent_path();
+    places.insert(places.end(), {folder / link, folder / ".debug" / link});
+  }
+  for (const fs::path& place : places) {
+    if (const int descriptor = open(place.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
+      *found = strdup(place.c_str());
+      return descriptor;
+    }
+  }
+  return -1;
+}
+
+constexpr Dwfl_Callbacks kCallbacks = {.find_debuginfo = FindDebugFile};
+
+std::string Demangled(const char* name) {
+  const Freed<char> text(
+      absl::StartsWith(name, "_Z") ? abi::__cxa_demangle(name, nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return ValidUtf8(absl::string_view(text == nullptr ? name : text.get()).substr(0, 2000));
+}
+
+std::string NameOf(Dwarf_Die& function) {
+  Dwarf_Attribute attribute;
+  const char* mangled =
+      dwarf_formstring(dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute));
+  const char* name =
+      mangled != nullptr && absl::StartsWith(mangled, "_Z") ? mangled : dwarf_diename(&function);
+  return name == nullptr ? "" : Demangled(name);
+}
+
+// Moves `scope` to its child that holds the address, if it has one.
+bool Descend(Dwarf_Die& scope, Dwarf_Addr address) {
+  Dwarf_Die child;
+  for (int end = dwarf_child(&scope, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+    if (dwarf_haspc(&child, address) != 1) continue;
+    scope = child;
+    return true;
+  }
+  return false;
+}
+
+void SetLine(const char* file, int64_t line, v1::Source& source) {
+  if (file == nullptr) return;
+  source.set_file(ValidUtf8(file));
+  source.set_line(static_cast<int>(line));
+}
+
+void SetLineOfCall(Dwarf_Die& unit, Dwarf_Die& inlined, v1::Source& caller) {
+  Dwarf_Attribute attribute;
+  Dwarf_Files* files = nullptr;
+  Dwarf_Word file = 0;
+  Dwarf_Word line = 0;
+  if (dwarf_getsrcfiles(&unit, &files, nullptr) == 0 &&
+      dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_file, &attribute), &file) == 0 &&
+      dwarf_formudata(dwarf_attr(&inlined, DW_AT_call_line, &attribute), &line) == 0)
+    SetLine(dwarf_filesrc(files, file, nullptr, nullptr), static_cast<int64_t>(line), caller);
+}
+
+}  // namespace
+
+Module::Module(const std::string& path, Descriptor file)
+    : session_(dwfl_begin(&kCallbacks), dwfl_end) {
+  if (file) module_ = dwfl_report_elf(session_.get(), "", path.c_str(), *file, 0, true);
+  if (module_ != nullptr) file.Release();  // libdw has taken it.
+  dwfl_report_end(session_.get(), nullptr, nullptr);
+}
+
+uint64_t Module::AddressOf(uint64_t file_offset) const {
+  GElf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module_, &bias);
+  GElf_Phdr part;
+  for (int i = 0; elf != nullptr && gelf_getphdr(elf, i, &part) != nullptr; ++i) {
+    // A mapping starts at a page, which may be before the part itself.
+    if (part.p_type == PT_LOAD && (part.p_flags & PF_X) != 0 &&
+        file_offset < part.p_offset + part.p_filesz)
+      return file_offset + part.p_vaddr - part.p_offset + bias;
+  }
+  return file_offset;
+}
+
+std::optional<Module::Symbol> Module::SymbolAt(uint64_t address) {
+  if (!symbols_) {
+    symbols_.emplace();
+    for (int i = 0, count = dwfl_module_getsymtab(module_); i < count; ++i) {
+      GElf_Sym symbol{};
+      GElf_Addr start = 0;
+      const char* name =
+          dwfl_module_getsym_info(module_, i, &symbol, &start, nullptr, nullptr, nullptr);
+      if (name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0)
+        symbols_->push_back({start, symbol.st_size, name});
+    }
+    // Of several names for one function, the plainest comes last.
+    std::ranges::sort(*symbols_, {}, [](const Symbol& symbol) {
+      return std::tuple(symbol.start, *symbol.name != '_', ~std::strcspn(symbol.name, "@"));
+    });
+  }
+  // In a stripped file, the nearest symbol is often some other function's.
+  const auto after = std::ranges::upper_bound(*symbols_, address, {}, &Symbol::start);
+  if (after == symbols_->begin() || address - after[-1].start >= after[-1].size)
+    return std::nullopt;
+  return after[-1];
+}
+
+std::string Module::NameAt(uint64_t address) {
+  const std::optional<Symbol> symbol = SymbolAt(address);
+  return symbol ? Demangled(std::string(symbol->name, std::strcspn(symbol->name, "@")).c_str())
+                : "";
+}
+
+std::vector<v1::Source> Module::FunctionsAt(uint64_t address) {
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias);
+  if (unit == nullptr) return {};
+  const auto [known, is_new] = functions_.try_emplace(dwarf_dieoffset(unit));
+  const auto add = [](Dwarf_Die* function, void* functions) -> int {
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+      (*static_cast<Functions*>(functions))[start] = {end, dwarf_dieoffset(function)};
+    return DWARF_CB_OK;
+  };
+  if (is_new) dwarf_getfuncs(unit, add, &known->second, 0);
+
+  std::vector<v1::Source> chain(1);
+  auto range = known->second.upper_bound(address - bias);
+  Dwarf_Die scope;
+  if (range != known->second.begin() && address - bias < (--range)->second.first &&
+      dwarf_offdie(dwarf_cu_getdwarf(unit->cu), range->second.second, &scope) != nullptr) {
+    chain.back().set_symbol(NameOf(scope));
+    while (Descend(scope, address - bias)) {
+      if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+      SetLineOfCall(*unit, scope, chain.back());
+      chain.emplace_back().set_symbol(NameOf(scope));
+    }
+  }
+  if (chain.front().symbol().empty()) chain.front().set_symbol(NameAt(address));
+  int line = 0;
+  const char* file = dwfl_lineinfo(dwfl_module_getsrc(module_, address), nullptr, &line, nullptr,
+                                   nullptr, nullptr);
+  SetLine(file, line, chain.back());
+  return chain;
+}
+
+Module::CallFrame Module::CallFrameAt(uint64_t address) const {
+  for (const auto table : {dwfl_module_eh_cfi, dwfl_module_dwarf_cfi}) {
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI* entries = table(module_, &bias);
+    if (Dwarf_Frame* frame = nullptr; dwarf_cfi_addrframe(entries, address - bias, &frame) == 0)
+      return {frame, std::free};
+  }
+  return {nullptr, std::free};
+}
+
+}  // namespace ranktap::agent

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/descriptor.h"
+#include "ranktap/v1/model.pb.h"
+
+struct Dwarf_Frame_s;
+struct Dwfl;
+struct Dwfl_Module;
+
+namespace ranktap::agent {
+
+// A program or a library, as its file describes it. The file stays open, so that one that is
+// rebuilt while it runs keeps its lines. Only local files are read, never the network. Addresses
+// are the file's own. For one thread at a time.
+class Module {
+ public:
+  // `path` is where it was loaded from, beside which its debug information may lie.
+  Module(const std::string& path, Descriptor file);
+
+  // False unless the file is ELF. Then nothing is known of any address.
+  explicit operator bool() const { return module_ != nullptr; }
+
+  // The address of the code at this offset in the file.
+  uint64_t AddressOf(uint64_t file_offset) const;
+
+  struct Symbol {
+    uint64_t start;
+    uint64_t size;
+    const char* name;
+  };
+  std::optional<Symbol> SymbolAt(uint64_t address);
+  // Demangled, or empty.
+  std::string NameAt(uint64_t address);
+
+  // The function that holds the address, and then each that is inlined there, the innermost last.
+  // Each has the line that calls the next. Empty without debug information.
+  std::vector<v1::Source> FunctionsAt(uint64_t address);
+
+  // How to find the caller from there. Null if the file does not say.
+  using CallFrame = std::unique_ptr<Dwarf_Frame_s, void (*)(void*)>;
+  CallFrame CallFrameAt(uint64_t address) const;
+
+ private:
+  // The end of a function's range and the offset of its entry, by the range's start.
+  using Functions = std::map<uint64_t, std::pair<uint64_t, uint64_t>>;
+
+  std::shared_ptr<Dwfl> session_;
+  Dwfl_Module* module_ = nullptr;
+  // libdw would search all of these for each address.
+  std::optional<std::vector<Symbol>> symbols_;  // In order.
+  std::map<uint64_t, Functions> functions_;     // By the offset of their compilation unit.
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,128 @@
+#include "client/agent/stacks/perf_event.h"
+
+#include <asm/perf_regs.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <atomic>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/system.h"
+
+namespace ranktap::agent {
+namespace {
+
+constexpr size_t kPage = 4096;
+constexpr size_t kRingBytes = 128 << 10;
+
+// Perf's number and DWARF's, in the order in which a record has them.
+constexpr std::pair<int, int> kRegisters[] = {
+    {PERF_REG_X86_AX, 0},   {PERF_REG_X86_BX, 3},   {PERF_REG_X86_CX, 2},   {PERF_REG_X86_DX, 1},
+    {PERF_REG_X86_SI, 4},   {PERF_REG_X86_DI, 5},   {PERF_REG_X86_BP, 6},   {PERF_REG_X86_SP, 7},
+    {PERF_REG_X86_IP, 16},  {PERF_REG_X86_R8, 8},   {PERF_REG_X86_R9, 9},   {PERF_REG_X86_R10, 10},
+    {PERF_REG_X86_R11, 11}, {PERF_REG_X86_R12, 12}, {PERF_REG_X86_R13, 13}, {PERF_REG_X86_R14, 14},
+    {PERF_REG_X86_R15, 15}};
+
+// How a sample's record goes on after its header. Then come the stack and how much of it is real.
+struct Sample {
+  uint64_t abi;
+  uint64_t registers[std::size(kRegisters)];
+  uint64_t stack_bytes;
+};
+
+absl::Status Refusal() {
+  if (errno == ESRCH) return absl::NotFoundError("the thread is gone");
+  if (errno == EMFILE || errno == ENFILE)
+    return absl::ResourceExhaustedError("too many files are open; see `ulimit -n`");
+  const std::string why(SystemError("perf_event_open").message());
+  int level = 0;
+  if (absl::SimpleAtoi(ReadFile("/proc/sys/kernel/perf_event_paranoid").value_or(""), &level) &&
+      level > 2)
+    return absl::PermissionDeniedError(
+        absl::StrCat("kernel.perf_event_paranoid is ", level, ", and must be 2 or less"));
+  return absl::PermissionDeniedError(
+      absl::StrCat("perf events are forbidden, though kernel.perf_event_paranoid allows them (",
+                   why, "); look for a seccomp filter, as in a container, or a security module"));
+}
+
+}  // namespace
+
+absl::StatusOr<PerfEvent> PerfEvent::Once(pid_t thread) {
+  return Open(thread, absl::Microseconds(50), true);
+}
+
+absl::StatusOr<PerfEvent> PerfEvent::Every(absl::Duration interval, pid_t thread) {
+  return Open(thread, interval, false);
+}
+
+absl::StatusOr<PerfEvent> PerfEvent::Open(pid_t thread, absl::Duration interval, bool is_once) {
+  perf_event_attr wish{};
+  wish.size = sizeof wish;
+  wish.type = PERF_TYPE_SOFTWARE;
+  wish.config = PERF_COUNT_SW_CPU_CLOCK;
+  wish.sample_period = absl::ToInt64Nanoseconds(interval);
+  wish.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  for (const auto& [number, unused] : kRegisters) wish.sample_regs_user |= uint64_t{1} << number;
+  wish.sample_stack_user = is_once ? 63 << 10 : 16 << 10;
+  wish.disabled = wish.exclude_kernel = wish.exclude_hv = 1;
+  wish.mmap = is_once ? 0 : 1;
+  // Nobody waits on it, so the thread is spared the waking.
+  wish.watermark = 1;
+  wish.wakeup_watermark = kRingBytes;
+
+  PerfEvent made;
+  made.event_ = Descriptor(
+      static_cast<int>(syscall(SYS_perf_event_open, &wish, thread, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+  if (!made.event_) return Refusal();
+  void* ring =
+      mmap(nullptr, kPage + kRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED, *made.event_, 0);
+  if (ring == MAP_FAILED)
+    return absl::ResourceExhaustedError(
+        "no more memory may be locked; see kernel.perf_event_mlock_kb and `ulimit -l`");
+  made.ring_ = {ring, [](void* pages) { munmap(pages, kPage + kRingBytes); }};
+  ioctl(*made.event_, is_once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, is_once ? 1 : 0);
+  return made;
+}
+
+void PerfEvent::SetInterval(absl::Duration interval) {
+  const uint64_t nanoseconds = absl::ToInt64Nanoseconds(interval);
+  ioctl(*event_, PERF_EVENT_IOC_PERIOD, &nanoseconds);
+}
+
+// The orders are those that perf_event.h asks for: records are read after the head, and before the
+// tail gives their room back.
+void PerfEvent::Drain(const Listener& listener) {
+  auto& control = *static_cast<perf_event_mmap_page*>(ring_.get());
+  const char* data = static_cast<const char*>(ring_.get()) + kPage;
+  const uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
+  std::string joined;
+  for (uint64_t tail = control.data_tail; tail < head;) {
+    const size_t at = tail % kRingBytes;
+    const auto& header = *reinterpret_cast<const perf_event_header*>(data + at);
+    std::string_view record(data + at, header.size);
+    if (at + header.size > kRingBytes)
+      record =
+          joined.assign(data + at, kRingBytes - at).append(data, at + header.size - kRingBytes);
+    record.remove_prefix(sizeof header);
+    if (header.type == PERF_RECORD_MMAP) listener.on_new_code();
+    if (Sample sample; header.type == PERF_RECORD_SAMPLE && record.size() > sizeof sample) {
+      uint64_t real_bytes = 0;
+      std::memcpy(&sample, record.data(), sizeof sample);
+      std::memcpy(&real_bytes, record.data() + sizeof sample + sample.stack_bytes,
+                  sizeof real_bytes);
+      Capture capture{{}, record.substr(sizeof sample, real_bytes)};
+      for (size_t i = 0; i < std::size(kRegisters); ++i)
+        capture.registers[kRegisters[i].second] = sample.registers[i];
+      listener.on_capture(capture);
+    }
+    tail += header.size;
+    std::atomic_ref(control.data_tail).store(tail, std::memory_order_release);
+  }
+}
+
+}  // namespace ranktap::agent

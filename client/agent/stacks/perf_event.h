@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/agent/stacks/capture.h"
+#include "core/descriptor.h"
+
+namespace ranktap::agent {
+
+// Has the kernel capture another process's thread, at intervals of that thread's CPU time. The
+// thread gets no signal and is never stopped. A moment that it spends in the kernel gives nothing.
+class PerfEvent {
+ public:
+  // An error's message says which setting stands in the way. It is NotFound if the thread is gone,
+  // and ResourceExhausted if closing other events would help.
+  static absl::StatusOr<PerfEvent> Once(pid_t thread);
+  static absl::StatusOr<PerfEvent> Every(absl::Duration interval, pid_t thread);
+
+  void SetInterval(absl::Duration interval);
+
+  struct Listener {
+    absl::FunctionRef<void(const Capture&)> on_capture;
+    absl::FunctionRef<void()> on_new_code;  // The thread has mapped some.
+  };
+  // Passes on what has happened since the last call, in order. A repeating event holds seven
+  // captures, and drops those that follow.
+  void Drain(const Listener& listener);
+
+ private:
+  static absl::StatusOr<PerfEvent> Open(pid_t thread, absl::Duration interval, bool is_once);
+
+  Descriptor event_;
+  std::shared_ptr<void> ring_;
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,157 @@
+#include "client/agent/stacks/sampler.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "client/segment/clock.h"
+#include "core/clock.h"
+#include "core/codec.h"
+
+namespace ranktap::agent {
+namespace {
+
+constexpr size_t kMostEvents = 512;  // Each locks 132 KiB.
+constexpr int kIntervalsPerDrain = 4;
+constexpr int kDrainsPerSurvey = 16;
+
+absl::Duration OwnCpuTime() {
+  return absl::Nanoseconds(segment::NanosecondsOn(CLOCK_THREAD_CPUTIME_ID));
+}
+
+}  // namespace
+
+void Sampler::Add(uint64_t inspection, const Target& target) {
+  const absl::MutexLock lock(&mutex_);
+  Sample& sample = samples_.try_emplace(inspection, Sample{SteadyNow()}).first->second;
+  sample.ranks[target.rank] = target.pid;
+  has_changed_ = true;
+  try {
+    if (!is_running_) std::thread([this] { Run(); }).detach();
+    is_running_ = true;
+  } catch (const std::system_error&) {
+    sample.tally.Note(target.rank, "The agent could not start a thread; see `ulimit -u`.");
+  }
+}
+
+void Sampler::Encode(uint64_t inspection, v1::Stacks& stacks) {
+  const absl::MutexLock lock(&mutex_);
+  samples_.at(inspection).tally.Encode(stacks);
+}
+
+void Sampler::End(uint64_t inspection) {
+  const absl::MutexLock lock(&mutex_);
+  samples_.erase(inspection);
+  has_changed_ = true;
+}
+
+void Sampler::Run() {
+  absl::Time judged_at = SteadyNow();
+  absl::Duration spent = OwnCpuTime();
+  while (FollowSamples()) {
+    for (auto& [number, rank] : ranks_) Survey(number, rank);
+    bool has_changed = false;
+    for (int i = 0; i < kDrainsPerSurvey && !has_changed; ++i) {
+      {
+        const absl::MutexLock lock(&mutex_);
+        has_changed =
+            mutex_.AwaitWithTimeout(absl::Condition(&has_changed_), kIntervalsPerDrain * interval_);
+      }
+      for (auto& [number, rank] : ranks_) Drain(number, rank);
+    }
+    if (const absl::Time now = SteadyNow(); !has_changed) {
+      const absl::Duration before = std::exchange(spent, OwnCpuTime());
+      governor_.Spend(spent - before, now - std::exchange(judged_at, now));
+    }
+  }
+}
+
+bool Sampler::FollowSamples() {
+  std::map<int, pid_t> wanted;
+  absl::Duration interval = absl::InfiniteDuration();
+  {
+    const absl::MutexLock lock(&mutex_);
+    has_changed_ = false;
+    for (const auto& [id, sample] : samples_) {
+      wanted.insert(sample.ranks.begin(), sample.ranks.end());
+      interval =
+          std::min(interval, governor_.Interval(SteadyNow() - sample.began, id == kWholeRunSample));
+    }
+    if (wanted.empty()) {
+      ranks_.clear();
+      governor_ = {};
+      return is_running_ = false;
+    }
+  }
+  std::erase_if(ranks_, [&](const auto& entry) { return !wanted.contains(entry.first); });
+  for (const auto& [number, pid] : wanted) {
+    if (!ranks_.contains(number)) ranks_.emplace(number, Rank{Process(pid), Mappings::Of(pid)});
+  }
+  const absl::Duration before = std::exchange(interval_, interval);
+  open_events_ = 0;
+  for (auto& [number, rank] : ranks_) {
+    for (auto& [id, thread] : rank.threads) {
+      open_events_ += thread.event ? 1 : 0;
+      if (thread.event && interval_ != before) thread.event->SetInterval(interval_);
+    }
+  }
+  return true;
+}
+
+// Most of a rank's other threads are MPI's, and asleep. They get no event until they work.
+void Sampler::Survey(int number, Rank& rank) {
+  constexpr uint64_t kWorkNanoseconds = 2'000'000;
+  // Its id may be another process's by now.
+  const std::vector<pid_t> living =
+      rank.process.HasExited() ? std::vector<pid_t>() : rank.process.Threads();
+  std::erase_if(rank.threads,
+                [&](const auto& entry) { return std::ranges::count(living, entry.first) == 0; });
+  for (pid_t id : living) {
+    Thread& thread = rank.threads[id];
+    if (thread.event) continue;
+    const uint64_t before = std::exchange(thread.cpu_ns, rank.process.CpuNanosecondsOf(id));
+    // Zero is from a kernel that does not tell.
+    if (id != rank.process.pid() && thread.cpu_ns != 0 && thread.cpu_ns - before < kWorkNanoseconds)
+      continue;
+    absl::StatusOr<PerfEvent> event =
+        !rank.mappings.ok() ? absl::PermissionDeniedError(WhyHidden())
+        : open_events_ >= kMostEvents
+            ? absl::ResourceExhaustedError(absl::StrCat("a node samples at most ", kMostEvents))
+            : PerfEvent::Every(interval_, id);
+    if (event.ok()) {
+      thread.event = *std::move(event);
+      ++open_events_;
+      rank.has_new_code = true;  // It may have mapped some while it had no event.
+    } else if (!absl::IsNotFound(event.status())) {
+      Count(number, {},
+            absl::StrCat("A thread was not sampled: ", event.status().message(), ".").c_str());
+    }
+  }
+}
+
+void Sampler::Drain(int number, Rank& rank) {
+  const auto on_capture = [&](const Capture& capture) {
+    if (std::exchange(rank.has_new_code, false)) {
+      absl::StatusOr<Mappings> fresh = Mappings::Of(rank.process.pid());
+      if (fresh.ok() && !rank.process.HasExited()) rank.mappings = std::move(fresh);
+    }
+    const auto [stack, caveat] =
+        unwinder_.Unwind(capture, *rank.mappings, Unwinder::Detail::kFunctions);
+    Count(number, stack, caveat);
+  };
+  const auto on_new_code = [&] { rank.has_new_code = true; };
+  for (auto& [id, thread] : rank.threads) {
+    if (thread.event) thread.event->Drain({on_capture, on_new_code});
+  }
+}
+
+void Sampler::Count(int rank, const Stack& stack, const char* caveat) {
+  const absl::MutexLock lock(&mutex_);
+  for (auto& [id, sample] : samples_) {
+    if (!sample.ranks.contains(rank)) continue;
+    if (!stack.empty()) sample.tally.Add(rank, {stack}, absl::ToInt64Nanoseconds(interval_));
+    if (caveat != nullptr) sample.tally.Note(rank, caveat);
+  }
+}
+
+}  // namespace ranktap::agent

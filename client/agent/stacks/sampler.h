@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "absl/synchronization/mutex.h"
+#include "client/agent/process.h"
+#include "client/agent/stacks/governor.h"
+#include "client/agent/stacks/perf_event.h"
+#include "client/agent/stacks/tally.h"
+#include "client/agent/stacks/target.h"
+#include "client/agent/stacks/unwinder.h"
+
+namespace ranktap::agent {
+
+// Samples the CPU time of ranks, for any number of inspections at once. It has a thread, and ranks
+// have perf events, only while there is one. It must outlive that thread, so it is never destroyed.
+class Sampler {
+ public:
+  explicit Sampler(Unwinder& unwinder) : unwinder_(unwinder) {}
+
+  // Begins the inspection with this id, or adds a rank to it.
+  void Add(uint64_t inspection, const Target& target);
+  // See Tally::Encode().
+  void Encode(uint64_t inspection, v1::Stacks& stacks);
+  void End(uint64_t inspection);
+
+ private:
+  struct Sample {
+    absl::Time began;
+    std::map<int, pid_t> ranks;
+    Tally tally;
+  };
+
+  struct Thread {
+    std::optional<PerfEvent> event;
+    uint64_t cpu_ns = 0;  // As of the last survey, while it has no event.
+  };
+
+  struct Rank {
+    Process process;
+    absl::StatusOr<Mappings> mappings;
+    bool has_new_code = false;
+    std::map<pid_t, Thread> threads;
+  };
+
+  void Run();
+  // False if there is nothing left to do.
+  bool FollowSamples();
+  void Survey(int number, Rank& rank);
+  void Drain(int number, Rank& rank);
+  void Count(int rank, const Stack& stack, const char* caveat);
+
+  Unwinder& unwinder_;
+  absl::Mutex mutex_;
+  std::map<uint64_t, Sample> samples_ ABSL_GUARDED_BY(mutex_);
+  bool is_running_ ABSL_GUARDED_BY(mutex_) = false;
+  bool has_changed_ ABSL_GUARDED_BY(mutex_) = false;
+
+  // The thread's own.
+  std::map<int, Rank> ranks_;
+  Governor governor_;
+  absl::Duration interval_;
+  size_t open_events_ = 0;
+};
+
+}  // namespace ranktap::agent

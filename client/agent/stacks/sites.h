@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/synchronization/mutex.h"
+#include "client/agent/stacks/module.h"
+#include "ranktap/v1/ingest.pb.h"
+
+namespace ranktap::agent {
+
+// The places from which a job calls MPI.
+class Sites {
+ public:
+  // Takes each new path, parents first, and fills in its source if it has one.
+  void Meet(v1::Path& path, const std::string& module);
+
+  // "MPI_Send at cg.f90:88 solve", or empty.
+  std::string NameOf(uint64_t site) const;
+
+  // The MPI function that returns to this offset in some module, or empty. For any thread.
+  std::string FunctionReturningTo(uint64_t offset) const;
+
+ private:
+  std::map<std::string, Module> modules_;
+  absl::flat_hash_map<uint64_t, std::string> names_;  // Of functions and sites, by id.
+  mutable absl::Mutex mutex_;
+  absl::flat_hash_map<uint64_t, std::string> functions_ ABSL_GUARDED_BY(mutex_);  // By offset.
+};
+
+}  // namespace ranktap::agent

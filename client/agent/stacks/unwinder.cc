@@ -1,0 +1,147 @@
+#include "client/agent/stacks/unwinder.h"
+
+#include <algorithm>
+
+#include "client/agent/process.h"
+#include "client/agent/stacks/fold.h"
+#include "core/source.h"
+#include "core/text_table.h"
+
+namespace ranktap::agent {
+namespace {
+
+constexpr size_t kMostFrames = 200;
+constexpr size_t kMostSpots = 20'000;
+constexpr size_t kLongestText = 240;
+
+constexpr char kCut[] =
+    "A stack is cut: its outer frames lay beyond what was copied, or could not be followed.";
+constexpr char kStripped[] =
+    "Some code is stripped of its symbols, so only its file is named. Build with -g for functions "
+    "and lines.";
+constexpr char kGone[] =
+    "A library was deleted or replaced after it was loaded, so its functions and their callers are "
+    "unknown.";
+constexpr char kUnmapped[] =
+    "Some code is in no file, as when a library was unloaded or the code was generated, so its "
+    "callers are unknown.";
+
+bool IsSystemHeader(const v1::Source& function) {
+  return function.file().starts_with("/usr/include/") ||
+         function.file().starts_with("/usr/lib/gcc/");
+}
+
+// The kernel tells only two registers of a blocked thread, and unoptimised code needs a third. It
+// points just below the function's return address, which follows a call of that very function.
+std::optional<uint64_t> FindFramePointer(uint64_t function, uint64_t stack_pointer,
+                                         const Capture& capture, const Mappings& mappings) {
+  constexpr char kCall = '\xe8';
+  const Process process(mappings.pid());
+  for (uint64_t at = stack_pointer; const std::optional<uint64_t> after = capture.WordAt(at + 8);
+       at += 8) {
+    if (mappings.At(*after) == nullptr) continue;
+    const std::string code = process.ReadMemory(*after - 5, 5).value_or("");
+    int32_t distance = 0;
+    if (code.size() != 5 || code[0] != kCall) continue;
+    std::memcpy(&distance, &code[1], sizeof distance);
+    if (*after + distance == function) return at;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappings, Detail detail) {
+  const absl::MutexLock lock(&mutex_);
+  if (spots_.size() > kMostSpots) spots_.clear();
+  Stack stack;
+  std::vector<uint64_t> returns;  // Beside the frames.
+  const char* caveat = kCut;
+  bool is_whole = false;
+  Registers registers = capture.registers;
+  // A return address may be in the next line, or even in the next function.
+  for (uint64_t back = 0; registers[kProgramCounter] && stack.size() < kMostFrames;) {
+    const uint64_t address = *registers[kProgramCounter] - back;
+    const Spot& spot = SpotAt(address, mappings);
+    const Stack& here = detail == Detail::kLines ? spot.lines : spot.functions;
+    stack.insert(stack.end(), here.rbegin(), here.rend());
+    returns.resize(stack.size(), spot.address + 1);
+    if (spot.caveat != nullptr) caveat = spot.caveat;
+    is_whole |= here.front()->function == "main" || (spot.rule && spot.rule->is_outermost());
+    if (!spot.rule) break;
+    if (spot.rule->needs_frame_pointer() && !registers[kFramePointer]) {
+      const Mappings::Mapping& mapping = *mappings.At(address);
+      if (const auto symbol = mapping.module->SymbolAt(spot.address))
+        registers[kFramePointer] = FindFramePointer(mapping.load_address + symbol->start,
+                                                    *registers[kStackPointer], capture, mappings);
+    }
+    registers = spot.rule->CallerOf(registers, capture);
+    back = spot.rule->is_signal() ? 0 : 1;
+  }
+  stack.resize(std::min(stack.size(), kMostFrames));
+  returns.resize(stack.size());
+  std::ranges::reverse(stack);
+  std::ranges::reverse(returns);
+
+  Result result = {Fold(
+      stack, [&](size_t i) { return sites_.FunctionReturningTo(returns[i]); }, frames_)};
+  if (!is_whole) {
+    result.stack.insert(result.stack.begin(), frames_.Intern(Frame::Remark("(cut)")));
+    result.caveat = caveat;
+  } else if (std::ranges::any_of(result.stack, &std::string::empty, &Frame::function)) {
+    result.caveat = kStripped;
+  }
+  return result;
+}
+
+const Frame* Unwinder::Remark(std::string text) {
+  const absl::MutexLock lock(&mutex_);
+  return frames_.Intern(Frame::Remark(std::move(text)));
+}
+
+const Unwinder::Spot& Unwinder::SpotAt(uint64_t address, const Mappings& mappings) {
+  const Mappings::Mapping* mapping = mappings.At(address);
+  if (mapping != nullptr && mapping->module == nullptr) {
+    mapping->module = &modules_.Behind(*mapping, mappings.pid());
+    mapping->load_address = mapping->start - mapping->module->AddressOf(mapping->file_offset);
+  }
+  const std::pair<const Module*, uint64_t> key =
+      mapping == nullptr ? std::pair<const Module*, uint64_t>()
+                         : std::pair(mapping->module, address - mapping->load_address);
+  const auto known = spots_.find(key);
+  return known != spots_.end() ? known->second : spots_[key] = Describe(mapping, key.second);
+}
+
+Unwinder::Spot Unwinder::Describe(const Mappings::Mapping* mapping, uint64_t address) {
+  Spot spot{.address = address};
+  if (mapping == nullptr) {
+    spot.lines = spot.functions = {frames_.Intern(Frame::Remark("(unknown code)"))};
+    spot.caveat = kUnmapped;
+    return spot;
+  }
+  Module& module = *mapping->module;
+  const v1::Frame::Owner owner = OwnerOf(mapping->path);
+  spot.rule = Rule::At(module, address);
+  if (!module) spot.caveat = kGone;
+  // The others' lines would only be folded away, and can take long to read.
+  std::vector<v1::Source> functions;
+  if (owner == v1::Frame::PROGRAM) functions = module.FunctionsAt(address);
+  if (functions.empty()) functions.emplace_back().set_symbol(module.NameAt(address));
+  while (functions.size() > 1 && IsSystemHeader(functions.back())) functions.pop_back();
+  for (const v1::Source& function : functions) {
+    Frame frame = {owner,
+                   Shorten(WithoutParameters(function.symbol()), kLongestText),
+                   Shorten(function.file(), kLongestText),
+                   function.line(),
+                   Shorten(ValidUtf8(mapping->path), kLongestText),
+                   function.symbol().empty() ? address : 0};
+    spot.lines.push_back(frames_.Intern(frame));
+    frame.line = 0;
+    frame.offset = 0;
+    frame.file.clear();  // One function may have lines in several.
+    spot.functions.push_back(frames_.Intern(std::move(frame)));
+  }
+  return spot;
+}
+
+}  // namespace ranktap::agent

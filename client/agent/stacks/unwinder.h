@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/node_hash_map.h"
+#include "absl/synchronization/mutex.h"
+#include "client/agent/stacks/capture.h"
+#include "client/agent/stacks/code.h"
+#include "client/agent/stacks/frame.h"
+#include "client/agent/stacks/rule.h"
+#include "client/agent/stacks/sites.h"
+
+namespace ranktap::agent {
+
+// Turns captures into stacks, for all of a node's ranks. For any thread.
+class Unwinder {
+ public:
+  enum class Detail : uint8_t { kLines, kFunctions };
+
+  struct Result {
+    Stack stack;
+    const char* caveat = nullptr;
+  };
+
+  // `sites` must outlive it.
+  explicit Unwinder(const Sites& sites) : sites_(sites) {}
+
+  Result Unwind(const Capture& capture, const Mappings& mappings, Detail detail);
+  const Frame* Remark(std::string text);
+
+ private:
+  // What is known of one address.
+  struct Spot {
+    std::optional<Rule> rule;
+    uint64_t address = 0;  // In its module.
+    Stack lines;
+    Stack functions;
+    const char* caveat = nullptr;  // Why it has no rule.
+  };
+
+  const Spot& SpotAt(uint64_t address, const Mappings& mappings)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Spot Describe(const Mappings::Mapping* mapping, uint64_t address)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const Sites& sites_;
+  absl::Mutex mutex_;
+  Modules modules_ ABSL_GUARDED_BY(mutex_);
+  Frames frames_ ABSL_GUARDED_BY(mutex_);
+  absl::node_hash_map<std::pair<const Module*, uint64_t>, Spot> spots_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,22 @@
+// What every side needs to know of findings.
+
+#pragma once
+
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "ranktap/v1/diagnosis.pb.h"
+
+namespace ranktap {
+
+inline bool IsHang(v1::Finding::Kind kind) {
+  return kind == v1::Finding::STALL || kind == v1::Finding::DEADLOCK ||
+         kind == v1::Finding::MISMATCH;
+}
+
+// "time_limit".
+inline std::string KindOf(const v1::Finding& finding) {
+  return absl::AsciiStrToLower(v1::Finding::Kind_Name(finding.kind()));
+}
+
+}  // namespace ranktap

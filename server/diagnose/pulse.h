@@ -1,0 +1,34 @@
+// Which call site marks a program's main loop. docs/stacks.md gives the rule.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/diagnose/case.h"
+
+namespace ranktap::diagnose {
+
+struct LoopSite {
+  uint64_t id = 0;
+  std::string name;  // "MPI_Allreduce at cg.f90:88 solve".
+  double per_second = 0;
+  int steps = 0;  // In how many it was called.
+  bool is_collective = false;
+};
+
+// Of a row of Window.sites.
+double CallsPerSecond(const Figures& site);
+
+// Those that were called in at least three steps, the busiest first.
+std::vector<LoopSite> LoopSites(std::span<const Step> history, const store::Paths& paths);
+
+// The first whose name has `part` in it. Null if there is none, or `part` is blank.
+const LoopSite* SiteNamed(const std::vector<LoopSite>& sites, const std::string& part);
+
+// The user's choice, or else ours. Null only if there are no sites.
+const LoopSite* MainLoop(const std::vector<LoopSite>& sites, const v1::Job& job);
+
+}  // namespace ranktap::diagnose

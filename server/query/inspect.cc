@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "core/hash.h"
+#include "core/rank_list.h"
+#include "core/status.h"
+#include "core/system.h"
+#include "server/query/commands.h"
+#include "server/query/queries.h"
+
+namespace ranktap::query {
+namespace {
+
+constexpr int64_t kUsualSampleNs = 10'000'000'000;
+constexpr int64_t kLongestSampleNs = 3'600'000'000'000;
+
+absl::Status Check(const v1::Inspection& asked) {
+  const bool is_sample = asked.kind() == v1::Inspection::SAMPLE;
+  if (!is_sample && asked.kind() != v1::Inspection::STACKS)
+    return absl::InvalidArgumentError("inspection.kind: give STACKS or SAMPLE");
+  if (asked.duration_ns() < 0 || asked.duration_ns() > (is_sample ? kLongestSampleNs : 0))
+    return absl::InvalidArgumentError(
+        "inspection.duration_ns: only a sample has one, of at most an hour");
+  if (is_sample && asked.may_stop())
+    return absl::InvalidArgumentError("inspection.may_stop: a sample never stops a thread");
+  if (asked.ranks_size() > 1000)
+    return absl::InvalidArgumentError("inspection.ranks: more than 1,000 ranges");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Hub& hub,
+                                          const v1::InspectJobRequest& request) {
+  RETURN_IF_ERROR(Check(request.inspection()));
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  v1::Command command;
+  v1::Inspection& inspection = *command.mutable_inspect() = request.inspection();
+  inspection.set_id(Hash(RandomHex(8)) | 2);  // Neither none nor the whole run's.
+  inspection.set_cause(v1::Inspection::REQUEST);
+  inspection.set_begin_ns(job.periods() * job.period_ns());
+  inspection.clear_answered_ranks();
+  if (inspection.kind() == v1::Inspection::SAMPLE && inspection.duration_ns() == 0)
+    inspection.set_duration_ns(kUsualSampleNs);
+  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::Inspection> {
+    inspection.set_asked_ranks(static_cast<int>(std::ranges::count_if(
+        tables.ListRanks(job.id(), 0, job.ranks()), [&](const v1::Rank& rank) {
+          return rank.state() == v1::Rank::RUNNING && Includes(inspection.ranks(), rank.rank());
+        })));
+    if (inspection.asked_ranks() == 0 && job.state() == v1::Job::RUNNING &&
+        !inspection.ranks().empty())
+      return absl::InvalidArgumentError(
+          absl::StrCat("inspection.ranks: none of ", FormatRanks(inspection.ranks()),
+                       " is running; the job has 0-", job.ranks() - 1));
+    RETURN_IF_ERROR(Tell(hub, job, command));
+    tables.AddInspection(job.id(), inspection);
+    return inspection;
+  });
+}
+
+}  // namespace ranktap::query
