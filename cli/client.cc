@@ -91,8 +91,10 @@ absl::Status Client::StopCollector() const {
   return call()(&Admin::StopCollector, v1::StopCollectorRequest()).status();
 }
 
-absl::StatusOr<std::vector<v1::Job>> Client::ListJobs(const std::string& run_id) const {
+absl::StatusOr<std::vector<v1::Job>> Client::ListJobs(const std::string& run_id,
+                                                      const std::string& filter) const {
   v1::ListJobsRequest request;
+  request.set_filter(ValidUtf8(filter));
   request.set_run_id(run_id);
   ASSIGN_OR_RETURN(const v1::ListJobsResponse all, call().AllPages(&Query::ListJobs, request));
   return std::vector<v1::Job>(all.jobs().begin(), all.jobs().end());
@@ -169,20 +171,61 @@ absl::StatusOr<v1::CallTree> Client::GetCallTree(const v1::GetCallTreeRequest& r
   return call()(&Query::GetCallTree, request);
 }
 
-absl::Status Client::ExportJob(const std::string& job, const std::string& format,
-                               const std::function<absl::Status(const std::string&)>& sink) const {
-  auto request = About<v1::ExportJobRequest>(job);
-  request.set_format(ValidUtf8(format));
+absl::StatusOr<v1::Job> Client::LabelJob(const v1::LabelJobRequest& request) const {
+  return call()(&Query::LabelJob, request);
+}
+
+absl::StatusOr<v1::Job> Client::DeleteJob(const std::string& job) const {
+  return call()(&Query::DeleteJob, About<v1::DeleteJobRequest>(job));
+}
+
+// Only the changes add up from page to page.
+absl::StatusOr<v1::Comparison> Client::CompareJobs(v1::CompareJobsRequest request) const {
+  ASSIGN_OR_RETURN(v1::Comparison all, call()(&Query::CompareJobs, request));
+  while (!all.next_page_token().empty()) {
+    request.set_page_token(all.next_page_token());
+    ASSIGN_OR_RETURN(const v1::Comparison page, call()(&Query::CompareJobs, request));
+    all.mutable_changes()->MergeFrom(page.changes());
+    all.set_next_page_token(page.next_page_token());
+  }
+  return all;
+}
+
+absl::Status Client::ExportJob(
+    const v1::ExportJobRequest& request,
+    const std::function<absl::Status(const v1::ExportJobResponse&)>& sink) const {
   grpc::ClientContext context;
   Authorize(card_, context);
   Query stub(channel_);
   const auto reader = stub.ExportJob(&context, request);
   absl::Status status;
-  for (v1::ExportJobResponse piece; status.ok() && reader->Read(&piece);)
-    status = sink(piece.data());
+  for (v1::ExportJobResponse piece; status.ok() && reader->Read(&piece);) status = sink(piece);
   if (!status.ok()) context.TryCancel();
   status.Update(FromGrpc(reader->Finish()));
   return status;
+}
+
+absl::StatusOr<v1::ImportJobResponse> Client::ImportJob(
+    const std::string& name, const std::function<absl::Status(const Sink&)>& produce) const {
+  grpc::ClientContext context;
+  Authorize(card_, context);
+  Query stub(channel_);
+  v1::ImportJobResponse response;
+  const auto writer = stub.ImportJob(&context, &response);
+  v1::ImportJobRequest piece;
+  piece.set_name(ValidUtf8(name));
+  bool is_heard = writer->Write(piece);
+  absl::Status status = produce([&](const std::string& data) {
+    piece.Clear();
+    piece.set_data(data);
+    return (is_heard = writer->Write(piece)) ? absl::OkStatus() : absl::CancelledError();
+  });
+  // If the collector has hung up, it is the one that knows why.
+  if (!is_heard) status = absl::OkStatus();
+  status.ok() ? void(writer->WritesDone()) : context.TryCancel();
+  status.Update(FromGrpc(writer->Finish()));
+  RETURN_IF_ERROR(status);
+  return response;
 }
 
 }  // namespace ranktap::cli

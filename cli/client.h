@@ -33,7 +33,11 @@ class Client {
   absl::StatusOr<v1::Collector> GetCollector() const;
   absl::Status StopCollector() const;
 
-  absl::StatusOr<std::vector<v1::Job>> ListJobs(const std::string& run_id = "") const;
+  absl::StatusOr<std::vector<v1::Job>> ListJobs(const std::string& run_id,
+                                                const std::string& filter = "") const;
+  absl::StatusOr<v1::Job> LabelJob(const v1::LabelJobRequest& request) const;
+  absl::StatusOr<v1::Job> DeleteJob(const std::string& job) const;
+  absl::StatusOr<v1::Comparison> CompareJobs(v1::CompareJobsRequest request) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& job) const;
   absl::StatusOr<v1::Job> RefreshJob(const std::string& job) const;
   absl::StatusOr<v1::Job> MoveJob(const std::string& job, const v1::Collector& to) const;
@@ -50,8 +54,13 @@ class Client {
                                             const v1::Inspection& inspection) const;
   absl::StatusOr<std::vector<v1::Inspection>> ListInspections(const std::string& job) const;
   absl::StatusOr<v1::CallTree> GetCallTree(const v1::GetCallTreeRequest& request) const;
-  absl::Status ExportJob(const std::string& job, const std::string& format,
-                         const std::function<absl::Status(const std::string&)>& sink) const;
+  absl::Status ExportJob(
+      const v1::ExportJobRequest& request,
+      const std::function<absl::Status(const v1::ExportJobResponse&)>& sink) const;
+  // `produce` gives the file's bytes to the sink.
+  using Sink = std::function<absl::Status(const std::string&)>;
+  absl::StatusOr<v1::ImportJobResponse> ImportJob(
+      const std::string& name, const std::function<absl::Status(const Sink&)>& produce) const;
 
  private:
   struct Caller;

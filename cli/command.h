@@ -35,7 +35,8 @@ struct Invocation {
 
 struct Command {
   const char* name;
-  // One word for each, "[optional]" in brackets. "COMMAND..." takes all from its first word on.
+  // One word for each, "[optional]" in brackets, and "[any number]*". "COMMAND..." takes all from
+  // its first word on.
   const char* operands;
   const char* summary;  // Null for one that only ranktap itself calls.
   const char* example;
@@ -52,6 +53,10 @@ Command ReportCommand();
 Command StacksCommand();
 Command SampleCommand();
 Command ExportCommand();
+Command CompareCommand();
+Command ImportCommand();
+Command LabelCommand();
+Command RemoveCommand();
 Command ServeCommand();
 Command StatusCommand();
 Command StopCommand();

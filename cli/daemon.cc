@@ -60,7 +60,7 @@ absl::StatusOr<Client> FindCollector(const Settings& settings) {
 }
 
 absl::StatusOr<Client> OpenJournals(const Home& home, const std::string& run_id) {
-  ASSIGN_OR_RETURN(JournalView view, ViewJournals(home, run_id));
+  ASSIGN_OR_RETURN(InnerCollector view, ViewJournals(home, run_id));
   return Client(std::move(view.card), std::move(view.channel));
 }
 

@@ -1,49 +1,18 @@
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_cat.h"
+#include "cli/archives.h"
 #include "cli/command.h"
-#include "cli/daemon.h"
-#include "cli/terminal.h"
-#include "core/descriptor.h"
+#include "cli/save.h"
 #include "core/status.h"
 
 namespace ranktap::cli {
 namespace {
 
-using Sink = std::function<absl::Status(const std::string&)>;
-
-// A failure leaves no half file, and spoils none that was there. A device or a pipe cannot be
-// replaced, and is written as it is.
-absl::Status WriteFile(const fs::path& named,
-                       const std::function<absl::Status(const Sink&)>& produce) {
-  std::error_code error;
-  const bool in_place = fs::exists(named, error) && !fs::is_regular_file(named, error);
-  const fs::path path = in_place ? named : fs::weakly_canonical(named, error);
-  const std::string draft =
-      in_place ? path.string() : absl::StrCat(path.string(), ".", RandomHex(4), ".part");
-  const auto failure = [&] { return SystemError(absl::StrCat("cannot write ", named.string())); };
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  if (!file) return failure();
-  const absl::Cleanup remove_draft = [&] {
-    if (!in_place) unlink(draft.c_str());
-  };
-  RETURN_IF_ERROR(produce([&](const std::string& piece) { return WriteAll(*file, piece, named); }));
-  if (!in_place && (fsync(*file) != 0 || rename(draft.c_str(), path.c_str()) != 0))
-    return failure();
-  return absl::OkStatus();
-}
-
 absl::StatusOr<int> Export(const Invocation& invocation) {
-  ASSIGN_OR_RETURN(const Client client, ReachCollector(invocation.settings));
-  ASSIGN_OR_RETURN(const v1::Job job, client.RefreshJob(invocation.job()));
-  const fs::path output = invocation.Get("output", "-");
-  const std::string extension = output.extension();
-  const std::string format =
-      invocation.Get("format", extension.empty() ? "json" : extension.substr(1));
-  const auto produce = [&](const Sink& sink) { return client.ExportJob(job.id(), format, sink); };
-  RETURN_IF_ERROR(output == "-" ? produce(Print) : WriteFile(output, produce));
+  ASSIGN_OR_RETURN(const Destination destination,
+                   Destination::Of(invocation.Get("output", "-"), invocation.Get("format"),
+                                   invocation.Get("table")));
+  std::vector<v1::Job> jobs;
+  ASSIGN_OR_RETURN(const Client client, ReachJobs(invocation.settings, {invocation.job()}, jobs));
+  RETURN_IF_ERROR(destination.Save(client, jobs[0].id()));
   return 0;
 }
 
@@ -52,9 +21,13 @@ absl::StatusOr<int> Export(const Invocation& invocation) {
 Command ExportCommand() {
   return {"export",
           "[JOB]",
-          "Write out all that is known of a job, running or ended",
-          "ranktap export last --format json -o job.json",
-          {{"format", "FORMAT", "json; by default the file's extension, or else json"},
+          "Write out a job, running or ended, for other programs or people",
+          "ranktap export last -o job.html",
+          {{"format", "FORMAT",
+            "json, csv, html, hdf5, folded, caliper, perfetto or ranktap; by default the one that "
+            "the file's extension names, or else json"},
+           {"table", "NAME",
+            "For csv, any table of the JSON, by default calls; for folded, regions or samples"},
            {"output", "FILE", "Write to this file instead of stdout", 'o'}},
           Export};
 }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr char kJobNote[] =
     "JOB is an id, a unique prefix of one, a name (its newest run), a scheduler's id, or `last`, "
-    "which is the default.";
+    "which is the default. Commands that only read a job also take the path of its archive.";
 
 struct FlagHelp {
   std::string flag;
@@ -20,19 +20,17 @@ struct FlagHelp {
 };
 
 std::vector<FlagHelp> HelpOfFlags(const Command& command) {
-  const auto spelling = [](const char* name, const char* operand) {
-    return absl::StrCat("--", name, *operand == '\0' ? "" : " ", operand);
+  const auto spelling = [](const auto& flag) {
+    return absl::StrCat(flag.letter == 0 ? "" : absl::StrFormat("-%c, ", flag.letter), "--",
+                        flag.name, *flag.operand == '\0' ? "" : " ", flag.operand);
   };
   std::vector<FlagHelp> flags;
-  for (const Option& option : command.options) {
-    const std::string letter = option.letter == 0 ? "" : absl::StrFormat("-%c, ", option.letter);
-    flags.push_back({letter + spelling(option.name, option.operand), "", option.help});
-  }
+  for (const Option& option : command.options) flags.push_back({spelling(option), "", option.help});
   for (const Setting& setting : AllSettings()) {
     if (!setting.IsFor(command.name)) continue;
     const bool shows_default = *setting.operand != '\0' && *setting.fallback != '\0';
     flags.push_back(
-        {spelling(setting.name, setting.operand), setting.Variable(),
+        {spelling(setting), setting.Variable(),
          absl::StrCat(setting.help,
                       shows_default ? absl::StrCat("; by default ", setting.fallback) : "")});
   }
@@ -46,9 +44,9 @@ std::vector<Command> PublicCommands() {
 }
 
 std::string Usage(const Command& command) {
-  return absl::StrCat("ranktap ", command.name, " [flags]",
-                      absl::StrContains(command.operands, "...") ? " --" : "",
-                      *command.operands == '\0' ? "" : " ", command.operands);
+  return absl::StrCat(
+      "ranktap ", command.name, " [flags]", absl::StrContains(command.operands, "...") ? " --" : "",
+      *command.operands == '\0' ? "" : " ", absl::StrReplaceAll(command.operands, {{"*", "..."}}));
 }
 
 }  // namespace

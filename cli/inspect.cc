@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "cli/archives.h"
 #include "cli/daemon.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
@@ -48,13 +49,6 @@ absl::StatusOr<v1::CallTree> Await(const Client& client, const v1::Job& job,
 
 }  // namespace
 
-absl::StatusOr<RankList> RanksAsked(const Invocation& invocation) {
-  absl::StatusOr<RankList> ranks =
-      invocation.Has("ranks") ? ParseRankList(invocation.Get("ranks")) : RankList();
-  if (ranks.ok()) return ranks;
-  return absl::InvalidArgumentError(absl::StrCat("--ranks: ", ranks.status().message()));
-}
-
 absl::StatusOr<std::optional<v1::CallTree>> KeptTree(const Client& client, const v1::Job& job,
                                                      v1::Inspection::Kind kind,
                                                      const RankList& ranks) {
@@ -72,10 +66,14 @@ absl::StatusOr<std::optional<v1::CallTree>> KeptTree(const Client& client, const
 absl::StatusOr<v1::CallTree> Inspect(const Invocation& invocation, v1::Inspection inspection) {
   const bool is_sample = inspection.kind() == v1::Inspection::SAMPLE;
   ASSIGN_OR_RETURN(*inspection.mutable_ranks(), RanksAsked(invocation));
-  ASSIGN_OR_RETURN(const Client client, ReachCollector(invocation.settings));
-  ASSIGN_OR_RETURN(const v1::Job job, client.GetJob(invocation.job()));
+  std::vector<v1::Job> jobs;
+  const bool is_kept = invocation.Has("kept") || IsArchive(invocation.job());
+  ASSIGN_OR_RETURN(const Client client,
+                   is_kept ? ReachJobs(invocation.settings, {invocation.job()}, jobs)
+                           : ReachCollector(invocation.settings));
+  ASSIGN_OR_RETURN(const v1::Job job, is_kept ? jobs[0] : client.GetJob(invocation.job()));
   std::string why_not;
-  if (!invocation.Has("kept")) {
+  if (!is_kept) {
     const absl::StatusOr<v1::Inspection> asked = client.InspectJob(job.id(), inspection);
     if (asked.ok() && is_sample)
       Say(absl::StrCat("sampling ", Plural(asked->asked_ranks(), "rank"), " for ",
@@ -85,7 +83,7 @@ absl::StatusOr<v1::CallTree> Inspect(const Invocation& invocation, v1::Inspectio
     if (!absl::IsFailedPrecondition(asked.status()))
       return absl::Status(asked.status().code(), why_not);
   }
-  RETURN_IF_ERROR(client.RefreshJob(job.id()).status());
+
   ASSIGN_OR_RETURN(std::optional<v1::CallTree> kept,
                    KeptTree(client, job, inspection.kind(), inspection.ranks()));
   if (!kept)

@@ -5,16 +5,12 @@
 #include <optional>
 
 #include "cli/client.h"
-#include "cli/command.h"
-#include "core/rank_list.h"
+#include "cli/options.h"
 
 namespace ranktap::cli {
 
-inline constexpr Option kRanksOption = {"ranks", "LIST", "Only these ranks, such as 0-3,8"};
 inline constexpr Option kKeptOption = {"kept", "", "Take nothing, and show what the job keeps"};
 inline constexpr Option kTreeAsJsonOption = {"json", "", "Print the API's CallTree as JSON"};
-
-absl::StatusOr<RankList> RanksAsked(const Invocation& invocation);
 
 // The whole run's sample, or else the latest of the kind that any rank has answered.
 absl::StatusOr<std::optional<v1::CallTree>> KeptTree(const Client& client, const v1::Job& job,

@@ -6,7 +6,7 @@
 #include "core/codec.h"
 #include "core/status.h"
 #include "core/text.h"
-#include "server/export/flat.h"
+#include "server/export/records.h"
 
 namespace ranktap::cli {
 namespace {
@@ -17,7 +17,8 @@ std::string AsJson(const std::vector<v1::Job>& jobs) {
   return list.dump(2) + "\n";
 }
 
-std::string AsTable(const std::vector<v1::Job>& jobs) {
+std::string AsTable(const std::vector<v1::Job>& jobs, bool is_filtered) {
+  if (jobs.empty() && is_filtered) return "No job meets that filter.\n";
   if (jobs.empty()) return "No jobs yet. Start one with: ranktap run -- mpirun -n 4 ./app\n";
   TextTable table({"id", "name", "state", ">ranks", "started", ">time", ">in MPI"});
   for (const v1::Job& job : jobs) {
@@ -31,8 +32,9 @@ std::string AsTable(const std::vector<v1::Job>& jobs) {
 
 absl::StatusOr<int> Jobs(const Invocation& invocation) {
   ASSIGN_OR_RETURN(const Client client, ReachCollector(invocation.settings));
-  ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, client.ListJobs());
-  RETURN_IF_ERROR(Print(invocation.Has("json") ? AsJson(jobs) : AsTable(jobs)));
+  ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, client.ListJobs("", invocation.Get("filter")));
+  RETURN_IF_ERROR(
+      Print(invocation.Has("json") ? AsJson(jobs) : AsTable(jobs, invocation.Has("filter"))));
   return 0;
 }
 
@@ -43,7 +45,9 @@ Command JobsCommand() {
           "",
           "List the jobs, newest first",
           "ranktap jobs --json",
-          {{"json", "", "Print a JSON list"}},
+          {{"filter", "TEXT",
+            "Only jobs that meet all these conditions, such as 'melt state=finished ranks>=64'"},
+           {"json", "", "Print a JSON list"}},
           Jobs};
 }
 

@@ -27,7 +27,7 @@ std::vector<Flag> FlagsOf(const Command& command) {
   for (const Option& option : command.options) flags.push_back({option});
   for (const Setting& setting : AllSettings()) {
     if (setting.IsFor(command.name))
-      flags.push_back({{setting.name, setting.operand, setting.help}, &setting});
+      flags.push_back({{setting.name, setting.operand, setting.help, setting.letter}, &setting});
   }
   return flags;
 }
@@ -54,7 +54,8 @@ absl::Status CheckOperands(const Command& command, const std::vector<std::string
     return Misused(command, absl::StrCat(command.name, " needs a ",
                                          absl::StripSuffix(wanted[given.size()], "...")));
   }
-  if (given.size() > wanted.size() && !absl::StrContains(command.operands, "...")) {
+  if (given.size() > wanted.size() && !absl::StrContains(command.operands, "...") &&
+      !absl::EndsWith(command.operands, "*")) {
     return Misused(command, absl::StrCat("unexpected \"", given[wanted.size()], "\""));
   }
   return absl::OkStatus();

@@ -5,10 +5,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "cli/archives.h"
 #include "cli/command.h"
-#include "cli/daemon.h"
 #include "cli/inspect.h"
 #include "cli/terminal.h"
+#include "core/json.h"
 #include "core/rank_list.h"
 #include "core/status.h"
 
@@ -32,13 +33,7 @@ absl::Status ShapeRegions(const Invocation& invocation, RegionView& view) {
 
 absl::StatusOr<ReportOptions> OptionsOf(const Invocation& invocation) {
   ReportOptions options;
-  const std::string top = invocation.Get("top", absl::StrCat(options.top));
-  if (top == "all") {
-    options.top = INT32_MAX;
-  } else if (!absl::SimpleAtoi(top, &options.top) || options.top == 0 || options.top > INT32_MAX) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--top: \"", top, "\" is not a number of rows; try 20, or all"));
-  }
+  ASSIGN_OR_RETURN(options.top, TopAsked(invocation));
   const std::string sort(
       absl::StripAsciiWhitespace(absl::AsciiStrToLower(invocation.Get("sort", "time"))));
   if (sort == "bytes") options.order = Order::Bytes();
@@ -98,8 +93,9 @@ absl::StatusOr<v1::Pulse> PulseOf(const Client& client, const v1::Job& job,
 absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   ReportData data{.selection = invocation.Get("ranks"), .epoch = invocation.Get("epoch")};
   ASSIGN_OR_RETURN(const RankList ranks, RanksAsked(invocation));
-  ASSIGN_OR_RETURN(const Client client, ReachCollector(invocation.settings));
-  ASSIGN_OR_RETURN(data.job, client.RefreshJob(invocation.job()));
+  std::vector<v1::Job> jobs;
+  ASSIGN_OR_RETURN(const Client client, ReachJobs(invocation.settings, {invocation.job()}, jobs));
+  data.job = jobs[0];
   ASSIGN_OR_RETURN(data.ranks, client.ListRanks(data.job.id()));
   std::erase_if(data.ranks, [&](const v1::Rank& rank) { return !Includes(ranks, rank.rank()); });
   if (data.ranks.empty() && !ranks.empty()) {
@@ -124,8 +120,8 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
        {v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES, v1::KIND_DURATIONS,
         v1::KIND_COMMUNICATOR, v1::KIND_EPOCH, v1::KIND_PROFILER, v1::KIND_VALUE})
     rows.add_kinds(kind);
-  ASSIGN_OR_RETURN(const v1::ListRowsResponse all_rows, client.ListRows(rows));
-  data.rows = Rows(all_rows, epoch);
+  ASSIGN_OR_RETURN(data.listed, client.ListRows(rows));
+  data.rows = Rows(data.listed, epoch);
 
   v1::GetTrafficRequest traffic;
   traffic.set_job(data.job.id());
@@ -141,10 +137,29 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   return data;
 }
 
+std::string JsonListOf(const auto& messages) {
+  return absl::StrCat(
+      "[",
+      absl::StrJoin(messages, ",\n",
+                    [](std::string* text, const auto& each) { *text += JsonOf(each); }),
+      "]");
+}
+
+std::string ReportAsJson(const ReportData& data) {
+  const auto or_null = [](const auto& tree) { return tree ? JsonOf(*tree) : "null"; };
+  return absl::StrCat(
+      "{\"job\":", JsonOf(data.job), ",\n\"findings\":", JsonListOf(data.findings),
+      ",\n\"ranks\":", JsonListOf(data.ranks), ",\n\"events\":", JsonListOf(data.events),
+      ",\n\"efficiencies\":", JsonListOf(data.efficiencies),
+      ",\n\"rows\":", JsonListOf(data.listed.rows()), ",\n\"traffic\":", JsonOf(data.traffic),
+      ",\n\"pulse\":", JsonOf(data.pulse), ",\n\"stacks\":", or_null(data.stacks),
+      ",\n\"sample\":", or_null(data.sample), "}\n");
+}
+
 absl::StatusOr<int> Report(const Invocation& invocation) {
   ASSIGN_OR_RETURN(const ReportOptions options, OptionsOf(invocation));
   ASSIGN_OR_RETURN(const ReportData data, Gather(invocation, options.top));
-  RETURN_IF_ERROR(Print(RenderReport(data, options)));
+  RETURN_IF_ERROR(Print(invocation.Has("json") ? ReportAsJson(data) : RenderReport(data, options)));
   return 0;
 }
 
@@ -156,7 +171,7 @@ Command ReportCommand() {
           "Print a job's profile, running or ended",
           "ranktap report last --ranks 0-3 --sort bytes",
           {kRanksOption,
-           {"top", "N", "The rows of each table: a number, or all; by default 10"},
+           kTopOption,
            {"sort", "KEY",
             "Order regions, functions and sites by time, calls or bytes; or regions by name or by "
             "any column"},
@@ -165,7 +180,8 @@ Command ReportCommand() {
            {"columns", "LIST",
             "The columns of regions, such as calls,time.max,shortest_call,call_deviation"},
            {"depth", "N", "Regions down to this level only"},
-           {"threshold", "TIME", "Fold regions with less mean time into one row"}},
+           {"threshold", "TIME", "Fold regions with less mean time into one row"},
+           {"json", "", "Print the API's answers that the report is made of, as one JSON object"}},
           Report};
 }
 

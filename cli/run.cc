@@ -72,8 +72,10 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   const absl::StatusOr<RankEnvironment> environment = RankEnvironment::For(invocation);
   if (!home.ok() && record::LauncherRank() == 0)
     Say(absl::StrCat("figures may be lost: ", home.message()));
-  if (invocation.settings.acts() && record::LauncherRank() == 0)
-    Say("--on-finding and --kill-on-stall cannot work behind a launcher; put `ranktap run` in "
+  if ((invocation.settings.acts() || !invocation.settings.output.empty()) &&
+      record::LauncherRank() == 0)
+    Say("--output, --on-finding and --kill-on-stall cannot work behind a launcher; put `ranktap "
+        "run` in "
         "front of it");
   if (environment.ok()) Become({invocation.operands, environment->ForRank()});
   const std::string local_rank = Variable("OMPI_COMM_WORLD_LOCAL_RANK") +
@@ -81,6 +83,18 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   if (local_rank.find_first_not_of('0') == std::string::npos)
     Say(absl::StrCat("this node is not measured: ", environment.status().message()));
   Become({invocation.operands, ForAnyProgram()});
+}
+
+// Said before the job starts, and not days later. The job itself may yet make the folder.
+absl::StatusOr<std::optional<Destination>> OutputOfRun(const Settings& settings) {
+  if (settings.output.empty()) return std::nullopt;
+  if (settings.output.filename() == "-")
+    return absl::InvalidArgumentError("--output: stdout is the job's; give a file");
+  if (access(settings.output.parent_path().c_str(), W_OK) != 0)
+    Say(SystemError(
+            absl::StrCat("--output: as things stand, cannot write ", settings.output.string()))
+            .message());
+  return Destination::Of(settings.output, settings.format);
 }
 
 absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
@@ -96,6 +110,7 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
   if (record::LauncherRank() >= 0 && LauncherOf(command) == Launcher::kUnknown)
     BecomeRank(invocation);
   Plan plan;
+  ASSIGN_OR_RETURN(const std::optional<Destination> output, OutputOfRun(invocation.settings));
   if (const absl::Status status = Prepare(invocation, plan); !status.ok()) {
     Say(absl::StrCat("the job is not measured: ", status.message()));
     // Or a program that links the library would try by itself, and warn again.
@@ -107,6 +122,7 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
     lookout = &Lookout::Start(plan.run, invocation.settings, child);
   });
   lookout->Stop();
+  plan.run.output = output;
   CloseRun(plan.run, status, lookout->herald());
   plan.companion.reset();
   ExitAs(status);

@@ -11,13 +11,6 @@ namespace {
 
 std::string NameOf(Metric metric) { return std::string(kMetrics[metric].name); }
 
-std::optional<Metric> MetricNamed(const std::string& name) {
-  for (Metric metric : kAllMetrics) {
-    if (kMetrics[metric].name == name) return metric;
-  }
-  return std::nullopt;
-}
-
 bool IsZero(uint64_t value) { return value == 0; }
 bool IsZero(const Spread& spread) { return spread.min == 0 && spread.max == 0; }
 
@@ -62,13 +55,16 @@ void Read(const v1::Table::Column& column, int row, Spread& spread) {
 }
 
 template <class Cells>
-Table<Cells> DecodeRows(const v1::Table& encoded) {
+Table<Cells> DecodeRows(
+    const v1::Table& encoded,
+    absl::FunctionRef<bool(uint64_t)> is_wanted = [](uint64_t) { return true; }) {
   std::vector<std::pair<Metric, const v1::Table::Column*>> columns;
   for (const v1::Table::Column& column : encoded.columns()) {
     if (const auto metric = MetricNamed(column.metric())) columns.emplace_back(*metric, &column);
   }
   Table<Cells> table;
   for (int row = 0; row < encoded.paths_size(); ++row) {
+    if (!is_wanted(encoded.paths(row))) continue;
     Cells& cells = table[{encoded.paths(row), Entry(encoded.indexes(), row)}];
     if constexpr (std::is_same_v<Cells, Spreads>) {
       cells = Spreads::Of(Entry(encoded.lowest_ranks(), row), {});
@@ -80,6 +76,13 @@ Table<Cells> DecodeRows(const v1::Table& encoded) {
 }
 
 }  // namespace
+
+std::optional<Metric> MetricNamed(const std::string& name) {
+  for (Metric metric : kAllMetrics) {
+    if (kMetrics[metric].name == name) return metric;
+  }
+  return std::nullopt;
+}
 
 v1::Table Encode(const Profile& profile) { return EncodeRows(profile); }
 
@@ -140,6 +143,9 @@ absl::Status Validate(const v1::Table& table) {
 }
 
 Profile DecodeProfile(const v1::Table& table) { return DecodeRows<Figures>(table); }
+Profile DecodeProfile(const v1::Table& table, absl::FunctionRef<bool(uint64_t)> is_wanted) {
+  return DecodeRows<Figures>(table, is_wanted);
+}
 Summary DecodeSummary(const v1::Table& table) { return DecodeRows<Spreads>(table); }
 
 Figures Decode(const FigureMap& map) {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "core/path.h"
@@ -22,6 +24,8 @@ inline constexpr uint64_t kWholeRunSample = 1;
 using FigureMap = google::protobuf::Map<std::string, uint64_t>;
 using SpreadMap = google::protobuf::Map<std::string, v1::Spread>;
 
+std::optional<Metric> MetricNamed(const std::string& name);
+
 // Leaves out columns of zeros.
 v1::Table Encode(const Profile& profile);
 v1::Table Encode(const Summary& summary);
@@ -33,6 +37,8 @@ absl::Status Validate(const v1::Table& table);
 
 // Entries that a table lacks read as zero.
 Profile DecodeProfile(const v1::Table& table);
+// Only the rows of these paths.
+Profile DecodeProfile(const v1::Table& table, absl::FunctionRef<bool(uint64_t path)> is_wanted);
 Summary DecodeSummary(const v1::Table& table);
 Figures Decode(const FigureMap& map);
 Spreads Decode(const SpreadMap& map, uint64_t ranks);

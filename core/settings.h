@@ -29,6 +29,8 @@ struct Settings {
   absl::Duration stall_after;
   absl::Duration kill_on_stall;
   std::string on_finding;
+  std::filesystem::path output;
+  std::string format;
   bool sample = false;
   std::string pulse;
   bool disable = false;
@@ -51,6 +53,7 @@ struct Setting {
   const char* help;
   // Errors say what is wrong with the text, and leave it to the caller to say where it stood.
   absl::Status (*parse)(absl::string_view text, Settings& settings);
+  char letter = 0;
 };
 
 const std::vector<Setting>& AllSettings();

@@ -62,6 +62,14 @@ absl::Status ReplaceFile(const fs::path& path, absl::string_view contents) {
   return status;
 }
 
+absl::StatusOr<fs::path> MakeTemporaryFile() {
+  for (const std::string& folder : {Variable("TMPDIR"), std::string("/tmp")}) {
+    std::string path = folder + "/ranktap-XXXXXX";
+    if (!folder.empty() && Descriptor(mkostemp(path.data(), O_CLOEXEC))) return path;
+  }
+  return SystemError("cannot make a temporary file in /tmp");
+}
+
 absl::Status MakePrivateFolder(const fs::path& path) {
   fs::path made;
   for (const fs::path& step : path) {
@@ -81,6 +89,11 @@ void RaiseDescriptorLimit() {
   if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
+}
+
+fs::path InstalledPrefix() {
+  std::error_code error;
+  return fs::read_symlink("/proc/self/exe", error).parent_path().parent_path();
 }
 
 std::string Variable(const char* name) {

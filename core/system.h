@@ -22,11 +22,16 @@ absl::StatusOr<std::string> ReadAll(int descriptor, const fs::path& path);
 absl::Status WriteAll(int descriptor, absl::string_view bytes, const fs::path& path);
 // Readers see the old contents or the new, never a part. The file is private to the user.
 absl::Status ReplaceFile(const fs::path& path, absl::string_view contents);
+// A new, empty file under TMPDIR or, if that fails, under /tmp. The caller removes it.
+absl::StatusOr<fs::path> MakeTemporaryFile();
 // Makes a folder that is private to the user, and its parents, and checks that it takes files.
 absl::Status MakePrivateFolder(const fs::path& path);
 
 // To the most that the user may have.
 void RaiseDescriptorLimit();
+
+// Where the running program is installed: the folder above its own.
+fs::path InstalledPrefix();
 
 // The variable's value, or empty.
 std::string Variable(const char* name);

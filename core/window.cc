@@ -30,6 +30,12 @@ v1::Window Window::Encode() const {
   return encoded;
 }
 
+Figures Window::Total() const {
+  Figures total;
+  for (const auto& [key, figures] : vitals.rows()) total.Merge(figures);
+  return total;
+}
+
 void Window::Merge(const Window& other) {
   if (other.nodes.empty()) return;
   first_period = nodes.empty() ? other.first_period : std::min(first_period, other.first_period);

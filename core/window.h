@@ -18,6 +18,9 @@ struct Window {
   // Takes in other nodes of the same periods, or the same nodes in other periods.
   void Merge(const Window& other);
 
+  // The vitals of all its ranks together.
+  Figures Total() const;
+
   int64_t first_period = 0;
   int64_t last_period = 0;
   std::vector<uint64_t> nodes;  // Sorted. Empty in a window that covers nothing yet.

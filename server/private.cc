@@ -31,7 +31,15 @@ absl::Status StartPrivateCollector(const Home& home, const fs::path& card) {
   return WriteCard(card, services->identity.card);
 }
 
-absl::StatusOr<JournalView> ViewJournals(const Home& home, const std::string& run_id) {
+absl::StatusOr<InnerCollector> StartEmptyCollector() {
+  ASSIGN_OR_RETURN(Services * services, NewServices([](auto /*arrivals*/) {}));
+  ASSIGN_OR_RETURN(
+      auto channel,
+      services->Start({[services] { return services->identity.card; }, [] {}}, Ports::kNone));
+  return InnerCollector{services->identity.card, std::move(channel)};
+}
+
+absl::StatusOr<InnerCollector> ViewJournals(const Home& home, const std::string& run_id) {
   ASSIGN_OR_RETURN(Services * services, NewServices([](auto /*arrivals*/) {}));
   auto* follower = new ingest::Follower(home.journals(), services->committer,
                                         {.prefix = run_id, .owns_them = false});
@@ -40,7 +48,7 @@ absl::StatusOr<JournalView> ViewJournals(const Home& home, const std::string& ru
     return services->identity.card;
   };
   ASSIGN_OR_RETURN(auto channel, services->Start({describe, [] {}}, Ports::kNone));
-  return JournalView{services->identity.card, std::move(channel)};
+  return InnerCollector{services->identity.card, std::move(channel)};
 }
 
 }  // namespace ranktap

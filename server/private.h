@@ -20,13 +20,16 @@ namespace ranktap {
 // serves until the process exits, which it may do at any moment.
 absl::Status StartPrivateCollector(const Home& home, const fs::path& card);
 
-struct JournalView {
+struct InnerCollector {
   v1::Collector card;
   std::shared_ptr<grpc::Channel> channel;
 };
 
 // A collector inside this process, on no port, that knows what the home's journals hold: those of
 // one run, or all. It leaves them for the home's own collector.
-absl::StatusOr<JournalView> ViewJournals(const Home& home, const std::string& run_id);
+absl::StatusOr<InnerCollector> ViewJournals(const Home& home, const std::string& run_id);
+
+// The same, with nothing in it until something is imported.
+absl::StatusOr<InnerCollector> StartEmptyCollector();
 
 }  // namespace ranktap

@@ -1,5 +1,7 @@
 #include "server/services.h"
 
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <sys/stat.h>
@@ -33,6 +35,9 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls c
   int tls_port = 0;
   int grpc_port = 0;
 
+  // They tell nothing of any job, so they need no token.
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   if (ports != Ports::kNone) {
     builder.AddListeningPort(absl::StrCat("[::]:", card.tls_port()),
@@ -51,6 +56,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls c
   grpc::Server* server = builder.BuildAndStart().release();
   if (server == nullptr) return absl::UnavailableError("cannot listen for gRPC");
   ingest.Start();
+  for (const char* service : {"ranktap.v1.Query", "ranktap.v1.Admin", "ranktap.v1.Ingest"})
+    server->GetHealthCheckService()->SetServingStatus(service, true);
 
   identity.MoveHere();
   card.set_tls_port(tls_port);

@@ -1,15 +1,19 @@
-// What version 1 of each format holds must open in every later release. Never remake the samples.
+// What each version of each format holds must open in every later release. Never remake the
+// samples.
+
+#include <fcntl.h>
 
 #include "core/delivery/journal.h"
 #include "gtest/gtest.h"
 #include "server/ingest/follower.h"
+#include "server/ingest/import.h"
 #include "server/query/queries.h"
 
 namespace ranktap {
 namespace {
 
-// Both hold examples/stencil.cc on two ranks, for 30 steps of size 40.
-void ExpectTheStencil(store::Store& store) {
+// All hold examples/stencil.cc on two ranks, for 30 steps.
+void ExpectTheStencil(store::Store& store, int size = 40) {
   const v1::Job job = query::GetJob(store, "stencil").value();
   EXPECT_EQ(job.state(), v1::Job::FINISHED);
   EXPECT_EQ(job.measured_ranks(), 2);
@@ -21,17 +25,44 @@ void ExpectTheStencil(store::Store& store) {
                                  [](const v1::Row& row) { return row.name() == "halo"; });
   ASSERT_NE(halo, page.rows().end());
   EXPECT_EQ(halo->figures().at("calls").total(), 60);
-  EXPECT_EQ(halo->figures().at("sent_bytes").total(), 60 * 42 * 8);
+  EXPECT_EQ(halo->figures().at("sent_bytes").total(), 60 * (size + 2) * 8);
 
   v1::GetTimelineRequest timeline;
   timeline.set_job(job.id());
   EXPECT_EQ(query::GetTimeline(store, timeline).value().steps(0).ranks(), 2);
 }
 
-TEST(Samples, AStoreOfVersion1Opens) {
-  const fs::path copy = testing::TempDir() + "store";
-  ASSERT_TRUE(ReplaceFile(copy, ReadFile("tests/samples/store-1.sqlite").value()).ok());
-  ExpectTheStencil(*store::Store::Open(copy).value());
+std::unique_ptr<store::Store> OpenCopyOf(const std::string& name) {
+  const fs::path copy = testing::TempDir() + name;
+  EXPECT_TRUE(ReplaceFile(copy, ReadFile("tests/samples/" + name).value()).ok());
+  return store::Store::Open(copy).value();
+}
+
+TEST(Samples, AStoreOfVersion1OpensAndGainsTheLaterTables) {
+  const auto store = OpenCopyOf("store-1.sqlite");
+  ExpectTheStencil(*store);
+  v1::ListInspectionsRequest request;
+  request.set_job("stencil");
+  EXPECT_TRUE(query::ListInspections(*store, request).ok());
+}
+
+// These have a label and a sample too.
+void ExpectTheSampledStencil(store::Store& store) {
+  ExpectTheStencil(store, 500);
+  EXPECT_EQ(query::GetJob(store, "stencil").value().labels().at("size"), "500");
+  v1::GetCallTreeRequest sample;
+  sample.set_job("stencil");
+  sample.set_inspection(1);
+  EXPECT_EQ(query::GetCallTree(store, sample).value().nodes(0).frame().function(), "main");
+}
+
+TEST(Samples, AStoreOfVersion2Opens) { ExpectTheSampledStencil(*OpenCopyOf("store-2.sqlite")); }
+
+TEST(Samples, AnArchiveOfVersion1IsImported) {
+  const auto store = store::Store::Open(":memory:").value();
+  const Descriptor file(open("tests/samples/version-1.ranktap", O_RDONLY));
+  ASSERT_TRUE(ingest::Import(*store, *file, "sample").ok());
+  ExpectTheSampledStencil(*store);
 }
 
 TEST(Samples, AJournalOfVersion1IsTakenIn) {

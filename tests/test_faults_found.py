@@ -132,7 +132,9 @@ def test_waiting_for_an_unmeasured_rank_blames_nobody_and_kills_nothing(lab):
     ],
 )
 def test_a_crash(lab, mpi, way, phrase):
-    lab.run(faulty(f"crash-{way}", mpi), status=None)
+    # Launchers kill the others by SIGKILL too, within a millisecond, which a busy machine can hide.
+    before = ["sh", "-c", '"$0" "$@" || { sleep 1; exit 9; }'] if way == "kill" else []
+    lab.run(faulty(f"crash-{way}", mpi, 3, *before), status=None)
     lab.until(lambda profile: all(rank["state"] == "died" for rank in profile["ranks"]))
     found(lab, "crash", [1], phrase)
 

@@ -62,6 +62,21 @@ absl::StatusOr<Client> Witness(const Run& run) {
   return OpenJournals(run.home, run.id);
 }
 
+// The last job gets the file, and earlier ones get their ids in front of its name.
+void SaveJobs(const Client& client, const std::vector<v1::Job>& jobs, const Run& run) {
+  if (jobs.empty()) Say(absl::StrCat(run.output->path.string(), " is not written"));
+  for (const v1::Job& job : jobs) {
+    Destination to = *run.output;
+    if (&job != &jobs.front())
+      to.path.replace_filename(job.id() + "-" + to.path.filename().string());
+    if (const absl::Status status = to.Save(client, job.id()); !status.ok()) {
+      Say(absl::StrCat(status.message(), "; try `ranktap export ", job.id(), "`"));
+    } else if (!run.quiet) {
+      Say("wrote " + to.path.string());
+    }
+  }
+}
+
 absl::Status Close(const Run& run, int status, Herald& herald) {
   ASSIGN_OR_RETURN(Client client, Witness(run));
   client.set_timeout(absl::Seconds(5));
@@ -78,6 +93,7 @@ absl::Status Close(const Run& run, int status, Herald& herald) {
                                                                   : client.ListFindings(job.id()));
     for (const v1::Finding& finding : findings) herald.Announce(job, finding);
   }
+  if (run.output) SaveJobs(client, jobs, run);
   if (jobs.empty() || run.quiet) return absl::OkStatus();
 
   if (jobs.size() > kJobsShown)

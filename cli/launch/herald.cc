@@ -13,7 +13,7 @@
 #include "core/clock.h"
 #include "core/finding.h"
 #include "core/subprocess.h"
-#include "server/export/flat.h"
+#include "server/export/records.h"
 
 namespace ranktap::cli {
 

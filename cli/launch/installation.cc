@@ -10,11 +10,6 @@
 
 namespace ranktap::cli {
 
-Installation Installation::OfThisCommand() {
-  std::error_code error;
-  return {fs::read_symlink("/proc/self/exe", error).parent_path().parent_path()};
-}
-
 absl::Status Installation::CheckLimits() {
   if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= segment::kBytes)
     return absl::OkStatus();

@@ -7,7 +7,7 @@ namespace ranktap::cli {
 
 // The files that were installed with this command.
 struct Installation {
-  static Installation OfThisCommand();
+  static Installation OfThisCommand() { return {InstalledPrefix()}; }
 
   fs::path command() const { return prefix / "bin/ranktap"; }
   fs::path agent() const { return prefix / "libexec/ranktap/ranktap-agent"; }

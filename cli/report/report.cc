@@ -3,6 +3,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
 #include "core/text.h"
@@ -50,6 +51,9 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
                  absl::StrCat(FormatShare(job.windows_by_tree(), windows), " of ",
                               FormatCount(windows), " came by the tree, and the rest straight"));
   }
+  std::map<std::string, std::string> labels(job.labels().begin(), job.labels().end());
+  if (!labels.empty())
+    text += Wrap("Labels   ", absl::StrJoin(labels, ", ", absl::PairFormatter("=")));
   if (job.has_progress()) text += Wrap("Progress ", ProgressOf(job));
   if (!data.epoch.empty())
     text += Wrap("Epoch    ", data.epoch + " only, in all tables below but that of ranks");

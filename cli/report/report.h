@@ -20,7 +20,8 @@ struct ReportData {
   std::vector<v1::Event> events;
   std::vector<v1::Finding> findings;
   google::protobuf::RepeatedPtrField<v1::ListEfficienciesResponse::Region> efficiencies;
-  Rows rows;
+  v1::ListRowsResponse listed;
+  Rows rows;  // The same, as a tree.
   v1::Traffic traffic;
   v1::Pulse pulse;
   std::optional<v1::CallTree> stacks;

@@ -7,12 +7,14 @@
 
 #include "absl/status/statusor.h"
 #include "core/descriptor.h"
+#include "core/record_file.h"
 #include "core/system.h"
 #include "ranktap/v1/ingest.pb.h"
 
 namespace ranktap {
 
 inline constexpr char kJournalExtension[] = ".journal";
+inline constexpr RecordFormat kJournal = {"ranktap-jrnl", 1, "a journal"};
 
 // Makes an empty journal.
 absl::Status CreateJournal(const fs::path& path);
@@ -24,17 +26,18 @@ absl::StatusOr<uint64_t> AppendToJournal(const fs::path& path, const v1::Deliver
 // Reads a journal that may still be growing.
 class JournalReader {
  public:
-  explicit JournalReader(fs::path path) : path_(std::move(path)) {}
+  explicit JournalReader(fs::path path) : path_(std::move(path)), records_(kJournal, path_) {}
 
   // The next delivery, or nothing if no whole one follows yet. A failure names the file and the
   // offset; all that came before it was sound.
   absl::StatusOr<std::optional<v1::Delivery>> Next();
 
  private:
-  absl::Status Damage(absl::string_view what) const;
-
   fs::path path_;
-  uint64_t offset_ = 0;
+  RecordReader records_;
 };
+
+// The same, from a journal that is open.
+absl::StatusOr<std::optional<v1::Delivery>> NextDelivery(RecordReader& records, int file);
 
 }  // namespace ranktap

@@ -165,6 +165,12 @@ void NoticeSilence(absl::Time now, v1::Job& job) {
                                job.ending().empty() ? "" : ", since ", job.ending(), "."));
 }
 
+void NoticeCopy(v1::Job& job) {
+  if (job.state() != v1::Job::RUNNING) return;
+  job.set_state(v1::Job::COPIED);
+  job.set_verdict("Copied while it ran. " + job.verdict());
+}
+
 void NoticeMove(const std::string& host, v1::Job& job) {
   if (job.state() != v1::Job::RUNNING) return;
   job.set_state(v1::Job::MOVED);

@@ -24,4 +24,7 @@ void NoticeSilence(absl::Time now, v1::Job& job);
 // Marks a running job as gone to the collector on `host`, until it is assessed again.
 void NoticeMove(const std::string& host, v1::Job& job);
 
+// The same for one that is imported.
+void NoticeCopy(v1::Job& job);
+
 }  // namespace ranktap::diagnose

@@ -40,7 +40,7 @@ std::vector<v1::Stacks> SampleOf(store::Tables& tables, const Case& known,
 
 std::vector<v1::Command> ExamineSlowness(store::Tables& tables, Case& known,
                                          v1::Diagnosis& diagnosis) {
-  known.history = store::Overview(tables, known.job);
+  known.history = store::Overview(tables, known.job, store::Vitals::kByRank);
   known.profile_of = [&](int rank) {
     const std::vector<v1::Snapshot> snapshots = tables.ListSnapshots(known.job.id(), rank, 1);
     return snapshots.empty() ? Profile() : DecodeProfile(snapshots[0].rows());

@@ -3,34 +3,45 @@
 #pragma once
 
 #include <functional>
-#include <nlohmann/json.hpp>
+#include <span>
+#include <string>
 #include <vector>
 
-#include "core/table.h"
-#include "ranktap/v1/model.pb.h"
-#include "server/store/snapshots.h"
+#include "server/export/cell.h"
+#include "server/export/source.h"
 
 namespace ranktap::exporting {
 
-using Record = nlohmann::ordered_json;
-
-Record JobRecord(const v1::Job& job);
-Record FindingRecord(const v1::Finding& finding);
-Record EfficiencyRecord(const std::string& path, const v1::Efficiency& efficiency);
-Record EventRecord(const v1::Event& event);
-
-struct RankData {
-  const v1::Rank& rank;
-  const Profile& profile;
-  const store::Paths& paths;
-  const store::Placement& placement;
-};
-
 struct FlatTable {
+  using Row = std::span<const Cell>;
+  using Visitor = absl::FunctionRef<absl::Status(Row)>;
+
+  // `for_each(source, visit)` must call `visit` with each Item.
+  template <class Item, class ForEach>
+  FlatTable(const char* name, Fields<Item> fields, ForEach for_each) : name(name) {
+    for (const Field<Item>& field : fields) columns.push_back(field.name);
+    this->for_each = [fields = std::move(fields), for_each](Source& source, Visitor visit) {
+      std::vector<Cell> row(fields.size());
+      return for_each(source, [&](const Item& item) {
+        for (size_t i = 0; i < row.size(); ++i) row[i] = fields[i].of(item);
+        return visit(row);
+      });
+    };
+  }
+
   const char* name;
-  std::vector<Record> (*rows_of)(const RankData& data);
+  std::vector<std::string> columns;
+  std::function<absl::Status(Source&, Visitor)> for_each;
 };
 
-const std::vector<FlatTable>& FlatTables();
+// Those with rows for each rank, and those of the job as a whole.
+std::vector<FlatTable> RankTables();
+std::vector<FlatTable> JobTables();
+
+inline std::vector<FlatTable> FlatTables() {
+  std::vector<FlatTable> tables = RankTables();
+  for (FlatTable& table : JobTables()) tables.push_back(std::move(table));
+  return tables;
+}
 
 }  // namespace ranktap::exporting

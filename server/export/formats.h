@@ -2,21 +2,37 @@
 
 #pragma once
 
-#include <functional>
 #include <string>
 
-#include "absl/status/status.h"
-#include "server/store/store.h"
+#include "absl/status/statusor.h"
 
 namespace ranktap::exporting {
 
-// Takes the next piece of a file. A failure ends the export.
-using Sink = std::function<absl::Status(std::string piece)>;
+class Source;
 
-absl::Status Export(store::Store& store, const v1::Job& job, const std::string& format,
-                    const Sink& sink);
+// `table` is empty unless the format has tables.
+using Writer = absl::Status(Source& source, const std::string& table);
 
-// Each format's writer.
-absl::Status WriteJson(store::Store& store, const v1::Job& job, const Sink& sink);
+struct Format {
+  const char* name;
+  const char* endings;  // Of files' names, between spaces.
+  Writer* write;
+  bool has_tables = false;
+  bool is_binary = false;
+};
+
+// An error begins with "format: ".
+absl::StatusOr<Format> FormatNamed(const std::string& name);
+// By its ending, or JSON for a name with none.
+absl::StatusOr<Format> FormatOfFile(const std::string& path);
+
+Writer WriteJson;
+Writer WriteCsv;
+Writer WriteHtml;
+Writer WriteHdf5;
+Writer WriteFolded;
+Writer WriteCaliper;
+Writer WritePerfetto;
+Writer WriteArchive;
 
 }  // namespace ranktap::exporting

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "server/http/metrics.h"
 #include "web/assets.h"
 
 namespace ranktap::http {
@@ -47,6 +48,7 @@ Response Route(Gate& gate, const std::shared_ptr<grpc::Channel>& channel, const 
   if (request.method == "POST" && !path.empty()) return CallMethod(channel, token, path, request);
   if (request.method != "GET" && request.method != "HEAD")
     return {405, {{"allow", "GET, HEAD, POST"}}};
+  if (path == "/metrics") return Metrics(channel, token, request);
   for (const web::Asset& asset : web::Assets()) {
     if (path != asset.path) continue;
     Response response{200, {{"content-type", asset.type}}, std::string(asset.contents)};

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kMaxRanks = 1 << 24;
 constexpr int64_t kMaxPeriods = int64_t{1} << 32;
+constexpr int64_t kMaxRunNs = int64_t{1} << 59;  // Eighteen years.
 
 absl::Status Require(bool holds, absl::string_view otherwise) {
   return holds ? absl::OkStatus() : absl::InvalidArgumentError(otherwise);
@@ -64,11 +65,14 @@ absl::Status Sender::CheckRank(int64_t rank) const {
       absl::StrCat("rank: ", rank, " is not one of the job's ", job_.ranks()));
 }
 
+absl::Status Sender::CheckPeriods(int64_t first, int64_t last) const {
+  return Require(
+      0 <= first && first <= last && last < std::min(kMaxPeriods, kMaxRunNs / job_.period_ns()),
+      "windows: the periods are out of order or range");
+}
+
 absl::Status Sender::CheckWindow(const v1::Window& window) const {
-  RETURN_IF_ERROR(Require(0 <= window.first_period() &&
-                              window.first_period() <= window.last_period() &&
-                              window.last_period() < kMaxPeriods,
-                          "windows: the periods are out of order or range"));
+  RETURN_IF_ERROR(CheckPeriods(window.first_period(), window.last_period()));
   RETURN_IF_ERROR(Require(
       window.nodes_size() > 0 &&
           absl::c_adjacent_find(window.nodes(), std::greater_equal()) == window.nodes().end(),

@@ -19,12 +19,16 @@ struct Arrival {
 class Sender {
  public:
   absl::Status Check(const v1::Delivery& delivery);
+  // Once a delivery has named the job.
+  absl::Status CheckWindow(const v1::Window& window) const;
+  absl::Status CheckPeriods(int64_t first, int64_t last) const;
+
   const std::string& job() const { return job_.id(); }
 
  private:
   absl::Status CheckJob(const v1::Job& job);
   absl::Status CheckRank(int64_t rank) const;
-  absl::Status CheckWindow(const v1::Window& window) const;
+
   absl::Status CheckStacks(const v1::Stacks& stacks) const;
 
   v1::Job job_;

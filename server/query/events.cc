@@ -19,13 +19,14 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(store::Store& store,
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::ListEventsResponse> {
     v1::ListEventsResponse response;
+    Page page(size);
     for (v1::Event& event : tables.ListEvents(job.id(), time, id, size + 1)) {
-      if (response.events_size() < size) {
-        *response.add_events() = std::move(event);
-      } else {
+      if (!page.HasRoomFor(event)) {
         response.set_next_page_token(
             absl::StrCat(event.time_ns(), " ", static_cast<int64_t>(event.id())));
+        break;
       }
+      *response.add_events() = std::move(event);
     }
     return response;
   });

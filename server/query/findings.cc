@@ -38,7 +38,8 @@ absl::StatusOr<std::vector<v1::ListEfficienciesResponse::Region>> EfficienciesOf
   diagnose::NodeSizes sizes;
   std::map<uint64_t, diagnose::Loads> loads;
   RETURN_IF_ERROR(store::ForEachProfile(
-      store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
+      store, job.id(), paths, std::array{v1::KIND_REGION},
+      [&](const v1::Rank& rank, const Profile& profile) {
         ++sizes[rank.node()];
         const Profile regions = diagnose::InclusiveRegions(profile, paths, epoch);
         for (const auto& [key, figures] : regions.rows())
@@ -62,6 +63,7 @@ absl::StatusOr<v1::ListEfficienciesResponse> ListEfficiencies(
     store::Store& store, const v1::ListEfficienciesRequest& request) {
   ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 1000, 1000));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  RETURN_IF_ERROR(CheckEpoch(store, job, request.epoch()));
   ASSIGN_OR_RETURN(auto regions, EfficienciesOf(store, job, request.epoch()));
   return PageOf(std::move(regions), size, request.page_token(),
                 &v1::ListEfficienciesResponse::add_regions);

@@ -5,6 +5,7 @@
 #include "core/status.h"
 #include "core/system.h"
 #include "server/query/commands.h"
+#include "server/query/limits.h"
 #include "server/query/queries.h"
 
 namespace ranktap::query {
@@ -22,9 +23,7 @@ absl::Status Check(const v1::Inspection& asked) {
         "inspection.duration_ns: only a sample has one, of at most an hour");
   if (is_sample && asked.may_stop())
     return absl::InvalidArgumentError("inspection.may_stop: a sample never stops a thread");
-  if (asked.ranks_size() > 1000)
-    return absl::InvalidArgumentError("inspection.ranks: more than 1,000 ranges");
-  return absl::OkStatus();
+  return CheckRanks("inspection.ranks", asked.ranks());
 }
 
 }  // namespace

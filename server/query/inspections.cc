@@ -18,6 +18,7 @@ absl::StatusOr<v1::ListInspectionsResponse> ListInspections(
 
 absl::StatusOr<v1::CallTree> GetCallTree(store::Store& store,
                                          const v1::GetCallTreeRequest& request) {
+  RETURN_IF_ERROR(CheckRanks("ranks", request.ranks()));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   ASSIGN_OR_RETURN(
       const v1::Inspection inspection,

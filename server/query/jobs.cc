@@ -1,8 +1,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "server/diagnose/assess.h"
+#include "server/query/filter.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 
@@ -11,7 +13,7 @@ namespace {
 
 absl::StatusOr<v1::Job> Find(store::Tables& tables, const std::string& name) {
   if (name == "last") {
-    std::vector<v1::Job> newest = tables.ListJobs("", "", 1);
+    std::vector<v1::Job> newest = tables.ListJobs({}, "", 1);
     if (newest.empty())
       return absl::NotFoundError("there is no job yet; start one with `ranktap run -- mpirun ...`");
     return std::move(newest.front());
@@ -20,7 +22,7 @@ absl::StatusOr<v1::Job> Find(store::Tables& tables, const std::string& name) {
   if (auto job = tables.NewestJobCalled(name)) return *std::move(job);
 
   const std::string prefix = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
-  if (prefix.empty()) return absl::InvalidArgumentError("job: give an id, a name or \"last\"");
+
   const std::vector<std::string> ids = tables.JobIdsStartingWith(prefix, 3);
   if (ids.empty())
     return absl::NotFoundError(
@@ -34,28 +36,42 @@ absl::StatusOr<v1::Job> Find(store::Tables& tables, const std::string& name) {
 
 }  // namespace
 
-absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name) {
+absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name, const char* field) {
+  if (absl::StripAsciiWhitespace(name).empty())
+    return absl::InvalidArgumentError(absl::StrCat(field, ": give an id, a name or \"last\""));
   ASSIGN_OR_RETURN(v1::Job job,
                    store.Read([&](store::Tables& tables) { return Find(tables, name); }));
   diagnose::NoticeSilence(absl::Now(), job);
   return job;
 }
 
+// A page's token is the place of the last job looked at, which may have been removed since.
 absl::StatusOr<v1::ListJobsResponse> ListJobs(store::Store& store,
                                               const v1::ListJobsRequest& request) {
+  constexpr int kMostLookedAt = 5000;
   ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 100, 200));
+  ASSIGN_OR_RETURN(const Filter filter, Filter::Parse(request.filter()));
+  const std::pair<std::string, std::string> token = absl::StrSplit(request.page_token(), ' ');
+  store::JobPlace after = {.id = token.second};
+  if (!request.page_token().empty() &&
+      (!absl::SimpleAtoi(token.first, &after.start_ns) || after.id.empty()))
+    return BadPageToken();
   return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::ListJobsResponse> {
-    if (!request.page_token().empty() && !tables.GetJob(request.page_token()))
-      return BadPageToken();
     v1::ListJobsResponse response;
-    for (v1::Job& job : tables.ListJobs(request.page_token(), request.run_id(), size + 1)) {
-      if (response.jobs_size() == size) {
-        response.set_next_page_token(response.jobs(size - 1).id());
-        break;
+    Page page(size);
+    for (int looked_at = 0; looked_at < kMostLookedAt && !page.is_over();) {
+      std::vector<v1::Job> jobs = tables.ListJobs(after, request.run_id(), size + 1);
+      if (jobs.empty()) return response;
+      for (v1::Job& job : jobs) {
+        diagnose::NoticeSilence(absl::Now(), job);
+        const bool is_taken = filter.Takes(job);
+        if (is_taken && !page.HasRoomFor(job)) break;
+        after = store::JobPlace::Of(job);
+        ++looked_at;
+        if (is_taken) *response.add_jobs() = std::move(job);
       }
-      diagnose::NoticeSilence(absl::Now(), job);
-      *response.add_jobs() = std::move(job);
     }
+    response.set_next_page_token(absl::StrCat(after.start_ns, " ", after.id));
     return response;
   });
 }
@@ -66,11 +82,12 @@ absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
   int first = 0;
   if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &first))
     return BadPageToken();
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::ListRanksResponse> {
-    ASSIGN_OR_RETURN(const v1::Job job, Find(tables, request.job()));
     v1::ListRanksResponse response;
+    Page page(size);
     for (v1::Rank& rank : tables.ListRanks(job.id(), first, size + 1)) {
-      if (response.ranks_size() == size) {
+      if (!page.HasRoomFor(rank)) {
         response.set_next_page_token(absl::StrCat(rank.rank()));
         break;
       }

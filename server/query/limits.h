@@ -7,6 +7,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "core/rank_list.h"
+#include "server/store/store.h"
 
 namespace ranktap::query {
 
@@ -21,17 +23,61 @@ inline absl::Status BadPageToken() {
   return absl::InvalidArgumentError("page_token: not one that this list gave");
 }
 
+inline absl::Status CheckRanks(const char* field, const RankList& ranks) {
+  const auto is_wrong = [](const v1::RankRange& range) {
+    return range.first() < 0 || range.last() < range.first();
+  };
+  if (ranks.size() > 1000)
+    return absl::InvalidArgumentError(absl::StrCat(field, ": there are over 1,000 ranges"));
+  if (std::none_of(ranks.begin(), ranks.end(), is_wrong)) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(field, ": each needs 0 <= first <= last"));
+}
+
+inline absl::Status CheckRange(const char* field, const v1::TimeRange& range) {
+  if (range.begin_ns() >= 0 && (range.end_ns() == 0 || range.end_ns() > range.begin_ns()))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(field, ": it must begin at zero or later, and end after it begins"));
+}
+
+inline absl::Status CheckEpoch(store::Store& store, const v1::Job& job, uint64_t epoch) {
+  return store.Transact([&](store::Tables& tables) {
+    return epoch == 0 || tables.GetPaths(job.id())[epoch].kind() == v1::KIND_EPOCH
+               ? absl::OkStatus()
+               : absl::NotFoundError("epoch: the job has none with this id");
+  });
+}
+
+// Ends a page at its size, or well before a reply would outgrow gRPC's 4 MiB.
+class Page {
+ public:
+  explicit Page(int size) : room_(size) {}
+
+  // Counts the item in.
+  bool HasRoomFor(const google::protobuf::MessageLite& item) {
+    is_over_ |= room_-- <= 0 || bytes_ > 2 << 20;
+    bytes_ += item.ByteSizeLong();
+    return !is_over_;
+  }
+  // Whether it has refused one.
+  bool is_over() const { return is_over_; }
+
+ private:
+  int room_;
+  size_t bytes_ = 0;
+  bool is_over_ = false;
+};
+
 // For a list that is made whole for each page. A page's token is the place of its first item.
 template <class Response, class Item>
 absl::StatusOr<Response> PageOf(std::vector<Item> items, int size, const std::string& token,
                                 Item* (Response::*add)()) {
-  size_t first = 0;
-  if (!token.empty() && !absl::SimpleAtoi(token, &first)) return BadPageToken();
+  size_t next = 0;
+  if (!token.empty() && !absl::SimpleAtoi(token, &next)) return BadPageToken();
   Response response;
-  for (size_t i = first; i < items.size() && i - first < static_cast<size_t>(size); ++i)
-    *(response.*add)() = std::move(items[i]);
-  if (first < items.size() && items.size() - first > static_cast<size_t>(size))
-    response.set_next_page_token(absl::StrCat(first + size));
+  for (Page page(size); next < items.size() && page.HasRoomFor(items[next]); ++next)
+    *(response.*add)() = std::move(items[next]);
+  if (next < items.size()) response.set_next_page_token(absl::StrCat(next));
   return response;
 }
 

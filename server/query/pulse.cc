@@ -32,30 +32,33 @@ absl::Status NoSuchSite(const std::string& part, std::span<const LoopSite> sites
 absl::StatusOr<v1::Pulse> GetPulse(store::Store& store, const v1::GetPulseRequest& request) {
   ASSIGN_OR_RETURN(const int max_steps, SizeAsked("max_steps", request.max_steps(), 512, 1024));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
-  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::Pulse> {
-    const std::vector<LoopSite> sites =
-        diagnose::LoopSites(store::Overview(tables, job), tables.GetPaths(job.id()));
-    const bool is_named = !absl::StripAsciiWhitespace(request.site()).empty();
-    const LoopSite* chosen =
-        is_named ? diagnose::SiteNamed(sites, request.site()) : diagnose::MainLoop(sites, job);
-    if (chosen == nullptr && is_named) return NoSuchSite(request.site(), sites);
-    v1::Pulse pulse;
-    if (chosen == nullptr) return pulse;
-    Describe(*chosen, *pulse.mutable_site());
-    for (size_t i = 0; i < std::min(sites.size(), kMostSites); ++i)
-      Describe(sites[i], *pulse.add_sites());
+  using Sites = std::vector<LoopSite>;
+  ASSIGN_OR_RETURN(
+      const Sites sites, store.Read([&](store::Tables& tables) -> absl::StatusOr<Sites> {
+        return diagnose::LoopSites(store::Overview(tables, job, store::Vitals::kSummed),
+                                   tables.GetPaths(job.id()));
+      }));
+  const bool is_named = !absl::StripAsciiWhitespace(request.site()).empty();
+  const LoopSite* chosen =
+      is_named ? diagnose::SiteNamed(sites, request.site()) : diagnose::MainLoop(sites, job);
+  if (chosen == nullptr && is_named) return NoSuchSite(request.site(), sites);
+  v1::Pulse pulse;
+  if (chosen == nullptr) return pulse;
+  Describe(*chosen, *pulse.mutable_site());
+  for (size_t i = 0; i < std::min(sites.size(), kMostSites); ++i)
+    Describe(sites[i], *pulse.add_sites());
 
-    const store::Grid grid = store::Grid::Of(job, max_steps);
-    std::vector<Figures> steps(grid.end);
-    store::ForEachWindow(tables, job, grid, [&](int64_t step, const v1::Window& window) {
-      steps[step].Merge(DecodeProfile(window.sites())[{chosen->id}]);
-    });
-    pulse.set_step_ns(grid.periods * job.period_ns());
-    for (const Figures& step : steps)
-      pulse.add_per_second(step[kTime] == 0 ? -1
-                                            : static_cast<float>(diagnose::CallsPerSecond(step)));
-    return pulse;
-  });
+  const store::Grid grid = store::Grid::Of(job, max_steps);
+  pulse.set_step_ns(grid.periods * job.period_ns());
+  pulse.mutable_per_second()->Resize(static_cast<int>(grid.end), -1);
+  RETURN_IF_ERROR(store::ForEachStep(
+      store, job, grid, store::Vitals::kSummed, [&](int64_t index, const Window& window) {
+        if (const Figures* site = window.sites.Find({chosen->id}))
+          pulse.set_per_second(static_cast<int>(index),
+                               static_cast<float>(diagnose::CallsPerSecond(*site)));
+        return absl::OkStatus();
+      }));
+  return pulse;
 }
 
 }  // namespace ranktap::query

@@ -11,8 +11,15 @@
 
 namespace ranktap::query {
 
-// `name` is whatever a user may call a job by.
-absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name);
+// `name` is whatever a user may call a job by, and errors call it `field`.
+absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name,
+                               const char* field = "job");
+
+absl::StatusOr<v1::Job> LabelJob(store::Store& store, const v1::LabelJobRequest& request);
+absl::StatusOr<v1::Job> DeleteJob(store::Store& store, const v1::DeleteJobRequest& request);
+absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
+                                           const v1::CompareJobsRequest& request);
+absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesRequest& request);
 
 absl::StatusOr<v1::ListJobsResponse> ListJobs(store::Store& store,
                                               const v1::ListJobsRequest& request);
@@ -35,6 +42,14 @@ absl::StatusOr<v1::ListInspectionsResponse> ListInspections(
     store::Store& store, const v1::ListInspectionsRequest& request);
 absl::StatusOr<v1::CallTree> GetCallTree(store::Store& store,
                                          const v1::GetCallTreeRequest& request);
+
+// One look of WatchJob.
+struct News {
+  v1::WatchJobResponse response;
+  bool is_behind = false;  // There is more already.
+  bool is_last = false;
+};
+absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& request);
 
 // All pages of two of them, as one.
 absl::StatusOr<std::vector<v1::Finding>> FindingsOf(store::Store& store, const v1::Job& job);

@@ -15,8 +15,6 @@
 namespace ranktap::query {
 namespace {
 
-constexpr size_t kPageBytes = 2 << 20;
-
 // A page's token is the key of its first row.
 absl::StatusOr<Key> FirstKey(const std::string& token) {
   Key key{0, INT64_MIN};
@@ -56,7 +54,12 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
                                               const v1::ListRowsRequest& request) {
   ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 5000, 5000));
   ASSIGN_OR_RETURN(const Key first, FirstKey(request.page_token()));
+  RETURN_IF_ERROR(CheckRanks("ranks", request.ranks()));
+  if (!absl::c_all_of(request.kinds(),
+                      [](int kind) { return kind != 0 && v1::Kind_IsValid(kind); }))
+    return absl::InvalidArgumentError("kinds: one is no Kind");
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  RETURN_IF_ERROR(CheckEpoch(store, job, request.epoch()));
 
   v1::ListRowsResponse response;
   store::Paths paths;
@@ -87,15 +90,16 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
         return absl::OkStatus();
       }));
 
-  size_t bytes = 0;
+  Page room(size);
   for (const auto& [key, spreads] : page) {
-    if (response.rows_size() == size || bytes > kPageBytes) {
+    v1::Row row = RowOf(
+        key, is_derived(key.path) ? Encode(derived[key.path]) : store::PathOf(paths, key.path),
+        spreads);
+    if (!room.HasRoomFor(row)) {
       response.set_next_page_token(absl::StrCat(key.path, " ", key.index));
       break;
     }
-    const v1::Path path =
-        is_derived(key.path) ? Encode(derived[key.path]) : store::PathOf(paths, key.path);
-    bytes += (*response.add_rows() = RowOf(key, path, spreads)).ByteSizeLong();
+    *response.add_rows() = std::move(row);
   }
   return response;
 }

@@ -5,9 +5,9 @@
 #include "core/channel.h"
 #include "core/status.h"
 #include "ranktap/v1/query.grpc.pb.h"
-#include "server/export/formats.h"
 #include "server/query/commands.h"
 #include "server/query/queries.h"
+#include "server/query/streams.h"
 
 namespace ranktap::query {
 namespace {
@@ -45,6 +45,10 @@ class QueryService final : public v1::Query::Service {
   RANKTAP_METHOD(ListEfficiencies, ListEfficienciesResponse, store_)
   RANKTAP_METHOD(ListInspections, ListInspectionsResponse, store_)
   RANKTAP_METHOD(GetCallTree, CallTree, store_)
+  RANKTAP_METHOD(GetSeries, Series, store_)
+  RANKTAP_METHOD(CompareJobs, Comparison, store_)
+  RANKTAP_METHOD(LabelJob, Job, store_)
+  RANKTAP_METHOD(DeleteJob, Job, store_)
   RANKTAP_METHOD(RefreshJob, Job, store_, hub_)
   RANKTAP_METHOD(InspectJob, Inspection, store_, hub_)
   RANKTAP_METHOD(MoveJob, Job, store_, hub_)
@@ -57,15 +61,26 @@ class QueryService final : public v1::Query::Service {
 
   grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,
                          grpc::ServerWriter<v1::ExportJobResponse>* writer) override {
-    return ToGrpc([&]() -> absl::Status {
-      RETURN_IF_ERROR(gate_.Admit(*context));
-      ASSIGN_OR_RETURN(const v1::Job job, query::GetJob(store_, request->job()));
-      return exporting::Export(store_, job, request->format(), [writer](std::string data) {
-        v1::ExportJobResponse piece;
-        piece.set_data(std::move(data));
-        return writer->Write(piece) ? absl::OkStatus() : absl::CancelledError("the client left");
-      });
-    }());
+    if (const absl::Status status = gate_.Admit(*context); !status.ok()) return ToGrpc(status);
+    return ToGrpc(query::ExportJob(store_, *request,
+                                   [&](const auto& piece) { return writer->Write(piece); }));
+  }
+
+  grpc::Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
+                        grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
+    if (const absl::Status status = gate_.Admit(*context); !status.ok()) return ToGrpc(status);
+    return ToGrpc(query::WatchJob(
+        store_, *request, [&](const auto& news) { return writer->Write(news); },
+        [&] { return context->IsCancelled(); }));
+  }
+
+  grpc::Status ImportJob(ServerContext* context, grpc::ServerReader<v1::ImportJobRequest>* reader,
+                         v1::ImportJobResponse* response) override {
+    return Answer(gate_, context, response, [&] {
+      return query::ImportJob(
+          store_, [&](auto* piece) { return reader->Read(piece); },
+          [&] { return context->IsCancelled(); });
+    });
   }
 
  private:

@@ -46,24 +46,19 @@ absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
   ASSIGN_OR_RETURN(const int max_bands, SizeAsked("max_bands", request.max_bands(), 64, 256));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
 
-  const store::Grid grid = store::Grid::Of(job, max_steps);
-  std::map<int64_t, Profile> steps;
-  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
-    store::ForEachWindow(tables, job, grid, [&](int64_t step, const v1::Window& window) {
-      steps[step].Merge(DecodeProfile(window.vitals()));
-    });
-    return absl::OkStatus();
-  }));
-
+  RETURN_IF_ERROR(CheckRange("range", request.range()));
+  const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
   v1::Timeline timeline;
   timeline.set_step_ns(job.period_ns() * grid.periods);
   timeline.set_step_count(grid.end);
   timeline.set_ranks_per_band(static_cast<int>(CeilingOf(job.ranks(), max_bands)));
   const auto bands = static_cast<int>(CeilingOf(job.ranks(), timeline.ranks_per_band()));
-  for (const auto& [index, vitals] : steps) {
-    v1::Timeline::Step step = StepOf(index, vitals, timeline.ranks_per_band(), bands);
-    if (step.ranks() > 0) *timeline.add_steps() = std::move(step);
-  }
+  RETURN_IF_ERROR(store::ForEachStep(
+      store, job, grid, store::Vitals::kByRank, [&](int64_t index, const Window& window) {
+        v1::Timeline::Step step = StepOf(index, window.vitals, timeline.ranks_per_band(), bands);
+        if (step.ranks() > 0) *timeline.add_steps() = std::move(step);
+        return absl::OkStatus();
+      }));
   return timeline;
 }
 

@@ -11,7 +11,9 @@ namespace ranktap::query {
 
 absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTrafficRequest& request) {
   ASSIGN_OR_RETURN(const int max_pairs, SizeAsked("max_pairs", request.max_pairs(), 100, 50'000));
+  RETURN_IF_ERROR(CheckRanks("ranks", request.ranks()));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  RETURN_IF_ERROR(CheckEpoch(store, job, request.epoch()));
   ASSIGN_OR_RETURN(const store::Placement placement, store::Placement::Of(store, job));
 
   v1::Traffic traffic;

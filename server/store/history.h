@@ -3,11 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "core/window.h"
-#include "server/store/tables.h"
+#include "server/store/store.h"
 
 namespace ranktap::store {
 
@@ -15,8 +14,9 @@ namespace ranktap::store {
 struct Grid {
   // At most `max_steps`, or one more where the ends fall inside steps. It may be coarser, if the
   // finer windows of so long ago are no longer kept.
-  static Grid Of(const v1::Job& job, int max_steps, int64_t first_period = 0,
-                 int64_t end_period = INT64_MAX);
+  static Grid Of(const v1::Job& job, int max_steps, const v1::TimeRange& range = {});
+
+  v1::TimeRange RangeOf(int64_t first_step, int64_t end_step, const v1::Job& job) const;
 
   int level = 0;       // Where it is read from.
   int64_t stride = 1;  // How many of that level's steps make one.
@@ -25,9 +25,18 @@ struct Grid {
   int64_t end = 0;
 };
 
-// Each stored window in the grid, in order of time, with the step that it falls in.
-void ForEachWindow(Tables& tables, const v1::Job& job, const Grid& grid,
-                   const std::function<void(int64_t step, const v1::Window&)>& visit);
+// Visits the stored windows of one level from `first` to before `end`, in order. It holds only a
+// few at a time, and lets other transactions in between, so `visit` may be slow.
+absl::Status ForEachWindow(Store& store, const std::string& job, int level, int64_t first,
+                           int64_t end,
+                           absl::FunctionRef<absl::Status(int64_t index, v1::Window&)> visit);
+
+// Summed, a window has one row of vitals, and its size does not grow with the ranks.
+enum class Vitals : uint8_t { kByRank, kSummed };
+
+// The same for each step of the grid that has a window.
+absl::Status ForEachStep(Store& store, const v1::Job& job, const Grid& grid, Vitals vitals,
+                         absl::FunctionRef<absl::Status(int64_t index, const Window&)> visit);
 
 // A stretch of the job's history.
 struct Step {
@@ -36,6 +45,6 @@ struct Step {
 };
 
 // The whole run, at the finest level that has it in 128 steps or fewer.
-std::vector<Step> Overview(Tables& tables, const v1::Job& job);
+std::vector<Step> Overview(Tables& tables, const v1::Job& job, Vitals vitals);
 
 }  // namespace ranktap::store

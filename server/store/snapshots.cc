@@ -9,6 +9,24 @@ namespace ranktap::store {
 absl::Status ForEachProfile(
     Store& store, const std::string& job, Paths& paths,
     absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit) {
+  return ForEachSnapshot(store, job, paths, [&](const v1::Snapshot& snapshot) {
+    return visit(snapshot.rank(), DecodeProfile(snapshot.rows()));
+  });
+}
+
+absl::Status ForEachProfile(
+    Store& store, const std::string& job, Paths& paths, std::span<const v1::Kind> kinds,
+    absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit) {
+  const auto is_wanted = [&](uint64_t id) {
+    return absl::c_linear_search(kinds, PathOf(paths, id).kind());
+  };
+  return ForEachSnapshot(store, job, paths, [&](const v1::Snapshot& snapshot) {
+    return visit(snapshot.rank(), DecodeProfile(snapshot.rows(), is_wanted));
+  });
+}
+
+absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
+                             absl::FunctionRef<absl::Status(v1::Snapshot&)> visit) {
   const auto is_named = [&](const v1::Snapshot& snapshot) {
     return absl::c_all_of(snapshot.rows().paths(), [&](uint64_t id) { return paths.contains(id); });
   };
@@ -20,9 +38,8 @@ absl::Status ForEachProfile(
       return absl::OkStatus();
     }));
     if (snapshots.empty()) return absl::OkStatus();
-    for (const v1::Snapshot& snapshot : snapshots)
-      RETURN_IF_ERROR(visit(snapshot.rank(), DecodeProfile(snapshot.rows())));
     next = snapshots.back().rank().rank() + 1;
+    for (v1::Snapshot& snapshot : snapshots) RETURN_IF_ERROR(visit(snapshot));
   }
 }
 
@@ -65,9 +82,11 @@ absl::StatusOr<Placement> Placement::Of(Store& store, const v1::Job& job) {
   return store.Read([&](Tables& tables) -> absl::StatusOr<Placement> {
     Placement placement;
     absl::flat_hash_map<std::string, size_t> numbers;
-    for (const v1::Rank& rank : tables.ListRanks(job.id(), 0, job.ranks())) {
-      placement.nodes_[rank.rank()] =
-          numbers.try_emplace(rank.node(), numbers.size()).first->second;
+    for (auto ranks = tables.ListRanks(job.id(), 0, 1024); !ranks.empty();
+         ranks = tables.ListRanks(job.id(), ranks.back().rank() + 1, 1024)) {
+      for (const v1::Rank& rank : ranks)
+        placement.nodes_[rank.rank()] =
+            numbers.try_emplace(rank.node(), numbers.size()).first->second;
     }
     return placement;
   });

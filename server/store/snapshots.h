@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,13 @@ namespace ranktap::store {
 // few at a time, and lets other transactions in between, so `visit` may be slow.
 absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
                             absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit);
+// The same with only the rows of some kinds.
+absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
+                            std::span<const v1::Kind> kinds,
+                            absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit);
+// The same, as they are stored.
+absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
+                             absl::FunctionRef<absl::Status(v1::Snapshot&)> visit);
 
 // The same for each node's answer to an inspection.
 absl::Status ForEachAnswer(Store& store, const std::string& job, uint64_t inspection,

@@ -19,6 +19,10 @@ std::optional<Message> First(Database::Rows&& rows) {
 
 }  // namespace
 
+JobPlace JobPlace::Of(const v1::Job& job) {
+  return {absl::ToUnixNanos(FromProto(job.start_time())), job.id()};
+}
+
 // Each `record` is the message of ranktap.v1 that its comment names.
 std::span<const char* const> Tables::Migrations() {
   static constexpr const char* kScripts[] = {R"sql(
@@ -89,25 +93,33 @@ void Tables::PutJob(const v1::Job& job) {
       scheduler.array_id().empty() ? "" : scheduler.array_id() + "_" + scheduler.array_task();
   database_.Execute(
       "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
-      "ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+      "ON CONFLICT (id) DO UPDATE SET start_ns = excluded.start_ns, record = excluded.record",
       job.id(), job.user(), job.name(), job.run_id(), scheduler.id(), array_task,
-      absl::ToUnixNanos(FromProto(job.start_time())), job);
+      JobPlace::Of(job).start_ns, job);
 }
 
-std::vector<v1::Job> Tables::ListJobs(const std::string& after_id, const std::string& run_id,
-                                      int limit) {
-  const std::optional<v1::Job> after = GetJob(after_id);
-  const int64_t start = after ? absl::ToUnixNanos(FromProto(after->start_time())) : INT64_MAX;
+void Tables::DeleteJob(const std::string& id) {
+  for (const char* sql :
+       {"DELETE FROM jobs WHERE id = ?", "DELETE FROM paths WHERE job = ?",
+        "DELETE FROM ranks WHERE job = ?", "DELETE FROM snapshots WHERE job = ?",
+        "DELETE FROM events WHERE job = ?", "DELETE FROM nodes WHERE job = ?",
+        "DELETE FROM diagnoses WHERE job = ?", "DELETE FROM counted WHERE job = ?",
+        "DELETE FROM windows WHERE job = ?", "DELETE FROM inspections WHERE job = ?",
+        "DELETE FROM stacks WHERE job = ?"})
+    database_.Execute(sql, id);
+}
+
+std::vector<v1::Job> Tables::ListJobs(const JobPlace& after, const std::string& run_id, int limit) {
   if (run_id.empty()) {
     return All<v1::Job>(
         database_.Query("SELECT record FROM jobs WHERE (start_ns, id) < (?, ?) ORDER BY start_ns "
                         "DESC, id DESC LIMIT ?",
-                        start, after_id, limit));
+                        after.start_ns, after.id, limit));
   }
   return All<v1::Job>(
       database_.Query("SELECT record FROM jobs WHERE run_id = ? AND (start_ns, id) < (?, ?) "
                       "ORDER BY start_ns DESC, id DESC LIMIT ?",
-                      run_id, start, after_id, limit));
+                      run_id, after.start_ns, after.id, limit));
 }
 
 std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
@@ -282,6 +294,19 @@ void Tables::MarkCounted(const std::string& job, uint64_t node, int64_t first, i
     database_.Execute("INSERT INTO counted VALUES (?, ?, ?, ?)", job, node, first, last);
 }
 
+std::vector<v1::ArchivePart::Counted> Tables::ListCounted(const std::string& job) {
+  std::vector<v1::ArchivePart::Counted> all;
+  auto rows =
+      database_.Query("SELECT node, first_period, last_period FROM counted WHERE job = ?", job);
+  while (rows.Next()) {
+    v1::ArchivePart::Counted& span = all.emplace_back();
+    span.set_node(rows.Integer(0));
+    span.set_first_period(rows.Integer(1));
+    span.set_last_period(rows.Integer(2));
+  }
+  return all;
+}
+
 std::optional<v1::Window> Tables::GetWindow(const std::string& job, int level, int64_t step) {
   return First<v1::Window>(database_.Query(
       "SELECT record FROM windows WHERE job = ? AND level = ? AND step = ?", job, level, step));
@@ -297,12 +322,12 @@ void Tables::PutWindow(const std::string& job, int level, int64_t step, const v1
 }
 
 void Tables::ForEachWindow(const std::string& job, int level, int64_t first, int64_t end,
-                           const std::function<void(int64_t, const v1::Window&)>& visit) {
+                           const std::function<bool(int64_t, v1::Window)>& visit) {
   auto rows = database_.Query(
       "SELECT step, record FROM windows WHERE job = ? AND level = ? AND step >= ? AND step < ? "
       "ORDER BY step",
       job, level, first, end);
-  while (rows.Next()) visit(rows.Integer(0), rows.Get<v1::Window>(1));
+  while (rows.Next() && visit(rows.Integer(0), rows.Get<v1::Window>(1))) continue;
 }
 
 }  // namespace ranktap::store

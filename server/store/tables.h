@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
+#include "ranktap/v1/archive.pb.h"
 #include "ranktap/v1/ingest.pb.h"
 #include "server/store/database.h"
 
@@ -30,6 +31,14 @@ struct Heard {
   absl::Time at;
 };
 
+// Where a job stands in the list of jobs. By default, before all.
+struct JobPlace {
+  static JobPlace Of(const v1::Job& job);
+
+  int64_t start_ns = INT64_MAX;
+  std::string id;
+};
+
 // All the SQL. It is reached through Store::Transact, which reports any failure.
 class Tables {
  public:
@@ -40,9 +49,10 @@ class Tables {
 
   std::optional<v1::Job> GetJob(const std::string& id);
   void PutJob(const v1::Job& job);
-  // Newest first, from the one after `after_id`, or from the newest if that is empty. An empty
-  // `run_id` takes all.
-  std::vector<v1::Job> ListJobs(const std::string& after_id, const std::string& run_id, int limit);
+  // From every table.
+  void DeleteJob(const std::string& id);
+  // Newest first. An empty `run_id` takes all.
+  std::vector<v1::Job> ListJobs(const JobPlace& after, const std::string& run_id, int limit);
   // By its own name, its scheduler's id, or ARRAY_TASK as Slurm writes it.
   std::optional<v1::Job> NewestJobCalled(const std::string& name);
   std::vector<std::string> JobIdsStartingWith(const std::string& prefix, int limit);
@@ -80,12 +90,14 @@ class Tables {
   // Whether any period from `first` to `last` has been counted for the node.
   bool IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
   void MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
+  std::vector<v1::ArchivePart::Counted> ListCounted(const std::string& job);
 
   std::optional<v1::Window> GetWindow(const std::string& job, int level, int64_t step);
   // Also drops the level's steps that are kStepsKept or more before this one.
   void PutWindow(const std::string& job, int level, int64_t step, const v1::Window& window);
+  // In order, until `visit` returns false.
   void ForEachWindow(const std::string& job, int level, int64_t first, int64_t end,
-                     const std::function<void(int64_t step, const v1::Window&)>& visit);
+                     const std::function<bool(int64_t step, v1::Window)>& visit);
 
  private:
   Database& database_;

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.bench import collector, diagnosis, hot_path, memory, regions, stacks, start, tree
+from tests.bench import collector, diagnosis, export, hot_path, memory, regions, stacks, start, tree
 from tests.harness.lab import Lab
 
 BENCHMARKS = {
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "start": start.measure,
     "tree": tree.measure,
     "collector": collector.measure,
+    "export": export.measure,
 }
 
 

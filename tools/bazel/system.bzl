@@ -25,7 +25,10 @@ def _library(ctx, name, flags):
 def _system_libraries(ctx):
     build = _PREAMBLE
     for name, packages in ctx.attr.packages.items():
-        flags = _words(ctx, "pkg-config", "--cflags", "--libs", *packages.split(" "))
+        # A library that has no .pc file is named by its flag.
+        words = packages.split(" ")
+        flags = [word for word in words if word.startswith("-l")]
+        flags += _words(ctx, "pkg-config", "--cflags", "--libs", *[word for word in words if word not in flags])
         build += _library(ctx, name, flags)
 
     # Generated code must match the library, which the protoc on PATH may not.

@@ -4,11 +4,14 @@ import { createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import type { Kind } from "./gen/ranktap/v1/model_pb";
 import { Query, type Row } from "./gen/ranktap/v1/query_pb";
+import { recordedJob, recordedTransport } from "./recorded";
 
 // Relative, so that the page works through a tunnel and under a proxy's prefix.
 export const query = createClient(
   Query,
-  createConnectTransport({ baseUrl: ".", useBinaryFormat: true, defaultTimeoutMs: 20_000 }),
+  recordedJob
+    ? recordedTransport
+    : createConnectTransport({ baseUrl: ".", useBinaryFormat: true, defaultTimeoutMs: 20_000 }),
 );
 
 export interface Profile {

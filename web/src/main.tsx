@@ -3,6 +3,7 @@ import "./style.css";
 import { render } from "preact";
 import { JobScreen } from "./job/screen";
 import { JobsScreen } from "./jobs/screen";
+import { recordedJob } from "./recorded";
 import { route } from "./route";
 
 function App() {
@@ -13,7 +14,8 @@ function App() {
         <a class="brand" href="#/">
           ranktap
         </a>
-        {job !== undefined && <a href="#/">All jobs</a>}
+        {job !== undefined && !recordedJob && <a href="#/">All jobs</a>}
+        {recordedJob && <span class="muted">An exported copy, which does not update</span>}
       </nav>
       <main>{job === undefined ? <JobsScreen /> : <JobScreen key={job} name={job} />}</main>
     </>

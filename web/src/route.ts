@@ -1,11 +1,12 @@
 // Which screen is shown. It lives in the URL's fragment, so that every view has a link.
 
 import { signal } from "@preact/signals";
+import { recordedJob } from "./recorded";
 
 function read(): { job?: string } {
   const job = /^#\/jobs\/(.+)$/.exec(location.hash)?.[1];
   try {
-    return job === undefined ? {} : { job: decodeURIComponent(job) };
+    return job === undefined ? { job: recordedJob } : { job: decodeURIComponent(job) };
   } catch {
     return { job };
   }
@@ -20,4 +21,4 @@ addEventListener("hashchange", () => {
 });
 
 // The token has become a cookie, and should not travel with a copied link.
-history.replaceState(null, "", location.pathname + location.hash);
+if (!recordedJob) history.replaceState(null, "", location.pathname + location.hash);

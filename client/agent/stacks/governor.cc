@@ -6,7 +6,7 @@
 namespace ranktap::agent {
 
 void Governor::Spend(absl::Duration cpu, absl::Duration elapsed) {
-  constexpr double kMostShare = 0.03;
+  constexpr double kMostShare = 0.025;
   constexpr int kMostDoublings = 10;
   const double share = absl::FDivDuration(cpu, elapsed);
   if (share > kMostShare) doublings_ += share > 4 * kMostShare ? 2 : 1;

@@ -1,0 +1,96 @@
+#include "cli/archives.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "cli/daemon.h"
+#include "cli/progress.h"
+#include "core/descriptor.h"
+#include "core/status.h"
+#include "server/private.h"
+
+namespace ranktap::cli {
+namespace {
+
+absl::StatusOr<v1::Job> Copy(const Client& from, const std::string& name, const Client& to) {
+  ASSIGN_OR_RETURN(const v1::Job job, from.RefreshJob(name));
+  v1::ExportJobRequest request;
+  request.set_job(job.id());
+  request.set_format("ranktap");
+  ASSIGN_OR_RETURN(
+      const v1::ImportJobResponse copy, to.ImportJob(name, [&](const Client::Sink& sink) {
+        return from.ExportJob(
+            request, [&](const v1::ExportJobResponse& piece) { return sink(piece.data()); });
+      }));
+  return copy.job();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ImportJobResponse> ImportFile(const Client& client, const fs::path& path) {
+  const auto failure = [&] { return SystemError(absl::StrCat("cannot read ", path.string())); };
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return failure();
+  std::error_code error;
+  const auto size = static_cast<double>(fs::file_size(path, error));
+  Progress progress("importing");
+  return client.ImportJob(path, [&](const Client::Sink& sink) {
+    std::string piece(1 << 20, '\0');
+    for (ssize_t got = 0, sent = 0; (got = read(*file, piece.data(), piece.size())) != 0;
+         sent += got) {
+      RETURN_IF_ERROR(got < 0 ? failure() : sink(piece.substr(0, got)));
+      progress.Show(static_cast<double>(sent) / size);
+    }
+    return absl::OkStatus();
+  });
+}
+
+bool IsArchive(const std::string& name) {
+  if (name.ends_with(".ranktap")) return true;
+  std::error_code error;
+  const Descriptor file(fs::is_regular_file(name, error) ? open(name.c_str(), O_RDONLY | O_CLOEXEC)
+                                                         : -1);
+  // A job is often named after its program, which may be a file here.
+  std::string start(8, '\0');
+  return read(*file, start.data(), start.size()) > 0 && start == "ranktap-";
+}
+
+absl::StatusOr<Client> ReachJobs(const Settings& settings, const std::vector<std::string>& names,
+                                 std::vector<v1::Job>& jobs) {
+  if (std::ranges::none_of(names, IsArchive)) {
+    ASSIGN_OR_RETURN(Client client, ReachCollector(settings));
+    for (const std::string& name : names) {
+      ASSIGN_OR_RETURN(jobs.emplace_back(), client.RefreshJob(name));
+    }
+    return client;
+  }
+  // It may have to start a collector, which comes before any thread.
+  absl::StatusOr<Client> home;
+  if (!std::ranges::all_of(names, IsArchive)) {
+    ASSIGN_OR_RETURN(home, ReachCollector(settings));
+  }
+  ASSIGN_OR_RETURN(InnerCollector inner, StartEmptyCollector());
+  Client client(std::move(inner.card), std::move(inner.channel));
+  for (const std::string& name : names) {
+    if (!IsArchive(name)) {
+      ASSIGN_OR_RETURN(jobs.emplace_back(), Copy(*home, name, client));
+      continue;
+    }
+    ASSIGN_OR_RETURN(const v1::ImportJobResponse imported, ImportFile(client, name));
+    if (!imported.has_job()) return absl::NotFoundError(name + " holds no job");
+    jobs.push_back(imported.job());
+  }
+  return client;
+}
+
+absl::StatusOr<Client> ReachKeeper(const Settings& settings) {
+  ASSIGN_OR_RETURN(Client client, ReachCollector(settings));
+  if (!client.card().url().empty()) return client;
+  return absl::FailedPreconditionError(
+      "the home has no collector, and none is started inside a batch job; run this on a login "
+      "node");
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,17 @@
+// Flags that several commands have.
+
+#pragma once
+
+#include "cli/command.h"
+#include "core/rank_list.h"
+
+namespace ranktap::cli {
+
+inline constexpr Option kRanksOption = {"ranks", "LIST", "Only these ranks, such as 0-3,8"};
+inline constexpr Option kTopOption = {"top", "N",
+                                      "The rows of each table: a number, or all; by default 10"};
+
+absl::StatusOr<RankList> RanksAsked(const Invocation& invocation);
+absl::StatusOr<size_t> TopAsked(const Invocation& invocation);
+
+}  // namespace ranktap::cli

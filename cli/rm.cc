@@ -1,0 +1,34 @@
+#include <set>
+
+#include "cli/archives.h"
+#include "cli/command.h"
+#include "cli/report/words.h"
+#include "cli/terminal.h"
+#include "core/status.h"
+
+namespace ranktap::cli {
+namespace {
+
+absl::StatusOr<int> Remove(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const Client client, ReachKeeper(invocation.settings));
+  // All are found first: a name means another job once its newest run is gone.
+  std::set<std::string> ids;
+  for (const std::string& name : invocation.operands) {
+    ASSIGN_OR_RETURN(const v1::Job job, client.GetJob(name));
+    ids.insert(job.id());
+  }
+  for (const std::string& id : ids) {
+    ASSIGN_OR_RETURN(const v1::Job job, client.DeleteJob(id));
+    RETURN_IF_ERROR(Print(Wrap("", "Removed " + Headline(job))));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command RemoveCommand() {
+  return {"rm", "JOB [JOB]*", "Remove jobs that have ended, for good", "ranktap rm 3fa2c01d9e77",
+          {},   Remove};
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "cli/client.h"
+#include "core/system.h"
+
+namespace ranktap::cli {
+
+// What to export a job to.
+struct Destination {
+  // A path of "-" is stdout. An empty format goes by the file's name.
+  static absl::StatusOr<Destination> Of(fs::path path, const std::string& format,
+                                        std::string table = "");
+
+  // A failure or an interruption leaves no half file, and spoils none that was there.
+  absl::Status Save(const Client& client, const std::string& job) const;
+
+  fs::path path;
+  std::string format;
+  std::string table;
+};
+
+}  // namespace ranktap::cli

@@ -1,0 +1,73 @@
+// "outer;inner NANOSECONDS", summed over ranks.
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "core/codec.h"
+#include "core/source.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "server/export/formats.h"
+#include "server/export/tree.h"
+
+namespace ranktap::exporting {
+namespace {
+
+using Lines = std::map<std::string, uint64_t>;
+
+// The format has no escapes, so ours merely keep distinct names distinct.
+std::string Step(const std::string& name) {
+  return Printable(absl::StrReplaceAll(name, {{"\\", "\\\\"}, {";", "\\x3b"}}));
+}
+
+absl::Status FoldRegions(Source& source, Lines& lines) {
+  absl::flat_hash_map<const Label*, uint64_t> times;
+  RETURN_IF_ERROR(ForEachTreeRow(source, [&](int, const Label& label, const Figures&,
+                                             uint64_t own) { times[&label] += own; }));
+  for (const auto& [label, time] : times) {
+    std::string line = Step(source.job().name());
+    for (const std::string& region : label->regions) line += ";" + Step(region);
+    if (label->path.kind() == v1::KIND_FUNCTION) line += ";" + Step(label->name);
+    lines[line] += time;
+  }
+  return absl::OkStatus();
+}
+
+// The whole run's, or else the latest.
+absl::Status FoldSample(Source& source, Lines& lines) {
+  ASSIGN_OR_RETURN(std::vector<v1::Inspection> all, source.Inspections());
+  std::ranges::stable_partition(all, [](const auto& each) { return each.id() == kWholeRunSample; });
+  for (const v1::Inspection& inspection : all) {
+    if (inspection.kind() != v1::Inspection::SAMPLE) continue;
+    RETURN_IF_ERROR(store::ForEachAnswer(
+        source.store(), source.job().id(), inspection.id(), [&](const v1::Stacks& stacks) {
+          for (const v1::Stacks::Stack& stack : stacks.stacks()) {
+            std::string line = Step(source.job().name());
+            for (uint32_t place : stack.frames())
+              line += ";" + Step(PlaceOf(stacks.frames(static_cast<int>(place))));
+            for (uint64_t time : stack.time_ns()) lines[line] += time;
+          }
+          return source.Pass();
+        }));
+    if (!lines.empty()) return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      "table: the job has no samples; `ranktap run --sample` takes them");
+}
+
+}  // namespace
+
+absl::Status WriteFolded(Source& source, const std::string& table) {
+  if (!table.empty() && table != "regions" && table != "samples")
+    return absl::InvalidArgumentError(
+        absl::StrCat("table: \"", table, "\" is not one of: regions, samples"));
+  Lines lines;
+  RETURN_IF_ERROR(table == "samples" ? FoldSample(source, lines) : FoldRegions(source, lines));
+  for (const auto& [line, time] : lines) {
+    if (time > 0) absl::StrAppend(&source.text(), line, " ", time, "\n");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ranktap::exporting

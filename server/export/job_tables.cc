@@ -1,0 +1,120 @@
+#include "absl/strings/ascii.h"
+#include "core/source.h"
+#include "core/status.h"
+#include "server/export/flat.h"
+#include "server/export/records.h"
+#include "server/query/queries.h"
+
+namespace ranktap::exporting {
+namespace {
+
+using RegionEfficiency = v1::ListEfficienciesResponse::Region;
+
+// For a list that is short enough to be had whole.
+auto EachOf(auto list_of) {
+  return [list_of](Source& source, auto visit) -> absl::Status {
+    ASSIGN_OR_RETURN(const auto list, list_of(source));
+    for (const auto& item : list) RETURN_IF_ERROR(visit(item));
+    return absl::OkStatus();
+  };
+}
+
+struct StepRow {
+  const v1::TimeRange& range;
+  Figures sum;
+};
+
+FlatTable SeriesTable() {
+  Fields<StepRow> fields = {RANKTAP_FIELD("began_seconds", Seconds(it.range.begin_ns())),
+                            RANKTAP_FIELD("ended_seconds", Seconds(it.range.end_ns())),
+
+                            RANKTAP_FIELD("seconds", Seconds(it.sum[kTime])),
+                            RANKTAP_FIELD("mpi_seconds", Seconds(it.sum[kMpiTime])),
+                            RANKTAP_FIELD("io_seconds", Seconds(it.sum[kIoTime])),
+                            RANKTAP_FIELD("cpu_seconds", Seconds(it.sum[kCpuTime])),
+                            RANKTAP_FIELD("peak_rss_bytes", it.sum[kPeakRss])};
+  for (Metric metric : kTrafficMetrics)
+    fields.push_back({std::string(kMetrics[metric].name),
+                      [metric](const StepRow& row) { return Cell(row.sum[metric]); }});
+  return {"series", fields, [](Source& source, auto visit) {
+            return source.ForEachStep([&](const v1::TimeRange& range, const Window& window) {
+              return visit(StepRow{range, window.Total()});
+            });
+          }};
+}
+
+// One stack on one rank.
+struct StackRow {
+  const v1::Inspection& inspection;
+  const v1::Stacks::Stack& stack;
+  const Names& frames;
+  int at;
+};
+
+auto StacksOf(v1::Inspection::Kind kind) {
+  return [kind](Source& source,
+                absl::FunctionRef<absl::Status(const StackRow&)> visit) -> absl::Status {
+    ASSIGN_OR_RETURN(const std::vector<v1::Inspection> all, source.Inspections());
+    for (const v1::Inspection& inspection : all) {
+      if (inspection.kind() != kind) continue;
+      RETURN_IF_ERROR(store::ForEachAnswer(
+          source.store(), source.job().id(), inspection.id(), [&](const v1::Stacks& stacks) {
+            for (const v1::Stacks::Stack& stack : stacks.stacks()) {
+              Names frames;
+              for (uint32_t place : stack.frames())
+                frames.push_back(PlaceOf(stacks.frames(static_cast<int>(place))));
+              for (int at = 0; at < stack.ranks_size(); ++at)
+                RETURN_IF_ERROR(visit({inspection, stack, frames, at}));
+            }
+            return source.Pass();
+          }));
+    }
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace
+
+std::vector<FlatTable> JobTables() {
+  const Fields<v1::Event> event = {
+      RANKTAP_FIELD("kind", absl::AsciiStrToLower(v1::Event::Kind_Name(it.kind()))),
+      RANKTAP_FIELD("text", it.text()), RANKTAP_FIELD("seconds", Seconds(it.time_ns())),
+      RANKTAP_FIELD("rank", it.rank())};
+  const Fields<RegionEfficiency> efficiency = {
+      RANKTAP_FIELD("region", it.path()),
+      RANKTAP_FIELD("parallel", it.efficiency().parallel()),
+      RANKTAP_FIELD("load_balance", it.efficiency().load_balance()),
+      RANKTAP_FIELD("balance_within_nodes", it.efficiency().balance_within_nodes()),
+      RANKTAP_FIELD("balance_between_nodes", it.efficiency().balance_between_nodes()),
+      RANKTAP_FIELD("communication", it.efficiency().communication()),
+      RANKTAP_FIELD("imbalance_seconds", Seconds(it.efficiency().imbalance_ns()))};
+  const Fields<v1::Waiting::Charge> charge = {
+      RANKTAP_FIELD("rank", it.rank()), RANKTAP_FIELD("waiting_seconds", Seconds(it.waiting_ns()))};
+  const Fields<StackRow> stack = {RANKTAP_FIELD("inspection", absl::StrCat(it.inspection.id())),
+                                  RANKTAP_FIELD("began_seconds", Seconds(it.inspection.begin_ns())),
+                                  RANKTAP_FIELD("rank", it.stack.ranks(it.at)),
+                                  RANKTAP_FIELD("frames", it.frames)};
+  const Fields<StackRow> threads = {RANKTAP_FIELD("state", it.stack.state()),
+                                    RANKTAP_FIELD("is_first_thread", !it.stack.is_other_thread()),
+                                    RANKTAP_FIELD("threads", it.stack.counts(it.at))};
+  const Fields<StackRow> samples = {
+      RANKTAP_FIELD("samples", it.stack.counts(it.at)),
+      RANKTAP_FIELD("estimated_seconds", Seconds(it.stack.time_ns(it.at)))};
+  using Charges = google::protobuf::RepeatedPtrField<v1::Waiting::Charge>;
+  return {
+      {"events", event, EachOf([](Source& source) { return source.Events(); })},
+      {"efficiencies", efficiency, EachOf([](Source& source) {
+         return query::EfficienciesOf(source.store(), source.job(), 0);
+       })},
+      {"late_arrivals", charge, EachOf([](Source& source) {
+         return absl::StatusOr<Charges>(source.job().waiting().charges());
+       })},
+      {"findings", FindingFields(),
+       EachOf([](Source& source) { return query::FindingsOf(source.store(), source.job()); })},
+      SeriesTable(),
+      {"stacks", stack + threads, StacksOf(v1::Inspection::STACKS)},
+      {"samples", stack + samples, StacksOf(v1::Inspection::SAMPLE)},
+  };
+}
+
+}  // namespace ranktap::exporting

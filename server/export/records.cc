@@ -1,0 +1,66 @@
+#include "server/export/records.h"
+
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "core/clock.h"
+#include "core/finding.h"
+
+namespace ranktap::exporting {
+
+std::string TimeText(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", FromProto(time), absl::UTCTimeZone());
+}
+
+const Fields<v1::Job>& JobFields() {
+  static const auto& fields = *new Fields<v1::Job>{
+      RANKTAP_FIELD("id", it.id()),
+      RANKTAP_FIELD("name", it.name()),
+      RANKTAP_FIELD("command", it.command()),
+      RANKTAP_FIELD("program", it.program()),
+      RANKTAP_FIELD("user", it.user()),
+      RANKTAP_FIELD("ranks", it.ranks()),
+      RANKTAP_FIELD("measured_ranks", it.measured_ranks()),
+      RANKTAP_FIELD("nodes", it.nodes()),
+      RANKTAP_FIELD("mpi_library", it.mpi_library()),
+      RANKTAP_FIELD("scheduler_id", it.scheduler().id()),
+      RANKTAP_FIELD("array_id", it.scheduler().array_id()),
+      RANKTAP_FIELD("array_task", it.scheduler().array_task()),
+      RANKTAP_FIELD("time_limit_seconds", Seconds(it.scheduler().time_limit_ns())),
+      RANKTAP_FIELD("state", absl::AsciiStrToLower(v1::Job::State_Name(it.state()))),
+      RANKTAP_FIELD("ending", it.ending()),
+      RANKTAP_FIELD("verdict", it.verdict()),
+      RANKTAP_FIELD("started", TimeText(it.start_time())),
+      RANKTAP_FIELD("seconds", Seconds(it.duration_ns())),
+      RANKTAP_FIELD("period_seconds", Seconds(it.period_ns())),
+      RANKTAP_FIELD("progress_done", If(it.has_progress(), it.progress().done())),
+      RANKTAP_FIELD("progress_total", If(it.has_progress(), it.progress().total())),
+      RANKTAP_FIELD("progress_per_second", If(it.has_progress(), it.progress().per_second())),
+      RANKTAP_FIELD("remaining_seconds",
+                    If(it.progress().remaining_ns() > 0, Seconds(it.progress().remaining_ns()))),
+      RANKTAP_FIELD("waiting_seconds", If(it.has_waiting(), Seconds(it.waiting().waiting_ns()))),
+      RANKTAP_FIELD("transfer_seconds", If(it.has_waiting(), Seconds(it.waiting().transfer_ns()))),
+      RANKTAP_FIELD("windows_by_tree", it.windows_by_tree()),
+      RANKTAP_FIELD("windows_straight", it.windows_straight()),
+      RANKTAP_FIELD("labels", Cell::Nested(std::map<std::string, std::string>(it.labels().begin(),
+                                                                              it.labels().end()))),
+  };
+  return fields;
+}
+
+const Fields<v1::Finding>& FindingFields() {
+  static const auto& fields = *new Fields<v1::Finding>{
+      RANKTAP_FIELD("id", it.id()),
+      RANKTAP_FIELD("kind", KindOf(it)),
+      RANKTAP_FIELD("ranks", ListOf(it.ranks())),
+      RANKTAP_FIELD("text", it.text()),
+      RANKTAP_FIELD("evidence", ListOf(it.evidence())),
+      RANKTAP_FIELD("advice", it.advice()),
+      RANKTAP_FIELD("cost_seconds", Seconds(it.cost_ns())),
+      RANKTAP_FIELD("began_seconds", Seconds(it.begin_ns())),
+      RANKTAP_FIELD("ended_seconds", If(it.end_ns() != 0, Seconds(it.end_ns()))),
+  };
+  return fields;
+}
+
+}  // namespace ranktap::exporting

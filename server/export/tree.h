@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "server/export/source.h"
+
+namespace ranktap::exporting {
+
+// Visits one tree for each rank, whose own times add up to the whole: the default profiler's
+// regions, with the MPI functions that each calls as leaves. `visit` gets the rank, the label, the
+// figures and the own time.
+absl::Status ForEachTreeRow(Source& source, auto visit) {
+  return source.ForEachRank(std::array{v1::KIND_REGION, v1::KIND_FUNCTION},
+                            [&](const v1::Rank& rank, const Profile& profile) {
+                              for (const auto& [key, figures] : profile.rows()) {
+                                const Label& label = source.LabelOf(key.path);
+                                const bool is_call = label.path.kind() == v1::KIND_FUNCTION;
+                                if (!label.is_plain() || (is_call && label.is_top())) continue;
+                                const uint64_t in_calls = std::min(
+                                    figures[kSelfTime], figures[kMpiTime] + figures[kIoTime]);
+                                visit(rank.rank(), label, figures,
+                                      is_call ? figures[kTime] : figures[kSelfTime] - in_calls);
+                              }
+                              return absl::OkStatus();
+                            });
+}
+
+}  // namespace ranktap::exporting

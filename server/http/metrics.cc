@@ -1,0 +1,169 @@
+#include "server/http/metrics.h"
+
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "core/channel.h"
+#include "core/clock.h"
+#include "core/codec.h"
+#include "core/finding.h"
+#include "core/status.h"
+#include "core/text_table.h"
+#include "ranktap/v1/query.grpc.pb.h"
+#include "server/http/connect.h"
+
+namespace ranktap::http {
+namespace {
+
+constexpr size_t kMostJobs = 1000;
+constexpr absl::Duration kShownAfterEnd = absl::Minutes(15);
+
+std::string LabelPair(const char* name, const std::string& value) {
+  return absl::StrCat(
+      name, "=\"",
+      absl::StrReplaceAll(Shorten(value, 200), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}),
+      "\"");
+}
+
+// A family's series must stand together, so they are gathered first.
+class Families {
+ public:
+  void Add(const char* name, const char* help, const std::string& labels, double value) {
+    if (!std::isfinite(value)) return;
+    char digits[32];
+    const absl::string_view number(digits,
+                                   std::to_chars(digits, std::end(digits), value).ptr - digits);
+    Family& family = families_[absl::StrCat("ranktap_job_", name)];
+    family.help = help;
+    absl::StrAppend(&family.lines, "ranktap_job_", name, "{", labels, "} ", number, "\n");
+  }
+
+  std::string Text(bool is_open_metrics) const {
+    std::string text;
+    for (const auto& [name, family] : families_) {
+      const absl::string_view called = is_open_metrics ? absl::StripSuffix(name, "_total") : name;
+      absl::StrAppend(&text, "# HELP ", called, " ", family.help, "\n# TYPE ", called,
+                      name.ends_with("_total") ? " counter\n" : " gauge\n", family.lines);
+    }
+    return is_open_metrics ? text + "# EOF\n" : text;
+  }
+
+ private:
+  struct Family {
+    const char* help = "";
+    std::string lines;
+  };
+
+  std::map<std::string, Family> families_;
+};
+
+void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Families& families) {
+  // Prometheus has a label `job` of its own.
+  const std::string labels =
+      absl::StrCat(LabelPair("id", job.id()), ",", LabelPair("name", job.name()));
+  const Spreads totals = Decode(job.totals(), job.measured_ranks());
+  const auto add = [&](const char* name, const char* help, auto value) {
+    families.Add(name, help, labels, static_cast<double>(value));
+  };
+  const auto seconds = [&](Metric metric) {
+    return static_cast<double>(totals[metric].total) / 1e9;
+  };
+  families.Add(
+      "info", "Always 1.",
+      absl::StrCat(
+          labels, ",", LabelPair("state", absl::AsciiStrToLower(v1::Job::State_Name(job.state()))),
+          ",", LabelPair("user", job.user()), ",", LabelPair("scheduler_id", job.scheduler().id())),
+      1);
+  add("ranks", "The size of MPI_COMM_WORLD.", job.ranks());
+  add("running_ranks", "Ranks that ran when they were last heard.", job.running_ranks());
+  add("duration_seconds", "The time of the longest-lived rank.",
+      static_cast<double>(job.duration_ns()) / 1e9);
+  add("last_heard_timestamp_seconds", "When an agent was last heard.", job.update_time().seconds());
+  add("rank_seconds_total", "Wall time, summed over ranks.", seconds(kTime));
+  add("mpi_seconds_total", "Time in MPI less its file calls, summed over ranks.",
+      seconds(kMpiTime));
+  add("io_seconds_total", "Time in MPI's file calls, summed over ranks.", seconds(kIoTime));
+  add("cpu_seconds_total", "CPU time, summed over ranks.", seconds(kCpuTime));
+  add("mpi_calls_total", "MPI calls, summed over ranks.", totals[kCalls].total);
+  add("sent_bytes_total", "Bytes sent through MPI.", totals[kSentBytes].total);
+  add("received_bytes_total", "Bytes received through MPI.", totals[kReceivedBytes].total);
+  add("peak_rss_bytes", "The greatest peak of resident memory of any rank.", totals[kPeakRss].max);
+  if (job.has_efficiency()) {
+    add("parallel_efficiency_ratio", "Mean time outside MPI, over the time taken.",
+        job.efficiency().parallel());
+    add("load_balance_ratio", "Mean time outside MPI, over the greatest.",
+        job.efficiency().load_balance());
+  }
+  if (job.progress().total() > 0)
+    add("progress_ratio", "How much is done, by the program's word.",
+        job.progress().done() / job.progress().total());
+
+  std::map<std::string, int> open;
+  int64_t stuck_ns = 0;
+  for (const v1::Finding& finding : findings.findings()) {
+    if (finding.end_ns() != 0) continue;
+    ++open[KindOf(finding)];
+    stuck_ns = std::max(stuck_ns, finding.stuck_ns());
+  }
+  add("stuck_seconds", "For how long it has certainly hung; zero if it does not.",
+      static_cast<double>(stuck_ns) / 1e9);
+  for (const auto& [kind, count] : open)
+    families.Add("findings", "Findings that hold, by kind.",
+                 absl::StrCat(labels, ",", LabelPair("kind", kind)), count);
+}
+
+absl::StatusOr<Families> Gather(v1::Query::Stub& query, const v1::Collector& card) {
+  const auto ask = [&](auto method, const auto& request, auto* response) {
+    grpc::ClientContext context;
+    Authorize(card, context);
+    return FromGrpc((query.*method)(&context, request, response));
+  };
+  Families families;
+  v1::ListJobsRequest request;
+  request.set_filter("update_time > " +
+                     absl::FormatTime(absl::Now() - kShownAfterEnd, absl::UTCTimeZone()));
+  size_t count = 0;
+  do {
+    v1::ListJobsResponse page;
+    RETURN_IF_ERROR(ask(&v1::Query::Stub::ListJobs, request, &page));
+    for (const v1::Job& job : page.jobs()) {
+      v1::ListFindingsRequest of_job;
+      v1::ListFindingsResponse findings;
+      of_job.set_job(job.id());
+      // It may have been removed since.
+      if (ask(&v1::Query::Stub::ListFindings, of_job, &findings).ok())
+        AddJob(job, findings, families);
+      if (++count == kMostJobs) return families;
+    }
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return families;
+}
+
+}  // namespace
+
+Response Metrics(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
+                 const Request& request) {
+  v1::Query::Stub query(channel);
+  v1::Collector card;
+  card.set_token(token);
+  const absl::StatusOr<Families> families = Gather(query, card);
+  if (!families.ok()) return ConnectError(families.status());
+  const bool is_open_metrics =
+      request.headers.contains("accept") &&
+      absl::StrContains(request.headers.at("accept"), "application/openmetrics-text");
+  return {200,
+          {{"content-type", is_open_metrics
+                                ? "application/openmetrics-text; version=1.0.0; charset=utf-8"
+                                : "text/plain; version=0.0.4; charset=utf-8"}},
+          families->Text(is_open_metrics)};
+}
+
+}  // namespace ranktap::http

@@ -1,0 +1,156 @@
+#include "server/ingest/import.h"
+
+#include <google/protobuf/util/message_differencer.h>
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/codec.h"
+#include "core/delivery/journal.h"
+#include "core/status.h"
+#include "server/archive.h"
+#include "server/diagnose/assess.h"
+#include "server/ingest/batch.h"
+
+namespace ranktap::ingest {
+namespace {
+
+using Imported = absl::StatusOr<v1::ImportJobResponse>;
+
+// Before anything is unpacked in earnest or stored, so that a refusal is quick.
+absl::Status CheckFraming(int file, const std::string& name) {
+  RecordReader records(kArchive, name);
+  std::string last;
+  int64_t count = 0;
+  for (uint64_t bytes = 0;; ++count) {
+    ASSIGN_OR_RETURN(std::optional<std::string> record, records.Next(file));
+    if (!record) break;
+    last = *std::move(record);
+    if (UnpackedBytes(last) > kMaxRecordBytes)
+      return records.Damage("a record that unpacks to over 64 MiB");
+    if ((bytes += UnpackedBytes(last)) > kMaxArchiveBytes)
+      return records.Damage("it unpacks to over 8 GiB");
+  }
+  const std::optional<v1::ArchivePart> end = Unpack(last);
+  if (!end || end->parts() == 0) return records.Damage("the archive is cut short");
+  if (end->parts() != count) return records.Damage("a record is missing, or is one too many");
+  if (lseek(file, 0, SEEK_END) != static_cast<off_t>(records.offset()))
+    return records.Damage("something follows the archive's end");
+  return absl::OkStatus();
+}
+
+// As strictly as what agents send, since queries trust the store.
+absl::Status CheckPart(v1::ArchivePart& part, Sender& sender) {
+  v1::Delivery& delivery = *part.mutable_delivery();
+  if (part.has_job() != sender.job().empty() || delivery.has_job() || delivery.windows_size() > 0)
+    return absl::InvalidArgumentError("a part is out of its place");
+  delivery.set_version(kWireVersion);
+  if (part.has_job()) *delivery.mutable_job() = part.job();
+  RETURN_IF_ERROR(sender.Check(delivery));
+  if (part.has_job()) RETURN_IF_ERROR(sender.CheckPeriods(0, part.job().periods()));
+  for (const v1::ArchivePart::Counted& span : part.counted())
+    RETURN_IF_ERROR(sender.CheckPeriods(span.first_period(), span.last_period()));
+  for (const v1::ArchivePart::Step& step : part.steps()) {
+    RETURN_IF_ERROR(sender.CheckWindow(step.window()));
+    int64_t index = step.window().last_period();
+    for (int level = 0; level < std::min(step.level(), store::kLevels); ++level)
+      index /= store::kStepsPerCoarserStep;
+    if (step.level() < 0 || step.level() >= store::kLevels || step.index() != index)
+      return absl::InvalidArgumentError("steps: a window is out of its place");
+  }
+  for (const v1::Finding& finding : part.diagnosis().findings()) {
+    if (finding.text().empty()) return absl::InvalidArgumentError("findings: one has no text");
+  }
+  return Validate(part.diagnosis().partial_samples());
+}
+
+void StorePart(const v1::ArchivePart& part, const std::string& job, store::Tables& tables) {
+  if (part.has_diagnosis()) tables.PutDiagnosis(job, part.diagnosis());
+  for (const v1::Inspection& inspection : part.inspections()) tables.AddInspection(job, inspection);
+  for (const v1::Path& path : part.delivery().paths()) tables.AddPath(job, path);
+  for (const v1::Snapshot& snapshot : part.delivery().snapshots())
+    tables.PutSnapshot(job, snapshot);
+  for (const v1::Event& event : part.delivery().events()) tables.PutEvent(job, event);
+  for (const v1::Stacks& stacks : part.delivery().stacks()) tables.PutStacks(job, stacks);
+  for (const v1::ArchivePart::Step& step : part.steps())
+    tables.PutWindow(job, step.level(), step.index(), step.window());
+  for (const v1::ArchivePart::Counted& span : part.counted()) {
+    if (!tables.IsCounted(job, span.node(), span.first_period(), span.last_period()))
+      tables.MarkCounted(job, span.node(), span.first_period(), span.last_period());
+  }
+}
+
+bool Supersedes(const v1::Job& copy, v1::Job kept) {
+  diagnose::NoticeSilence(absl::Now(), kept);
+  return kept.state() != v1::Job::RUNNING &&
+         std::pair(copy.periods(), FromProto(copy.update_time())) >
+             std::pair(kept.periods(), FromProto(kept.update_time()));
+}
+
+Imported ImportArchive(store::Tables& tables, int file, const std::string& name) {
+  v1::ImportJobResponse response;
+  v1::Job& job = *response.mutable_job();
+  Sender sender;
+  for (RecordReader records(kArchive, name);;) {
+    ASSIGN_OR_RETURN(const std::optional<std::string> record, records.Next(file));
+    if (!record) break;
+    std::optional<v1::ArchivePart> part = Unpack(*record);
+    if (!part) return records.Damage("a damaged record");
+    if (const absl::Status status = CheckPart(*part, sender); !status.ok())
+      return records.Damage(status.message());
+    if (part->has_job()) {
+      const std::optional<v1::Job> kept = tables.GetJob(sender.job());
+      job = kept.value_or(v1::Job());
+      if (kept && !Supersedes(part->job(), *kept)) return response;
+      part->mutable_job()->mutable_labels()->insert(job.labels().begin(), job.labels().end());
+      diagnose::NoticeCopy(job = part->job());
+      tables.DeleteJob(job.id());
+      tables.PutJob(job);
+    }
+    StorePart(*part, job.id(), tables);
+  }
+  response.set_has_changed(true);
+  return response;
+}
+
+Imported ImportJournal(store::Tables& tables, int file, const std::string& name) {
+  Batch batch(tables);
+  Sender sender;
+  std::optional<v1::Job> before;
+  for (RecordReader records(kJournal, name);;) {
+    ASSIGN_OR_RETURN(std::optional<v1::Delivery> delivery, NextDelivery(records, file));
+    if (!delivery) break;
+    const bool is_first = sender.job().empty();
+    if (const absl::Status status = sender.Check(*delivery); !status.ok())
+      return records.Damage(status.message());
+    if (is_first) before = tables.GetJob(sender.job());
+    const absl::Time heard_at = std::min(FromProto(delivery->send_time()), absl::Now());
+    Arrival arrival{sender.job(), *std::move(delivery), heard_at};
+    batch.Add(arrival);
+  }
+  batch.Finish();
+  v1::ImportJobResponse response;
+  if (const std::optional<v1::Job> after = tables.GetJob(sender.job())) {
+    *response.mutable_job() = *after;
+    response.set_has_changed(!before ||
+                             !google::protobuf::util::MessageDifferencer::Equals(*before, *after));
+  }
+  return response;
+}
+
+}  // namespace
+
+Imported Import(store::Store& store, int file, const std::string& name) {
+  char start[12] = {};
+  const absl::string_view magic(start, std::max<ssize_t>(pread(file, start, sizeof start, 0), 0));
+  const bool is_journal = magic == kJournal.magic;
+  if (!is_journal) RETURN_IF_ERROR(CheckFraming(file, name));
+  ASSIGN_OR_RETURN(v1::ImportJobResponse response, store.Read([&](store::Tables& tables) {
+    return (is_journal ? ImportJournal : ImportArchive)(tables, file, name);
+  }));
+  if (response.has_job()) diagnose::NoticeSilence(absl::Now(), *response.mutable_job());
+  return response;
+}
+
+}  // namespace ranktap::ingest

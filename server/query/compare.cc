@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/codec.h"
+#include "core/source.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "server/diagnose/case.h"
+#include "server/diagnose/pulse.h"
+#include "server/query/limits.h"
+#include "server/query/queries.h"
+
+namespace ranktap::query {
+namespace {
+
+// One job, or a stretch of it.
+struct Run {
+  // Less MPI's, for a region, so that the rows of regions and functions add up to the whole.
+  void Add(uint64_t id, const Figures& figures) {
+    Figures& row = rows[id];
+    row[kCalls] += figures[kCalls];
+    row[kTime] += store::PathOf(paths, id).kind() != v1::KIND_REGION
+                      ? figures[kTime]
+                      : figures[kSelfTime] -
+                            std::min(figures[kSelfTime], figures[kMpiTime] + figures[kIoTime]);
+  }
+
+  v1::Job job;
+  v1::TimeRange range;
+  store::Paths paths;
+  Figures vitals;                    // Summed over ranks, as are the rows.
+  std::map<uint64_t, Figures> rows;  // Calls and own time.
+  // What might be a step, the best first, with how many there are in a second.
+  std::vector<std::pair<std::string, double>> rates;
+};
+
+// What a row goes by in any build of the program. Empty for one that is not compared.
+std::string NameOfRow(const store::Paths& paths, uint64_t id) {
+  const v1::Path& path = store::PathOf(paths, id);
+  if (path.kind() == v1::KIND_FUNCTION) return path.parent() == 0 ? ValidUtf8(path.name()) : "";
+  if (path.kind() == v1::KIND_SITE) {
+    const std::string function = NameOfRow(paths, path.parent());
+    const bool has_only_symbol = path.source().file().empty() && !path.source().symbol().empty();
+    return function.empty()
+               ? ""
+               : absl::StrCat(function, " at ",
+                              has_only_symbol ? WithoutParameters(path.source().symbol())
+                                              : ValidUtf8(PlaceOf(path.source(), path.name())));
+  }
+  uint64_t top = id;
+  while (top != RootId() && store::PathOf(paths, top).kind() == v1::KIND_REGION)
+    top = paths.at(top).parent();
+  return top != RootId()  ? ""
+         : id == RootId() ? "(outside regions)"
+                          : diagnose::RegionPath(paths, id);
+}
+
+absl::StatusOr<Run> WholeRun(store::Store& store, const v1::Job& job) {
+  Run run{job};
+  run.range.set_end_ns(job.duration_ns());
+  RETURN_IF_ERROR(store::ForEachProfile(
+      store, job.id(), run.paths, std::array{v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE},
+      [&](const v1::Rank& rank, const Profile& profile) {
+        run.vitals.Merge(Decode(rank.totals()));
+        for (const auto& [key, figures] : profile.rows()) run.Add(key.path, figures);
+        return absl::OkStatus();
+      }));
+  return run;
+}
+
+void FindRates(const std::vector<store::Step>& steps, const v1::Job& job, Run& run) {
+  std::vector<std::pair<int64_t, double>> done;
+  for (const store::Step& step : steps) {
+    if (const Spreads* progress =
+            step.window.rows.Find({PathId(0, PathKind::kValue, "(progress)")}))
+      done.emplace_back(step.window.last_period * job.period_ns(),
+                        NumberIn((*progress)[kValue].max, kValue));
+  }
+  if (done.size() > 1 && done.back().second > done.front().second)
+    run.rates.emplace_back("unit of progress",
+                           (done.back().second - done.front().second) * 1e9 /
+                               static_cast<double>(done.back().first - done.front().first));
+
+  const std::vector<diagnose::LoopSite> sites = diagnose::LoopSites(steps, run.paths);
+  const auto add = [&](const diagnose::LoopSite& site) {
+    run.rates.emplace_back("call of " + NameOfRow(run.paths, site.id), site.per_second);
+  };
+  if (const diagnose::LoopSite* main = diagnose::MainLoop(sites, job)) add(*main);
+  std::ranges::for_each(sites, add);
+
+  std::vector<std::pair<uint64_t, Figures>> rows(run.rows.begin(), run.rows.end());
+  std::ranges::sort(rows, std::greater(), [](const auto& row) { return row.second[kTime]; });
+  for (const auto& [id, row] : rows) {
+    if (const std::string name = NameOfRow(run.paths, id);
+        !name.empty() && row[kCalls] >= 3 * static_cast<uint64_t>(job.measured_ranks()) &&
+        row[kCalls] > 0)
+      run.rates.emplace_back("call of " + name,
+                             row.Number(kCalls) * 1e9 / run.vitals.Number(kTime));
+  }
+}
+
+absl::StatusOr<Run> StretchOf(store::Store& store, const v1::Job& job, const char* field,
+                              const v1::TimeRange& range) {
+  RETURN_IF_ERROR(CheckRange(field, range));
+  store::Grid grid = store::Grid::Of(job, 128, range);
+  Run run{job, grid.RangeOf(grid.first, grid.end, job)};
+  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
+    run.paths = tables.GetPaths(job.id());
+    return absl::OkStatus();
+  }));
+  std::vector<store::Step> steps;
+  RETURN_IF_ERROR(store::ForEachStep(
+      store, job, grid, store::Vitals::kSummed, [&](int64_t /*index*/, const Window& window) {
+        run.vitals.Merge(window.Total());
+        Window& kept = steps.emplace_back().window = {.last_period = window.last_period,
+                                                      .sites = window.sites};
+        for (const auto& [key, spreads] : window.rows.rows()) {
+          Figures sums;
+          for (Metric metric : kAllMetrics) sums[metric] = spreads[metric].total;
+          run.Add(key.path, sums);
+          if (store::PathOf(run.paths, key.path).kind() == v1::KIND_VALUE) kept.rows[key] = spreads;
+        }
+        return absl::OkStatus();
+      }));
+  if (run.vitals[kTime] == 0)
+    return absl::OutOfRangeError(absl::StrCat(field, ": job ", job.id(),
+                                              " has no figures then; it ran for ",
+                                              FormatTime(job.duration_ns())));
+  FindRates(steps, job, run);
+  return run;
+}
+
+void ChooseBasis(const Run& a, const Run& b, bool by_rate, v1::Comparison& comparison) {
+  const auto set = [&](v1::Comparison::Basis basis, double a_ns, double b_ns) {
+    comparison.set_basis(basis);
+    comparison.mutable_a()->set_time_ns(a_ns);
+    comparison.mutable_b()->set_time_ns(b_ns);
+    if (basis == v1::Comparison::SHARE || a_ns <= 0 || b_ns <= 0) return;
+    comparison.set_speed_up(a_ns / b_ns);
+    comparison.set_efficiency(a_ns / b_ns * a.job.ranks() / b.job.ranks());
+  };
+  if (!by_rate)
+    return set(v1::Comparison::WALL_TIME, static_cast<double>(a.job.duration_ns()),
+               static_cast<double>(b.job.duration_ns()));
+  const std::map<std::string, double> in_b(b.rates.begin(), b.rates.end());
+  for (const auto& [step, rate] : a.rates) {
+    if (!in_b.contains(step)) continue;
+    comparison.set_step(step);
+    return set(v1::Comparison::RATE, 1e9 / rate, 1e9 / in_b.at(step));
+  }
+  set(v1::Comparison::SHARE, 1e9, 1e9);
+}
+
+double PartOfTime(const Run& run, Metric metric) {
+  return run.vitals.Number(metric) / std::max(run.vitals.Number(kTime), 1.0);
+}
+
+void Warn(const char* name, const Run& run, const Run& other, v1::Comparison& comparison) {
+  constexpr double kMarkedly = 0.1;
+  const bool has_queued = PartOfTime(run, kQueueTime) - PartOfTime(other, kQueueTime) > kMarkedly;
+  if (has_queued || PartOfTime(other, kCpuTime) - PartOfTime(run, kCpuTime) > kMarkedly)
+    comparison.add_warnings(absl::StrCat(
+        name, " had less of the CPU: it used ", FormatShare(PartOfTime(run, kCpuTime), 1),
+        " of its time, against ", FormatShare(PartOfTime(other, kCpuTime), 1),
+        has_queued
+            ? ", and waited for a core for " + FormatShare(PartOfTime(run, kQueueTime), 1) + "."
+            : "; it slept more, had fewer threads, or its machine was busier."));
+  if (comparison.basis() == v1::Comparison::WALL_TIME && run.job.state() != v1::Job::FINISHED)
+    comparison.add_warnings(absl::StrCat(
+        name, " did not finish, or has not yet, so its time is not that of a whole run."));
+  if (run.job.measured_ranks() < run.job.ranks())
+    comparison.add_warnings(absl::StrCat("Only ", run.job.measured_ranks(), " of ", name, "'s ",
+                                         Plural(run.job.ranks(), "rank"), " were measured."));
+}
+
+std::vector<v1::Comparison::Change> ChangesOf(const Run& a, const Run& b,
+                                              const v1::Comparison& comparison) {
+  std::map<std::pair<int, std::string>, v1::Comparison::Change> by_name;
+  for (const Run* run : {&a, &b}) {
+    // Whole runs' ranks may start and end at different times, so they are counted.
+    const double each =
+        comparison.basis() == v1::Comparison::WALL_TIME
+            ? 1.0 / std::max(run->job.measured_ranks(), 1)
+            : (run == &a ? comparison.a() : comparison.b()).time_ns() / run->vitals.Number(kTime);
+    for (const auto& [id, row] : run->rows) {
+      const std::string name = NameOfRow(run->paths, id);
+      if (name.empty()) continue;
+      v1::Comparison::Change& change = by_name[{run->paths.at(id).kind(), name}];
+      change.set_kind(run->paths.at(id).kind());
+      change.set_name(name);
+      if (run == &a) {
+        change.set_a_ns(change.a_ns() + each * row.Number(kTime));
+        change.set_a_calls(change.a_calls() + each * row.Number(kCalls));
+      } else {
+        change.set_b_ns(change.b_ns() + each * row.Number(kTime));
+        change.set_b_calls(change.b_calls() + each * row.Number(kCalls));
+      }
+    }
+  }
+  std::vector<v1::Comparison::Change> changes;
+  changes.reserve(by_name.size());
+  for (auto& [key, change] : by_name) changes.push_back(std::move(change));
+  std::ranges::stable_sort(changes, std::greater(), [](const auto& change) {
+    return std::abs(change.b_ns() - change.a_ns());
+  });
+  return changes;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
+                                           const v1::CompareJobsRequest& request) {
+  ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 1000, 1000));
+  const bool by_rate = request.has_a_range() || request.has_b_range();
+  ASSIGN_OR_RETURN(const v1::Job first, GetJob(store, request.a(), "a"));
+  ASSIGN_OR_RETURN(const v1::Job second, GetJob(store, request.b(), "b"));
+  ASSIGN_OR_RETURN(const Run a, by_rate ? StretchOf(store, first, "a_range", request.a_range())
+                                        : WholeRun(store, first));
+  ASSIGN_OR_RETURN(const Run b, by_rate ? StretchOf(store, second, "b_range", request.b_range())
+                                        : WholeRun(store, second));
+
+  v1::Comparison comparison;
+  ChooseBasis(a, b, by_rate, comparison);
+  for (const auto& [run, side] :
+       {std::pair(&a, comparison.mutable_a()), {&b, comparison.mutable_b()}}) {
+    *side->mutable_job() = run->job;
+    *side->mutable_range() = run->range;
+    side->set_cpu_share(PartOfTime(*run, kCpuTime));
+  }
+  Warn("A", a, b, comparison);
+  Warn("B", b, a, comparison);
+  ASSIGN_OR_RETURN(const v1::Comparison page,
+                   PageOf(ChangesOf(a, b, comparison), size, request.page_token(),
+                          &v1::Comparison::add_changes));
+  comparison.MergeFrom(page);
+  return comparison;
+}
+
+}  // namespace ranktap::query

@@ -1,0 +1,158 @@
+#include "server/query/filter.h"
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/clock.h"
+#include "core/settings.h"
+#include "core/status.h"
+
+namespace ranktap::query {
+namespace {
+
+using Condition = std::function<bool(const v1::Job&)>;
+
+absl::Status BadFilter(const auto&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat("filter: ", parts...));
+}
+
+// A word, up to a space or one of `ends`; or anything in quotes.
+absl::StatusOr<std::string> TakeWord(absl::string_view& text, const char* ends) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  std::string word;
+  if (text.empty() || (text[0] != '"' && text[0] != '\'')) {
+    word = std::string(text.substr(0, text.find_first_of(absl::StrCat(" \t\r\n", ends))));
+    text.remove_prefix(word.size());
+    if (word.empty())
+      return BadFilter("a word is missing ", text.empty() ? "at the end" : "before ", text);
+    return word;
+  }
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == text[0]) {
+      text.remove_prefix(at + 1);
+      return word;
+    }
+    word += text[text[at] == '\\' && at + 1 < text.size() ? ++at : at];
+  }
+  return BadFilter("a quote is not closed: ", text);
+}
+
+std::string TakeOperator(absl::string_view& text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  for (const char* known : {"==", "!=", "<=", ">=", "=", "<", ">", ":"}) {
+    if (absl::ConsumePrefix(&text, known)) return known;
+  }
+  return "";
+}
+
+bool Holds(const auto& left, const std::string& op, const auto& right) {
+  if (left == right) return op != "!=" && op != "<" && op != ">";
+  return op == "!=" || op[0] == (left < right ? '<' : '>');
+}
+
+bool Has(const std::string& text, const std::string& part) {
+  return absl::StrContains(absl::AsciiStrToLower(text), absl::AsciiStrToLower(part));
+}
+
+// Empty for a field that is no text.
+std::function<std::string(const v1::Job&)> TextField(const std::string& field) {
+  if (field.starts_with("labels."))
+    return [key = field.substr(7)](const v1::Job& job) {
+      return job.labels().contains(key) ? job.labels().at(key) : "";
+    };
+  if (field == "id") return &v1::Job::id;
+  if (field == "name") return &v1::Job::name;
+  if (field == "command") return &v1::Job::command;
+  if (field == "user") return &v1::Job::user;
+  if (field == "scheduler.id") return [](const v1::Job& job) { return job.scheduler().id(); };
+  return {};
+}
+
+absl::StatusOr<Condition> Compared(const std::string& field, const std::string& op,
+                                   const std::string& value) {
+  const auto by = [&](auto of, auto wanted) -> Condition {
+    return [=](const v1::Job& job) { return Holds(std::invoke(of, job), op, wanted); };
+  };
+  if (const auto text = TextField(field)) {
+    if (op != ":") return by(text, value);
+    return Condition([=](const v1::Job& job) {
+      return value == "*" ? !text(job).empty() : Has(text(job), value);
+    });
+  }
+  if (field == "state") {
+    if (v1::Job::State state{}; v1::Job::State_Parse(absl::AsciiStrToUpper(value), &state))
+      return by(&v1::Job::state, state);
+    return BadFilter("\"", value, "\" is not running, finished, aborted, lost, moved or copied");
+  }
+  if (field == "ranks" || field == "nodes" || field == "findings") {
+    int count = 0;
+    if (!absl::SimpleAtoi(value, &count))
+      return BadFilter("\"", value, "\" is not a number of ", field);
+    return by(field == "ranks"   ? &v1::Job::ranks
+              : field == "nodes" ? &v1::Job::nodes
+                                 : &v1::Job::findings,
+              count);
+  }
+  if (field == "duration") {
+    const absl::StatusOr<absl::Duration> duration = ParseDuration(value);
+    if (!duration.ok()) return BadFilter(duration.status().message());
+    return by(&v1::Job::duration_ns, absl::ToInt64Nanoseconds(*duration));
+  }
+  if (field == "start_time" || field == "update_time") {
+    const auto of = field == "start_time" ? &v1::Job::start_time : &v1::Job::update_time;
+    for (const char* form : {absl::RFC3339_full, "%Y-%m-%d"}) {
+      if (absl::Time time; absl::ParseTime(form, value, &time, nullptr))
+        return by([of](const v1::Job& job) { return FromProto((job.*of)()); }, time);
+    }
+    return BadFilter("\"", value, "\" is not a time; try 2026-03-01 or 2026-03-01T14:00:00Z");
+  }
+  return BadFilter("\"", field,
+                   "\" is not one of: id, name, command, user, scheduler.id, labels.KEY, state, "
+                   "ranks, nodes, findings, duration, start_time, update_time");
+}
+
+Condition Mentions(const std::string& word) {
+  return [word](const v1::Job& job) {
+    return Has(job.id(), word) || Has(job.name(), word) || Has(job.command(), word) ||
+           std::any_of(job.labels().begin(), job.labels().end(),
+                       [&](const auto& label) { return Has(label.second, word); });
+  };
+}
+
+}  // namespace
+
+absl::StatusOr<Filter> Filter::Parse(absl::string_view text) {
+  if (text.size() > 2000) return BadFilter("it is over 2,000 bytes long");
+  Filter filter;
+  bool is_negated = false;
+  while (!(text = absl::StripAsciiWhitespace(text)).empty()) {
+    const bool is_quoted = text[0] == '"' || text[0] == '\'';
+    ASSIGN_OR_RETURN(const std::string word, TakeWord(text, "=!<>:"));
+    const std::string keyword = is_quoted ? "" : absl::AsciiStrToUpper(word);
+    if (keyword == "OR" || keyword.starts_with("("))
+      return BadFilter("there is no OR, and there are no brackets");
+    is_negated ^= keyword == "NOT";
+    if (keyword == "AND" || keyword == "NOT") continue;
+    Condition condition = Mentions(word);
+    if (const std::string op = TakeOperator(text); !op.empty()) {
+      ASSIGN_OR_RETURN(const std::string value, TakeWord(text, ""));
+      ASSIGN_OR_RETURN(condition, Compared(word, op, value));
+    }
+    filter.conditions_.push_back(
+        std::exchange(is_negated, false) ? Condition(std::not_fn(condition)) : condition);
+  }
+  if (is_negated) return BadFilter("a condition is missing after NOT");
+  return filter;
+}
+
+bool Filter::Takes(const v1::Job& job) const {
+  return std::all_of(conditions_.begin(), conditions_.end(),
+                     [&](const auto& holds) { return holds(job); });
+}
+
+}  // namespace ranktap::query

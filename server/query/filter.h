@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "ranktap/v1/model.pb.h"
+
+namespace ranktap::query {
+
+// ListJobsRequest.filter: the part of Google's AIP-160 that has only AND and NOT.
+class Filter {
+ public:
+  static absl::StatusOr<Filter> Parse(absl::string_view text);
+
+  bool Takes(const v1::Job& job) const;
+
+ private:
+  std::vector<std::function<bool(const v1::Job&)>> conditions_;
+};
+
+}  // namespace ranktap::query

@@ -1,0 +1,39 @@
+#include "server/query/filter.h"
+
+#include "gmock/gmock.h"
+
+namespace ranktap::query {
+namespace {
+
+TEST(Filter, TakesWhatMeetsEveryCondition) {
+  v1::Job job;
+  job.set_name("big melt");
+  job.set_ranks(64);
+  job.set_state(v1::Job::RUNNING);
+  job.set_duration_ns(90'000'000'000);
+  job.mutable_start_time()->set_seconds(1'800'000'000);
+  (*job.mutable_labels())["case"] = "a=b";
+  for (const char* text : {"", " MELT ", "name = \"big melt\"", "name:melt and ranks>=64",
+                           "state=running ranks != 8", "labels.case = a=b", "labels.case:*",
+                           "NOT labels.other:*", "duration > 1m", "start_time>2027-01-01"})
+    EXPECT_TRUE(Filter::Parse(text).value().Takes(job)) << text;
+  for (const char* text :
+       {"ice", "name = melt", "melt AND ranks > 64", "ranks < 64", "NOT state = RUNNING",
+        "duration <= 01:00", "start_time < 2027-01-01T00:00:00Z", "'and'"})
+    EXPECT_FALSE(Filter::Parse(text).value().Takes(job)) << text;
+}
+
+TEST(Filter, SaysWhatIsWrong) {
+  for (const auto& [text, why] : {std::pair("size > 3", "\"size\" is not one of"),
+                                  {"ranks = many", "not a number"},
+                                  {"state = done", "not running,"},
+                                  {"name = \"a", "not closed"},
+                                  {"name =", "missing at the end"},
+                                  {"= 3", "missing before"},
+                                  {"a OR b", "no OR"},
+                                  {"NOT", "after NOT"}})
+    EXPECT_THAT(Filter::Parse(text).status().ToString(), testing::HasSubstr(why));
+}
+
+}  // namespace
+}  // namespace ranktap::query

@@ -1,0 +1,143 @@
+// Figures over time: asked for, or followed.
+
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "core/clock.h"
+#include "core/codec.h"
+#include "core/rank_list.h"
+#include "core/status.h"
+#include "server/query/limits.h"
+#include "server/query/queries.h"
+#include "server/store/history.h"
+#include "server/store/snapshots.h"
+
+namespace ranktap::query {
+namespace {
+
+Spreads OverRanks(const Profile& vitals, const RankList& ranks) {
+  Spreads spreads;
+  for (const auto& [key, figures] : vitals.rows()) {
+    const auto rank = static_cast<int>(key.index);
+    if (Includes(ranks, rank)) spreads.Merge(Spreads::Of(rank, figures));
+  }
+  return spreads;
+}
+
+v1::Series::Step SeriesStep(const v1::TimeRange& range, const Spreads& spreads) {
+  v1::Series::Step step;
+  *step.mutable_range() = range;
+  step.set_ranks(static_cast<int64_t>(spreads.ranks));
+  *step.mutable_figures() = Encode(spreads);
+  return step;
+}
+
+absl::Status CheckRow(store::Store& store, const v1::Job& job,
+                      const v1::GetSeriesRequest& request) {
+  if (request.row() == 0) return absl::OkStatus();
+  if (!request.ranks().empty())
+    return absl::InvalidArgumentError("ranks: only vitals are kept over time for each rank");
+  return store.Transact([&](store::Tables& tables) {
+    const store::Paths paths = tables.GetPaths(job.id());
+    if (!paths.contains(request.row()))
+      return absl::NotFoundError("row: the job has none with this id");
+    const v1::Path& path = paths.at(request.row());
+    const bool is_kept = path.kind() == v1::KIND_REGION || path.kind() == v1::KIND_PROFILER ||
+                         path.kind() == v1::KIND_VALUE ||
+                         (path.kind() == v1::KIND_FUNCTION && path.parent() == 0);
+    return is_kept && store::EpochOf(paths, path.id()) == 0
+               ? absl::OkStatus()
+               : absl::InvalidArgumentError(
+                     "row: only the whole run's regions, functions and values are kept over time");
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesRequest& request) {
+  ASSIGN_OR_RETURN(const int max_steps, SizeAsked("max_steps", request.max_steps(), 512, 1024));
+  RETURN_IF_ERROR(CheckRanks("ranks", request.ranks()));
+  RETURN_IF_ERROR(CheckRange("range", request.range()));
+  std::vector<bool> is_asked(kMetricCount, request.metrics().empty());
+  for (const std::string& name : request.metrics()) {
+    const std::optional<Metric> metric = MetricNamed(name);
+    if (!metric)
+      return absl::InvalidArgumentError(
+          absl::StrCat("metrics: none is called \"", name, "\"; try mpi_time_ns"));
+    is_asked[*metric] = true;
+  }
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  RETURN_IF_ERROR(CheckRow(store, job, request));
+
+  const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
+  v1::Series series;
+  series.set_step_ns(grid.periods * job.period_ns());
+  RETURN_IF_ERROR(store::ForEachStep(
+      store, job, grid, request.row() == 0 ? store::Vitals::kByRank : store::Vitals::kSummed,
+      [&](int64_t index, const Window& window) {
+        const Spreads* row = window.rows.Find({request.row()});
+        Spreads spreads = request.row() == 0 ? OverRanks(window.vitals, request.ranks())
+                          : row != nullptr   ? *row
+                                             : Spreads();
+        for (Metric metric : kAllMetrics) {
+          if (!is_asked[metric]) spreads[metric] = {};
+        }
+        *series.add_steps() = SeriesStep(grid.RangeOf(index, index + 1, job), spreads);
+        return absl::OkStatus();
+      }));
+  return series;
+}
+
+// A cursor is the job's id and the next period.
+absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& request) {
+  constexpr int64_t kMostSteps = 256;
+  constexpr int64_t kPatienceNs = 15'000'000'000;
+  const std::pair<std::string, std::string> cursor =
+      absl::StrSplit(request.cursor(), absl::MaxSplits('-', 1));
+  int64_t next = 0;
+  if (!request.cursor().empty() && !(absl::SimpleAtoi(cursor.second, &next) && next >= 0))
+    return absl::InvalidArgumentError("cursor: not one that WatchJob gave");
+  ASSIGN_OR_RETURN(const v1::Job job,
+                   GetJob(store, request.cursor().empty() ? request.job() : cursor.first));
+  if (next > job.periods()) return absl::OutOfRangeError("cursor: it is beyond the job's end");
+
+  // The last windows follow the last ranks' ends by a moment.
+  const bool has_ended = job.state() != v1::Job::RUNNING && job.state() != v1::Job::LOST &&
+                         absl::Now() - FromProto(job.update_time()) > absl::Seconds(2);
+  const int64_t overdue = job.periods() - (has_ended ? 0 : 2 + kPatienceNs / job.period_ns());
+  store::Grid grid;
+  for (; grid.level + 1 < store::kLevels &&
+         job.periods() - next > grid.periods * (store::kStepsKept - 1);
+       ++grid.level)
+    grid.periods *= store::kStepsPerCoarserStep;
+  grid.first = next / grid.periods;
+  grid.end = std::min(grid.first + kMostSteps, job.periods());
+
+  News news;
+  bool is_waiting = false;
+  RETURN_IF_ERROR(store::ForEachStep(
+      store, job, grid, store::Vitals::kByRank, [&](int64_t index, const Window& window) {
+        const int64_t begin = index * grid.periods;
+        const bool is_whole = std::ssize(window.nodes) >= job.nodes() &&
+                              job.measured_ranks() == job.ranks() && window.first_period <= next;
+        is_waiting |= begin >= overdue && !is_whole;
+        if (is_waiting) return absl::OkStatus();
+        *news.response.add_steps() =
+            SeriesStep(grid.RangeOf(index, index + 1, job), OverRanks(window.vitals, {}));
+        next = std::min(begin + grid.periods, job.periods());
+        return absl::OkStatus();
+      }));
+  next = std::max(next, std::min(grid.end * grid.periods, overdue));
+
+  v1::ListFindingsRequest findings;
+  findings.set_job(job.id());
+  ASSIGN_OR_RETURN(v1::ListFindingsResponse page, ListFindings(store, findings));
+  news.response.mutable_findings()->Swap(page.mutable_findings());
+  news.response.set_cursor(absl::StrCat(job.id(), "-", next));
+  *news.response.mutable_job() = job;
+  news.is_last = has_ended && next >= job.periods();
+  news.is_behind =
+      !is_waiting && grid.end * grid.periods < job.periods() && next >= grid.end * grid.periods;
+  return news;
+}
+
+}  // namespace ranktap::query

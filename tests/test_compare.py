@@ -1,0 +1,87 @@
+"""Two runs, or two stretches of one, side by side."""
+
+import json
+import os
+
+import pytest
+
+from tests.harness.lab import build, mpirun
+
+
+def paced(lab, name, ranks, pause_ms, *flags, before=()):
+    """Twenty steps, whose region `work` sleeps; or burns, for a negative pause."""
+    command = mpirun("openmpi", ranks, *before, build("paced.c", link=True), pause_ms)
+    return lab.run(command, "--name", name, *flags, status=None)
+
+
+def compared(lab, *words):
+    return json.loads(lab.ranktap("compare", *words, "--json").stdout)
+
+
+def test_whole_runs_compare_by_wall_time_and_gate_ci(lab):
+    paced(lab, "quick", 2, 10, "-o", "quick.ranktap")
+    paced(lab, "slow", 1, 100)
+    quick, slow = (lab.profile(name) for name in ("quick", "slow"))
+    result = compared(lab, "slow", "quick")
+    speed_up = slow.job["seconds"] / quick.job["seconds"]
+    assert (result["speedUp"], result["efficiency"]) == pytest.approx((speed_up, speed_up / 2))
+    top = result["changes"][0]
+    assert (top["name"], top["aCalls"], top["bCalls"]) == ("step/work", 20, 20)
+    assert top["bNs"] == pytest.approx(
+        1e9 * quick.total("exclusive_seconds", "regions", path=["step", "work"]) / 2
+    )
+    assert compared(lab, "slow", "quick.ranktap") == result
+
+    text = lab.ranktap("compare", "slow", "quick", "--fail-over", "5%").stdout
+    assert "From 1 to 2 ranks the speed-up is" in text
+    assert "MPI_Allreduce at paced.c" in text
+    assert max(map(len, text.splitlines())) <= 100
+    assert (
+        "% slower than A"
+        in lab.ranktap("compare", "quick", "slow", "--fail-over", " 5 ", status=1).stderr
+    )
+    lab.ranktap("compare", "quick", "slow", "--fail-over", "9000%")
+
+
+def test_errors_exit_with_2(lab):
+    paced(lab, "whole", 1, 10)
+    lab.run(mpirun("openmpi", 2, build("ending.c"), "abort"), "--name", "cut", status=None)
+    for words, phrase in [
+        (["whole", "nothing"], 'no job is called "nothing"'),
+        (["whole"], "needs a JOB"),
+        (["whole", "whole", "--fail-over", "much"], "not a percentage"),
+        (["whole", "cut", "--fail-over", "5%"], "is aborted"),
+        (["whole@1h..2h", "whole"], "whole@1h..2h: job"),
+        (["whole@2s..1s", "whole"], "end after it begins"),
+        (["whole@soon..", "whole"], '"soon" is not a duration'),
+    ]:
+        assert phrase in lab.ranktap("compare", *words, status=2).stderr
+
+
+def test_stretches_compare_by_rate_without_sites(lab):
+    job = lab.start(mpirun("openmpi", 1, build("inside.c"), "loop"), "--name", "a@b")
+    lab.until(lambda profile: profile.job["seconds"] > 1.5)
+    (lab.folder / "slow").touch()
+    change = lab.profile().job["seconds"]
+    lab.until(lambda profile: profile.job["seconds"] > change + 2)
+    lab.finish(job)
+    stretches = ["a@b@..1.2s", f"a@b@{change + 0.3}.."]
+    result = compared(lab, *stretches)
+    assert result["basis"] == "RATE"
+    assert result["step"].startswith("call of MPI_Allreduce at inside.c")
+    changes = {change["name"]: change for change in result["changes"]}
+    assert all(change["kind"] != "KIND_SITE" for change in changes.values())
+    assert changes["MPI_Sendrecv_replace"]["bCalls"] == pytest.approx(10, rel=0.1)
+    for side in "ab":
+        assert sum(change.get(f"{side}Ns", 0) for change in changes.values()) == pytest.approx(
+            result[side]["timeNs"], rel=0.01
+        )
+    assert result["b"]["timeNs"] >= 30e6
+    assert "for each call of MPI_Allreduce" in lab.ranktap("compare", *stretches).stdout
+
+
+def test_it_warns_of_a_run_that_had_less_of_the_cpu(lab):
+    paced(lab, "alone", 1, -20)
+    paced(lab, "crowded", 4, -20, before=["taskset", "-c", min(os.sched_getaffinity(0))])
+    assert "Warning: B had less of the CPU" in lab.ranktap("compare", "alone", "crowded").stdout
+    assert "warnings" not in compared(lab, "alone", "alone")
