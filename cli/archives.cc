@@ -14,6 +14,11 @@
 namespace ranktap::cli {
 namespace {
 
+absl::StatusOr<Client> EmptyCollector() {
+  ASSIGN_OR_RETURN(InnerCollector inner, StartEmptyCollector());
+  return Client(std::move(inner.card), std::move(inner.channel));
+}
+
 absl::StatusOr<v1::Job> Copy(const Client& from, const std::string& name, const Client& to) {
   ASSIGN_OR_RETURN(const v1::Job job, from.RefreshJob(name));
   v1::ExportJobRequest request;
@@ -71,16 +76,25 @@ absl::StatusOr<Client> ReachJobs(const Settings& settings, const std::vector<std
   if (!std::ranges::all_of(names, IsArchive)) {
     ASSIGN_OR_RETURN(home, ReachCollector(settings));
   }
-  ASSIGN_OR_RETURN(InnerCollector inner, StartEmptyCollector());
-  Client client(std::move(inner.card), std::move(inner.channel));
-  for (const std::string& name : names) {
-    if (!IsArchive(name)) {
-      ASSIGN_OR_RETURN(jobs.emplace_back(), Copy(*home, name, client));
-      continue;
-    }
-    ASSIGN_OR_RETURN(const v1::ImportJobResponse imported, ImportFile(client, name));
+  const auto bring = [&](const std::string& name, const Client& to) -> absl::StatusOr<v1::Job> {
+    if (!IsArchive(name)) return Copy(*home, name, to);
+    ASSIGN_OR_RETURN(const v1::ImportJobResponse imported, ImportFile(to, name));
     if (!imported.has_job()) return absl::NotFoundError(name + " holds no job");
-    jobs.push_back(imported.job());
+    return imported.job();
+  };
+  ASSIGN_OR_RETURN(Client client, EmptyCollector());
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(jobs.emplace_back(), bring(name, client));
+  }
+  // A collector keeps only the later of two copies of one job.
+  if (jobs.size() == 2 && jobs[0].id() == jobs[1].id() && names[0] != names[1]) {
+    ASSIGN_OR_RETURN(const Client apart, EmptyCollector());
+    ASSIGN_OR_RETURN(const v1::Job second, bring(names[1], apart));
+    if (second.duration_ns() != jobs[0].duration_ns())
+      return absl::InvalidArgumentError(
+          absl::StrCat(names[0], " and ", names[1],
+                       " are the same job at two moments; compare stretches of the later, such as "
+                       "JOB@..1h and JOB@1h.."));
   }
   return client;
 }

@@ -53,8 +53,9 @@ absl::StatusOr<std::optional<v1::CallTree>> KeptTree(const Client& client, const
                                                      v1::Inspection::Kind kind,
                                                      const RankList& ranks) {
   ASSIGN_OR_RETURN(std::vector<v1::Inspection> all, client.ListInspections(job.id()));
-  std::ranges::stable_partition(
-      all, [](const v1::Inspection& each) { return each.cause() == v1::Inspection::WHOLE_RUN; });
+  std::stable_partition(all.begin(), all.end(), [](const v1::Inspection& each) {
+    return each.cause() == v1::Inspection::WHOLE_RUN;
+  });
   for (const v1::Inspection& each : all) {
     if (each.kind() != kind) continue;
     ASSIGN_OR_RETURN(v1::CallTree tree, TreeOf(client, job, each.id(), ranks));

@@ -1,5 +1,7 @@
 #include <set>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "cli/archives.h"
 #include "cli/command.h"
 #include "cli/report/words.h"
@@ -15,6 +17,11 @@ absl::StatusOr<int> Remove(const Invocation& invocation) {
   std::set<std::string> ids;
   for (const std::string& name : invocation.operands) {
     ASSIGN_OR_RETURN(const v1::Job job, client.GetJob(name));
+    if (name.size() < 6 && name != job.name() && name != job.scheduler().id() &&
+        absl::StartsWithIgnoreCase(job.id(), name))
+      return absl::InvalidArgumentError(
+          absl::StrCat("\"", name, "\" merely begins the id ", job.id(),
+                       "; to remove that job, give six digits or more"));
     ids.insert(job.id());
   }
   for (const std::string& id : ids) {

@@ -71,6 +71,9 @@ absl::Status Pour(const Client& client, const v1::ExportJobRequest& request, int
 
 absl::StatusOr<Destination> Destination::Of(fs::path path, const std::string& format,
                                             std::string table) {
+  if (std::error_code error; !path.has_filename() || fs::is_directory(path, error))
+    return absl::InvalidArgumentError(
+        absl::StrCat("--output: \"", path.string(), "\" is not the name of a file"));
   const bool is_csv = format.empty() && !table.empty() && !path.has_extension();
   const absl::StatusOr<exporting::Format> found =
       is_csv || !format.empty() ? exporting::FormatNamed(is_csv ? "csv" : format)
@@ -93,13 +96,21 @@ absl::Status Destination::Save(const Client& client, const std::string& job) con
   const auto failure = [&] { return SystemError(absl::StrCat("cannot write ", path.string())); };
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
+  // As by /dev/stdout. Replacing a log would lose what it holds.
+  for (int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (struct stat open{}; exists && fstat(stream, &open) == 0 && open.st_dev == old.st_dev &&
+                            open.st_ino == old.st_ino)
+      return Pour(client, request, stream, path);
+  }
   // A device or a pipe cannot be replaced, and is written as it is.
   if (exists && !S_ISREG(old.st_mode)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     return file ? Pour(client, request, *file, path) : failure();
   }
   std::error_code error;
-  const fs::path target = exists ? fs::canonical(path, error) : path;
+  fs::path target = path;
+  for (int links = 0; links < 40 && fs::is_symlink(target, error); ++links)
+    target = target.parent_path() / fs::read_symlink(target, error);
   const Draft draft(target.parent_path() / absl::StrCat(".ranktap-", RandomHex(4), ".part"));
   const Descriptor file(open(draft.path(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) return failure();

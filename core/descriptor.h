@@ -23,7 +23,7 @@ class Descriptor {
   explicit operator bool() const { return number_ >= 0; }
   int operator*() const { return number_; }
   // Leaves it open, for its new owner.
-  void Release() { number_ = -1; }
+  int Release() { return std::exchange(number_, -1); }
 
  private:
   int number_ = -1;

@@ -7,6 +7,10 @@
 namespace ranktap {
 
 std::string WithoutParameters(const std::string& symbol) {
+  // A name from debug information has none, but may have brackets of its own.
+  if (symbol.ends_with("operator()") ||
+      symbol.find_first_of(">:", symbol.rfind(')')) != std::string::npos)
+    return symbol;
   int depth = 0;
   for (size_t at = symbol.rfind(')'); at != std::string::npos; --at) {
     depth += symbol[at] == ')' ? 1 : symbol[at] == '(' ? -1 : 0;

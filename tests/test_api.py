@@ -133,6 +133,7 @@ def test_a_wrong_argument_gets_its_status_and_names_its_field(lab):
         ("GetCallTree", {"job": "a", "inspection": 5}, "not_found", "inspection"),
         ("InspectJob", {"job": "a"}, "invalid_argument", "inspection.kind"),
         ("CompareJobs", {"a": "a"}, "invalid_argument", "b"),
+        ("CompareJobs", {"a": "a", "b": "none"}, "not_found", "b"),
         (
             "CompareJobs",
             {"a": "a", "b": "a", "bRange": {"beginNs": 1e15}},
@@ -174,6 +175,8 @@ def test_jobs_are_labelled_filtered_and_removed_while_they_are_listed(lab):
         for job in page.get("jobs", []):
             lab.ranktap("rm", job["id"])
     assert [job["name"] for job in lab.json("jobs")] == ["c"]
+
+    assert "six digits" in lab.ranktap("rm", lab.profile().job["id"][:3], status=1).stderr
 
     lab.start(mpirun("openmpi", 2, build("ring.c")))
     lab.until(lambda profile: profile.job["name"] == "ring")

@@ -10,6 +10,7 @@ import signal
 import struct
 import zlib
 from collections import Counter
+from itertools import pairwise
 
 import h5py
 import pytest
@@ -125,8 +126,7 @@ def test_the_totals_agree_across_all_formats(lab, browser):
         if each["name"].startswith("sent")
     ]
     assert sum(
-        rate * (end - begin) / 1e6
-        for (begin, rate), (end, _) in zip(rates, rates[1:], strict=False)
+        rate * (end - begin) / 1e6 for (begin, rate), (end, _) in pairwise(rates)
     ) == pytest.approx(sent)
 
     exported(lab, "-o", "job.ranktap")
@@ -301,6 +301,10 @@ def test_importing_twice_changes_nothing_and_a_later_copy_replaces_an_earlier(la
     assert "Already had" in lab.ranktap("import", "early.ranktap").stdout
     laps = lab.finish(job)
 
+    assert (
+        "at two moments" in lab.ranktap("compare", "late.ranktap", "early.ranktap", status=2).stderr
+    )
+
     lab.env["RANKTAP_HOME"] += "2"
     assert "Imported ring" in lab.ranktap("import", "early.ranktap").stdout
     assert lab.profile().job["state"] == "copied"
@@ -355,3 +359,13 @@ def test_a_bad_archive_is_refused_by_name_and_place(lab):
             assert phrase in told
     assert "cannot read none.ranktap" in lab.ranktap("report", "none.ranktap", status=1).stderr
     assert lab.json("jobs") == []
+
+
+def test_a_log_or_a_link_is_written_through_and_not_replaced(lab):
+    lab.run([build("regions.cc", None, link=True), "scopes"])
+    script = 'echo kept; "$0" export --table job -o /dev/stdout'
+    assert lab.call(["sh", "-c", script, lab.program]).stdout.startswith("kept\nid,name,")
+    (lab.folder / "link.json").symlink_to("target.json")
+    exported(lab, "-o", "link.json")
+    assert json.loads((lab.folder / "target.json").read_text())["version"] == 1
+    assert "not the name of a file" in lab.run(["true"], "-o", lab.folder, status=1).stderr

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -80,6 +81,65 @@ def test_each_stuck_rank_shows_its_own_line(user, mpi, source, optimisation):
         assert sleeping[2] == [line_of(source, "calling"), line_of(source, "sleeping"), "sleep"]
 
 
+@pytest.mark.parametrize(
+    ("compiler", "optimisation"), [("g++", "-O0"), ("g++", "-O2"), ("clang++", "-O0")]
+)
+def test_callers_that_are_hard_to_tell(lab, compiler, optimisation):
+    lab.env["OMPI_CXX"] = compiler
+    lab.call(
+        [
+            "mpicxx.openmpi",
+            "-std=c++17",
+            "-g",
+            optimisation,
+            TOP / "tests/programs/callers.cc",
+            "-o",
+            "callers",
+        ]
+    )
+    job = lab.start(mpirun("openmpi", 3, "./callers"), "--stall-after", "500ms")
+    locking = line_of("callers.cc", "locking")
+    lab.until(
+        lambda profile: any(f"at {locking} main" in row["text"] for row in profile["findings"])
+    )
+
+    job.terminate()
+    job.wait()
+    lab.start(mpirun("openmpi", 4, "./callers"))
+    lab.until(lambda profile: profile.calls("Bcast") == 1)
+
+    def paths():
+        found = {ranks[0]: path for ranks, _, path in threads(tree(lab, "stacks"))}
+        return [found.get(rank, [""])[-1] for rank in (1, 2, 3)] == [
+            "poll",
+            "MPI_Barrier",
+            "MPI_Bcast",
+        ] and found
+
+    running, later, napping = (
+        line_of("callers.cc", mark) for mark in ("running", "later", "napping")
+    )
+    found = until(paths)[1]
+    assert optimisation != "-O0" or found == [running, later, napping, "poll"]
+
+
+def test_the_agent_outlives_a_library_that_is_cut_short_under_it(lab):
+    plugin = lab.own(build("plugin.c", None, "-shared", "-fPIC"))
+    script = (
+        "import ctypes, _ctypes, os, sys; from mpi4py import MPI; path = sys.argv[1]\n"
+        "whole = open(path, 'rb').read()\n"
+        "for _ in range(20):\n"
+        "  library = ctypes.CDLL(path); library.plugin_work(ctypes.c_long(20_000_000))\n"
+        "  _ctypes.dlclose(library._handle); os.truncate(path, 0); sum(range(1_000_000))\n"
+        "  open(path, 'wb').write(whole)"
+    )
+    profile = lab.measure(
+        mpirun("openmpi", 1, "/usr/bin/python3", "-c", script, plugin), "--sample"
+    )
+    assert profile.job["state"] == "finished"
+    assert any("plugin_work" in row["frames"] for row in profile["samples"])
+
+
 def test_a_stall_names_its_line_and_keeps_its_stacks_before_the_kill(user):
     command = mpirun("openmpi", 3, user.own(build("inside.F90")), "barrier")
     told = user.run(command, "--kill-on-stall", "1s", status=None).stderr
@@ -131,7 +191,7 @@ def test_a_sample_covers_other_threads_and_only_the_ranks_asked(user):
 def test_the_hottest_function_of_lammps_is_that_of_perf(lab):
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
-    longer = open(MELT[-1]).read() + "\nrun 500\n"
+    longer = Path(MELT[-1]).read_text() + "\nrun 500\n"
     perf = ["perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-o", "perf.data"]
     lab.run([*perf, *mpirun("openmpi", 1, *MELT[:3])], "--sample", stdin=longer)
     table = lab.call(["perf", "report", "--stdio", "-q", "--comms=lmp", "--sort=symbol"]).stdout
@@ -231,7 +291,7 @@ def test_nothing_is_open_while_nothing_is_asked(lab):
     (agent,) = lab.processes("ranktap-agent")
 
     def events():
-        return open(f"/proc/{agent}/maps").read().count("[perf_event]")
+        return Path(f"/proc/{agent}/maps").read_text().count("[perf_event]")
 
     assert events() == 0
     sampling = lab.spawn([lab.program, "sample", "--for", "2s"])
@@ -256,7 +316,7 @@ def test_a_wrong_request_is_explained(lab, words, phrase):
 
 
 def test_the_pulse_counts_steps_and_finds_a_slowdown(lab):
-    job = begin(lab, "loop")
+    job = begin(lab, "loop", "--pulse", "nosuch")
     step = f"MPI_Allreduce at {line_of('inside.c', 'step')}"
     lab.until(lambda profile: profile.job["seconds"] > 3)
     (lab.folder / "slow").touch()
@@ -272,5 +332,7 @@ def test_the_pulse_counts_steps_and_finds_a_slowdown(lab):
     assert name.startswith(step)
     assert total == pytest.approx(steps, rel=0.1)
     assert counted(site="sendrecv")[1] == pytest.approx(10 * total, rel=0.02)
-    assert f"counted as the calls of {step}" in lab.ranktap("report").stdout
+    report = " ".join(lab.ranktap("report").stdout.split())
+    assert f"counted as the calls of {step}" in report
+    assert '"nosuch", names no such site' in report
     assert "calls of MPI_Barrier" in lab.ranktap("report", "--pulse", "MPI_Barrier").stdout

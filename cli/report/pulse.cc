@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
 #include "core/text.h"
@@ -31,6 +33,14 @@ std::string PulseSection(const ReportData& data, const ReportOptions& /*options*
       absl::StrAppend(&others, shown == 1 ? "--pulse counts another site, such as " : "; ",
                       site.name(), " (", Rate(site.per_second()), ")");
   }
+  const std::string wanted = absl::AsciiStrToLower(absl::StripAsciiWhitespace(data.job.pulse()));
+  const bool is_found =
+      std::any_of(pulse.sites().begin(), pulse.sites().end(), [&](const v1::Pulse::Site& site) {
+        return absl::StrContains(absl::AsciiStrToLower(site.name()), wanted);
+      });
+  if (!is_found)
+    absl::StrAppend(&others, others.empty() ? "" : ". ", "The run's own --pulse, \"",
+                    data.job.pulse(), "\", names no such site.");
   return absl::StrCat(
       Wrap("", "PULSE: steps a second, counted as the calls of " + pulse.site().name()), bars, "\n",
       Wrap("", absl::StrCat(Rate(pulse.site().per_second()), " on average and ", Rate(most),

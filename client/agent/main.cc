@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "client/agent/agent.h"
+#include "client/agent/stacks/module.h"
 #include "core/channel.h"
 
 int main(int argc, char** argv) {
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   ranktap::SilenceLibraries();
+  ranktap::agent::SurviveShrinkingFiles();
   const ranktap::Settings settings = ranktap::SettingsFromEnvironment();
   if (settings.home.empty() || chdir("/") != 0) return 1;
   ranktap::RaiseDescriptorLimit();

@@ -37,7 +37,8 @@ absl::Status FoldRegions(Source& source, Lines& lines) {
 // The whole run's, or else the latest.
 absl::Status FoldSample(Source& source, Lines& lines) {
   ASSIGN_OR_RETURN(std::vector<v1::Inspection> all, source.Inspections());
-  std::ranges::stable_partition(all, [](const auto& each) { return each.id() == kWholeRunSample; });
+  std::stable_partition(all.begin(), all.end(),
+                        [](const auto& each) { return each.id() == kWholeRunSample; });
   for (const v1::Inspection& inspection : all) {
     if (inspection.kind() != v1::Inspection::SAMPLE) continue;
     RETURN_IF_ERROR(store::ForEachAnswer(

@@ -18,7 +18,7 @@ namespace {
 constexpr double kLeastShareShown = 0.01;
 
 // Each is shown as a process.
-enum Group : uint8_t { kOfJob = 1, kOfCode, kOfRanks };
+enum Group : uint8_t { kOfJob = 1, kOfValues, kOfCode, kOfRanks };
 
 class Trace {
  public:
@@ -63,7 +63,7 @@ class Trace {
       const double share = static_cast<double>(spreads[kTime].total) / time;
       const double value = NumberIn(spreads[kValue].max, kValue);
       if (label.path.kind() == v1::KIND_VALUE && std::isfinite(value))
-        counters[{kOfJob, "value " + label.name}] = value;
+        counters[{kOfValues, label.name}] = value;
       if (share < kLeastShareShown || label.name.empty() || !label.is_plain()) continue;
       const bool is_call = label.path.kind() == v1::KIND_FUNCTION;
       counters[{kOfCode, (is_call ? label.name : JoinPath(label.regions)) + ", % of time"}] +=
@@ -80,9 +80,9 @@ class Trace {
 
   // A counter holds until its next event, so one that is absent is set to zero. A value stays.
   void Set(int64_t at_ns, Counters now) {
+    const bool is_gap = now.empty();
     for (const auto& [key, value] : last_) {
-      if (value != 0)
-        now.try_emplace(key, !now.empty() && key.second.starts_with("value ") ? value : 0);
+      if (value != 0) now.try_emplace(key, !is_gap && key.first == kOfValues ? value : 0);
     }
     for (const auto& [key, value] : now)
       Add("C", key.second, key.first, at_ns, {{"args", {{"value", value}}}});
@@ -100,8 +100,10 @@ absl::Status WritePerfetto(Source& source, const std::string& /*table*/) {
   const v1::Job& job = source.job();
   source.text() = absl::StrCat("{\"otherData\":", JobRecord(job).dump(), ",\n\"traceEvents\":[");
   Trace trace(source);
-  for (const auto& [group, name] :
-       {std::pair(kOfJob, job.name()), {kOfCode, "regions and calls"}, {kOfRanks, "ranks"}})
+  for (const auto& [group, name] : {std::pair(kOfJob, job.name()),
+                                    {kOfValues, "values"},
+                                    {kOfCode, "regions and calls"},
+                                    {kOfRanks, "ranks"}})
     trace.Add("M", "process_name", group, 0, {{"args", {{"name", name}}}});
   RETURN_IF_ERROR(trace.AddCounters());
 

@@ -83,7 +83,8 @@ void StorePart(const v1::ArchivePart& part, const std::string& job, store::Table
 
 bool Supersedes(const v1::Job& copy, v1::Job kept) {
   diagnose::NoticeSilence(absl::Now(), kept);
-  return kept.state() != v1::Job::RUNNING &&
+  const bool has_ended = copy.state() == v1::Job::FINISHED || copy.state() == v1::Job::ABORTED;
+  return (has_ended || kept.state() != v1::Job::RUNNING) &&
          std::pair(copy.periods(), FromProto(copy.update_time())) >
              std::pair(kept.periods(), FromProto(kept.update_time()));
 }

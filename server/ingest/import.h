@@ -10,8 +10,8 @@ namespace ranktap::ingest {
 
 // Takes in an open archive or journal, in one transaction. Errors give its `name` and the place.
 //
-// An archive replaces the job that it holds only if it is of a later moment, and never one that is
-// running. A journal adds what is missing, as far as it is whole.
+// An archive replaces the job that it holds only if it is of a later moment, and one that is
+// running only if it has its end. A journal adds what is missing, as far as it is whole.
 absl::StatusOr<v1::ImportJobResponse> Import(store::Store& store, int file,
                                              const std::string& name);
 

@@ -69,18 +69,26 @@ absl::StatusOr<Run> WholeRun(store::Store& store, const v1::Job& job) {
   return run;
 }
 
-void FindRates(const std::vector<store::Step>& steps, const v1::Job& job, Run& run) {
-  std::vector<std::pair<int64_t, double>> done;
+// From its first reading to the stretch's end. Zero if the program has begun to count again.
+double ProgressPerSecond(const std::vector<store::Step>& steps, int ranks) {
+  std::optional<double> first;
+  double last = 0;
+  double time_ns = 0;
   for (const store::Step& step : steps) {
-    if (const Spreads* progress =
-            step.window.rows.Find({PathId(0, PathKind::kValue, "(progress)")}))
-      done.emplace_back(step.window.last_period * job.period_ns(),
-                        NumberIn((*progress)[kValue].max, kValue));
+    if (first) time_ns += step.window.Total().Number(kTime) / std::max(ranks, 1);
+    const Spreads* progress = step.window.rows.Find({PathId(0, PathKind::kValue, "(progress)")});
+    if (progress == nullptr) continue;
+    const double done = NumberIn((*progress)[kValue].max, kValue);
+    if (first && done < last) return 0;
+    last = done;
+    first = first.value_or(done);
   }
-  if (done.size() > 1 && done.back().second > done.front().second)
-    run.rates.emplace_back("unit of progress",
-                           (done.back().second - done.front().second) * 1e9 /
-                               static_cast<double>(done.back().first - done.front().first));
+  return time_ns > 0 ? (last - *first) * 1e9 / time_ns : 0;
+}
+
+void FindRates(const std::vector<store::Step>& steps, const v1::Job& job, Run& run) {
+  if (const double rate = ProgressPerSecond(steps, job.measured_ranks()); rate > 0)
+    run.rates.emplace_back("unit of progress", rate);
 
   const std::vector<diagnose::LoopSite> sites = diagnose::LoopSites(steps, run.paths);
   const auto add = [&](const diagnose::LoopSite& site) {
@@ -113,8 +121,8 @@ absl::StatusOr<Run> StretchOf(store::Store& store, const v1::Job& job, const cha
   RETURN_IF_ERROR(store::ForEachStep(
       store, job, grid, store::Vitals::kSummed, [&](int64_t /*index*/, const Window& window) {
         run.vitals.Merge(window.Total());
-        Window& kept = steps.emplace_back().window = {.last_period = window.last_period,
-                                                      .sites = window.sites};
+        Window& kept =
+            steps.emplace_back().window = {.vitals = window.vitals, .sites = window.sites};
         for (const auto& [key, spreads] : window.rows.rows()) {
           Figures sums;
           for (Metric metric : kAllMetrics) sums[metric] = spreads[metric].total;

@@ -1,5 +1,7 @@
 #include "server/query/filter.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <string>
 
@@ -44,8 +46,8 @@ absl::StatusOr<std::string> TakeWord(absl::string_view& text, const char* ends) 
 
 std::string TakeOperator(absl::string_view& text) {
   text = absl::StripLeadingAsciiWhitespace(text);
-  for (const char* known : {"==", "!=", "<=", ">=", "=", "<", ">", ":"}) {
-    if (absl::ConsumePrefix(&text, known)) return known;
+  for (const char* known : {"==", "!=", "<>", "<=", ">=", "=", "<", ">", ":"}) {
+    if (absl::ConsumePrefix(&text, known)) return known == absl::string_view("<>") ? "!=" : known;
   }
   return "";
 }
@@ -57,6 +59,18 @@ bool Holds(const auto& left, const std::string& op, const auto& right) {
 
 bool Has(const std::string& text, const std::string& part) {
   return absl::StrContains(absl::AsciiStrToLower(text), absl::AsciiStrToLower(part));
+}
+
+bool TextHolds(const std::string& text, const std::string& op, const std::string& value) {
+  if (op == ":") return value == "*" ? !text.empty() : Has(text, value);
+  if (op[0] != '<' && op[0] != '>') {
+    const bool is_equal = text == value || (absl::StrContains(value, '*') &&
+                                            fnmatch(value.c_str(), text.c_str(), 0) == 0);
+    return is_equal == (op != "!=");
+  }
+  if (double left = 0, right = 0; absl::SimpleAtod(value, &right))
+    return absl::SimpleAtod(text, &left) && Holds(left, op, right);
+  return Holds(text, op, value);
 }
 
 // Empty for a field that is no text.
@@ -79,10 +93,7 @@ absl::StatusOr<Condition> Compared(const std::string& field, const std::string& 
     return [=](const v1::Job& job) { return Holds(std::invoke(of, job), op, wanted); };
   };
   if (const auto text = TextField(field)) {
-    if (op != ":") return by(text, value);
-    return Condition([=](const v1::Job& job) {
-      return value == "*" ? !text(job).empty() : Has(text(job), value);
-    });
+    return Condition([=](const v1::Job& job) { return TextHolds(text(job), op, value); });
   }
   if (field == "state") {
     if (v1::Job::State state{}; v1::Job::State_Parse(absl::AsciiStrToUpper(value), &state))
@@ -105,10 +116,13 @@ absl::StatusOr<Condition> Compared(const std::string& field, const std::string& 
   }
   if (field == "start_time" || field == "update_time") {
     const auto of = field == "start_time" ? &v1::Job::start_time : &v1::Job::update_time;
-    for (const char* form : {absl::RFC3339_full, "%Y-%m-%d"}) {
-      if (absl::Time time; absl::ParseTime(form, value, &time, nullptr))
-        return by([of](const v1::Job& job) { return FromProto((job.*of)()); }, time);
-    }
+    const auto time_of = [of](const v1::Job& job) { return FromProto((job.*of)()); };
+    if (absl::Time time; absl::ParseTime(absl::RFC3339_full, value, &time, nullptr))
+      return by(time_of, time);
+    if (absl::CivilDay day; absl::ParseCivilTime(value, &day))
+      return by(
+          [=](const v1::Job& job) { return absl::ToCivilDay(time_of(job), absl::UTCTimeZone()); },
+          day);
     return BadFilter("\"", value, "\" is not a time; try 2026-03-01 or 2026-03-01T14:00:00Z");
   }
   return BadFilter("\"", field,
@@ -134,10 +148,10 @@ absl::StatusOr<Filter> Filter::Parse(absl::string_view text) {
     const bool is_quoted = text[0] == '"' || text[0] == '\'';
     ASSIGN_OR_RETURN(const std::string word, TakeWord(text, "=!<>:"));
     const std::string keyword = is_quoted ? "" : absl::AsciiStrToUpper(word);
-    if (keyword == "OR" || keyword.starts_with("("))
+    if (keyword == "OR" || keyword.starts_with("|") || keyword.starts_with("("))
       return BadFilter("there is no OR, and there are no brackets");
     is_negated ^= keyword == "NOT";
-    if (keyword == "AND" || keyword == "NOT") continue;
+    if (keyword == "AND" || keyword == "&&" || keyword == "NOT") continue;
     Condition condition = Mentions(word);
     if (const std::string op = TakeOperator(text); !op.empty()) {
       ASSIGN_OR_RETURN(const std::string value, TakeWord(text, ""));

@@ -13,13 +13,16 @@ TEST(Filter, TakesWhatMeetsEveryCondition) {
   job.set_duration_ns(90'000'000'000);
   job.mutable_start_time()->set_seconds(1'800'000'000);
   (*job.mutable_labels())["case"] = "a=b";
+  (*job.mutable_labels())["np"] = "16";
   for (const char* text : {"", " MELT ", "name = \"big melt\"", "name:melt and ranks>=64",
                            "state=running ranks != 8", "labels.case = a=b", "labels.case:*",
-                           "NOT labels.other:*", "duration > 1m", "start_time>2027-01-01"})
+                           "NOT labels.other:*", "duration > 1m", "start_time>2027-01-01",
+                           "start_time = 2027-01-15", "labels.np > 8 && name <> a", "name=big*"})
     EXPECT_TRUE(Filter::Parse(text).value().Takes(job)) << text;
   for (const char* text :
        {"ice", "name = melt", "melt AND ranks > 64", "ranks < 64", "NOT state = RUNNING",
-        "duration <= 01:00", "start_time < 2027-01-01T00:00:00Z", "'and'"})
+        "duration <= 01:00", "start_time < 2027-01-01T00:00:00Z", "'and'", "labels.none < 8",
+        "start_time > 2027-01-15"})
     EXPECT_FALSE(Filter::Parse(text).value().Takes(job)) << text;
 }
 
@@ -31,6 +34,7 @@ TEST(Filter, SaysWhatIsWrong) {
                                   {"name =", "missing at the end"},
                                   {"= 3", "missing before"},
                                   {"a OR b", "no OR"},
+                                  {"a || b", "no OR"},
                                   {"NOT", "after NOT"}})
     EXPECT_THAT(Filter::Parse(text).status().ToString(), testing::HasSubstr(why));
 }

@@ -39,10 +39,11 @@ absl::StatusOr<v1::Job> Find(store::Tables& tables, const std::string& name) {
 absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name, const char* field) {
   if (absl::StripAsciiWhitespace(name).empty())
     return absl::InvalidArgumentError(absl::StrCat(field, ": give an id, a name or \"last\""));
-  ASSIGN_OR_RETURN(v1::Job job,
-                   store.Read([&](store::Tables& tables) { return Find(tables, name); }));
-  diagnose::NoticeSilence(absl::Now(), job);
-  return job;
+  absl::StatusOr<v1::Job> job =
+      store.Read([&](store::Tables& tables) { return Find(tables, name); });
+  if (job.ok()) diagnose::NoticeSilence(absl::Now(), *job);
+  if (job.ok() || field == std::string_view("job")) return job;
+  return absl::Status(job.status().code(), absl::StrCat(field, ": ", job.status().message()));
 }
 
 // A page's token is the place of the last job looked at, which may have been removed since.

@@ -43,13 +43,14 @@ absl::StatusOr<v1::ListInspectionsResponse> ListInspections(
 absl::StatusOr<v1::CallTree> GetCallTree(store::Store& store,
                                          const v1::GetCallTreeRequest& request);
 
-// One look of WatchJob.
+// One look of WatchJob. A lost job counts as ended once it is given up.
 struct News {
   v1::WatchJobResponse response;
   bool is_behind = false;  // There is more already.
   bool is_last = false;
 };
-absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& request);
+absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& request,
+                            bool is_given_up);
 
 // All pages of two of them, as one.
 absl::StatusOr<std::vector<v1::Finding>> FindingsOf(store::Store& store, const v1::Job& job);

@@ -57,6 +57,48 @@ class QueriesTest : public testing::Test {
   std::unique_ptr<store::Store> store_ = store::Store::Open(":memory:").value();
 };
 
+TEST_F(QueriesTest, StretchesCompareByProgressOverTheTimeThatWasMeasured) {
+  const v1::Path progress = MakePath(0, v1::KIND_VALUE, "(progress)");
+  v1::Delivery delivery;
+  *delivery.add_paths() = progress;
+  delivery.add_snapshots()->mutable_rank()->set_state(v1::Rank::RUNNING);
+  // It is steady for 20 periods, the last of which is a tenth of one, and then stands for 10.
+  for (int period = 0; period < 30; ++period) {
+    Window window{period, period, {1}};
+    window.vitals[{}][kTime] = period == 19 ? 100 : 1000;
+    Figures done;
+    done.SetNumber(kValue, std::min(1000 * (period + 1), 19'100));
+    if (period < 20) window.rows[{progress.id()}] = Spreads::Of(0, done);
+    *delivery.add_windows() = window.Encode();
+  }
+  Deliver("aaaaaaaaaaaa", delivery);
+  const auto speed_up = [&](int64_t first, int64_t end) {
+    v1::CompareJobsRequest request;
+    request.set_a("last");
+    request.set_b("last");
+    request.mutable_a_range()->set_end_ns(10'000);
+    request.mutable_b_range()->set_begin_ns(1000 * first);
+    request.mutable_b_range()->set_end_ns(1000 * end);
+    return CompareJobs(*store_, request).value().speed_up();
+  };
+  EXPECT_DOUBLE_EQ(speed_up(10, 20), 1);
+  EXPECT_DOUBLE_EQ(speed_up(10, 30), 8100.0 / 18'100);
+}
+
+TEST_F(QueriesTest, AWatchOfALostJobEndsOnceItIsGivenUp) {
+  v1::Delivery delivery;
+  *delivery.add_windows() = WindowOf(0);
+  Deliver("aaaaaaaaaaaa", delivery);
+  v1::WatchJobRequest request;
+  request.set_job("last");
+  EXPECT_FALSE(NewsOf(*store_, request, false).value().is_last);
+  const News last = NewsOf(*store_, request, true).value();
+  EXPECT_TRUE(last.is_last);
+  EXPECT_EQ(last.response.steps_size(), 1);
+  request.set_cursor("5-5");
+  EXPECT_THAT(NewsOf(*store_, request, true).status().ToString(), testing::HasSubstr("cursor: "));
+}
+
 TEST_F(QueriesTest, AJobGoesByItsIdPrefixOrName) {
   EXPECT_EQ(IdOf("last"), "NOT_FOUND");
   Deliver("ab1", {}, "melt", 1);

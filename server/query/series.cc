@@ -88,20 +88,24 @@ absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesReq
 }
 
 // A cursor is the job's id and the next period.
-absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& request) {
+absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& request,
+                            bool is_given_up) {
   constexpr int64_t kMostSteps = 256;
   constexpr int64_t kPatienceNs = 15'000'000'000;
   const std::pair<std::string, std::string> cursor =
       absl::StrSplit(request.cursor(), absl::MaxSplits('-', 1));
   int64_t next = 0;
-  if (!request.cursor().empty() && !(absl::SimpleAtoi(cursor.second, &next) && next >= 0))
+  if (!request.cursor().empty() &&
+      !(cursor.first.size() == 12 && absl::SimpleAtoi(cursor.second, &next) && next >= 0))
     return absl::InvalidArgumentError("cursor: not one that WatchJob gave");
-  ASSIGN_OR_RETURN(const v1::Job job,
-                   GetJob(store, request.cursor().empty() ? request.job() : cursor.first));
+  ASSIGN_OR_RETURN(const v1::Job job, request.cursor().empty()
+                                          ? GetJob(store, request.job())
+                                          : GetJob(store, cursor.first, "cursor"));
   if (next > job.periods()) return absl::OutOfRangeError("cursor: it is beyond the job's end");
 
   // The last windows follow the last ranks' ends by a moment.
-  const bool has_ended = job.state() != v1::Job::RUNNING && job.state() != v1::Job::LOST &&
+  const bool has_ended = job.state() != v1::Job::RUNNING &&
+                         (job.state() != v1::Job::LOST || is_given_up) &&
                          absl::Now() - FromProto(job.update_time()) > absl::Seconds(2);
   const int64_t overdue = job.periods() - (has_ended ? 0 : 2 + kPatienceNs / job.period_ns());
   store::Grid grid;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "core/clock.h"
 #include "core/descriptor.h"
 #include "core/status.h"
 #include "core/system.h"
@@ -43,9 +44,13 @@ absl::Status ExportJob(store::Store& store, const v1::ExportJobRequest& request,
 
 absl::Status WatchJob(store::Store& store, v1::WatchJobRequest request,
                       Write<v1::WatchJobResponse> write, absl::FunctionRef<bool()> has_left) {
+  // Every job seems lost to a collector that has just come back.
+  absl::Time seen_at = SteadyNow();
   for (std::string told; !has_left();) {
-    ASSIGN_OR_RETURN(const News news, NewsOf(store, request));
+    ASSIGN_OR_RETURN(const News news,
+                     NewsOf(store, request, SteadyNow() - seen_at > absl::Seconds(5)));
     const v1::Job& job = news.response.job();
+    if (job.state() != v1::Job::LOST) seen_at = SteadyNow();
     request.set_cursor(news.response.cursor());
     const std::string now = absl::StrCat(request.cursor(), " ", job.state(), " ", job.findings());
     if ((std::exchange(told, now) != now || news.is_last) && !write(news.response)) break;

@@ -69,9 +69,10 @@ const Mappings::Mapping* Mappings::At(uint64_t address) const {
 }
 
 Module& Modules::Behind(const Mappings::Mapping& mapping, pid_t pid) {
-  const auto key = std::pair(mapping.path, mapping.inode);
-  if (!modules_.contains(key)) modules_.try_emplace(key, mapping.path, Open(mapping, pid));
-  return modules_.at(key);
+  Module*& module = latest_[{mapping.path, mapping.inode}];
+  if (module == nullptr || module->IsOverwritten())
+    module = &modules_.emplace_back(mapping.path, Open(mapping, pid));
+  return *module;
 }
 
 }  // namespace ranktap::agent

@@ -5,8 +5,8 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <deque>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -49,7 +49,8 @@ class Modules {
   Module& Behind(const Mappings::Mapping& mapping, pid_t pid);
 
  private:
-  std::map<std::pair<std::string, uint64_t>, Module> modules_;  // By path and inode.
+  std::deque<Module> modules_;  // None is closed, since older mappings may point to it.
+  std::map<std::pair<std::string, uint64_t>, Module*> latest_;  // By path and inode.
 };
 
 }  // namespace ranktap::agent

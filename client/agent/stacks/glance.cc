@@ -69,7 +69,7 @@ class Glancer {
     bool was_caught = false;
     if (thread.event)
       thread.event->Drain({[&](const Capture& capture) {
-                             Record(thread, capture, "running");
+                             Record(thread, Unwind(thread, capture), "running");
                              was_caught = true;
                            },
                            [] {}});
@@ -110,7 +110,9 @@ class Glancer {
     Capture capture{{}, *stack};
     capture.registers[kStackPointer] = state.stack_pointer;
     capture.registers[kProgramCounter] = state.program_counter;
-    Record(thread, capture, Describe(state));
+    Unwinder::Result found = Unwind(thread, capture);
+    if (!found.is_cut || !may_stop_ || !ReadStopped(thread, state))
+      Record(thread, std::move(found), Describe(state));
     return absl::OkStatus();
   }
 
@@ -125,16 +127,24 @@ class Glancer {
       tally_.Note(thread.rank.target.rank,
                   absl::StrCat("A thread could not be stopped either: ", status.message(), "."));
     } else if (!stack.empty()) {
-      Record(thread, {registers, stack}, Describe(state));
+      Record(thread, Unwind(thread, {registers, stack}), Describe(state));
     }
     return !stack.empty();
   }
 
-  void Record(const Thread& thread, const Capture& capture, std::string state) {
-    auto [stack, caveat] =
+  Unwinder::Result Unwind(const Thread& thread, const Capture& capture) {
+    Unwinder::Result found =
         unwinder_.Unwind(capture, *thread.rank.mappings, Unwinder::Detail::kLines);
-    tally_.Add(thread.rank.target.rank, {std::move(stack), std::move(state), !thread.is_first()});
-    if (caveat != nullptr) tally_.Note(thread.rank.target.rank, caveat);
+    // Nobody misses the rest of a thread that is MPI's own.
+    const bool is_mpis = !thread.is_first() && found.stack.size() == 2 &&
+                         found.stack.back()->owner == v1::Frame::MPI;
+    return found.is_cut && is_mpis ? Unwinder::Result{{found.stack.back()}} : found;
+  }
+
+  void Record(const Thread& thread, Unwinder::Result found, std::string state) {
+    const int rank = thread.rank.target.rank;
+    tally_.Add(rank, {std::move(found.stack), std::move(state), !thread.is_first()});
+    if (found.caveat != nullptr) tally_.Note(rank, found.caveat);
   }
 
   void GiveUp(const Thread& thread, const Process::State& state, const absl::Status& why) {

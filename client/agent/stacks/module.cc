@@ -4,8 +4,11 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <tuple>
@@ -66,6 +69,26 @@ std::string NameOf(Dwarf_Die& function) {
   return name == nullptr ? "" : Demangled(name);
 }
 
+using DieRanges = std::map<uint64_t, std::pair<uint64_t, uint64_t>>;
+
+// Code that the linker has dropped is said to start at zero.
+int AddRanges(Dwarf_Die* entry, void* ranges) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
+    if (start != 0 && start < end)
+      (*static_cast<DieRanges*>(ranges))[start] = {end, dwarf_dieoffset(entry)};
+  }
+  return DWARF_CB_OK;
+}
+
+bool FindEntry(Dwarf* debug, const DieRanges& ranges, uint64_t address, Dwarf_Die& entry) {
+  auto range = ranges.upper_bound(address);
+  return range != ranges.begin() && address < (--range)->second.first &&
+         dwarf_offdie(debug, range->second.second, &entry) != nullptr;
+}
+
 // Moves `scope` to its child that holds the address, if it has one.
 bool Descend(Dwarf_Die& scope, Dwarf_Addr address) {
   Dwarf_Die child;
@@ -96,11 +119,35 @@ void SetLineOfCall(Dwarf_Die& unit, Dwarf_Die& inlined, v1::Source& caller) {
 
 }  // namespace
 
+void SurviveShrinkingFiles() {
+  struct sigaction action {};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = [](int /*signal*/, siginfo_t* cause, void* /*context*/) {
+    constexpr uintptr_t kPage = 4096;
+    if (cause->si_code <= 0) return;  // It was merely sent.
+    void* page =
+        reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cause->si_addr) / kPage * kPage);
+    if (mmap(page, kPage, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
+        MAP_FAILED)
+      std::_Exit(1);
+  };
+  sigaction(SIGBUS, &action, nullptr);
+  sigaddset(&action.sa_mask, SIGBUS);
+  pthread_sigmask(SIG_UNBLOCK, &action.sa_mask, nullptr);
+}
+
 Module::Module(const std::string& path, Descriptor file)
     : session_(dwfl_begin(&kCallbacks), dwfl_end) {
   if (file) module_ = dwfl_report_elf(session_.get(), "", path.c_str(), *file, 0, true);
-  if (module_ != nullptr) file.Release();  // libdw has taken it.
+  if (module_ != nullptr) file_ = file.Release();  // libdw has taken it.
+  stamp_ = Stamp();
   dwfl_report_end(session_.get(), nullptr, nullptr);
+}
+
+std::tuple<int64_t, int64_t, int64_t> Module::Stamp() const {
+  struct stat status {};
+  fstat(file_, &status);
+  return {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
 uint64_t Module::AddressOf(uint64_t file_offset) const {
@@ -147,36 +194,34 @@ std::string Module::NameAt(uint64_t address) {
 
 std::vector<v1::Source> Module::FunctionsAt(uint64_t address) {
   Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias);
-  if (unit == nullptr) return {};
-  const auto [known, is_new] = functions_.try_emplace(dwarf_dieoffset(unit));
-  const auto add = [](Dwarf_Die* function, void* functions) -> int {
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
-      (*static_cast<Functions*>(functions))[start] = {end, dwarf_dieoffset(function)};
-    return DWARF_CB_OK;
-  };
-  if (is_new) dwarf_getfuncs(unit, add, &known->second, 0);
+  Dwarf* debug = dwfl_module_getdwarf(module_, &bias);
+  if (debug == nullptr) return {};
+  Dwarf_Die unit;
+  if (!units_) {
+    units_.emplace();
+    for (Dwarf_CU* each = nullptr;
+         dwarf_get_units(debug, each, &each, nullptr, nullptr, &unit, nullptr) == 0;)
+      AddRanges(&unit, &*units_);
+  }
+  if (!FindEntry(debug, *units_, address - bias, unit)) return {};
+  const auto [functions, is_new] = functions_.try_emplace(dwarf_dieoffset(&unit));
+  if (is_new) dwarf_getfuncs(&unit, AddRanges, &functions->second, 0);
 
   std::vector<v1::Source> chain(1);
-  auto range = known->second.upper_bound(address - bias);
-  Dwarf_Die scope;
-  if (range != known->second.begin() && address - bias < (--range)->second.first &&
-      dwarf_offdie(dwarf_cu_getdwarf(unit->cu), range->second.second, &scope) != nullptr) {
+  if (Dwarf_Die scope; FindEntry(debug, functions->second, address - bias, scope)) {
     chain.back().set_symbol(NameOf(scope));
     while (Descend(scope, address - bias)) {
       if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
-      SetLineOfCall(*unit, scope, chain.back());
+      SetLineOfCall(unit, scope, chain.back());
       chain.emplace_back().set_symbol(NameOf(scope));
     }
   }
-  if (chain.front().symbol().empty()) chain.front().set_symbol(NameAt(address));
-  int line = 0;
-  const char* file = dwfl_lineinfo(dwfl_module_getsrc(module_, address), nullptr, &line, nullptr,
-                                   nullptr, nullptr);
-  SetLine(file, line, chain.back());
+  // Only its symbol says whose a lambda is.
+  if (const std::string& name = chain.front().symbol(); name.empty() || name == "operator()")
+    chain.front().set_symbol(NameAt(address));
+  Dwarf_Line* row = dwarf_getsrc_die(&unit, address - bias);
+  if (int line = 0; dwarf_lineno(row, &line) == 0)
+    SetLine(dwarf_linesrc(row, nullptr, nullptr), line, chain.back());
   return chain;
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "core/descriptor.h"
@@ -16,6 +17,10 @@ struct Dwfl_Module;
 
 namespace ranktap::agent {
 
+// Reading a mapped file that has since been cut short raises SIGBUS. From this call on, in threads
+// that start later too, it gives zeros instead.
+void SurviveShrinkingFiles();
+
 // A program or a library, as its file describes it. The file stays open, so that one that is
 // rebuilt while it runs keeps its lines. Only local files are read, never the network. Addresses
 // are the file's own. For one thread at a time.
@@ -26,6 +31,9 @@ class Module {
 
   // False unless the file is ELF. Then nothing is known of any address.
   explicit operator bool() const { return module_ != nullptr; }
+
+  // Whether the file has been written in place since it was opened.
+  bool IsOverwritten() const { return Stamp() != stamp_; }
 
   // The address of the code at this offset in the file.
   uint64_t AddressOf(uint64_t file_offset) const;
@@ -48,14 +56,19 @@ class Module {
   CallFrame CallFrameAt(uint64_t address) const;
 
  private:
-  // The end of a function's range and the offset of its entry, by the range's start.
-  using Functions = std::map<uint64_t, std::pair<uint64_t, uint64_t>>;
+  // The end of a range and the offset of its entry in the debug information, by its start.
+  using Ranges = std::map<uint64_t, std::pair<uint64_t, uint64_t>>;
+
+  std::tuple<int64_t, int64_t, int64_t> Stamp() const;
 
   std::shared_ptr<Dwfl> session_;
   Dwfl_Module* module_ = nullptr;
-  // libdw would search all of these for each address.
+  int file_ = -1;  // The session's.
+  std::tuple<int64_t, int64_t, int64_t> stamp_;
+  // libdw would search all symbols and functions for each address, and cannot find Clang's units.
   std::optional<std::vector<Symbol>> symbols_;  // In order.
-  std::map<uint64_t, Functions> functions_;     // By the offset of their compilation unit.
+  std::optional<Ranges> units_;
+  std::map<uint64_t, Ranges> functions_;  // By the offset of their unit.
 };
 
 }  // namespace ranktap::agent

@@ -11,7 +11,7 @@
 namespace ranktap::agent {
 namespace {
 
-constexpr size_t kMostEvents = 512;  // Each locks 132 KiB.
+constexpr size_t kMostThreads = 512;  // Each locks 132 KiB.
 constexpr int kIntervalsPerDrain = 4;
 constexpr int kDrainsPerSurvey = 16;
 
@@ -115,8 +115,8 @@ void Sampler::Survey(int number, Rank& rank) {
       continue;
     absl::StatusOr<PerfEvent> event =
         !rank.mappings.ok() ? absl::PermissionDeniedError(WhyHidden())
-        : open_events_ >= kMostEvents
-            ? absl::ResourceExhaustedError(absl::StrCat("a node samples at most ", kMostEvents))
+        : open_events_ >= kMostThreads
+            ? absl::ResourceExhaustedError(absl::StrCat("a node samples at most ", kMostThreads))
             : PerfEvent::Every(interval_, id);
     if (event.ok()) {
       thread.event = *std::move(event);
@@ -135,9 +135,9 @@ void Sampler::Drain(int number, Rank& rank) {
       absl::StatusOr<Mappings> fresh = Mappings::Of(rank.process.pid());
       if (fresh.ok() && !rank.process.HasExited()) rank.mappings = std::move(fresh);
     }
-    const auto [stack, caveat] =
+    const Unwinder::Result found =
         unwinder_.Unwind(capture, *rank.mappings, Unwinder::Detail::kFunctions);
-    Count(number, stack, caveat);
+    Count(number, found.stack, found.caveat);
   };
   const auto on_new_code = [&] { rank.has_new_code = true; };
   for (auto& [id, thread] : rank.threads) {

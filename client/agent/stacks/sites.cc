@@ -26,6 +26,7 @@ void Sites::Meet(v1::Path& path, const std::string& module) {
   if (path.kind() == v1::KIND_FUNCTION && path.parent() == 0)
     names_[path.id()] = ValidUtf8(path.name());
   if (!path.has_source()) return;
+  if (modules_.contains(module) && modules_.at(module).IsOverwritten()) modules_.erase(module);
   if (!modules_.contains(module))
     modules_.try_emplace(module, module, Descriptor(open(module.c_str(), O_RDONLY | O_CLOEXEC)));
   Resolve(modules_.at(module), *path.mutable_source());
@@ -34,7 +35,10 @@ void Sites::Meet(v1::Path& path, const std::string& module) {
   if (path.kind() != v1::KIND_SITE || function.empty()) return;
   names_[path.id()] = absl::StrCat(function, " at ", ValidUtf8(PlaceOf(path.source(), module)));
   const absl::MutexLock lock(&mutex_);
-  functions_[path.source().offset()] = function;
+  // A pointer or a tail call can lead from one place to several functions.
+  if (std::string& known = functions_.try_emplace(path.source().offset(), function).first->second;
+      known != function)
+    known.clear();
 }
 
 std::string Sites::NameOf(uint64_t site) const {

@@ -20,7 +20,7 @@ class Sites {
   // "MPI_Send at cg.f90:88 solve", or empty.
   std::string NameOf(uint64_t site) const;
 
-  // The MPI function that returns to this offset in some module, or empty. For any thread.
+  // The one MPI function that returns to this offset in any module, or empty. For any thread.
   std::string FunctionReturningTo(uint64_t offset) const;
 
  private:

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "client/agent/process.h"
+#include "absl/strings/match.h"
 #include "client/agent/stacks/fold.h"
+#include "client/agent/stacks/frame_pointer.h"
 #include "core/source.h"
 #include "core/text_table.h"
 
@@ -19,6 +20,8 @@ constexpr char kCut[] =
 constexpr char kStripped[] =
     "Some code is stripped of its symbols, so only its file is named. Build with -g for functions "
     "and lines.";
+constexpr char kGuessed[] =
+    "The callers of a blocked function were found by searching its stack, and may be wrong.";
 constexpr char kGone[] =
     "A library was deleted or replaced after it was loaded, so its functions and their callers are "
     "unknown.";
@@ -28,25 +31,8 @@ constexpr char kUnmapped[] =
 
 bool IsSystemHeader(const v1::Source& function) {
   return function.file().starts_with("/usr/include/") ||
-         function.file().starts_with("/usr/lib/gcc/");
-}
-
-// The kernel tells only two registers of a blocked thread, and unoptimised code needs a third. It
-// points just below the function's return address, which follows a call of that very function.
-std::optional<uint64_t> FindFramePointer(uint64_t function, uint64_t stack_pointer,
-                                         const Capture& capture, const Mappings& mappings) {
-  constexpr char kCall = '\xe8';
-  const Process process(mappings.pid());
-  for (uint64_t at = stack_pointer; const std::optional<uint64_t> after = capture.WordAt(at + 8);
-       at += 8) {
-    if (mappings.At(*after) == nullptr) continue;
-    const std::string code = process.ReadMemory(*after - 5, 5).value_or("");
-    int32_t distance = 0;
-    if (code.size() != 5 || code[0] != kCall) continue;
-    std::memcpy(&distance, &code[1], sizeof distance);
-    if (*after + distance == function) return at;
-  }
-  return std::nullopt;
+         absl::StrContains(function.file(), "/lib/gcc/") ||
+         absl::StrContains(function.file(), "/include/c++/");
 }
 
 }  // namespace
@@ -58,6 +44,7 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
   std::vector<uint64_t> returns;  // Beside the frames.
   const char* caveat = kCut;
   bool is_whole = false;
+  bool is_guess = false;
   Registers registers = capture.registers;
   // A return address may be in the next line, or even in the next function.
   for (uint64_t back = 0; registers[kProgramCounter] && stack.size() < kMostFrames;) {
@@ -71,9 +58,13 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
     if (!spot.rule) break;
     if (spot.rule->needs_frame_pointer() && !registers[kFramePointer]) {
       const Mappings::Mapping& mapping = *mappings.At(address);
-      if (const auto symbol = mapping.module->SymbolAt(spot.address))
-        registers[kFramePointer] = FindFramePointer(mapping.load_address + symbol->start,
-                                                    *registers[kStackPointer], capture, mappings);
+      const std::optional<Module::Symbol> symbol = mapping.module->SymbolAt(spot.address);
+      const std::optional<FramePointer> found =
+          symbol ? FindFramePointer(mapping.load_address + symbol->start, *registers[kStackPointer],
+                                    capture, mappings)
+                 : std::nullopt;
+      if (found) registers[kFramePointer] = found->value;
+      is_guess |= found && found->is_guess && here.front()->owner == v1::Frame::PROGRAM;
     }
     registers = spot.rule->CallerOf(registers, capture);
     back = spot.rule->is_signal() ? 0 : 1;
@@ -88,6 +79,9 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
   if (!is_whole) {
     result.stack.insert(result.stack.begin(), frames_.Intern(Frame::Remark("(cut)")));
     result.caveat = caveat;
+    result.is_cut = true;
+  } else if (is_guess) {
+    result.caveat = kGuessed;
   } else if (std::ranges::any_of(result.stack, &std::string::empty, &Frame::function)) {
     result.caveat = kStripped;
   }
@@ -129,7 +123,7 @@ Unwinder::Spot Unwinder::Describe(const Mappings::Mapping* mapping, uint64_t add
   if (functions.empty()) functions.emplace_back().set_symbol(module.NameAt(address));
   while (functions.size() > 1 && IsSystemHeader(functions.back())) functions.pop_back();
   for (const v1::Source& function : functions) {
-    Frame frame = {owner,
+    Frame frame = {IsSystemHeader(function) ? v1::Frame::RUNTIME : owner,
                    Shorten(WithoutParameters(function.symbol()), kLongestText),
                    Shorten(function.file(), kLongestText),
                    function.line(),

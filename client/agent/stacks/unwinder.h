@@ -23,6 +23,7 @@ class Unwinder {
   struct Result {
     Stack stack;
     const char* caveat = nullptr;
+    bool is_cut = false;  // Then its first frame says so.
   };
 
   // `sites` must outlive it.
