@@ -52,10 +52,7 @@ absl::StatusOr<v1::CallTree> Await(const Client& client, const v1::Job& job,
 absl::StatusOr<std::optional<v1::CallTree>> KeptTree(const Client& client, const v1::Job& job,
                                                      v1::Inspection::Kind kind,
                                                      const RankList& ranks) {
-  ASSIGN_OR_RETURN(std::vector<v1::Inspection> all, client.ListInspections(job.id()));
-  std::stable_partition(all.begin(), all.end(), [](const v1::Inspection& each) {
-    return each.cause() == v1::Inspection::WHOLE_RUN;
-  });
+  ASSIGN_OR_RETURN(const std::vector<v1::Inspection> all, client.ListInspections(job.id()));
   for (const v1::Inspection& each : all) {
     if (each.kind() != kind) continue;
     ASSIGN_OR_RETURN(v1::CallTree tree, TreeOf(client, job, each.id(), ranks));

@@ -148,7 +148,8 @@ def test_the_totals_agree_across_all_formats(lab, browser):
 
 def test_a_running_job_is_exported_with_its_samples_and_findings(lab, browser):
     lab.start(mpirun("openmpi", 2, build("inside.c"), "spin"), "--sample", "--stall-after", "500ms")
-    lab.until(lambda profile: profile["stacks"] and profile["samples"])
+    profile = lab.until(lambda profile: profile["stacks"] and profile["samples"])
+    assert profile["stacks"][0]["inspection"] in [row["inspection"] for row in profile["findings"]]
     assert folded(lab, "--table", "samples")["inside", "main", "spin"] > 0
     assert "stall" in [event["name"] for event in trace(lab) if event["ph"] == "X"]
     for ending in ENDINGS:

@@ -89,7 +89,6 @@ def test_callers_that_are_hard_to_tell(lab, compiler, optimisation):
     lab.call(
         [
             "mpicxx.openmpi",
-            "-std=c++17",
             "-g",
             optimisation,
             TOP / "tests/programs/callers.cc",
@@ -283,7 +282,18 @@ def test_a_job_that_ends_during_a_sample_gives_what_there_is(user):
     sampling = user.spawn([user.program, "sample", "--for", "10m"])
     until(lambda: "sixty" in user.ranktap("sample", "--kept", status=None).stdout)
     (user.folder / "stop").touch()
-    assert "sixty" in sampling.result().stdout
+    text = sampling.result().stdout
+    assert "sixty" in text
+    assert "The rank ended before the sample did" in text
+
+
+def test_a_batch_job_is_inspected_through_its_private_collector(lab):
+    lab.env["SLURM_JOB_ID"] = "77"
+    lab.start(mpirun("openmpi", 2, build("inside.c"), "spin"))
+    until(lambda: list(lab.home.glob("journals/*")))
+    del lab.env["SLURM_JOB_ID"]
+    until(lambda: "spin" in lab.ranktap("sample", "77", "--for", "300ms", status=None).stdout)
+    assert line_of("inside.c", "spinning") in lab.ranktap("stacks", "77").stdout
 
 
 def test_nothing_is_open_while_nothing_is_asked(lab):

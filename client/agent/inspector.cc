@@ -80,7 +80,15 @@ void Inspector::Answer(absl::Time now, bool at_once, v1::Delivery& delivery) {
     for (const auto& [rank, at_start] : sample.cpu_ns)
       answer.set_cpu_time_ns(answer.cpu_time_ns() +
                              static_cast<int64_t>(rank->CpuNanoseconds() - at_start));
-    sampler_.Encode(id, *delivery.add_stacks() = answer);
+    v1::Stacks& sent = *delivery.add_stacks() = answer;
+    sampler_.Encode(id, sent);
+    v1::Caveat ended;
+    ended.set_text("The rank ended before the sample did.");
+    for (const auto& [rank, at_start] : sample.cpu_ns) {
+      if (!rank->IsActive() && id != kWholeRunSample) ended.add_ranks(rank->number());
+    }
+    std::ranges::sort(*ended.mutable_ranks());
+    if (!ended.ranks().empty()) *sent.add_caveats() = ended;
     if (is_final) sampler_.End(id);
   }
   std::erase_if(samples_, [](const auto& entry) { return entry.second.answer.is_final(); });

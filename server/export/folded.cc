@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/codec.h"
 #include "core/source.h"
 #include "core/status.h"
 #include "core/text.h"
@@ -36,9 +35,7 @@ absl::Status FoldRegions(Source& source, Lines& lines) {
 
 // The whole run's, or else the latest.
 absl::Status FoldSample(Source& source, Lines& lines) {
-  ASSIGN_OR_RETURN(std::vector<v1::Inspection> all, source.Inspections());
-  std::stable_partition(all.begin(), all.end(),
-                        [](const auto& each) { return each.id() == kWholeRunSample; });
+  ASSIGN_OR_RETURN(const std::vector<v1::Inspection> all, source.Inspections());
   for (const v1::Inspection& inspection : all) {
     if (inspection.kind() != v1::Inspection::SAMPLE) continue;
     RETURN_IF_ERROR(store::ForEachAnswer(

@@ -59,6 +59,8 @@ const Fields<v1::Finding>& FindingFields() {
       RANKTAP_FIELD("cost_seconds", Seconds(it.cost_ns())),
       RANKTAP_FIELD("began_seconds", Seconds(it.begin_ns())),
       RANKTAP_FIELD("ended_seconds", If(it.end_ns() != 0, Seconds(it.end_ns()))),
+      RANKTAP_FIELD("inspection",
+                    it.inspection() == 0 ? Cell() : Cell(std::to_string(it.inspection()))),
   };
   return fields;
 }

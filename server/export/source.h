@@ -54,7 +54,7 @@ class Source {
   absl::Status ForEachStep(
       absl::FunctionRef<absl::Status(const v1::TimeRange&, const Window&)> visit);
   absl::StatusOr<std::vector<v1::Event>> Events();
-  // The latest first.
+  // As from ListInspections.
   absl::StatusOr<std::vector<v1::Inspection>> Inspections();
   // Reads the paths that the job has now.
   absl::Status LoadPaths();

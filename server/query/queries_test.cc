@@ -99,6 +99,20 @@ TEST_F(QueriesTest, AWatchOfALostJobEndsOnceItIsGivenUp) {
   EXPECT_THAT(NewsOf(*store_, request, true).status().ToString(), testing::HasSubstr("cursor: "));
 }
 
+TEST_F(QueriesTest, APageOfLargeJobsStaysUnderGrpcsLimit) {
+  for (int i = 0; i < 50; ++i)
+    Deliver(std::to_string(100'000'000'000 + i), {}, std::string(100'000, 'x'), i);
+  int count = 0;
+  v1::ListJobsRequest request;
+  do {
+    const v1::ListJobsResponse page = ListJobs(*store_, request).value();
+    EXPECT_LT(page.ByteSizeLong(), 4 << 20);
+    count += page.jobs_size();
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  EXPECT_EQ(count, 50);
+}
+
 TEST_F(QueriesTest, AJobGoesByItsIdPrefixOrName) {
   EXPECT_EQ(IdOf("last"), "NOT_FOUND");
   Deliver("ab1", {}, "melt", 1);

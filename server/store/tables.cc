@@ -243,8 +243,8 @@ std::vector<v1::Inspection> Tables::ListInspections(const std::string& job) {
   std::vector<v1::Inspection> all;
   auto rows = database_.Query(
       "SELECT record, (SELECT sum(final_ranks) FROM stacks WHERE job = ?1 AND inspection = id) "
-      "FROM inspections WHERE job = ?1 ORDER BY serial DESC",
-      job);
+      "FROM inspections WHERE job = ?1 ORDER BY cause = ?2 DESC, serial DESC",
+      job, int{v1::Inspection::WHOLE_RUN});
   while (rows.Next())
     all.emplace_back(rows.Get<v1::Inspection>(0))
         .set_answered_ranks(static_cast<int>(rows.Integer(1)));

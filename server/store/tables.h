@@ -79,7 +79,7 @@ class Tables {
 
   // Unless it is there. The oldest of its kind and cause go, past 32.
   void AddInspection(const std::string& job, const v1::Inspection& inspection);
-  // The latest first.
+  // The whole run's, and then the latest first.
   std::vector<v1::Inspection> ListInspections(const std::string& job);
   // With its inspection, unless the node has an answer that is as new.
   void PutStacks(const std::string& job, const v1::Stacks& stacks);

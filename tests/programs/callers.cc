@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Barrier(MPI_COMM_WORLD);
   std::mutex mutex;
-  const std::lock_guard first(mutex);
+  const std::lock_guard<std::mutex> first(mutex);
   Task task;
   Task* volatile unknown = &task;
   if (rank == 0) mutex.lock();    // locking
