@@ -24,7 +24,8 @@ class Trace {
  public:
   explicit Trace(Source& source) : source_(source) {}
 
-  void Add(const char* phase, const std::string& name, Group group, int64_t at_ns, Record rest) {
+  void Add(const char* phase, const std::string& name, Group group, int64_t at_ns,
+           const Record& rest) {
     Record event = {{"ph", phase},
                     {"name", name},
                     {"pid", group},

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/segment/reader.h"
 #include "core/channel.h"
@@ -151,10 +152,13 @@ void Http(const std::string& input) {
 }
 
 Seeds HttpSeeds() {
+  const auto post = [](const std::string& method, const char* type, const char* body) {
+    return absl::StrCat("POST\n/ranktap.v1.Query/", method, "\nBearer $\n\napplication/", type,
+                        "\n", body);
+  };
   return {"GET\n/?token=$", "GET\n/metrics\nBearer $", "HEAD\n/app.css\n\na=b; ranktap-00=$",
-          "POST\n/ranktap.v1.Query/ListJobs\nBearer $\n\napplication/json\n{\"filter\": \"ranks > "
-          "1\", \"pageSize\": 2}",
-          "POST\n/ranktap.v1.Query/GetSeries\nBearer $\n\napplication/proto\n\x0a\x04last"};
+          post("ListJobs", "json", R"({"filter": "ranks > 1", "pageSize": 2})"),
+          post("GetSeries", "proto", "\x0a\x04last")};
 }
 
 // What is printed of a list reads back as the same.
