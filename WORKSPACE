@@ -26,6 +26,7 @@ system_libraries(
         "gtest": "gmock_main",
         "hdf5": "hdf5",
         "json": "nlohmann_json",
+        "ncurses": "ncursesw",
         "openssl": "openssl",
         "protobuf": "protobuf",
         "sqlite": "sqlite3",

@@ -149,6 +149,14 @@ absl::StatusOr<v1::Traffic> Client::GetTraffic(const v1::GetTrafficRequest& requ
   return call()(&Query::GetTraffic, request);
 }
 
+absl::StatusOr<v1::Timeline> Client::GetTimeline(const v1::GetTimelineRequest& request) const {
+  return call()(&Query::GetTimeline, request);
+}
+
+absl::StatusOr<v1::Scene> Client::GetScene(const std::string& job) const {
+  return call()(&Query::GetScene, About<v1::GetSceneRequest>(job));
+}
+
 absl::StatusOr<v1::Pulse> Client::GetPulse(const v1::GetPulseRequest& request) const {
   return call()(&Query::GetPulse, request);
 }

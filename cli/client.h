@@ -49,6 +49,8 @@ class Client {
   absl::StatusOr<v1::ListEfficienciesResponse> ListEfficiencies(const std::string& job,
                                                                 uint64_t epoch) const;
   absl::StatusOr<v1::Traffic> GetTraffic(const v1::GetTrafficRequest& request) const;
+  absl::StatusOr<v1::Timeline> GetTimeline(const v1::GetTimelineRequest& request) const;
+  absl::StatusOr<v1::Scene> GetScene(const std::string& job) const;
   absl::StatusOr<v1::Pulse> GetPulse(const v1::GetPulseRequest& request) const;
   absl::StatusOr<v1::Inspection> InspectJob(const std::string& job,
                                             const v1::Inspection& inspection) const;

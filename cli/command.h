@@ -49,6 +49,7 @@ const std::vector<Command>& AllCommands();
 
 Command RunCommand();
 Command JobsCommand();
+Command TopCommand();
 Command ReportCommand();
 Command StacksCommand();
 Command SampleCommand();

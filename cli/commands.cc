@@ -4,10 +4,10 @@ namespace ranktap::cli {
 
 const std::vector<Command>& AllCommands() {
   static const auto& commands = *new std::vector<Command>{
-      RunCommand(),     JobsCommand(),   ReportCommand(), StacksCommand(), SampleCommand(),
-      CompareCommand(), ExportCommand(), ImportCommand(), LabelCommand(),  RemoveCommand(),
-      ServeCommand(),   StatusCommand(), StopCommand(),   EnvCommand(),    MoveCommand(),
-      DoctorCommand(),  ProbeCommand()};
+      RunCommand(),    JobsCommand(),    TopCommand(),    ReportCommand(), StacksCommand(),
+      SampleCommand(), CompareCommand(), ExportCommand(), ImportCommand(), LabelCommand(),
+      RemoveCommand(), ServeCommand(),   StatusCommand(), StopCommand(),   EnvCommand(),
+      MoveCommand(),   DoctorCommand(),  ProbeCommand()};
   return commands;
 }
 

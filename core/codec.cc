@@ -147,6 +147,9 @@ Profile DecodeProfile(const v1::Table& table, absl::FunctionRef<bool(uint64_t)> 
   return DecodeRows<Figures>(table, is_wanted);
 }
 Summary DecodeSummary(const v1::Table& table) { return DecodeRows<Spreads>(table); }
+Summary DecodeSummary(const v1::Table& table, absl::FunctionRef<bool(uint64_t)> is_wanted) {
+  return DecodeRows<Spreads>(table, is_wanted);
+}
 
 Figures Decode(const FigureMap& map) {
   Figures figures;

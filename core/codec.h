@@ -40,6 +40,7 @@ Profile DecodeProfile(const v1::Table& table);
 // Only the rows of these paths.
 Profile DecodeProfile(const v1::Table& table, absl::FunctionRef<bool(uint64_t path)> is_wanted);
 Summary DecodeSummary(const v1::Table& table);
+Summary DecodeSummary(const v1::Table& table, absl::FunctionRef<bool(uint64_t path)> is_wanted);
 Figures Decode(const FigureMap& map);
 Spreads Decode(const SpreadMap& map, uint64_t ranks);
 

@@ -96,6 +96,11 @@ inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
 inline constexpr Metric kTrafficMetrics[] = {kSentBytes,        kReceivedBytes, kSentMessages,
                                              kReceivedMessages, kReadBytes,     kWrittenBytes};
 
+// What the history keeps of each rank beside its time, and shows.
+inline constexpr std::array kVitalMetrics = {
+    kMpiTime,       kIoTime,       kCpuTime,          kQueueTime, kCalls,        kSentBytes,
+    kReceivedBytes, kSentMessages, kReceivedMessages, kReadBytes, kWrittenBytes, kPeakRss};
+
 // Of a region's single calls. The history leaves them out.
 inline constexpr Metric kCallMetrics[] = {kEndedCalls, kEndedTime, kSquaredTime, kShortestCall,
                                           kLongestCall};

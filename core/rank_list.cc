@@ -60,6 +60,17 @@ RankList RangesOf(const std::vector<int>& ranks, int most) {
   return list;
 }
 
+v1::RankRange HullOf(const RankList& list) {
+  v1::RankRange hull;
+  hull.set_first(list.empty() ? 0 : INT32_MAX);
+  hull.set_last(list.empty() ? INT32_MAX : 0);
+  for (const v1::RankRange& range : list) {
+    hull.set_first(std::min(hull.first(), range.first()));
+    hull.set_last(std::max(hull.last(), range.last()));
+  }
+  return hull;
+}
+
 bool Includes(const RankList& list, int rank) {
   return list.empty() || absl::c_any_of(list, [rank](const v1::RankRange& range) {
            return range.first() <= rank && rank <= range.last();

@@ -24,4 +24,7 @@ RankList RangesOf(const std::vector<int>& ranks, int most = INT32_MAX);
 
 bool Includes(const RankList& list, int rank);
 
+// From the lowest rank of the list to the highest.
+v1::RankRange HullOf(const RankList& list);
+
 }  // namespace ranktap

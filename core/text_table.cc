@@ -21,14 +21,14 @@ size_t PlaceOf(Text text, size_t count) {
 
 }  // namespace
 
-std::string Wrap(Text lead, Text text) {
+std::string Wrap(Text lead, Text text, size_t columns) {
   const size_t indent = WidthOf(lead);
   std::string lines(lead);
   size_t column = indent;
   const std::string printable = Printable(text);
   for (std::string_view whole : Split(printable, " ")) {
-    const std::string word = Shorten(whole, kColumns - indent);
-    const bool fits = column + 1 + WidthOf(word) <= kColumns;
+    const std::string word = Shorten(whole, columns - indent);
+    const bool fits = column + 1 + WidthOf(word) <= columns;
     if (column > indent) lines += fits ? " " : "\n" + std::string(indent, ' ');
     column = (column > indent && fits ? column + 1 : indent) + WidthOf(word);
     lines += word;
@@ -59,13 +59,13 @@ void TextTable::Add(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
-std::string TextTable::Render() const {
+std::string TextTable::Render(size_t columns) const {
   std::vector<size_t> widths(is_figure_.size());
   for (const auto& row : rows_) {
     for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], std::min(WidthOf(row[i]), kColumns));
+      widths[i] = std::max(widths[i], std::min(WidthOf(row[i]), columns));
   }
-  while (std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1)) > kColumns) {
+  while (std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1)) > columns) {
     size_t* widest = nullptr;
     for (size_t i = 0; i < widths.size(); ++i) {
       if (!is_figure_[i] && widths[i] > (widest == nullptr ? 12 : *widest)) widest = &widths[i];

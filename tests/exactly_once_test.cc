@@ -10,6 +10,7 @@
 #include "core/codec.h"
 #include "gtest/gtest.h"
 #include "server/ingest/batch.h"
+#include "server/store/steps.h"
 #include "server/store/store.h"
 
 namespace ranktap {
@@ -37,15 +38,16 @@ class Simulation {
 
   // What the store holds of the whole run.
   Window Stored(v1::Job& job) {
-    std::optional<v1::Window> window;
+    Window window;
     EXPECT_TRUE(store_
                     ->Transact([&](store::Tables& tables) {
                       job = tables.GetJob("job").value();
-                      window = tables.GetWindow("job", store::kLevels - 1, 0);
+                      window = store::GetStep(tables, "job", store::kLevels - 1, 0,
+                                              store::Detail::ByRank());
                       return absl::OkStatus();
                     })
                     .ok());
-    return Window::Decode(window.value());
+    return window;
   }
 
   Window& plain_sum() { return plain_sum_; }

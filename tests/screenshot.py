@@ -6,8 +6,8 @@ It needs build/prefix and the tests' packages, which tools/test provides.
 import tempfile
 from pathlib import Path
 
-from tests.harness.browser import open_browser, texts
-from tests.harness.lab import TOP, Lab, mpirun, until
+from tests.harness.browser import open_browser, settle
+from tests.harness.lab import TOP, Lab, mpirun
 
 with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
     (lab.folder / "in.lammps").write_text((TOP / "examples/half-empty-box.lammps").read_text())
@@ -19,7 +19,7 @@ with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
         "1s",
     )
     lab.until(lambda profile: profile.job["seconds"] > 30)
-    with open_browser(height=830) as browser:
+    with open_browser(height=1000) as browser:
         browser.get(lab.json("status")["url"] + "#/jobs/last")
-        until(lambda: texts(browser, ".heat-map"))
+        settle(browser)
         browser.save_screenshot(str(TOP / "docs/dashboard.png"))

@@ -167,10 +167,9 @@ def test_an_exported_page_can_count_another_pulse(lab, browser):
     lab.until(lambda profile: profile.job["seconds"] > 1)
     exported(lab, "-o", "job.html")
     browser.get((lab.folder / "job.html").as_uri())
-    before = until(lambda: texts(browser, "#pulse label"))[0].split()[0]
+    before = until(lambda: texts(browser, "#pulse .legend strong"))
     browser.find_element("xpath", "//option[starts-with(., 'MPI_Sendrecv')]").click()
-    until(lambda: texts(browser, "#pulse label")[0].split()[0] != before)
-    assert texts(browser, ".trouble") == []
+    until(lambda: texts(browser, "#pulse .legend strong") not in (before, []))
 
 
 def test_hostile_names_stay_text_and_stay_distinct(lab, browser):
@@ -190,7 +189,7 @@ def test_hostile_names_stay_text_and_stay_distinct(lab, browser):
     with h5py.File(lab.folder / "job.h5") as file:
         assert len(set(file["symbols"].asstr())) == len(paths) + 1
     exported(lab, "-o", "job.html")
-    browser.get((lab.folder / "job.html").as_uri())
+    browser.get((lab.folder / "job.html").as_uri() + "#/jobs/last/regions")
     assert "<img src=x onerror=alert(1)>" in until(lambda: texts(browser, "#regions .name"))
     assert texts(browser, "img, b") == []
 

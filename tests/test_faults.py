@@ -91,7 +91,7 @@ def test_an_agent_is_stopped(lab, until_the_end):
     if until_the_end:
         os.kill(agent, signal.SIGCONT)
     check_nothing_lost(lab, laps)
-    assert any(step["bandMpiShare"][1] == -1 for step in lab.timeline())
+    assert any(step["bands"][1] == -1 for step in lab.timeline())
 
 
 def test_the_disk_fills(lab):

@@ -10,6 +10,12 @@ constexpr unsigned char kPage[] = {
 constexpr unsigned char kScript[] = {
 #include "web/app.js.inc"
 };
+constexpr unsigned char kGzippedScript[] = {
+#include "web/app.js.gz.inc"
+};
+constexpr unsigned char kLockedPage[] = {
+#include "web/locked.html.inc"
+};
 constexpr unsigned char kStyle[] = {
 #include "web/app.css.inc"
 };
@@ -23,7 +29,8 @@ std::string_view TextOf(std::span<const unsigned char> bytes) {
 std::span<const Asset> Assets() {
   static const Asset kAssets[] = {
       {"/", "text/html; charset=utf-8", TextOf(kPage)},
-      {"/app.js", "text/javascript; charset=utf-8", TextOf(kScript)},
+      {"/app.js", "text/javascript; charset=utf-8", TextOf(kScript), TextOf(kGzippedScript)},
+      {"/locked.html", "text/html; charset=utf-8", TextOf(kLockedPage)},
       {"/app.css", "text/css; charset=utf-8", TextOf(kStyle)},
   };
   return kAssets;

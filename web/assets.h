@@ -11,6 +11,7 @@ struct Asset {
   const char* path;
   const char* type;
   std::string_view contents;
+  std::string_view gzipped;  // Empty if that is not worth it.
 };
 
 std::span<const Asset> Assets();

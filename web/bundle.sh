@@ -11,7 +11,8 @@ tar -xf "$1" -C "$work" --no-same-owner
 PATH=$work/node_modules/.bin:$root/$(dirname "$2"):$PATH
 
 mkdir -p "$work/src/gen"
-"$3" -Iproto --es_out="$work/src/gen" --es_opt=target=ts proto/ranktap/v1/{comparison,diagnosis,model,query,stacks}.proto
+"$3" -Iproto --es_out="$work/src/gen" --es_opt=target=ts proto/ranktap/v1/*.proto
 cd "$work"
 esbuild app=src/main.tsx --bundle --minify --format=esm --target=es2022 --log-level=warning \
   --outdir="$root/$4"
+gzip -9nk "$root/$4/app.js"

@@ -1,6 +1,7 @@
 #include "client/agent/node.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "client/agent/describe.h"
@@ -90,14 +91,11 @@ absl::Time Node::due() const {
 void Node::CloseWindow(absl::Time now) {
   Window window{next_period_, std::max(next_period_, (now - start_) / period_ - 1), {id_}};
   next_period_ = window.last_period + 1;
-  heartbeat_.clear_standings();
   for (Rank* rank : ranks_) {
     Read(*rank);
     rank->AddTo(window);
-    if (std::optional<v1::Standing> standing = rank->Look();
-        standing && standing->idle_ns() >= report_after_ns_)
-      *heartbeat_.add_standings() = *std::move(standing);
   }
+  LookAround();
   standstill_.Follow(ranks_, now, heartbeat_);
   for (Rank* rank : ranks_) {
     if (!branch_) branch_ = Branch::Of(*rank, period_);
@@ -106,6 +104,23 @@ void Node::CloseWindow(absl::Time now) {
     branch_->reducer().Offer(std::move(window), now);
   } else {
     *pending_.add_windows() = window.Encode();
+  }
+}
+
+void Node::LookAround() {
+  heartbeat_.clear_standings();
+  heartbeat_.clear_crowds();
+  std::map<std::pair<uint64_t, std::string>, v1::Heartbeat::Crowd*> crowds;
+  for (Rank* rank : ranks_) {
+    if (std::optional<v1::Standing> standing = rank->Look();
+        standing && standing->idle_ns() >= report_after_ns_) {
+      *heartbeat_.add_standings() = *std::move(standing);
+    } else if (rank->IsActive()) {
+      v1::Place place = rank->watch().MainPlace();
+      v1::Heartbeat::Crowd*& crowd = crowds[{place.site(), place.region()}];
+      if (crowd == nullptr) *(crowd = heartbeat_.add_crowds())->mutable_place() = std::move(place);
+      crowd->add_ranks(rank->number());
+    }
   }
 }
 

@@ -39,6 +39,7 @@ class Node {
   absl::Time end_of_period() const { return start_ + (next_period_ + 1) * period_; }
   void Read(Rank& rank);
   void CloseWindow(absl::Time now);
+  void LookAround();
   void TendBranch(absl::Time now);
   void SpendSnapshotBudget();
   // Returns the snapshot's size.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 #include <string>
 #include <tuple>
 
@@ -85,6 +86,18 @@ v1::Efficiency EfficiencyOf(const std::vector<v1::Rank>& ranks, double duration_
   return loads.Efficiency(sizes);
 }
 
+uint64_t MemoryForEach(const std::vector<v1::Rank>& ranks) {
+  std::map<std::tuple<std::string, uint64_t, uint64_t>, uint64_t> sharers;
+  for (const v1::Rank& rank : ranks) {
+    const v1::Resources& resources = rank.resources();
+    if (resources.memory_limit_bytes() > 0)
+      ++sharers[{rank.node(), resources.memory_pool(), resources.memory_limit_bytes()}];
+  }
+  uint64_t least = sharers.empty() ? 0 : UINT64_MAX;
+  for (const auto& [pool, count] : sharers) least = std::min(least, std::get<2>(pool) / count);
+  return least;
+}
+
 // That of the rank that is furthest behind, or null.
 const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
   const auto order = [](const v1::Progress& progress) {
@@ -138,6 +151,7 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   job.set_measured_ranks(static_cast<int>(ranks.size()));
   job.set_running_ranks(running);
   job.set_nodes(static_cast<int>(nodes.size()));
+  job.set_memory_limit_bytes(MemoryForEach(ranks));
   if (!job.mpi_library().empty())
     *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(job.duration_ns()));
   if (const v1::Progress* progress = SlowestProgress(ranks)) *job.mutable_progress() = *progress;

@@ -4,11 +4,20 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/clock.h"
 #include "core/rank_list.h"
 #include "core/source.h"
 #include "core/text.h"
 
 namespace ranktap::diagnose {
+
+std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
+  std::vector<Node> nodes;
+  for (store::Heard& heard : tables.ListHeartbeats(job.id()))
+    nodes.push_back({std::move(heard.heartbeat),
+                     absl::ToInt64Nanoseconds(FromProto(job.update_time()) - heard.at)});
+  return nodes;
+}
 
 v1::Finding MakeFinding(v1::Finding::Kind kind, std::vector<int> blamed, const std::string& text,
                         const std::string& advice) {

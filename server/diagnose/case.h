@@ -21,6 +21,8 @@ struct Node {
   int64_t silent_ns = 0;  // For how much longer than the most recent node.
 };
 
+std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job);
+
 using store::Step;
 
 struct Case {

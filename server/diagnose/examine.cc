@@ -19,14 +19,6 @@ namespace {
 // A larger job is looked at once a period, however many commits that has.
 constexpr int kFewRanks = 1024;
 
-std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
-  std::vector<Node> nodes;
-  for (store::Heard& heard : tables.ListHeartbeats(job.id()))
-    nodes.push_back({std::move(heard.heartbeat),
-                     absl::ToInt64Nanoseconds(FromProto(job.update_time()) - heard.at)});
-  return nodes;
-}
-
 // Each node's answer to the sample that explains the finding, which is asked for if there is none.
 std::vector<v1::Stacks> SampleOf(store::Tables& tables, const Case& known,
                                  const v1::Finding& straggler, std::vector<v1::Command>& commands) {
@@ -40,7 +32,7 @@ std::vector<v1::Stacks> SampleOf(store::Tables& tables, const Case& known,
 
 std::vector<v1::Command> ExamineSlowness(store::Tables& tables, Case& known,
                                          v1::Diagnosis& diagnosis) {
-  known.history = store::Overview(tables, known.job, store::Vitals::kByRank);
+  known.history = store::Overview(tables, known.job, store::Detail::ByRank());
   known.profile_of = [&](int rank) {
     const std::vector<v1::Snapshot> snapshots = tables.ListSnapshots(known.job.id(), rank, 1);
     return snapshots.empty() ? Profile() : DecodeProfile(snapshots[0].rows());

@@ -4,6 +4,7 @@
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/strong_components.hpp>
 #include <boost/range/iterator_range.hpp>
+#include <map>
 
 namespace ranktap::diagnose {
 namespace {
@@ -149,6 +150,25 @@ std::vector<int> WaitGraph::WaitedFor(const std::vector<int>& candidates) const 
   std::vector<int> waited_for = candidates;
   std::erase_if(waited_for, [&](int rank) { return !is_target[rank]; });
   return waited_for;
+}
+
+std::set<std::pair<int, int>> WaitGraph::Between(const std::vector<int>& group_of) const {
+  std::map<int, std::set<int>> targets_of_groups;
+  std::map<int, std::set<int>> groups_of_sets;
+  for (const auto& [waiter, target] : edges_) {
+    if (waiter < advancing()) targets_of_groups[group_of[waiter]].insert(target);
+    if (waiter > unknown() && target < advancing()) groups_of_sets[waiter].insert(group_of[target]);
+  }
+  std::set<std::pair<int, int>> between;
+  for (const auto& [group, targets] : targets_of_groups) {
+    for (int target : targets) {
+      if (target < advancing()) between.emplace(group, group_of[target]);
+      if (target <= unknown()) continue;
+      for (int other : groups_of_sets[target]) between.emplace(group, other);
+    }
+  }
+  std::erase_if(between, [](auto edge) { return edge.first < 0 || edge.second < 0; });
+  return between;
 }
 
 std::vector<WaitGraph::Knot> WaitGraph::Knots() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -31,6 +32,9 @@ class WaitGraph {
   std::vector<int> WaitingFor(const std::vector<int>& targets) const;
   // Those of `candidates` that some rank waits for.
   std::vector<int> WaitedFor(const std::vector<int>& candidates) const;
+
+  // Which groups have a rank that waits for a rank of which. `group_of` is by rank; -1 is none.
+  std::set<std::pair<int, int>> Between(const std::vector<int>& group_of) const;
 
   // Ranks that wait for each other and for nobody else, or one rank that waits for nobody.
   struct Knot {

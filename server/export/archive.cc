@@ -43,7 +43,9 @@ absl::Status PackHistory(Source& source, Packer& packer) {
   for (int level = 0; level < store::kLevels; ++level) {
     source.BeginStage(0.5 + 0.4 * level / store::kLevels, 0.9);
     RETURN_IF_ERROR(store::ForEachWindow(source.store(), source.job().id(), level, 0, INT64_MAX,
-                                         [&](int64_t index, v1::Window& window) {
+                                         store::Detail::ByRank(),
+                                         [&](int64_t index, const Window& decoded) {
+                                           v1::Window window = decoded.Encode();
                                            v1::ArchivePart::Step& step = *packer.part().add_steps();
                                            step.set_level(level);
                                            step.set_index(index);

@@ -1,4 +1,4 @@
-#include "absl/strings/str_cat.h"
+
 #include "absl/strings/str_join.h"
 #include "server/export/flat.h"
 #include "server/export/formats.h"
@@ -6,15 +6,25 @@
 
 namespace ranktap::exporting {
 
-absl::Status WriteCsv(Source& source, const std::string& table) {
+namespace {
+
+std::vector<FlatTable> FlatTablesAndJob() {
   std::vector<FlatTable> tables = FlatTables();
   tables.emplace_back("job", JobFields(), [](Source& job, auto visit) { return visit(job.job()); });
+  return tables;
+}
+
+}  // namespace
+
+std::vector<std::string> CsvTables() {
+  std::vector<std::string> names;
+  for (const FlatTable& table : FlatTablesAndJob()) names.emplace_back(table.name);
+  return names;
+}
+
+absl::Status WriteCsv(Source& source, const std::string& table) {
+  const std::vector<FlatTable> tables = FlatTablesAndJob();
   const auto found = std::ranges::find(tables, table.empty() ? "calls" : table, &FlatTable::name);
-  if (found == tables.end()) {
-    const auto name = [](std::string* text, const FlatTable& each) { *text += each.name; };
-    return absl::InvalidArgumentError(
-        absl::StrCat("table: \"", table, "\" is not one of: ", absl::StrJoin(tables, ", ", name)));
-  }
   std::string& text = source.text();
   text = absl::StrJoin(found->columns, ",") + "\n";
   return found->for_each(source, [&](FlatTable::Row row) {

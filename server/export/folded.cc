@@ -56,10 +56,9 @@ absl::Status FoldSample(Source& source, Lines& lines) {
 
 }  // namespace
 
+std::vector<std::string> FoldedTables() { return {"regions", "samples"}; }
+
 absl::Status WriteFolded(Source& source, const std::string& table) {
-  if (!table.empty() && table != "regions" && table != "samples")
-    return absl::InvalidArgumentError(
-        absl::StrCat("table: \"", table, "\" is not one of: regions, samples"));
   Lines lines;
   RETURN_IF_ERROR(table == "samples" ? FoldSample(source, lines) : FoldRegions(source, lines));
   for (const auto& [line, time] : lines) {

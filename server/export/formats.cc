@@ -9,16 +9,15 @@
 namespace ranktap::exporting {
 namespace {
 
-// A longer ending comes before a shorter one that it ends in.
 constexpr Format kFormats[] = {
-    {"caliper", ".caliper.json .caliper", WriteCaliper},
-    {"perfetto", ".perfetto.json .trace.json .perfetto", WritePerfetto},
-    {"json", ".json", WriteJson},
-    {"csv", ".csv", WriteCsv, true},
-    {"html", ".html .htm", WriteHtml},
-    {"hdf5", ".h5 .hdf5", WriteHdf5, false, true},
-    {"folded", ".folded", WriteFolded, true},
-    {"ranktap", ".ranktap", WriteArchive, false, true},
+    {"json", ".json", "all tables, for data frames", WriteJson},
+    {"csv", ".csv", "one table, for spreadsheets", WriteCsv, CsvTables},
+    {"html", ".html .htm", "these pages in one file, to send", WriteHtml},
+    {"hdf5", ".h5 .hdf5", "arrays, for h5py", WriteHdf5, nullptr, true},
+    {"folded", ".folded", "flame graphs, for speedscope", WriteFolded, FoldedTables},
+    {"caliper", ".caliper.json .caliper", "a call tree, for Hatchet", WriteCaliper},
+    {"perfetto", ".perfetto.json .trace.json .perfetto", "a timeline, for Perfetto", WritePerfetto},
+    {"ranktap", ".ranktap", "everything, for ranktap import", WriteArchive, nullptr, true},
 };
 
 }  // namespace
@@ -38,15 +37,33 @@ absl::StatusOr<Format> FormatOfFile(const std::string& path) {
   const std::string name = absl::AsciiStrToLower(fs::path(path).filename().string());
   if (!fs::path(name).has_extension()) return FormatNamed("json");
   std::vector<std::string> known;
+  const Format* best = nullptr;
+  size_t longest = 0;
   for (const Format& format : kFormats) {
     const std::vector<std::string_view> endings = Split(format.endings, " ");
     for (std::string_view ending : endings) {
-      if (name.ends_with(ending)) return format;
+      if (!name.ends_with(ending) || ending.size() < longest) continue;
+      best = &format;
+      longest = ending.size();
     }
     known.emplace_back(endings.front());
   }
+  if (best != nullptr) return *best;
   return absl::InvalidArgumentError(absl::StrCat("format: give one, or a file that ends in one of ",
                                                  absl::StrJoin(known, " "), ", unlike ", path));
+}
+
+v1::ListFormatsResponse ListFormats() {
+  v1::ListFormatsResponse response;
+  for (const Format& format : kFormats) {
+    v1::ListFormatsResponse::Format& listed = *response.add_formats();
+    listed.set_name(format.name);
+    listed.set_ending(std::string(Split(format.endings, " ").front()));
+    listed.set_purpose(format.purpose);
+    if (format.tables == nullptr) continue;
+    for (const std::string& table : format.tables()) listed.add_tables(table);
+  }
+  return response;
 }
 
 }  // namespace ranktap::exporting

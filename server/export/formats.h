@@ -3,21 +3,24 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "ranktap/v1/query.pb.h"
 
 namespace ranktap::exporting {
 
 class Source;
 
-// `table` is empty unless the format has tables.
+// `table` is empty, or one of the format's.
 using Writer = absl::Status(Source& source, const std::string& table);
 
 struct Format {
   const char* name;
   const char* endings;  // Of files' names, between spaces.
+  const char* purpose;
   Writer* write;
-  bool has_tables = false;
+  std::vector<std::string> (*tables)() = nullptr;  // If a file holds just one of them.
   bool is_binary = false;
 };
 
@@ -25,6 +28,11 @@ struct Format {
 absl::StatusOr<Format> FormatNamed(const std::string& name);
 // By its ending, or JSON for a name with none.
 absl::StatusOr<Format> FormatOfFile(const std::string& path);
+
+v1::ListFormatsResponse ListFormats();
+
+std::vector<std::string> CsvTables();
+std::vector<std::string> FoldedTables();
 
 Writer WriteJson;
 Writer WriteCsv;

@@ -53,7 +53,7 @@ absl::Status Source::ForEachStep(
   const store::Grid grid = store::Grid::Of(job_, 512);
   return store::ForEachStep(
       store_, job_, grid,
-      job_.ranks() <= kFewRanks ? store::Vitals::kByRank : store::Vitals::kSummed,
+      job_.ranks() <= kFewRanks ? store::Detail::ByRank() : store::Detail::Summed(),
       [&](int64_t index, const Window& window) {
         RETURN_IF_ERROR(visit(grid.RangeOf(index, index + 1, job_), window));
         return Pass(static_cast<double>(index) / static_cast<double>(grid.end));

@@ -6,6 +6,7 @@
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
 #include <chrono>
@@ -47,6 +48,23 @@ asio::awaitable<Response> Handle(Server& server,
   co_return server.handler(request);
 }
 
+asio::awaitable<std::string> NextPiece(const Response& response) {
+  absl::StatusOr<std::string> piece = response.more();
+  if (!piece.ok()) throw boost::system::system_error(asio::error::connection_aborted);
+  co_return *std::move(piece);
+}
+
+template <class Stream>
+asio::awaitable<void> WriteInChunks(Server& server, Stream& stream, Response& response) {
+  for (std::string piece = std::move(response.body); !piece.empty();) {
+    beast::get_lowest_layer(stream).expires_after(kTimeout);
+    co_await asio::async_write(stream, beast::http::make_chunk(asio::buffer(piece)), use_awaitable);
+    piece = co_await asio::co_spawn(server.workers, NextPiece(response), use_awaitable);
+  }
+  beast::get_lowest_layer(stream).expires_after(kTimeout);
+  co_await asio::async_write(stream, beast::http::make_chunk_last(), use_awaitable);
+}
+
 // Any failure throws, which closes the connection.
 template <class Stream>
 asio::awaitable<void> Converse(Server& server, Stream& stream) {
@@ -66,10 +84,17 @@ asio::awaitable<void> Converse(Server& server, Stream& stream) {
     message.result(response.status);
     for (const auto& [name, value] : response.headers) message.set(name, value);
     message.keep_alive(keep_alive);
-    message.content_length(response.body.size());
-    if (wants_body) message.body() = std::move(response.body);
     beast::get_lowest_layer(stream).expires_after(kTimeout);
-    co_await beast::http::async_write(stream, message, use_awaitable);
+    if (response.more) {
+      message.chunked(true);
+      beast::http::response_serializer<beast::http::string_body> head(message);
+      co_await beast::http::async_write_header(stream, head, use_awaitable);
+      if (wants_body) co_await WriteInChunks(server, stream, response);
+    } else {
+      message.content_length(response.body.size());
+      if (wants_body) message.body() = std::move(response.body);
+      co_await beast::http::async_write(stream, message, use_awaitable);
+    }
   }
 }
 

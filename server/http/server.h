@@ -21,6 +21,9 @@ struct Response {
   int status = 200;
   Headers headers;
   std::string body;
+  // If set, it gives what follows `body`, piece by piece, until one is empty. It may block. After a
+  // failure the connection closes, so that the client knows that the body is not whole.
+  std::function<absl::StatusOr<std::string>()> more;
 };
 
 // May block, and may run on several threads at once.

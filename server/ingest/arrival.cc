@@ -34,6 +34,9 @@ absl::Status Sender::Check(const v1::Delivery& delivery) {
   for (const v1::Heartbeat& heartbeat : delivery.heartbeats()) {
     for (const v1::Standing& standing : heartbeat.standings())
       RETURN_IF_ERROR(CheckRank(standing.rank()));
+    for (const v1::Heartbeat::Crowd& crowd : heartbeat.crowds()) {
+      for (int rank : crowd.ranks()) RETURN_IF_ERROR(CheckRank(rank));
+    }
     RETURN_IF_ERROR(CheckStacks(heartbeat.stacks()));
   }
   for (const v1::Stacks& stacks : delivery.stacks()) RETURN_IF_ERROR(CheckStacks(stacks));

@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "server/diagnose/examine.h"
+#include "server/store/steps.h"
 
 namespace ranktap::ingest {
 namespace {
@@ -47,7 +48,7 @@ void Batch::Add(Arrival& arrival) {
 Batch::Commands Batch::Finish() {
   Commands commands;
   for (auto& [id, changes] : jobs_) {
-    StoreWindows(id, std::move(changes.windows));
+    StoreWindows(changes.job, std::move(changes.windows));
     for (v1::Command& command :
          diagnose::Examine(tables_, changes.needs_assessing, changes.samples, changes.job))
       commands.emplace_back(id, std::move(command));
@@ -94,14 +95,13 @@ bool Batch::Count(const v1::Window& window, Changes& changes) {
   return true;
 }
 
-void Batch::StoreWindows(const std::string& job, std::map<int64_t, Window> windows) {
+void Batch::StoreWindows(const v1::Job& job, std::map<int64_t, Window> windows) {
   for (int level = 0; level < store::kLevels; ++level) {
     std::map<int64_t, Window> coarser;
     for (auto& [step, window] : windows) {
       coarser[step / store::kStepsPerCoarserStep].Merge(window);
-      if (const auto stored = tables_.GetWindow(job, level, step))
-        window.Merge(Window::Decode(*stored));
-      tables_.PutWindow(job, level, step, window.Encode());
+      window.Merge(store::GetStep(tables_, job.id(), level, step, store::Detail::ByRank()));
+      store::PutStep(tables_, job, level, step, std::move(window));
     }
     windows = std::move(coarser);
   }

@@ -32,7 +32,7 @@ class Batch {
 
   Changes& ChangesOf(const Arrival& arrival);
   bool Count(const v1::Window& window, Changes& changes);
-  void StoreWindows(const std::string& job, std::map<int64_t, Window> windows);
+  void StoreWindows(const v1::Job& job, std::map<int64_t, Window> windows);
 
   store::Tables& tables_;
   std::map<std::string, Changes> jobs_;

@@ -12,6 +12,7 @@
 #include "server/archive.h"
 #include "server/diagnose/assess.h"
 #include "server/ingest/batch.h"
+#include "server/store/steps.h"
 
 namespace ranktap::ingest {
 namespace {
@@ -65,7 +66,8 @@ absl::Status CheckPart(v1::ArchivePart& part, Sender& sender) {
   return Validate(part.diagnosis().partial_samples());
 }
 
-void StorePart(const v1::ArchivePart& part, const std::string& job, store::Tables& tables) {
+void StorePart(const v1::ArchivePart& part, const v1::Job& whole, store::Tables& tables) {
+  const std::string& job = whole.id();
   if (part.has_diagnosis()) tables.PutDiagnosis(job, part.diagnosis());
   for (const v1::Inspection& inspection : part.inspections()) tables.AddInspection(job, inspection);
   for (const v1::Path& path : part.delivery().paths()) tables.AddPath(job, path);
@@ -74,7 +76,7 @@ void StorePart(const v1::ArchivePart& part, const std::string& job, store::Table
   for (const v1::Event& event : part.delivery().events()) tables.PutEvent(job, event);
   for (const v1::Stacks& stacks : part.delivery().stacks()) tables.PutStacks(job, stacks);
   for (const v1::ArchivePart::Step& step : part.steps())
-    tables.PutWindow(job, step.level(), step.index(), step.window());
+    store::PutStep(tables, whole, step.level(), step.index(), Window::Decode(step.window()));
   for (const v1::ArchivePart::Counted& span : part.counted()) {
     if (!tables.IsCounted(job, span.node(), span.first_period(), span.last_period()))
       tables.MarkCounted(job, span.node(), span.first_period(), span.last_period());
@@ -109,7 +111,7 @@ Imported ImportArchive(store::Tables& tables, int file, const std::string& name)
       tables.DeleteJob(job.id());
       tables.PutJob(job);
     }
-    StorePart(*part, job.id(), tables);
+    StorePart(*part, job, tables);
   }
   response.set_has_changed(true);
   return response;

@@ -119,7 +119,7 @@ absl::StatusOr<Run> StretchOf(store::Store& store, const v1::Job& job, const cha
   }));
   std::vector<store::Step> steps;
   RETURN_IF_ERROR(store::ForEachStep(
-      store, job, grid, store::Vitals::kSummed, [&](int64_t /*index*/, const Window& window) {
+      store, job, grid, store::Detail::Summed(), [&](int64_t /*index*/, const Window& window) {
         run.vitals.Merge(window.Total());
         Window& kept =
             steps.emplace_back().window = {.vitals = window.vitals, .sites = window.sites};

@@ -77,25 +77,4 @@ absl::StatusOr<v1::ListJobsResponse> ListJobs(store::Store& store,
   });
 }
 
-absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
-                                                const v1::ListRanksRequest& request) {
-  ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 1000, 2000));
-  int first = 0;
-  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &first))
-    return BadPageToken();
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
-  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::ListRanksResponse> {
-    v1::ListRanksResponse response;
-    Page page(size);
-    for (v1::Rank& rank : tables.ListRanks(job.id(), first, size + 1)) {
-      if (!page.HasRoomFor(rank)) {
-        response.set_next_page_token(absl::StrCat(rank.rank()));
-        break;
-      }
-      *response.add_ranks() = std::move(rank);
-    }
-    return response;
-  });
-}
-
 }  // namespace ranktap::query

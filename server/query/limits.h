@@ -8,6 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/rank_list.h"
+#include "ranktap/v1/query.pb.h"
+#include "server/store/outline.h"
 #include "server/store/store.h"
 
 namespace ranktap::query {
@@ -31,6 +33,31 @@ inline absl::Status CheckRanks(const char* field, const RankList& ranks) {
     return absl::InvalidArgumentError(absl::StrCat(field, ": there are over 1,000 ranges"));
   if (std::none_of(ranks.begin(), ranks.end(), is_wrong)) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(field, ": each needs 0 <= first <= last"));
+}
+
+// The bands of a range that a request may give, among `count` things.
+inline absl::StatusOr<store::Bands> BandsAsked(const char* field, bool is_given,
+                                               const v1::RankRange& range, int count, int most) {
+  if (!is_given) return store::Bands::Of(0, count - 1, most);
+  if (range.first() < 0 || range.last() < range.first() || range.first() >= count)
+    return absl::InvalidArgumentError(
+        absl::StrCat(field, ": it needs 0 <= first <= last, and first < ", count));
+  return store::Bands::Of(range.first(), std::min(range.last(), count - 1), most);
+}
+
+inline v1::Band BandAt(const store::Bands& bands, int index) {
+  v1::Band band;
+  band.set_first(bands.first + index * bands.width);
+  band.set_last(std::min(band.first() + bands.width - 1, bands.last));
+  return band;
+}
+
+inline absl::StatusOr<Metric> VitalNamed(const char* field, const std::string& name) {
+  for (Metric metric : kVitalMetrics) {
+    if (kMetrics[metric].name == name) return metric;
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(field, ": no vital is called \"", name, "\"; try mpi_time_ns"));
 }
 
 inline absl::Status CheckRange(const char* field, const v1::TimeRange& range) {

@@ -31,11 +31,12 @@ absl::Status NoSuchSite(const std::string& part, std::span<const LoopSite> sites
 
 absl::StatusOr<v1::Pulse> GetPulse(store::Store& store, const v1::GetPulseRequest& request) {
   ASSIGN_OR_RETURN(const int max_steps, SizeAsked("max_steps", request.max_steps(), 512, 1024));
+  RETURN_IF_ERROR(CheckRange("range", request.range()));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   using Sites = std::vector<LoopSite>;
   ASSIGN_OR_RETURN(
       const Sites sites, store.Read([&](store::Tables& tables) -> absl::StatusOr<Sites> {
-        return diagnose::LoopSites(store::Overview(tables, job, store::Vitals::kSummed),
+        return diagnose::LoopSites(store::Overview(tables, job, store::Detail::Summed(0)),
                                    tables.GetPaths(job.id()));
       }));
   const bool is_named = !absl::StripAsciiWhitespace(request.site()).empty();
@@ -48,13 +49,14 @@ absl::StatusOr<v1::Pulse> GetPulse(store::Store& store, const v1::GetPulseReques
   for (size_t i = 0; i < std::min(sites.size(), kMostSites); ++i)
     Describe(sites[i], *pulse.add_sites());
 
-  const store::Grid grid = store::Grid::Of(job, max_steps);
+  const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
+  pulse.set_begin_ns(grid.RangeOf(grid.first, grid.end, job).begin_ns());
   pulse.set_step_ns(grid.periods * job.period_ns());
-  pulse.mutable_per_second()->Resize(static_cast<int>(grid.end), -1);
+  pulse.mutable_per_second()->Resize(static_cast<int>(grid.end - grid.first), -1);
   RETURN_IF_ERROR(store::ForEachStep(
-      store, job, grid, store::Vitals::kSummed, [&](int64_t index, const Window& window) {
+      store, job, grid, store::Detail::Summed(0), [&](int64_t index, const Window& window) {
         if (const Figures* site = window.sites.Find({chosen->id}))
-          pulse.set_per_second(static_cast<int>(index),
+          pulse.set_per_second(static_cast<int>(index - grid.first),
                                static_cast<float>(diagnose::CallsPerSecond(*site)));
         return absl::OkStatus();
       }));

@@ -34,6 +34,8 @@ absl::StatusOr<v1::ListFindingsResponse> ListFindings(store::Store& store,
 absl::StatusOr<v1::ListEfficienciesResponse> ListEfficiencies(
     store::Store& store, const v1::ListEfficienciesRequest& request);
 absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTrafficRequest& request);
+absl::StatusOr<v1::Matrix> GetMatrix(store::Store& store, const v1::GetMatrixRequest& request);
+absl::StatusOr<v1::Scene> GetScene(store::Store& store, const v1::GetSceneRequest& request);
 absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
                                          const v1::GetTimelineRequest& request);
 

@@ -17,7 +17,7 @@ class QueriesTest : public testing::Test {
     v1::Job& job = *delivery.mutable_job();
     job.set_id(id);
     job.set_name(name);
-    job.set_ranks(4);
+    if (job.ranks() == 0) job.set_ranks(4);
     job.set_period_ns(1000);
     job.mutable_start_time()->set_seconds(start);
     ingest::Arrival arrival{id, std::move(delivery), absl::UnixEpoch()};
@@ -51,6 +51,7 @@ class QueriesTest : public testing::Test {
     request.set_job("last");
     request.set_max_steps(max_steps);
     request.set_max_bands(max_bands);
+    request.set_metric("mpi_time_ns");
     return GetTimeline(*store_, request).value();
   }
 
@@ -177,12 +178,89 @@ TEST_F(QueriesTest, ATimelineShowsWhatIsMissingAsMissing) {
   Deliver("a", delivery);
 
   const v1::Timeline timeline = TimelineOf(0, 0);
-  EXPECT_EQ(timeline.step_count(), 3);
+  EXPECT_EQ(timeline.range().end_ns(), 3000);
   ASSERT_EQ(timeline.steps_size(), 2);
   EXPECT_EQ(timeline.steps(1).index(), 2);
-  EXPECT_FLOAT_EQ(timeline.steps(1).mpi_share(), 0.1);
-  EXPECT_THAT(timeline.steps(1).band_mpi_share(), ElementsAre(0, 0.1F, 0.2F, -1));
-  EXPECT_THAT(TimelineOf(0, 2).steps(0).band_mpi_share(), ElementsAre(0.1F, 0.2F));
+  ASSERT_EQ(timeline.metrics(0), "mpi_time_ns");
+  EXPECT_FLOAT_EQ(timeline.steps(1).mean(0), 0.1);
+  EXPECT_FLOAT_EQ(timeline.steps(1).most(0), 0.2);
+  EXPECT_THAT(timeline.steps(1).bands(), ElementsAre(0, 0.1F, 0.2F, -1));
+}
+
+TEST_F(QueriesTest, OneOddRankAmongThousandsShowsAtEveryZoom) {
+  v1::Delivery delivery;
+  delivery.mutable_job()->set_ranks(3000);
+  for (int period = 0; period < 3; ++period) {
+    Window window{period, period, {1}};
+    for (int rank = 0; rank < 3000; ++rank) {
+      window.vitals[{0, rank}][kTime] = 1000;
+      window.vitals[{0, rank}][kMpiTime] = rank == 1234 ? 100 : rank == 2999 ? 900 : 500;
+    }
+    *delivery.add_windows() = window.Encode();
+  }
+  Deliver("a", delivery);
+  const auto odd_ones = [](const v1::Timeline& timeline) {
+    std::vector<std::tuple<int, int, float>> odd;
+    for (int i = 0; i < timeline.bands_size(); ++i) {
+      if (timeline.steps(0).bands(i) != 0.5F)
+        odd.emplace_back(timeline.bands(i).first(), timeline.bands(i).last(),
+                         timeline.steps(0).bands(i));
+    }
+    return odd;
+  };
+  EXPECT_THAT(odd_ones(TimelineOf(1, 10)),
+              ElementsAre(std::tuple(1200, 1499, 0.1F), std::tuple(2700, 2999, 0.9F)));
+  v1::GetTimelineRequest zoom;
+  zoom.set_job("a");
+  zoom.set_metric("mpi_time_ns");
+  zoom.mutable_ranks()->set_first(1230);
+  zoom.mutable_ranks()->set_last(1290);
+  EXPECT_THAT(odd_ones(GetTimeline(*store_, zoom).value()),
+              ElementsAre(std::tuple(1234, 1234, 0.1F)));
+}
+
+TEST_F(QueriesTest, RanksSortByTheirShareAndNotByHowLongAgoTheyWereRead) {
+  v1::Delivery delivery;
+  for (const auto& [time, in_mpi] : {std::pair(1000, 400), {100, 90}, {1000, 100}, {10, 4}}) {
+    v1::Rank& rank = *delivery.add_snapshots()->mutable_rank();
+    rank.set_rank(delivery.snapshots_size() - 1);
+    (*rank.mutable_totals())["time_ns"] = time;
+    (*rank.mutable_totals())["mpi_time_ns"] = in_mpi;
+  }
+  Deliver("a", delivery);
+  v1::ListRanksRequest request;
+  request.set_job("a");
+  request.set_page_size(3);
+  request.set_order_by("mpi_time_ns desc");
+  std::vector<int> order;
+  do {
+    const v1::ListRanksResponse page = ListRanks(*store_, request).value();
+    for (const v1::Rank& rank : page.ranks()) order.push_back(rank.rank());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  EXPECT_THAT(order, ElementsAre(1, 0, 3, 2));
+}
+
+TEST_F(QueriesTest, RowsOfAStretchHoldWhatWasAddedInIt) {
+  const v1::Path root = MakePath(0, v1::KIND_REGION, "");
+  v1::Delivery delivery;
+  *delivery.add_paths() = root;
+  for (int period = 0; period < 10; ++period) {
+    Window window{period, period, {1}};
+    Figures figures;
+    figures[kCalls] = 1 << period;
+    window.rows[{root.id()}] = Spreads::Of(0, figures);
+    *delivery.add_windows() = window.Encode();
+  }
+  Deliver("a", delivery);
+  v1::ListRowsRequest request;
+  request.set_job("a");
+  request.mutable_range()->set_begin_ns(2500);
+  request.mutable_range()->set_end_ns(4500);
+  const v1::ListRowsResponse page = ListRows(*store_, request).value();
+  EXPECT_EQ(page.rows(0).figures().at("calls").total(), 4 + 8 + 16);
+  EXPECT_EQ(page.range().begin_ns(), 2000);
+  EXPECT_EQ(page.range().end_ns(), 5000);
 }
 
 TEST_F(QueriesTest, ALongRunFitsTheStepsAskedForWithNoneMissing) {
@@ -191,10 +269,10 @@ TEST_F(QueriesTest, ALongRunFitsTheStepsAskedForWithNoneMissing) {
   Deliver("a", delivery);
   for (int max_steps : {1, 7, 100, 1024}) {
     const v1::Timeline timeline = TimelineOf(max_steps, 0);
-    EXPECT_LE(timeline.step_count(), max_steps);
-    EXPECT_GE(timeline.step_count(), max_steps / 2);
-    EXPECT_EQ(timeline.steps_size(), timeline.step_count());
-    EXPECT_GE(timeline.step_count() * timeline.step_ns(), 6000 * 1000);
+    EXPECT_LE(timeline.steps_size(), max_steps);
+    EXPECT_GE(timeline.steps_size(), max_steps / 2);
+    EXPECT_EQ(timeline.steps().rbegin()->index(), timeline.steps_size() - 1);
+    EXPECT_GE(timeline.steps_size() * timeline.step_ns(), 6000 * 1000);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
+#include "server/store/history.h"
 #include "server/store/snapshots.h"
 
 namespace ranktap::query {
@@ -48,6 +49,110 @@ Profile WithRowsByName(Profile profile, const store::Paths& stored, Paths& deriv
   return profile;
 }
 
+// Keeps, of the rows that are offered, those that the request asks for and its page can hold.
+class RowGatherer {
+ public:
+  RowGatherer(store::Store& store, const v1::Job& job, const v1::ListRowsRequest& request,
+              store::Paths paths, Key first, int size)
+      : store_(store),
+        job_(job),
+        request_(request),
+        paths_(std::move(paths)),
+        first_(first),
+        size_(size) {}
+
+  absl::Status FromSnapshots() {
+    const bool by_name = IsAsked(v1::KIND_NAME);
+    std::vector<v1::Kind> kinds;
+    for (int number = v1::KIND_REGION; number <= v1::Kind_MAX; ++number) {
+      if (by_name || IsAsked(static_cast<v1::Kind>(number)))
+        kinds.push_back(static_cast<v1::Kind>(number));
+    }
+    const auto add = [&](int rank, const Profile& profile) {
+      for (const auto& [key, figures] : profile.rows()) {
+        if (IsWanted(key)) Add(key, Spreads::Of(rank, figures));
+      }
+    };
+    return store::ForEachProfile(
+        store_, job_.id(), paths_, kinds,
+        [&](const v1::Rank& rank, const Profile& profile) {
+          response_.set_ranks(response_.ranks() + 1);
+          by_name ? add(rank.rank(), WithRowsByName(profile, paths_, derived_))
+                  : add(rank.rank(), profile);
+          return absl::OkStatus();
+        },
+        request_.ranks());
+  }
+
+  absl::Status FromHistory() {
+    const store::Grid grid = store::Grid::Of(job_, 128, request_.range());
+    *response_.mutable_range() = grid.RangeOf(grid.first, grid.end, job_);
+    response_.set_ranks(job_.measured_ranks());
+    if (absl::c_none_of(paths_, [&](const auto& path) { return IsAsked(path.second.kind()); }))
+      return absl::OkStatus();
+    RETURN_IF_ERROR(store::ForEachStep(
+        store_, job_, grid, store::Detail::Summed(), [&](int64_t /*index*/, const Window& window) {
+          for (const auto& [key, spreads] : window.rows.rows()) {
+            if (IsWanted(key) && store::IsKeptOverTime(paths_, key.path)) Add(key, spreads);
+          }
+          return absl::OkStatus();
+        }));
+    // The history's extremes and levels are of single periods.
+    for (auto& [key, spreads] : page_) {
+      spreads.ranks = job_.measured_ranks();
+      for (Metric metric : kAllMetrics)
+        spreads[metric] = {kMetrics[metric].rule == Rule::kLevel ? 0 : spreads[metric].total};
+    }
+    return absl::OkStatus();
+  }
+
+  v1::ListRowsResponse Finish() && {
+    Page room(size_);
+    for (const auto& [key, spreads] : page_) {
+      v1::Row row = RowOf(
+          key, IsDerived(key.path) ? Encode(derived_[key.path]) : store::PathOf(paths_, key.path),
+          spreads);
+      if (!room.HasRoomFor(row)) {
+        response_.set_next_page_token(absl::StrCat(key.path, " ", key.index));
+        break;
+      }
+      *response_.add_rows() = std::move(row);
+    }
+    return std::move(response_);
+  }
+
+ private:
+  bool IsAsked(v1::Kind kind) const {
+    return request_.kinds().empty() ? kind != v1::KIND_NAME
+                                    : absl::c_linear_search(request_.kinds(), kind);
+  }
+
+  bool IsDerived(uint64_t id) const { return !paths_.contains(id) && derived_.contains(id); }
+
+  bool IsWanted(Key key) {
+    const v1::Kind kind =
+        IsDerived(key.path) ? v1::KIND_NAME : store::PathOf(paths_, key.path).kind();
+    if (key < first_ || !IsAsked(kind)) return false;
+    const uint64_t stored = kind == v1::KIND_NAME ? derived_[key.path].parent : key.path;
+    return kind == v1::KIND_EPOCH || store::EpochOf(paths_, stored) == request_.epoch();
+  }
+
+  void Add(Key key, const Spreads& spreads) {
+    page_[key].Merge(spreads);
+    if (std::ssize(page_) > size_ + 1) page_.erase(std::prev(page_.end()));
+  }
+
+  store::Store& store_;
+  const v1::Job& job_;
+  const v1::ListRowsRequest& request_;
+  store::Paths paths_;
+  Paths derived_;
+  const Key first_;
+  const int size_;
+  std::map<Key, Spreads> page_;  // The lowest keys seen so far, and one more.
+  v1::ListRowsResponse response_;
+};
+
 }  // namespace
 
 absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
@@ -55,53 +160,19 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
   ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 5000, 5000));
   ASSIGN_OR_RETURN(const Key first, FirstKey(request.page_token()));
   RETURN_IF_ERROR(CheckRanks("ranks", request.ranks()));
+  RETURN_IF_ERROR(CheckRange("range", request.range()));
+  if (request.has_range() && (!request.ranks().empty() || request.epoch() != 0))
+    return absl::InvalidArgumentError("range: the history is not kept by rank or by epoch");
   if (!absl::c_all_of(request.kinds(),
                       [](int kind) { return kind != 0 && v1::Kind_IsValid(kind); }))
     return absl::InvalidArgumentError("kinds: one is no Kind");
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   RETURN_IF_ERROR(CheckEpoch(store, job, request.epoch()));
+  ASSIGN_OR_RETURN(store::Paths paths, store::PathsOf(store, job.id()));
 
-  v1::ListRowsResponse response;
-  store::Paths paths;
-  Paths derived;
-  const auto is_asked = [&](v1::Kind kind) {
-    return request.kinds().empty() ? kind != v1::KIND_NAME
-                                   : absl::c_linear_search(request.kinds(), kind);
-  };
-  const auto is_derived = [&](uint64_t id) { return !paths.contains(id) && derived.contains(id); };
-  std::map<Key, Spreads> page;  // The lowest keys seen so far, and one more.
-  const auto add = [&](int rank, const Profile& profile) {
-    for (const auto& [key, figures] : profile.rows()) {
-      const v1::Kind kind =
-          is_derived(key.path) ? v1::KIND_NAME : store::PathOf(paths, key.path).kind();
-      if (key < first || !is_asked(kind)) continue;
-      const uint64_t stored = kind == v1::KIND_NAME ? derived[key.path].parent : key.path;
-      if (kind != v1::KIND_EPOCH && store::EpochOf(paths, stored) != request.epoch()) continue;
-      page[key].Merge(Spreads::Of(rank, figures));
-      if (std::ssize(page) > size + 1) page.erase(std::prev(page.end()));
-    }
-  };
-  RETURN_IF_ERROR(store::ForEachProfile(
-      store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
-        if (!Includes(request.ranks(), rank.rank())) return absl::OkStatus();
-        response.set_ranks(response.ranks() + 1);
-        is_asked(v1::KIND_NAME) ? add(rank.rank(), WithRowsByName(profile, paths, derived))
-                                : add(rank.rank(), profile);
-        return absl::OkStatus();
-      }));
-
-  Page room(size);
-  for (const auto& [key, spreads] : page) {
-    v1::Row row = RowOf(
-        key, is_derived(key.path) ? Encode(derived[key.path]) : store::PathOf(paths, key.path),
-        spreads);
-    if (!room.HasRoomFor(row)) {
-      response.set_next_page_token(absl::StrCat(key.path, " ", key.index));
-      break;
-    }
-    *response.add_rows() = std::move(row);
-  }
-  return response;
+  RowGatherer gatherer(store, job, request, std::move(paths), first, size);
+  RETURN_IF_ERROR(request.has_range() ? gatherer.FromHistory() : gatherer.FromSnapshots());
+  return std::move(gatherer).Finish();
 }
 
 }  // namespace ranktap::query

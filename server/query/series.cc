@@ -40,11 +40,7 @@ absl::Status CheckRow(store::Store& store, const v1::Job& job,
     const store::Paths paths = tables.GetPaths(job.id());
     if (!paths.contains(request.row()))
       return absl::NotFoundError("row: the job has none with this id");
-    const v1::Path& path = paths.at(request.row());
-    const bool is_kept = path.kind() == v1::KIND_REGION || path.kind() == v1::KIND_PROFILER ||
-                         path.kind() == v1::KIND_VALUE ||
-                         (path.kind() == v1::KIND_FUNCTION && path.parent() == 0);
-    return is_kept && store::EpochOf(paths, path.id()) == 0
+    return store::IsKeptOverTime(paths, request.row())
                ? absl::OkStatus()
                : absl::InvalidArgumentError(
                      "row: only the whole run's regions, functions and values are kept over time");
@@ -71,9 +67,11 @@ absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesReq
   const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
   v1::Series series;
   series.set_step_ns(grid.periods * job.period_ns());
-  RETURN_IF_ERROR(store::ForEachStep(
-      store, job, grid, request.row() == 0 ? store::Vitals::kByRank : store::Vitals::kSummed,
-      [&](int64_t index, const Window& window) {
+  const v1::RankRange hull = HullOf(request.ranks());
+  const store::Detail detail = request.row() == 0 ? store::Detail{hull.first(), hull.last(), 0}
+                                                  : store::Detail::Summed(request.row());
+  RETURN_IF_ERROR(
+      store::ForEachStep(store, job, grid, detail, [&](int64_t index, const Window& window) {
         const Spreads* row = window.rows.Find({request.row()});
         Spreads spreads = request.row() == 0 ? OverRanks(window.vitals, request.ranks())
                           : row != nullptr   ? *row
@@ -119,7 +117,7 @@ absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& requ
   News news;
   bool is_waiting = false;
   RETURN_IF_ERROR(store::ForEachStep(
-      store, job, grid, store::Vitals::kByRank, [&](int64_t index, const Window& window) {
+      store, job, grid, store::Detail::ByRank(), [&](int64_t index, const Window& window) {
         const int64_t begin = index * grid.periods;
         const bool is_whole = std::ssize(window.nodes) >= job.nodes() &&
                               job.measured_ranks() == job.ranks() && window.first_period <= next;

@@ -5,6 +5,7 @@
 #include "core/channel.h"
 #include "core/status.h"
 #include "ranktap/v1/query.grpc.pb.h"
+#include "server/export/formats.h"
 #include "server/query/commands.h"
 #include "server/query/queries.h"
 #include "server/query/streams.h"
@@ -38,6 +39,8 @@ class QueryService final : public v1::Query::Service {
   RANKTAP_METHOD(ListRanks, ListRanksResponse, store_)
   RANKTAP_METHOD(ListRows, ListRowsResponse, store_)
   RANKTAP_METHOD(GetTraffic, Traffic, store_)
+  RANKTAP_METHOD(GetMatrix, Matrix, store_)
+  RANKTAP_METHOD(GetScene, Scene, store_)
   RANKTAP_METHOD(GetTimeline, Timeline, store_)
   RANKTAP_METHOD(GetPulse, Pulse, store_)
   RANKTAP_METHOD(ListEvents, ListEventsResponse, store_)
@@ -57,6 +60,11 @@ class QueryService final : public v1::Query::Service {
   grpc::Status GetJob(ServerContext* context, const v1::GetJobRequest* request,
                       v1::Job* response) override {
     return Answer(gate_, context, response, [&] { return query::GetJob(store_, request->job()); });
+  }
+
+  grpc::Status ListFormats(ServerContext* context, const v1::ListFormatsRequest* /*request*/,
+                           v1::ListFormatsResponse* response) override {
+    return Answer(gate_, context, response, exporting::ListFormats);
   }
 
   grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "core/clock.h"
 #include "core/descriptor.h"
@@ -19,14 +21,22 @@ namespace {
 
 absl::Status Left() { return absl::CancelledError("the client left"); }
 
+absl::Status CheckTable(const exporting::Format& format, const std::string& table) {
+  if (table.empty()) return absl::OkStatus();
+  if (format.tables == nullptr)
+    return absl::InvalidArgumentError(
+        absl::StrCat("table: ", format.name, " has no tables to choose from; csv and folded do"));
+  if (absl::c_linear_search(format.tables(), table)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("table: \"", table, "\" is not one of: ", absl::StrJoin(format.tables(), ", ")));
+}
+
 }  // namespace
 
 absl::Status ExportJob(store::Store& store, const v1::ExportJobRequest& request,
                        Write<v1::ExportJobResponse> write) {
   ASSIGN_OR_RETURN(const exporting::Format format, exporting::FormatNamed(request.format()));
-  if (!format.has_tables && !request.table().empty())
-    return absl::InvalidArgumentError(
-        absl::StrCat("table: ", format.name, " has no tables to choose from; csv and folded do"));
+  RETURN_IF_ERROR(CheckTable(format, request.table()));
   ASSIGN_OR_RETURN(v1::Job job, GetJob(store, request.job()));
   const std::string id = job.id();
   exporting::Source source(store, std::move(job), [&](std::string data, float progress) {

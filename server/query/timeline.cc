@@ -1,6 +1,7 @@
 #include <algorithm>
+#include <limits>
 
-#include "core/codec.h"
+#include "absl/algorithm/container.h"
 #include "core/status.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
@@ -9,56 +10,129 @@
 namespace ranktap::query {
 namespace {
 
-int64_t CeilingOf(int64_t total, int64_t each) { return (total + each - 1) / each; }
+// The least and the greatest of some bands, each averaged over the outlines that have any of them.
+class Extremes {
+ public:
+  // `vital` is null if it is zero throughout.
+  void Add(const v1::Outline& outline, const v1::Outline::Vital* vital, int first, int end) {
+    float least = std::numeric_limits<float>::max();
+    float most = -1;
+    for (int band = first; band < std::min(end, outline.ranks_size()); ++band) {
+      if (outline.ranks(band) == 0) continue;
+      least = std::min(least, vital == nullptr ? 0 : vital->least(band));
+      most = std::max(most, vital == nullptr ? 0 : vital->most(band));
+    }
+    if (most < 0) return;
+    const auto weight = static_cast<double>(outline.time_ns());
+    weight_ += weight;
+    least_ += weight * least;
+    most_ += weight * most;
+  }
 
-float ShareOf(Metric part, const Figures& figures) {
-  if (figures[kTime] == 0) return 0;
-  return std::min(1.0F, static_cast<float>(figures[part]) / static_cast<float>(figures[kTime]));
+  float least() const { return static_cast<float>(least_ / weight_); }
+  float most() const { return static_cast<float>(most_ / weight_); }
+  float FurthestFrom(float mean) const {
+    if (weight_ == 0) return -1;
+    return mean - least() > most() - mean ? least() : most();
+  }
+
+ private:
+  double weight_ = 0;
+  double least_ = 0;
+  double most_ = 0;
+};
+
+const v1::Outline::Vital* FindVital(const v1::Outline& outline, Metric metric) {
+  for (const v1::Outline::Vital& vital : outline.vitals()) {
+    if (vital.metric() == kMetrics[metric].name) return &vital;
+  }
+  return nullptr;
 }
 
-v1::Timeline::Step StepOf(int64_t index, const Profile& vitals, int ranks_per_band, int bands) {
+// Each of the timeline's bands joins `joined` of the outlines'.
+void AddStep(int64_t index, std::span<const v1::Outline> outlines, std::optional<Metric> banded,
+             int joined, v1::Timeline& timeline) {
   v1::Timeline::Step step;
   step.set_index(index);
-  step.set_min_mpi_share(1);
-  step.mutable_band_mpi_share()->Resize(bands, -1);
-  Figures sum;
-  for (const auto& [key, figures] : vitals.rows()) {
-    const auto band = static_cast<int>(key.index / ranks_per_band);
-    if (figures[kTime] == 0 || band >= bands) continue;
-    const float share = ShareOf(kMpiTime, figures);
-    sum.Merge(figures);
-    step.set_ranks(step.ranks() + 1);
-    step.set_min_mpi_share(std::min(step.min_mpi_share(), share));
-    step.set_max_mpi_share(std::max(step.max_mpi_share(), share));
-    step.set_band_mpi_share(band, std::max(step.band_mpi_share(band), share));
+  for (const v1::Outline& outline : outlines) {
+    step.set_time_ns(step.time_ns() + outline.time_ns());
+    step.set_ranks(std::max(step.ranks(), absl::c_accumulate(outline.ranks(), 0)));
   }
-  step.set_time_ns(static_cast<int64_t>(sum[kTime]));
-  step.set_mpi_share(ShareOf(kMpiTime, sum));
-  step.set_io_share(ShareOf(kIoTime, sum));
-  return step;
+  if (step.time_ns() <= 0) return;
+  for (Metric metric : kVitalMetrics) {
+    // A peak only grows, so the last outline has it.
+    const bool is_peak = kMetrics[metric].rule == Rule::kPeak && outlines.back().time_ns() > 0;
+    double sum = 0;
+    double time = 0;
+    Extremes all;
+    std::vector<Extremes> bands(metric == banded ? timeline.bands_size() : 0);
+    for (const v1::Outline& outline : is_peak ? outlines.last(1) : outlines) {
+      const v1::Outline::Vital* vital = FindVital(outline, metric);
+      time += static_cast<double>(outline.time_ns());
+      if (vital != nullptr) sum += vital->mean() * static_cast<double>(outline.time_ns());
+      all.Add(outline, vital, 0, outline.ranks_size());
+      for (int band = 0; band < std::ssize(bands); ++band)
+        bands[band].Add(outline, vital, band * joined, (band + 1) * joined);
+    }
+    const auto mean = static_cast<float>(sum / time);
+    step.add_mean(mean);
+    step.add_least(all.least());
+    step.add_most(all.most());
+    for (const Extremes& band : bands) step.add_bands(band.FurthestFrom(mean));
+  }
+  *timeline.add_steps() = std::move(step);
+}
+
+absl::Status AddBands(store::Store& store, const v1::Job& job, const store::Bands& bands,
+                      v1::Timeline& timeline) {
+  return store.Transact([&](store::Tables& tables) {
+    for (int i = 0; i < bands.size(); ++i) {
+      v1::Band& band = *timeline.add_bands() = BandAt(bands, i);
+      const std::vector<v1::Rank> lowest = tables.ListRanks(job.id(), band.first(), 1);
+      if (!lowest.empty() && lowest[0].rank() <= band.last()) band.set_node(lowest[0].node());
+    }
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace
 
+// All ranks are drawn from the stored outlines, and some from their own vitals.
 absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
                                          const v1::GetTimelineRequest& request) {
   ASSIGN_OR_RETURN(const int max_steps, SizeAsked("max_steps", request.max_steps(), 512, 1024));
   ASSIGN_OR_RETURN(const int max_bands, SizeAsked("max_bands", request.max_bands(), 64, 256));
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
-
   RETURN_IF_ERROR(CheckRange("range", request.range()));
+  std::optional<Metric> banded;
+  if (!request.metric().empty()) {
+    ASSIGN_OR_RETURN(banded, VitalNamed("metric", request.metric()));
+  }
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  ASSIGN_OR_RETURN(store::Bands bands, BandsAsked("ranks", request.has_ranks(), request.ranks(),
+                                                  job.ranks(), max_bands));
+  int joined = 1;
+  if (!request.has_ranks()) {
+    bands = store::Bands::Of(job);
+    joined = static_cast<int>(store::CeilingOf(bands.size(), max_bands));
+    bands.width *= joined;
+  }
+
   const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
   v1::Timeline timeline;
   timeline.set_step_ns(job.period_ns() * grid.periods);
-  timeline.set_step_count(grid.end);
-  timeline.set_ranks_per_band(static_cast<int>(CeilingOf(job.ranks(), max_bands)));
-  const auto bands = static_cast<int>(CeilingOf(job.ranks(), timeline.ranks_per_band()));
-  RETURN_IF_ERROR(store::ForEachStep(
-      store, job, grid, store::Vitals::kByRank, [&](int64_t index, const Window& window) {
-        v1::Timeline::Step step = StepOf(index, window.vitals, timeline.ranks_per_band(), bands);
-        if (step.ranks() > 0) *timeline.add_steps() = std::move(step);
-        return absl::OkStatus();
-      }));
+  *timeline.mutable_range() = grid.RangeOf(grid.first, grid.end, job);
+  for (Metric metric : kVitalMetrics) timeline.add_metrics(std::string(kMetrics[metric].name));
+  if (banded) RETURN_IF_ERROR(AddBands(store, job, bands, timeline));
+  const auto add = [&](int64_t index, std::span<const v1::Outline> outlines) {
+    AddStep(index, outlines, banded, joined, timeline);
+  };
+  RETURN_IF_ERROR(request.has_ranks()
+                      ? store::ForEachStep(store, job, grid, {bands.first, bands.last, 0},
+                                           [&](int64_t index, const Window& window) {
+                                             add(index, {{store::OutlineOf(window.vitals, bands)}});
+                                             return absl::OkStatus();
+                                           })
+                      : store::ForEachOutline(store, job, grid, add));
   return timeline;
 }
 

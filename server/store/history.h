@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/window.h"
+#include "server/store/steps.h"
 #include "server/store/store.h"
 
 namespace ranktap::store {
@@ -25,18 +25,20 @@ struct Grid {
   int64_t end = 0;
 };
 
-// Visits the stored windows of one level from `first` to before `end`, in order. It holds only a
-// few at a time, and lets other transactions in between, so `visit` may be slow.
+// Visits the stored windows of one level from `first` to before `end`, in order. It holds one at a
+// time, and lets other transactions in between, so `visit` may be slow.
 absl::Status ForEachWindow(Store& store, const std::string& job, int level, int64_t first,
-                           int64_t end,
-                           absl::FunctionRef<absl::Status(int64_t index, v1::Window&)> visit);
-
-// Summed, a window has one row of vitals, and its size does not grow with the ranks.
-enum class Vitals : uint8_t { kByRank, kSummed };
+                           int64_t end, const Detail& detail,
+                           absl::FunctionRef<absl::Status(int64_t index, Window&)> visit);
 
 // The same for each step of the grid that has a window.
-absl::Status ForEachStep(Store& store, const v1::Job& job, const Grid& grid, Vitals vitals,
+absl::Status ForEachStep(Store& store, const v1::Job& job, const Grid& grid, const Detail& detail,
                          absl::FunctionRef<absl::Status(int64_t index, const Window&)> visit);
+
+// The same with the outlines of the windows that make up each step.
+absl::Status ForEachOutline(
+    Store& store, const v1::Job& job, const Grid& grid,
+    absl::FunctionRef<void(int64_t index, std::span<const v1::Outline>)> visit);
 
 // A stretch of the job's history.
 struct Step {
@@ -45,6 +47,6 @@ struct Step {
 };
 
 // The whole run, at the finest level that has it in 128 steps or fewer.
-std::vector<Step> Overview(Tables& tables, const v1::Job& job, Vitals vitals);
+std::vector<Step> Overview(Tables& tables, const v1::Job& job, const Detail& detail);
 
 }  // namespace ranktap::store

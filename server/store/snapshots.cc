@@ -14,23 +14,29 @@ absl::Status ForEachProfile(
   });
 }
 
-absl::Status ForEachProfile(
-    Store& store, const std::string& job, Paths& paths, std::span<const v1::Kind> kinds,
-    absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit) {
+absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
+                            std::span<const v1::Kind> kinds,
+                            absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit,
+                            const RankList& ranks) {
   const auto is_wanted = [&](uint64_t id) {
     return absl::c_linear_search(kinds, PathOf(paths, id).kind());
   };
-  return ForEachSnapshot(store, job, paths, [&](const v1::Snapshot& snapshot) {
-    return visit(snapshot.rank(), DecodeProfile(snapshot.rows(), is_wanted));
-  });
+  return ForEachSnapshot(
+      store, job, paths,
+      [&](const v1::Snapshot& snapshot) {
+        return visit(snapshot.rank(), DecodeProfile(snapshot.rows(), is_wanted));
+      },
+      ranks);
 }
 
 absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
-                             absl::FunctionRef<absl::Status(v1::Snapshot&)> visit) {
+                             absl::FunctionRef<absl::Status(v1::Snapshot&)> visit,
+                             const RankList& ranks) {
   const auto is_named = [&](const v1::Snapshot& snapshot) {
     return absl::c_all_of(snapshot.rows().paths(), [&](uint64_t id) { return paths.contains(id); });
   };
-  for (int next = 0;;) {
+  const v1::RankRange hull = HullOf(ranks);
+  for (int next = hull.first(); next <= hull.last();) {
     std::vector<v1::Snapshot> snapshots;
     RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
       snapshots = tables.ListSnapshots(job, next, 32);
@@ -39,8 +45,11 @@ absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
     }));
     if (snapshots.empty()) return absl::OkStatus();
     next = snapshots.back().rank().rank() + 1;
-    for (v1::Snapshot& snapshot : snapshots) RETURN_IF_ERROR(visit(snapshot));
+    for (v1::Snapshot& snapshot : snapshots) {
+      if (Includes(ranks, snapshot.rank().rank())) RETURN_IF_ERROR(visit(snapshot));
+    }
   }
+  return absl::OkStatus();
 }
 
 absl::Status ForEachAnswer(Store& store, const std::string& job, uint64_t inspection,
@@ -57,6 +66,10 @@ absl::Status ForEachAnswer(Store& store, const std::string& job, uint64_t inspec
   }
 }
 
+absl::StatusOr<Paths> PathsOf(Store& store, const std::string& job) {
+  return store.Read([&](Tables& tables) -> absl::StatusOr<Paths> { return tables.GetPaths(job); });
+}
+
 const v1::Path& PathOf(const Paths& paths, uint64_t id) {
   const auto entry = paths.find(id);
   return entry == paths.end() ? v1::Path::default_instance() : entry->second;
@@ -67,6 +80,14 @@ uint64_t EpochOf(const Paths& paths, uint64_t id) {
     id = PathOf(paths, id).parent();
   } while (id != 0 && PathOf(paths, id).kind() != v1::KIND_EPOCH);
   return id;
+}
+
+bool IsKeptOverTime(const Paths& paths, uint64_t id) {
+  const v1::Path& path = PathOf(paths, id);
+  return EpochOf(paths, id) == 0 &&
+         (path.kind() == v1::KIND_REGION || path.kind() == v1::KIND_PROFILER ||
+          path.kind() == v1::KIND_VALUE ||
+          (path.kind() == v1::KIND_FUNCTION && path.parent() == 0));
 }
 
 std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths, uint64_t epoch) {
@@ -81,15 +102,21 @@ std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths
 absl::StatusOr<Placement> Placement::Of(Store& store, const v1::Job& job) {
   return store.Read([&](Tables& tables) -> absl::StatusOr<Placement> {
     Placement placement;
-    absl::flat_hash_map<std::string, size_t> numbers;
+    absl::flat_hash_map<std::string, int> numbers;
     for (auto ranks = tables.ListRanks(job.id(), 0, 1024); !ranks.empty();
          ranks = tables.ListRanks(job.id(), ranks.back().rank() + 1, 1024)) {
-      for (const v1::Rank& rank : ranks)
-        placement.nodes_[rank.rank()] =
-            numbers.try_emplace(rank.node(), numbers.size()).first->second;
+      for (const v1::Rank& rank : ranks) {
+        const auto [node, is_new] = numbers.try_emplace(rank.node(), numbers.size());
+        if (is_new) placement.names_.push_back(rank.node());
+        placement.nodes_[rank.rank()] = node->second;
+      }
     }
     return placement;
   });
+}
+
+std::optional<int> Placement::NodeOf(int64_t rank) const {
+  return nodes_.contains(rank) ? std::optional(nodes_.at(rank)) : std::nullopt;
 }
 
 std::optional<bool> Placement::ShareNode(int64_t rank, int64_t other) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/rank_list.h"
 #include "core/table.h"
 #include "server/store/store.h"
 
@@ -16,23 +17,30 @@ namespace ranktap::store {
 // few at a time, and lets other transactions in between, so `visit` may be slow.
 absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
                             absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit);
-// The same with only the rows of some kinds.
+// The same with only the rows of some kinds, and of some ranks.
 absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
                             std::span<const v1::Kind> kinds,
-                            absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit);
+                            absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit,
+                            const RankList& ranks = {});
 // The same, as they are stored.
 absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
-                             absl::FunctionRef<absl::Status(v1::Snapshot&)> visit);
+                             absl::FunctionRef<absl::Status(v1::Snapshot&)> visit,
+                             const RankList& ranks = {});
 
 // The same for each node's answer to an inspection.
 absl::Status ForEachAnswer(Store& store, const std::string& job, uint64_t inspection,
                            absl::FunctionRef<absl::Status(const v1::Stacks&)> visit);
+
+absl::StatusOr<Paths> PathsOf(Store& store, const std::string& job);
 
 // The path with this id, or an empty one.
 const v1::Path& PathOf(const Paths& paths, uint64_t id);
 
 // The id of the innermost epoch above a path, or zero for one of the whole run.
 uint64_t EpochOf(const Paths& paths, uint64_t id);
+
+// Whether the history has the rows of this path.
+bool IsKeptOverTime(const Paths& paths, uint64_t id);
 
 // A rank's point-to-point sends from all its sites.
 std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths,
@@ -43,11 +51,15 @@ class Placement {
  public:
   static absl::StatusOr<Placement> Of(Store& store, const v1::Job& job);
 
-  // Unknown unless both are measured.
+  // Nodes are numbered from 0, in the order of their lowest ranks.
+  const std::vector<std::string>& names() const { return names_; }
+  // Unknown unless it is measured.
+  std::optional<int> NodeOf(int64_t rank) const;
   std::optional<bool> ShareNode(int64_t rank, int64_t other) const;
 
  private:
-  absl::flat_hash_map<int64_t, size_t> nodes_;  // A number for each node, by rank.
+  std::vector<std::string> names_;
+  absl::flat_hash_map<int64_t, int> nodes_;  // By rank.
 };
 
 }  // namespace ranktap::store

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/status.h"
+#include "server/store/steps.h"
 
 namespace ranktap::store {
 namespace {
@@ -31,8 +32,10 @@ absl::Status Prepare(Database& database, const std::string& path) {
   }
   if (is_new) database.Script("PRAGMA auto_vacuum = INCREMENTAL");
   if (const size_t done = is_new ? 0 : version; done < migrations.size()) {
-    database.Script(absl::StrCat("BEGIN;", absl::StrJoin(migrations.subspan(done), ""),
-                                 "PRAGMA application_id = ", kApplicationId,
+    database.Script(absl::StrCat("BEGIN;", absl::StrJoin(migrations.subspan(done), "")).c_str());
+    if (Tables tables(database); done < 3) SplitSteps(tables);
+    RETURN_IF_ERROR(database.TakeStatus());
+    database.Script(absl::StrCat("PRAGMA application_id = ", kApplicationId,
                                  "; PRAGMA user_version = ", migrations.size(), "; COMMIT")
                         .c_str());
     RETURN_IF_ERROR(database.TakeStatus());

@@ -79,6 +79,16 @@ std::span<const char* const> Tables::Migrations() {
       revision INTEGER NOT NULL, final_ranks INTEGER NOT NULL,
       record BLOB NOT NULL,  -- Stacks
       PRIMARY KEY (job, inspection, node));
+  )sql",
+                                             R"sql(
+    CREATE TABLE outlines (
+      job TEXT NOT NULL, level INTEGER NOT NULL, step INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Outline
+      PRIMARY KEY (job, level, step));
+    CREATE TABLE vitals (
+      job TEXT NOT NULL, level INTEGER NOT NULL, step INTEGER NOT NULL, block INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Table
+      PRIMARY KEY (job, level, step, block));
   )sql"};
   return kScripts;
 }
@@ -105,7 +115,8 @@ void Tables::DeleteJob(const std::string& id) {
         "DELETE FROM events WHERE job = ?", "DELETE FROM nodes WHERE job = ?",
         "DELETE FROM diagnoses WHERE job = ?", "DELETE FROM counted WHERE job = ?",
         "DELETE FROM windows WHERE job = ?", "DELETE FROM inspections WHERE job = ?",
-        "DELETE FROM stacks WHERE job = ?"})
+        "DELETE FROM stacks WHERE job = ?", "DELETE FROM outlines WHERE job = ?",
+        "DELETE FROM vitals WHERE job = ?"})
     database_.Execute(sql, id);
 }
 
@@ -307,27 +318,55 @@ std::vector<v1::ArchivePart::Counted> Tables::ListCounted(const std::string& job
   return all;
 }
 
+void Tables::PutStep(const std::string& job, int level, int64_t step, const StoredStep& parts) {
+  database_.Execute(
+      "INSERT INTO windows VALUES (?, ?, ?, ?) "
+      "ON CONFLICT (job, level, step) DO UPDATE SET record = excluded.record",
+      job, level, step, parts.window);
+  database_.Execute(
+      "INSERT INTO outlines VALUES (?, ?, ?, ?) "
+      "ON CONFLICT (job, level, step) DO UPDATE SET record = excluded.record",
+      job, level, step, parts.outline);
+  for (const auto& [block, vitals] : parts.blocks) {
+    database_.Execute(
+        "INSERT INTO vitals VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT (job, level, step, block) DO UPDATE SET record = excluded.record",
+        job, level, step, block, vitals);
+  }
+  if (step < kStepsKept) return;
+  for (const char* sql : {"DELETE FROM windows WHERE job = ? AND level = ? AND step <= ?",
+                          "DELETE FROM outlines WHERE job = ? AND level = ? AND step <= ?",
+                          "DELETE FROM vitals WHERE job = ? AND level = ? AND step <= ?"})
+    database_.Execute(sql, job, level, step - kStepsKept);
+}
+
+std::vector<int64_t> Tables::ListSteps(const std::string& job, int level, int64_t first,
+                                       int64_t end) {
+  std::vector<int64_t> steps;
+  auto rows = database_.Query(
+      "SELECT step FROM windows WHERE job = ? AND level = ? AND step >= ? AND step < ? "
+      "ORDER BY step",
+      job, level, first, end);
+  while (rows.Next()) steps.push_back(rows.Integer(0));
+  return steps;
+}
+
 std::optional<v1::Window> Tables::GetWindow(const std::string& job, int level, int64_t step) {
   return First<v1::Window>(database_.Query(
       "SELECT record FROM windows WHERE job = ? AND level = ? AND step = ?", job, level, step));
 }
 
-void Tables::PutWindow(const std::string& job, int level, int64_t step, const v1::Window& window) {
-  database_.Execute(
-      "INSERT INTO windows VALUES (?, ?, ?, ?) ON CONFLICT (job, level, step) DO UPDATE SET record "
-      "= excluded.record",
-      job, level, step, window);
-  database_.Execute("DELETE FROM windows WHERE job = ? AND level = ? AND step <= ?", job, level,
-                    step - kStepsKept);
+std::optional<v1::Outline> Tables::GetOutline(const std::string& job, int level, int64_t step) {
+  return First<v1::Outline>(database_.Query(
+      "SELECT record FROM outlines WHERE job = ? AND level = ? AND step = ?", job, level, step));
 }
 
-void Tables::ForEachWindow(const std::string& job, int level, int64_t first, int64_t end,
-                           const std::function<bool(int64_t, v1::Window)>& visit) {
-  auto rows = database_.Query(
-      "SELECT step, record FROM windows WHERE job = ? AND level = ? AND step >= ? AND step < ? "
-      "ORDER BY step",
-      job, level, first, end);
-  while (rows.Next() && visit(rows.Integer(0), rows.Get<v1::Window>(1))) continue;
+std::vector<v1::Table> Tables::ListVitals(const std::string& job, int level, int64_t step,
+                                          int first_block, int last_block) {
+  return All<v1::Table>(
+      database_.Query("SELECT record FROM vitals WHERE job = ? AND level = ? AND step = ? "
+                      "AND block BETWEEN ? AND ? ORDER BY block",
+                      job, level, step, first_block, last_block));
 }
 
 }  // namespace ranktap::store

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,6 +24,13 @@ inline constexpr int64_t kStepsPerCoarserStep = 8;
 inline constexpr int kLevels = 7;
 // A level keeps only this many of its latest steps.
 inline constexpr int64_t kStepsKept = 4096;
+
+// A step of the history, in parts, so that a query reads only what it shows. See steps.h.
+struct StoredStep {
+  v1::Window window;  // With one row of vitals, their sum.
+  v1::Outline outline;
+  std::map<int, v1::Table> blocks;  // The vitals of consecutive ranks.
+};
 
 // A node's latest heartbeat, and when it came, by the collector's clock.
 struct Heard {
@@ -92,12 +99,14 @@ class Tables {
   void MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
   std::vector<v1::ArchivePart::Counted> ListCounted(const std::string& job);
 
-  std::optional<v1::Window> GetWindow(const std::string& job, int level, int64_t step);
   // Also drops the level's steps that are kStepsKept or more before this one.
-  void PutWindow(const std::string& job, int level, int64_t step, const v1::Window& window);
-  // In order, until `visit` returns false.
-  void ForEachWindow(const std::string& job, int level, int64_t first, int64_t end,
-                     const std::function<bool(int64_t step, v1::Window)>& visit);
+  void PutStep(const std::string& job, int level, int64_t step, const StoredStep& parts);
+  // In order.
+  std::vector<int64_t> ListSteps(const std::string& job, int level, int64_t first, int64_t end);
+  std::optional<v1::Window> GetWindow(const std::string& job, int level, int64_t step);
+  std::optional<v1::Outline> GetOutline(const std::string& job, int level, int64_t step);
+  std::vector<v1::Table> ListVitals(const std::string& job, int level, int64_t step,
+                                    int first_block, int last_block);
 
  private:
   Database& database_;

@@ -5,7 +5,18 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.bench import collector, diagnosis, export, hot_path, memory, regions, stacks, start, tree
+from tests.bench import (
+    collector,
+    dashboard,
+    diagnosis,
+    export,
+    hot_path,
+    memory,
+    regions,
+    stacks,
+    start,
+    tree,
+)
 from tests.harness.lab import Lab
 
 BENCHMARKS = {
@@ -18,6 +29,7 @@ BENCHMARKS = {
     "tree": tree.measure,
     "collector": collector.measure,
     "export": export.measure,
+    "dashboard": dashboard.measure,
 }
 
 

@@ -220,7 +220,7 @@ class Lab:
 
     def timeline(self, job="last"):
         """The timeline's steps."""
-        return self.ask("GetTimeline", job, maxSteps=1024).get("steps", [])
+        return self.ask("GetTimeline", job, maxSteps=1024, metric="mpi_time_ns").get("steps", [])
 
     def whole_profile(self, job="last"):
         """An ended job's profile, once its history holds each rank's time exactly once."""

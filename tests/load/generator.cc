@@ -24,6 +24,7 @@ ABSL_FLAG(absl::Duration, period, absl::Seconds(1), "The period");
 ABSL_FLAG(std::vector<std::string>, stragglers, {}, "Ranks that compute half as long again");
 ABSL_FLAG(bool, tree, false, "Merge the nodes' windows first, as the tree does");
 ABSL_FLAG(bool, simulated_time, false, "Go as fast as the collector acknowledges");
+ABSL_FLAG(int, periods_at_once, 1, "Periods in one delivery, to make a long history quickly");
 
 namespace ranktap::load {
 namespace {
@@ -38,7 +39,7 @@ class Generator {
     }
   }
 
-  void Run(int periods, bool by_tree, bool is_paced) {
+  void Run(int periods, int at_once, bool by_tree, bool is_paced) {
     std::vector<v1::Delivery> deliveries = Everyone(v1::Rank::RUNNING);
     const v1::Job job = Describe();
     for (int node = 0; node < shape_.nodes; ++node) {
@@ -49,9 +50,13 @@ class Generator {
     Deliver(std::move(deliveries), absl::InfinitePast());
     Tell(job);
     const absl::Time start = SteadyNow();
-    for (int period = 0; period < periods; ++period) {
-      Deliver(Period(period, by_tree),
-              is_paced ? start + absl::Nanoseconds(shape_.period_ns) * (period + 1) : start);
+    for (int period = 0; period < periods;) {
+      deliveries = std::vector<v1::Delivery>(shape_.nodes);
+      for (const int end = std::min(period + at_once, periods); period < end; ++period)
+        AddWindows(period, by_tree, deliveries);
+      AddSnapshots(deliveries);
+      Deliver(std::move(deliveries),
+              is_paced ? start + absl::Nanoseconds(shape_.period_ns) * period : start);
     }
     Tell(job);
     Deliver(Everyone(v1::Rank::FINISHED), absl::InfinitePast());
@@ -81,15 +86,17 @@ class Generator {
     return deliveries;
   }
 
-  std::vector<v1::Delivery> Period(int period, bool by_tree) {
-    std::vector<v1::Delivery> deliveries(shape_.nodes);
+  void AddWindows(int period, bool by_tree, std::vector<v1::Delivery>& deliveries) {
     Window merged;
     for (int node = 0; node < shape_.nodes; ++node) {
       const Window window = nodes_[node].Step(period);
       by_tree ? merged.Merge(window) : void(*deliveries[node].add_windows() = window.Encode());
     }
     if (by_tree) (*deliveries[0].add_windows() = merged.Encode()).set_by_tree(true);
-    // In turn, within the budget that agents keep to.
+  }
+
+  // In turn, within the budget that agents keep to.
+  void AddSnapshots(std::vector<v1::Delivery>& deliveries) {
     budget_ = std::min(budget_, 0.0) +
               kSnapshotBytesPerSecond * static_cast<double>(shape_.period_ns) / 1e9;
     for (int left = shape_.ranks(); left > 0 && budget_ > 0; --left, ++turn_) {
@@ -99,7 +106,6 @@ class Generator {
           (*deliveries[node].add_snapshots() = nodes_[node].SnapshotOf(index, v1::Rank::RUNNING))
               .ByteSizeLong());
     }
-    return deliveries;
   }
 
   // Returns once they are all settled, and not before `until`.
@@ -140,7 +146,8 @@ class Generator {
 int Main() {
   Shape shape{absl::GetFlag(FLAGS_nodes), absl::GetFlag(FLAGS_ranks_per_node),
               absl::GetFlag(FLAGS_regions), absl::ToInt64Nanoseconds(absl::GetFlag(FLAGS_period))};
-  bool is_sound = shape.nodes > 0 && shape.ranks_per_node > 0 && shape.period_ns > 0;
+  bool is_sound = shape.nodes > 0 && shape.ranks_per_node > 0 && shape.period_ns > 0 &&
+                  absl::GetFlag(FLAGS_periods_at_once) > 0;
   for (const std::string& rank : absl::GetFlag(FLAGS_stragglers))
     is_sound &= absl::SimpleAtoi(rank, &shape.stragglers.emplace_back());
   const Home home{absl::GetFlag(FLAGS_home)};
@@ -154,8 +161,8 @@ int Main() {
   SilenceLibraries();
   RaiseDescriptorLimit();
   Generator(shape, home)
-      .Run(absl::GetFlag(FLAGS_periods), absl::GetFlag(FLAGS_tree),
-           !absl::GetFlag(FLAGS_simulated_time));
+      .Run(absl::GetFlag(FLAGS_periods), absl::GetFlag(FLAGS_periods_at_once),
+           absl::GetFlag(FLAGS_tree), !absl::GetFlag(FLAGS_simulated_time));
   return 0;
 }
 

@@ -2,8 +2,7 @@
 
 import { createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import type { Kind } from "./gen/ranktap/v1/model_pb";
-import { Query, type Row } from "./gen/ranktap/v1/query_pb";
+import { Query } from "./gen/ranktap/v1/query_pb";
 import { recordedJob, recordedTransport } from "./recorded";
 
 // Relative, so that the page works through a tunnel and under a proxy's prefix.
@@ -11,20 +10,20 @@ export const query = createClient(
   Query,
   recordedJob
     ? recordedTransport
-    : createConnectTransport({ baseUrl: ".", useBinaryFormat: true, defaultTimeoutMs: 20_000 }),
+    : createConnectTransport({ baseUrl: ".", useBinaryFormat: true, defaultTimeoutMs: 30_000 }),
 );
 
-export interface Profile {
-  rows: Row[];
-  ranks: number;
+/** The pages of a list, up to a limit. */
+export async function pages<Page extends { nextPageToken: string }>(
+  ask: (pageToken: string) => Promise<Page>,
+  most = Number.POSITIVE_INFINITY,
+): Promise<Page[]> {
+  const all = [await ask("")];
+  for (let last = all[0]; last?.nextPageToken && all.length < most; last = all.at(-1)) {
+    all.push(await ask(last.nextPageToken));
+  }
+  return all;
 }
 
-export async function listRows(job: string, kinds: Kind[]): Promise<Profile> {
-  let page = await query.listRows({ job, kinds });
-  const rows = page.rows;
-  while (page.nextPageToken !== "") {
-    page = await query.listRows({ job, kinds, pageToken: page.nextPageToken });
-    rows.push(...page.rows);
-  }
-  return { rows, ranks: page.ranks };
-}
+export const exportLink = (job: string, format: string, table = ""): string =>
+  `export?${new URLSearchParams({ job, format, table })}`;

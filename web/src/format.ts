@@ -1,6 +1,7 @@
 // Figures as people read them: a unit and three significant digits, as in `ranktap report`.
 
 function scaled(value: number, units: string[]): string {
+  if (value < 0) return `−${scaled(-value, units)}`;
   let unit = 0;
   let rest = value;
   for (; rest >= 999.5 && unit + 1 < units.length; unit++) rest /= 1000;
@@ -13,6 +14,7 @@ const two = (value: number): string => String(Math.floor(value)).padStart(2, "0"
 export function time(nanoseconds: number | bigint): string {
   const seconds = Number(nanoseconds) / 1e9;
   if (seconds === 0) return "0 s";
+  if (seconds < 0) return `−${time(-nanoseconds)}`;
   if (seconds < 599.5) return scaled(Number(nanoseconds), ["ns", "µs", "ms", "s"]);
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${two(seconds % 60)}s`;
   if (seconds < 86400) return `${Math.floor(seconds / 3600)}h ${two((seconds / 60) % 60)}m`;
@@ -29,13 +31,30 @@ export function clock(seconds: number): string {
   return `${minutes}:${two(whole % 60)}${fraction}`;
 }
 
-export const bytes = (value: bigint): string =>
-  value === 0n ? "–" : scaled(Number(value), ["B", "kB", "MB", "GB", "TB", "PB"]);
+/** A time of day, with its date unless that is today. */
+export function moment(milliseconds: number): string {
+  const date = new Date(milliseconds);
+  const hour = `${two(date.getHours())}:${two(date.getMinutes())}`;
+  if (date.toDateString() === new Date().toDateString()) return hour;
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return `${date.toLocaleDateString("en-GB", { day: "numeric", month: "short", year })} ${hour}`;
+}
 
-export const count = (value: number | bigint): string => value.toLocaleString("en-US");
+export const bytes = (value: number | bigint): string =>
+  scaled(Number(value), ["B", "kB", "MB", "GB", "TB", "PB"]);
 
-export const number = (value: number): string =>
-  value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+const whole = new Intl.NumberFormat("en-US");
+const rounded = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+
+export const count = (value: number | bigint): string => whole.format(value);
+
+export function number(value: number): string {
+  const size = Math.abs(value);
+  return size >= 1e9 || (size > 0 && size < 1e-3) ? value.toExponential(2) : rounded.format(value);
+}
+
+/** For a style. */
+export const percent = (fraction: number): string => `${100 * fraction}%`;
 
 export const plural = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;

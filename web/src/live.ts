@@ -1,44 +1,119 @@
-import { ConnectError } from "@connectrpc/connect";
-import { type ReadonlySignal, useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+// Keeps an answer of the collector fresh, and asks nothing while the tab is hidden.
+
+import { Code, ConnectError } from "@connectrpc/connect";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 export interface Live<T> {
-  /** The last good answer, which outlasts a failure. */
+  /** The last good answer, which outlasts a failure and the wait for another question's. */
   data?: T;
+  /** Names the question that `data` answers. */
+  basis?: string;
   error?: ConnectError;
+  busy: boolean;
+}
+
+interface Pace<T> {
+  /** It asks again when this changes, */
+  version?: string;
+  /** or this long after an answer. */
+  everyMs?: (data: T) => number;
 }
 
 const RETRY_MS = 2000;
+/** After an answer, the collector rests this many times as long as it worked. */
+const REST = 4;
 
-/** Calls `load` again and again while the tab is visible. Both functions must keep their identity. */
-export function useLive<T>(
-  load: () => Promise<T>,
-  millisecondsAfter: (data: T) => number,
-): ReadonlySignal<Live<T>> {
-  const live = useSignal<Live<T>>({});
+/** Whether asking again cannot help until something else changes. */
+export const isRefusal = ({ code }: ConnectError): boolean =>
+  [Code.NotFound, Code.InvalidArgument, Code.FailedPrecondition].includes(code);
+
+class Feed<T> {
+  private readonly leaving = new AbortController();
+  private timer = 0;
+  private dueAt = 0;
+  private restedAt = 0;
+  private asking = false;
+
+  constructor(
+    private readonly load: () => Promise<T>,
+    private readonly everyMs: Pace<T>["everyMs"],
+    private readonly tell: (news: { data: T } | { error: ConnectError }) => void,
+  ) {
+    const { signal } = this.leaving;
+    document.addEventListener("visibilitychange", () => this.advance(), { signal });
+  }
+
+  refresh() {
+    this.dueAt = 0;
+    this.advance();
+  }
+
+  stop() {
+    this.leaving.abort();
+    clearTimeout(this.timer);
+  }
+
+  private advance() {
+    clearTimeout(this.timer);
+    const wait = Math.max(this.dueAt, this.restedAt) - performance.now();
+    if (this.asking || document.hidden || wait === Number.POSITIVE_INFINITY) return;
+    if (wait > 0) this.timer = setTimeout(() => this.advance(), wait);
+    else this.ask();
+  }
+
+  private async ask() {
+    const start = performance.now();
+    this.asking = true;
+    this.dueAt = Number.POSITIVE_INFINITY;
+    const news = await this.load().then(
+      (data) => ({ data }),
+      (reason) => ({ error: ConnectError.from(reason) }),
+    );
+    if (this.leaving.signal.aborted) return;
+    const now = performance.now();
+    const pause =
+      "data" in news
+        ? this.everyMs?.(news.data)
+        : this.everyMs || !isRefusal(news.error)
+          ? RETRY_MS
+          : undefined;
+    if (pause !== undefined) this.dueAt = Math.min(this.dueAt, now + pause);
+    this.restedAt = "data" in news ? now + REST * (now - start) : now;
+    this.asking = false;
+    this.tell(news);
+    this.advance();
+  }
+}
+
+/** The answer to `request`, which is not asked while it is undefined. */
+export function useLive<Request, T>(
+  ask: (request: Request) => Promise<T>,
+  request: NoInfer<Request> | undefined,
+  { version, everyMs }: Pace<T> = {},
+): Live<T> {
+  const question = JSON.stringify(request, (_, value) =>
+    typeof value === "bigint" ? String(value) : value,
+  );
+  const [known, setKnown] = useState<Omit<Live<T>, "busy"> & { settled?: string }>({});
+  const feed = useRef<Feed<T> | undefined>(undefined);
   useEffect(() => {
-    const leaving = new AbortController();
-    let timer = 0;
-    let busy = false;
-    async function refresh() {
-      if (busy || document.hidden || leaving.signal.aborted) return;
-      clearTimeout(timer);
-      busy = true;
-      let pause = RETRY_MS;
-      try {
-        const data = await load();
-        if (leaving.signal.aborted) return;
-        live.value = { data };
-        pause = millisecondsAfter(data);
-      } catch (error) {
-        live.value = { data: live.value.data, error: ConnectError.from(error) };
-      }
-      busy = false;
-      timer = setTimeout(refresh, pause);
-    }
-    document.addEventListener("visibilitychange", refresh, { signal: leaving.signal });
-    refresh();
-    return () => leaving.abort();
-  }, [load, millisecondsAfter, live]);
-  return live;
+    if (request === undefined) return;
+    const made = new Feed(
+      () => ask(request),
+      everyMs,
+      (news) =>
+        setKnown((old) =>
+          "data" in news
+            ? { ...news, basis: question, settled: question }
+            : { ...(isRefusal(news.error) ? {} : old), ...news, settled: question },
+        ),
+    );
+    feed.current = made;
+    return () => {
+      made.stop();
+      feed.current = undefined;
+    };
+  }, [question]);
+  useEffect(() => feed.current?.refresh(), [question, version]);
+  return request === undefined ? { busy: false } : { ...known, busy: known.settled !== question };
 }

@@ -1,23 +1,64 @@
 import "uplot/dist/uPlot.min.css";
-import "./style.css";
+import "./style/theme.css";
+import "./style/page.css";
+import "./style/tables.css";
+import "./style/charts.css";
+import "./style/screens.css";
 import { render } from "preact";
+import { CompareScreen } from "./compare/screen";
 import { JobScreen } from "./job/screen";
 import { JobsScreen } from "./jobs/screen";
+import { Menu } from "./parts/controls";
+import { Tooltip } from "./parts/tooltip";
 import { recordedJob } from "./recorded";
 import { route } from "./route";
 
+const KEYS = [
+  ["1 – 5", "A job's screens"],
+  ["+  −", "Zoom in and out of time"],
+  ["[  ]", "Earlier and later"],
+  ["0", "The whole run, live"],
+  ["p", "Pause"],
+  ["← →", "Move the cursor of the chart in focus"],
+  ["/", "Search the jobs"],
+];
+
+function Screen() {
+  const [section, name] = route.value.steps;
+  if (section === "compare") return <CompareScreen />;
+  return name === undefined ? <JobsScreen /> : <JobScreen key={name} name={name} />;
+}
+
 function App() {
-  const { job } = route.value;
   return (
     <>
-      <nav>
+      <header class="top">
         <a class="brand" href="#/">
+          <i />
           ranktap
         </a>
-        {job !== undefined && !recordedJob && <a href="#/">All jobs</a>}
-        {recordedJob && <span class="muted">An exported copy, which does not update</span>}
-      </nav>
-      <main>{job === undefined ? <JobsScreen /> : <JobScreen key={job} name={job} />}</main>
+        {recordedJob ? (
+          <span class="muted">An exported copy, which does not update</span>
+        ) : (
+          <a href="#/">All jobs</a>
+        )}
+        <Menu label="Keys">
+          <dl class="keys">
+            {KEYS.map(([keys, effect]) => (
+              <div key={keys}>
+                <dt>
+                  <kbd>{keys}</kbd>
+                </dt>
+                <dd>{effect}</dd>
+              </div>
+            ))}
+          </dl>
+        </Menu>
+      </header>
+      <main>
+        <Screen />
+        <Tooltip />
+      </main>
     </>
   );
 }

@@ -1,61 +1,99 @@
-import { timestampDate } from "@bufbuild/protobuf/wkt";
-import { fraction } from "../figures";
-import { count, plural, share, time } from "../format";
+import { exportLink, query } from "../api";
+import { count, moment, plural, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
-import { computeShare, ioShare, mpiShare, ShareBar, State } from "../parts";
-import { Efficiencies } from "./findings";
+import { useLive } from "../live";
+import { Menu } from "../parts/controls";
+import { heardOf, isRunning, State, startOf, stateOf } from "../parts/job";
+import { recordedJob } from "../recorded";
+import { link } from "../route";
+import { useView } from "./view";
 
-function progressOf({ progress, state }: Job): string {
-  if (!progress || progress.total === 0) return "";
-  const left =
-    state === Job_State.RUNNING && progress.remainingNs > 0n
-      ? `, ${time(progress.remainingNs)} left`
-      : "";
-  return `${share(fraction(progress.done, progress.total))} done${left}`;
-}
-
-function facts(job: Job): string[] {
+function factsOf(job: Job): string[] {
   const reporting = job.measuredRanks === job.ranks ? "" : `only ${count(job.measuredRanks)} of `;
-  const byTree = fraction(job.windowsByTree, job.windowsByTree + job.windowsStraight);
-  const heard = job.updateTime && timestampDate(job.updateTime).toLocaleTimeString();
+  const age = Math.max(Math.round((Date.now() - heardOf(job)) / 1000), 0);
+  const heard = isRunning(job) && !recordedJob ? `${age} s ago` : moment(heardOf(job));
   return [
-    time(job.durationNs),
-    progressOf(job),
     `${reporting}${plural(job.ranks, "rank")} on ${plural(job.nodes, "node")}`,
-    job.mpiLibrary,
+    `${time(job.durationNs)} from ${moment(startOf(job))}`,
+    job.state === Job_State.FINISHED ? "" : `heard ${heard}`,
     job.scheduler ? `batch job ${job.scheduler.id}` : "",
-    job.nodes > 1 ? `${share(byTree)} of windows by the tree` : "",
-    job.state === Job_State.FINISHED ? "" : `as of ${heard}`,
-  ].filter((fact) => fact !== "");
+  ].filter(Boolean);
 }
 
-export function Header({ job }: { job: Job }) {
+function Downloads({ job }: { job: Job }) {
+  const formats = useLive(query.listFormats, {}).data?.formats ?? [];
+  const stem = `${job.name.replace(/[^\w.-]+/g, "_").slice(0, 60)}-${job.id}`;
   return (
-    <header>
+    <Menu label="Download">
+      <ul id="downloads">
+        {formats.map(({ name, ending, purpose, tables }) => (
+          <li key={name}>
+            <a href={exportLink(job.id, name)} download={stem + ending}>
+              {name}
+            </a>
+            <div>
+              {purpose}
+              <div class="tables">
+                {tables.map((table) => (
+                  <a
+                    key={table}
+                    href={exportLink(job.id, name, table)}
+                    download={`${stem}-${table}${ending}`}
+                  >
+                    {table}
+                  </a>
+                ))}
+              </div>
+            </div>
+          </li>
+        ))}
+      </ul>
+    </Menu>
+  );
+}
+
+interface Props {
+  isPaused: boolean;
+  setPaused: (isPaused: boolean) => void;
+  showsVerdict: boolean;
+}
+
+export function Header({ isPaused, setPaused, showsVerdict }: Props) {
+  const { job } = useView();
+  const labels = Object.entries(job.labels).map(([key, value]) => `${key}=${value}`);
+  const details = [job.id, job.command, job.mpiLibrary, ...labels.sort()].filter(Boolean);
+  return (
+    <div class="job-head">
       <div class="title">
         <h1>{job.name}</h1>
-        <State job={job} />
+        <State name={stateOf(job)} />
         <span class="muted" id="facts">
-          {facts(job).join(" · ")}
+          {factsOf(job).join(" · ")}
         </span>
+        {!recordedJob && (
+          <div class="tools">
+            {(isRunning(job) || isPaused) && (
+              <button
+                type="button"
+                class={isPaused ? "button primary" : "button"}
+                onClick={() => setPaused(!isPaused)}
+              >
+                {isPaused ? "Resume" : "Pause"}
+              </button>
+            )}
+            <a class="button" href={link(["compare"], { b: job.id })}>
+              Compare
+            </a>
+            <Downloads job={job} />
+          </div>
+        )}
       </div>
-      <p class="command muted" title={job.command}>
-        {job.id} · {job.command}
+      <p
+        class={showsVerdict ? "line" : "line command"}
+        data-tip={showsVerdict ? job.verdict : details.join("\n")}
+      >
+        {showsVerdict ? job.verdict : details.join(" · ")}
       </p>
-      <section>
-        <p id="verdict">{job.verdict}</p>
-        <ShareBar job={job} />
-        <p class="legend">
-          <i class="compute" /> Compute {share(computeShare(job))}
-          <i class="mpi" /> MPI {share(mpiShare(job))}
-          {ioShare(job) > 0 && (
-            <>
-              <i class="io" /> File I/O {share(ioShare(job))}
-            </>
-          )}
-        </p>
-        <Efficiencies job={job} />
-      </section>
-    </header>
+    </div>
   );
 }

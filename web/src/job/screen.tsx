@@ -1,62 +1,142 @@
-import { useCallback, useEffect, useState } from "preact/hooks";
-import { listRows, type Profile, query } from "../api";
-import type { Finding } from "../gen/ranktap/v1/diagnosis_pb";
-import { type Job, Job_State, Kind } from "../gen/ranktap/v1/model_pb";
-import type { Pulse, Timeline } from "../gen/ranktap/v1/query_pb";
-import { useLive } from "../live";
-import { Trouble } from "../parts";
-import { Findings } from "./findings";
-import { Functions } from "./functions";
+// The frame of a job's screens: it follows the job, and gives its panels their view.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import { pages, query } from "../api";
+import { clamp, seconds } from "../figures";
+import type { Job } from "../gen/ranktap/v1/model_pb";
+import { useKeys } from "../keys";
+import { isRefusal, useLive } from "../live";
+import { MpiTab } from "../mpi/tab";
+import { NowTab } from "../now/tab";
+import { OverviewTab } from "../overview/tab";
+import { isRunning, stateOf, versionOf } from "../parts/job";
+import { Trouble } from "../parts/panel";
+import { RankPage } from "../ranks/rank";
+import { RanksTab } from "../ranks/tab";
+import { recordedJob } from "../recorded";
+import { RegionsTab } from "../regions/tab";
+import { go, link, linkInJob, route } from "../route";
+import { choose, chosenSpan, type Span, STEPS } from "../time/axis";
+import { TimeBar } from "../time/bar";
+import { momentsOf } from "../time/moments";
 import { Header } from "./header";
-import { OverTime } from "./over-time";
-import { PulsePanel } from "./pulse";
-import { Regions } from "./regions";
+import { type View, ViewContext } from "./view";
 
-interface Data {
-  job: Job;
-  timeline: Timeline;
-  pulse: Pulse;
-  profile: Profile;
-  findings: Finding[];
+const TABS = [
+  { path: "overview", label: "Overview", Body: OverviewTab },
+  { path: "ranks", label: "Ranks", Body: RanksTab },
+  { path: "regions", label: "Regions", Body: RegionsTab },
+  { path: "mpi", label: "MPI", Body: MpiTab },
+  { path: "now", label: "Now", Body: NowTab },
+] as const;
+
+const listEvents = async (job: string) =>
+  (await pages((pageToken) => query.listEvents({ job, pageToken }), 5)).flatMap(
+    ({ events }) => events,
+  );
+
+const nanoseconds = (at: number): bigint => BigInt(Math.round(at * 1e9));
+
+function useViewOf(job: Job, isPaused: boolean, chosen?: Span): View {
+  const held = useRef(versionOf(job));
+  if (!isPaused && !chosen) held.current = versionOf(job);
+  const version = held.current;
+  const timeline = useLive(query.getTimeline, { job: job.id, maxSteps: STEPS }, { version });
+  const events = useLive(listEvents, job.id, { version });
+  // Trouble shows even while the rest holds still.
+  const findings = useLive(query.listFindings, { job: job.id }, { version: versionOf(job) });
+
+  const period = seconds(job.periodNs);
+  const length = seconds(timeline.data?.range?.endNs ?? job.periods * job.periodNs) || period;
+  const window = chosen ?? [0, length];
+  return {
+    job,
+    findings: findings.data?.findings ?? [],
+    timeline,
+    version,
+    length,
+    window,
+    isZoomed: chosen !== undefined,
+    range:
+      chosen && !recordedJob
+        ? { beginNs: nanoseconds(chosen[0]), endNs: nanoseconds(chosen[1]) }
+        : undefined,
+    moments: momentsOf(events.data ?? [], window),
+    choose: (span) => choose(span, length, 2 * period),
+  };
 }
 
-async function loadJob(name: string, site: string): Promise<Data> {
-  const job = await query.getJob({ job: name });
-  const [timeline, pulse, profile, { findings }] = await Promise.all([
-    query.getTimeline({ job: job.id }),
-    query.getPulse({ job: job.id, site }),
-    listRows(job.id, [Kind.REGION, Kind.PROFILER, Kind.FUNCTION]),
-    query.listFindings({ job: job.id }),
-  ]);
-  return { job, timeline, pulse, profile, findings };
+function Tabs({ job }: { job: Job }) {
+  const [, , path, rank] = route.value.steps;
+  const tab = TABS.find((each) => each.path === path) ?? TABS[0];
+  const followsTime = tab.path !== "now";
+  const [isPaused, setPaused] = useState(false);
+  const view = useViewOf(job, isPaused, followsTime ? chosenSpan() : undefined);
+  useKeys({
+    ...Object.fromEntries(TABS.map(({ path }, i) => [i + 1, () => go(linkInJob([path]))])),
+    p: () => setPaused(!isPaused),
+  });
+  return (
+    <ViewContext.Provider value={view}>
+      <Header isPaused={isPaused} setPaused={setPaused} showsVerdict={tab !== TABS[0]} />
+      <div class="sticky">
+        <nav class="tabs" aria-label="The job's screens">
+          {TABS.map((each) => (
+            <a key={each.path} href={linkInJob([each.path])} aria-current={each === tab}>
+              {each.label}
+            </a>
+          ))}
+        </nav>
+        {followsTime && view.timeline.data?.steps[0] && <TimeBar timeline={view.timeline.data} />}
+      </div>
+      {tab.path === "ranks" && rank !== undefined ? (
+        <RankPage key={rank} name={rank} />
+      ) : (
+        <tab.Body />
+      )}
+    </ViewContext.Provider>
+  );
 }
 
-// A job that has ended can still gain late windows, and a lost one can come back.
-function millisecondsAfter({ job }: Data): number {
-  const period = Math.min(Math.max(Number(job.periodNs) / 1e6, 250), 5000);
-  return job.state === Job_State.RUNNING ? period : 5000;
-}
+const pauseAfter = (job: Job): number =>
+  isRunning(job) ? clamp(Number(job.periodNs) / 1e6, 1000, 5000) : 3000;
 
 export function JobScreen({ name }: { name: string }) {
-  const [site, setSite] = useState("");
-  const load = useCallback(() => loadJob(name, site), [name, site]);
-  const { data, error } = useLive(load, millisecondsAfter).value;
-  const title = data?.job.name ?? name;
+  // A name may pass to a newer job, so the screen keeps to the first that had it.
+  const id = useRef(name);
+  const { data: job, error } = useLive(() => query.getJob({ job: id.current }), null, {
+    everyMs: pauseAfter,
+  });
+  if (job) id.current = job.id;
+  const title = job ? `${job.name}: ${stateOf(job)} · ranktap` : "ranktap";
   useEffect(() => {
-    document.title = `${title} · ranktap`;
+    document.title = title;
   }, [title]);
+
+  if (error && isRefusal(error)) {
+    return (
+      <section class="empty">
+        <h1>There is no such job here</h1>
+        <p class="refused">{error.rawMessage}</p>
+        <p class="muted">
+          It may have been removed, belong to another collector, or not have started yet. This page
+          keeps looking.
+        </p>
+        <a class="button" href={link([])}>
+          All jobs
+        </a>
+      </section>
+    );
+  }
   return (
     <>
       <Trouble error={error} />
-      {data && (
-        <>
-          <Header job={data.job} />
-          <Findings findings={data.findings} />
-          <OverTime job={data.job} timeline={data.timeline} />
-          <PulsePanel pulse={data.pulse} choose={setSite} />
-          <Functions profile={data.profile} />
-          <Regions profile={data.profile} />
-        </>
+      {job ? (
+        <Tabs job={job} />
+      ) : (
+        <p class="note" aria-busy={!error}>
+          Loading…
+        </p>
       )}
     </>
   );

@@ -1,0 +1,212 @@
+#include "cli/top/frame.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "cli/report/words.h"
+#include "core/codec.h"
+#include "core/finding.h"
+#include "core/rank_list.h"
+#include "core/text_table.h"
+
+namespace ranktap::cli::top {
+namespace {
+
+using Lines = std::vector<Line>;
+
+void Append(Lines& lines, const std::string& text, Tone tone = Tone::kPlain) {
+  for (std::string_view line : Split(text, "\n")) lines.push_back({std::string(line), tone});
+}
+
+// Its headings are its title. Empty if it has no rows.
+Lines Tabled(const TextTable& table, const Layout& layout) {
+  Lines lines;
+  if (table.size() == 0) return lines;
+  Append(lines, table.Render(layout.columns));
+  lines.front().tone = Tone::kTitle;
+  return lines;
+}
+
+bool StopsTheJob(const v1::Finding& finding) {
+  return finding.end_ns() == 0 && (IsHang(finding.kind()) || finding.kind() == v1::Finding::CRASH);
+}
+
+Lines Head(const Glance& glance, const Layout& layout) {
+  const v1::Job& job = glance.job;
+  const bool is_grave =
+      job.state() == v1::Job::LOST || absl::c_any_of(glance.findings, StopsTheJob);
+  Lines lines = {{Headline(job), Tone::kTitle}};
+  Append(lines, Wrap("", Shorten(job.verdict(), size_t{2} * layout.columns), layout.columns),
+         is_grave ? Tone::kGrave : Tone::kPlain);
+  if (job.has_progress()) lines.push_back({"Progress: " + ProgressOf(job)});
+  return lines;
+}
+
+// A bar for each band of ranks, as high as its share of time in MPI.
+Lines Strip(const Glance& glance, const Layout& layout) {
+  constexpr const char* kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const v1::Timeline& strip = glance.strip;
+  if (strip.steps().empty()) return {};
+  const v1::Timeline::Step& step = *absl::c_max_element(
+      strip.steps(), [](const auto& a, const auto& b) { return a.time_ns() < b.time_ns(); });
+  const int width = std::clamp(layout.columns / strip.bands_size(), 1, 8);
+  std::string bars;
+  for (float share : step.bands()) {
+    const auto level = [&](int levels) {
+      return std::min(static_cast<int>(share * static_cast<float>(levels)), levels - 1);
+    };
+    const std::string bar = share < 0            ? "?"
+                            : layout.has_unicode ? kBars[level(8)]
+                                                 : absl::StrCat(level(10));
+    for (int i = 0; i < width; ++i) bars += width > 2 && i == width - 1 ? " " : bar;
+  }
+  const int last = glance.job.ranks() - 1;
+  const auto in_mpi =
+      static_cast<int>(absl::c_find(strip.metrics(), "mpi_time_ns") - strip.metrics().begin());
+  return {
+      {absl::StrCat(last == 0 ? "RANK 0" : absl::StrCat("RANKS 0-", last), " in MPI",
+                    glance.job.state() == v1::Job::RUNNING ? " now" : "",
+                    layout.has_unicode ? "" : ", in tenths", ": ",
+                    FormatShare(step.least(in_mpi), 1), " to ", FormatShare(step.most(in_mpi), 1),
+                    ", mean ", FormatShare(step.mean(in_mpi), 1)),
+       Tone::kTitle},
+      {bars, Tone::kMpi}};
+}
+
+Lines FindingLines(const Glance& glance, const Layout& layout) {
+  if (glance.findings.empty()) return {};
+  Lines lines = {{"FINDINGS", Tone::kTitle}};
+  for (const v1::Finding& finding : glance.findings) {
+    const bool has_ended = finding.end_ns() != 0;
+    Append(
+        lines,
+        Wrap(KindOf(finding) + (has_ended ? " (ended): " : ": "), finding.text(), layout.columns),
+        StopsTheJob(finding) ? Tone::kGrave
+        : has_ended          ? Tone::kMuted
+                             : Tone::kPlain);
+    if (layout.only == 0) continue;
+    for (const std::string& line : finding.evidence())
+      Append(lines, Wrap("  - ", line, layout.columns));
+    Append(lines, Wrap("  Try: ", finding.advice(), layout.columns));
+  }
+  return lines;
+}
+
+std::string DoingOf(const v1::Scene::Group& group) {
+  if (group.state() == v1::Rank::FINISHED) return "finished";
+  if (group.state() == v1::Rank::DIED) return "died";
+  if (group.is_silent()) return "not heard";
+  if (group.activity() == v1::Standing::ACTIVITY_UNSPECIFIED)
+    return group.function().empty() ? "computing" : "in MPI";
+  return absl::StrCat(absl::AsciiStrToLower(v1::Standing::Activity_Name(group.activity())), " ",
+                      FormatTime(group.idle_ns()));
+}
+
+Lines SceneLines(const Glance& glance, const Layout& layout) {
+  if (glance.job.state() == v1::Job::FINISHED) return {};
+  const auto& groups = glance.scene.groups();
+  const bool has_waits =
+      absl::c_any_of(groups, [](const auto& group) { return !group.waits_for().empty(); });
+  TextTable table({"NOW: ranks", "doing", "where", has_waits ? "waits for" : ""});
+  for (const v1::Scene::Group& group : groups) {
+    std::string waits;
+    for (int other : group.waits_for())
+      absl::StrAppend(&waits, waits.empty() ? "" : ",", FormatRanks(groups[other].ranks()));
+    const std::string call = group.function() + (group.site().empty() ? "" : " " + group.site());
+    table.Add({Shorten(FormatRanks(group.ranks()), 20), DoingOf(group),
+               call.empty() ? group.region() : call, Shorten(waits, 20)});
+  }
+  return Tabled(table, layout);
+}
+
+// The rows that `name_of` names, by the time in `metric`.
+template <class NameOf>
+Lines RowLines(const Glance& glance, const Layout& layout, const char* title, const char* time,
+               Metric metric, NameOf name_of) {
+  std::multimap<uint64_t, std::pair<const v1::Row*, Spreads>, std::greater<>> sorted;
+  for (const v1::Row& row : glance.rows.rows()) {
+    if (name_of(row).empty()) continue;
+    const Spreads spreads = Decode(row.figures(), row.ranks());
+    sorted.insert({spreads[metric].total, {&row, spreads}});
+  }
+  const uint64_t whole = Decode(glance.job.totals(), 0)[kTime].total;
+  TextTable table({title, ">calls", time, ">share", ">most", ">rank"});
+  for (const auto& [total, entry] : sorted) {
+    const auto& [row, spreads] = entry;
+    if (std::ssize(table) >= layout.lines) break;
+    table.Add({name_of(*row), FormatCount(spreads[kCalls].total),
+               FormatTime(total / std::max(glance.rows.ranks(), 1)), FormatShare(total, whole),
+               FormatTime(spreads[metric].max), absl::StrCat(spreads[metric].max_rank)});
+  }
+  return Tabled(table, layout);
+}
+
+Lines RegionLines(const Glance& glance, const Layout& layout) {
+  std::map<uint64_t, std::string> names;
+  for (const v1::Row& row : glance.rows.rows()) names[row.id()] = row.name();
+  return RowLines(glance, layout, "REGIONS", ">own time", kSelfTime, [&](const v1::Row& row) {
+    if (row.kind() != v1::KIND_REGION || row.parent() == 0) return std::string();
+    return (names[row.parent()].empty() ? "" : names[row.parent()] + "/") + row.name();
+  });
+}
+
+Lines CallLines(const Glance& glance, const Layout& layout) {
+  return RowLines(glance, layout, "CALLS", ">time", kTime, [](const v1::Row& row) {
+    return row.kind() == v1::KIND_FUNCTION && row.parent() == 0 ? row.name() : "";
+  });
+}
+
+// Each section gets a line in turn, so that none crowds out another.
+void AppendFairly(Lines& lines, const std::vector<Lines>& sections, int room) {
+  std::vector<size_t> shown(sections.size());
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (size_t i = 0; i < sections.size(); ++i) {
+      const int cost = shown[i] == 0 ? 3 : 1;  // With a blank line and a title.
+      if (shown[i] >= sections[i].size() || cost > room) continue;
+      shown[i] += shown[i] == 0 ? 2 : 1;
+      room -= cost;
+      grew = true;
+    }
+  }
+  for (size_t i = 0; i < sections.size(); ++i) {
+    if (shown[i] == 0) continue;
+    lines.emplace_back();
+    std::copy_n(sections[i].begin(), shown[i], std::back_inserter(lines));
+  }
+}
+
+}  // namespace
+
+std::vector<Line> FrameOf(const Glance& glance, const Layout& layout) {
+  // In the order of kSectionKeys.
+  constexpr Lines (*kSections[])(const Glance&, const Layout&) = {FindingLines, SceneLines,
+                                                                  RegionLines, CallLines};
+  std::vector<Lines> sections;
+  if (layout.only == 0) sections.push_back(Strip(glance, layout));
+  for (size_t i = 0; i < kSectionKeys.size(); ++i) {
+    if (layout.only == 0 || layout.only == kSectionKeys[i])
+      sections.push_back(kSections[i](glance, layout));
+  }
+  if (layout.only != 0 && sections.front().empty())
+    sections.front() = {{}, {"This job has none.", Tone::kMuted}};
+  Lines lines = Head(glance, layout);
+  AppendFairly(lines, sections, layout.lines - static_cast<int>(lines.size()));
+  lines.resize(std::min<size_t>(lines.size(), layout.lines));
+  for (Line& line : lines) line.text = Fit(line.text, layout);
+  return lines;
+}
+
+std::string Fit(const std::string& text, const Layout& layout) {
+  std::string fitted = Shorten(Printable(text), layout.columns);
+  if (layout.has_unicode) return fitted;
+  std::string plain;
+  for (char byte : absl::StrReplaceAll(fitted, {{"…", "~"}, {"µ", "u"}})) {
+    if ((byte & 0xc0) != 0x80) plain += (byte & 0x80) == 0 ? byte : '?';
+  }
+  return plain;
+}
+
+}  // namespace ranktap::cli::top

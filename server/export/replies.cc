@@ -1,0 +1,226 @@
+#include "server/export/replies.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "core/codec.h"
+#include "core/status.h"
+#include "server/query/queries.h"
+
+namespace ranktap::exporting {
+namespace {
+
+// Of what a page asks only on a click, the file holds this much.
+constexpr int kMostPulses = 12;
+constexpr int kMostHistories = 24;
+constexpr int kMostRankPages = 16;
+constexpr int kMostInspections = 8;
+constexpr int kRecordedSteps = 240;
+
+v1::ListRowsRequest RowsOfKinds(std::initializer_list<int> kinds) {
+  v1::ListRowsRequest request;
+  request.mutable_kinds()->Add(kinds.begin(), kinds.end());
+  return request;
+}
+
+class Recorder {
+ public:
+  explicit Recorder(Source& source) : source_(source) {}
+
+  absl::Status Overview() {
+    v1::GetJobRequest job;
+    job.set_job(source_.job().id());
+    Add("GetJob", job, source_.job());
+    ASSIGN_OR_RETURN(findings_, Ask("ListFindings", query::ListFindings));
+    RETURN_IF_ERROR(AskAll("ListEvents", query::ListEvents).status());
+    RETURN_IF_ERROR(Timeline({}));
+    v1::ListRowsRequest values = RowsOfKinds({v1::KIND_VALUE});
+    values.mutable_range();
+    ASSIGN_OR_RETURN(v1::ListRowsResponse found, AskAll("ListRows", query::ListRows, values));
+    RETURN_IF_ERROR(Histories({found.rows().begin(), found.rows().end()}, "value"));
+    return Pulses();
+  }
+
+  absl::Status Ranks() {
+    std::vector<std::string> orders = {"rank", "node"};
+    for (Metric metric : kVitalMetrics) {
+      v1::GetTimelineRequest request;
+      request.set_metric(orders.emplace_back(kMetrics[metric].name));
+      RETURN_IF_ERROR(Timeline(request));
+    }
+    for (const std::string& order : orders) {
+      for (const char* way : {"", " desc"}) {
+        v1::ListRanksRequest request;
+        request.set_page_size(50);
+        request.set_order_by(order + way);
+        RETURN_IF_ERROR(Ask("ListRanks", query::ListRanks, request).status());
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Regions() {
+    RETURN_IF_ERROR(AskAll("ListRows", query::ListRows, RowsOfKinds({v1::KIND_NAME})).status());
+    ASSIGN_OR_RETURN(const v1::ListRowsResponse all,
+                     AskAll("ListRows", query::ListRows,
+                            RowsOfKinds({v1::KIND_REGION, v1::KIND_PROFILER, v1::KIND_FUNCTION})));
+    std::vector<v1::Row> kept(all.rows().begin(), all.rows().end());
+    std::erase_if(kept, [](const v1::Row& row) {
+      return row.kind() == v1::KIND_FUNCTION && row.parent() != 0;
+    });
+    return Histories(std::move(kept), "time_ns");
+  }
+
+  absl::Status Calls() {
+    for (bool by_node : {false, true}) {
+      v1::GetMatrixRequest request;
+      request.set_by_node(by_node);
+      RETURN_IF_ERROR(Ask("GetMatrix", query::GetMatrix, request).status());
+    }
+    return AskAll("ListRows", query::ListRows,
+                  RowsOfKinds({v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES, v1::KIND_DURATIONS,
+                               v1::KIND_COMMUNICATOR}))
+        .status();
+  }
+
+  absl::Status Now() {
+    RETURN_IF_ERROR(Ask("GetScene", query::GetScene).status());
+    v1::ListInspectionsRequest request;
+    request.set_page_size(kMostInspections);
+    ASSIGN_OR_RETURN(inspections_, Ask("ListInspections", query::ListInspections, request));
+    return CallTrees({});
+  }
+
+  // Those that findings blame, and then the lowest.
+  absl::Status RankPages() {
+    std::vector<int> ranks;
+    const auto offer = [&](int rank) {
+      if (std::ssize(ranks) < kMostRankPages && !absl::c_linear_search(ranks, rank))
+        ranks.push_back(rank);
+    };
+    for (const v1::Finding& finding : findings_.findings())
+      absl::c_for_each(finding.ranks(), offer);
+    for (int rank = 0; rank < std::min(source_.job().ranks(), kMostRankPages); ++rank) offer(rank);
+    for (int rank : ranks) RETURN_IF_ERROR(RankPage(RangesOf({rank})));
+    return absl::OkStatus();
+  }
+
+ private:
+  void Add(const char* method, const google::protobuf::Message& request,
+           const google::protobuf::Message& reply) {
+    absl::StrAppend(&source_.text(), method, " ", absl::Base64Escape(request.SerializeAsString()),
+                    " ", absl::Base64Escape(reply.SerializeAsString()), "\n");
+  }
+
+  template <class Request, class Reply>
+  using Answer = absl::StatusOr<Reply> (*)(store::Store&, const Request&);
+
+  template <class Request, class Reply>
+  absl::StatusOr<Reply> Ask(const char* method, Answer<Request, Reply> answer,
+                            Request request = {}) {
+    request.set_job(source_.job().id());
+    ASSIGN_OR_RETURN(Reply reply, answer(source_.store(), request));
+    Add(method, request, reply);
+    RETURN_IF_ERROR(source_.Pass());
+    return reply;
+  }
+
+  template <class Request, class Reply>
+  absl::StatusOr<Reply> AskAll(const char* method, Answer<Request, Reply> answer,
+                               Request request = {}) {
+    Reply all;
+    do {
+      ASSIGN_OR_RETURN(const Reply page, Ask(method, answer, request));
+      request.set_page_token(page.next_page_token());
+      all.MergeFrom(page);
+    } while (!request.page_token().empty());
+    return all;
+  }
+
+  absl::Status Timeline(v1::GetTimelineRequest request) {
+    request.set_max_steps(kRecordedSteps);
+    request.set_max_bands(128);
+    return Ask("GetTimeline", query::GetTimeline, request).status();
+  }
+
+  // Of the rows with the most time.
+  absl::Status Histories(std::vector<v1::Row> rows, const char* metric) {
+    absl::c_stable_sort(rows, [](const v1::Row& a, const v1::Row& b) {
+      return Decode(a.figures(), 0)[kTime].total > Decode(b.figures(), 0)[kTime].total;
+    });
+    rows.resize(std::min<size_t>(rows.size(), kMostHistories));
+    for (const v1::Row& row : rows) {
+      v1::GetSeriesRequest request;
+      request.set_row(row.id());
+      request.add_metrics(metric);
+      request.set_max_steps(kRecordedSteps);
+      RETURN_IF_ERROR(Ask("GetSeries", query::GetSeries, request).status());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Pulses() {
+    v1::GetPulseRequest request;
+    request.set_job(source_.job().id());
+    request.set_max_steps(kRecordedSteps);
+    ASSIGN_OR_RETURN(v1::Pulse usual, query::GetPulse(source_.store(), request));
+    std::vector<v1::Pulse::Site> offered;
+    for (const v1::Pulse::Site& site : usual.sites()) {
+      if (std::ssize(offered) < kMostPulses || site.name() == usual.site().name())
+        offered.push_back(site);
+    }
+    usual.mutable_sites()->Assign(offered.begin(), offered.end());
+    Add("GetPulse", request, usual);
+    for (const v1::Pulse::Site& site : offered) {
+      request.set_site(site.name());
+      ASSIGN_OR_RETURN(v1::Pulse pulse, query::GetPulse(source_.store(), request));
+      *pulse.mutable_sites() = usual.sites();
+      Add("GetPulse", request, pulse);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CallTrees(const RankList& ranks) {
+    for (const v1::Inspection& inspection : inspections_.inspections()) {
+      v1::GetCallTreeRequest request;
+      request.set_inspection(inspection.id());
+      *request.mutable_ranks() = ranks;
+      RETURN_IF_ERROR(Ask("GetCallTree", query::GetCallTree, request).status());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status RankPage(const RankList& only) {
+    v1::ListRanksRequest about;
+    *about.mutable_ranks() = only;
+    RETURN_IF_ERROR(Ask("ListRanks", query::ListRanks, about).status());
+    v1::GetTimelineRequest timeline;
+    *timeline.mutable_ranks() = only[0];
+    RETURN_IF_ERROR(Timeline(timeline));
+    v1::ListRowsRequest rows =
+        RowsOfKinds({v1::KIND_REGION, v1::KIND_PROFILER, v1::KIND_FUNCTION, v1::KIND_SITE});
+    *rows.mutable_ranks() = only;
+    RETURN_IF_ERROR(AskAll("ListRows", query::ListRows, rows).status());
+    return CallTrees(only);
+  }
+
+  Source& source_;
+  v1::ListFindingsResponse findings_;
+  v1::ListInspectionsResponse inspections_;
+};
+
+}  // namespace
+
+absl::Status RecordReplies(Source& source) {
+  constexpr std::array kScreens = {&Recorder::Overview, &Recorder::Ranks, &Recorder::Regions,
+                                   &Recorder::Calls,    &Recorder::Now,   &Recorder::RankPages};
+  Recorder recorder(source);
+  double done = 0;
+  for (const auto screen : kScreens) {
+    source.BeginStage(done++ / kScreens.size(), 1);
+    RETURN_IF_ERROR((recorder.*screen)());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ranktap::exporting

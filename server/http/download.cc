@@ -1,0 +1,47 @@
+#include "server/http/download.h"
+
+#include "core/channel.h"
+#include "core/status.h"
+#include "ranktap/v1/query.grpc.pb.h"
+
+namespace ranktap::http {
+namespace {
+
+class ExportCall {
+ public:
+  ExportCall(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
+             const v1::ExportJobRequest& request) {
+    context_.AddMetadata("authorization", "Bearer " + token);
+    reader_ = v1::Query::NewStub(channel)->ExportJob(&context_, request);
+  }
+  ExportCall(const ExportCall&) = delete;
+  ~ExportCall() { context_.TryCancel(); }
+
+  // Empty at the end.
+  absl::StatusOr<std::string> Next() {
+    for (v1::ExportJobResponse piece; reader_->Read(&piece);) {
+      if (!piece.data().empty()) return std::move(*piece.mutable_data());
+    }
+    RETURN_IF_ERROR(FromGrpc(reader_->Finish()));
+    return "";
+  }
+
+ private:
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReader<v1::ExportJobResponse>> reader_;
+};
+
+}  // namespace
+
+Response Download(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
+                  const v1::ExportJobRequest& request) {
+  const auto call = std::make_shared<ExportCall>(channel, token, request);
+  absl::StatusOr<std::string> first = call->Next();
+  if (!first.ok()) return ConnectError(first.status());
+  return {200,
+          {{"content-type", "application/octet-stream"}, {"content-disposition", "attachment"}},
+          *std::move(first),
+          [call] { return call->Next(); }};
+}
+
+}  // namespace ranktap::http

@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+#include "core/codec.h"
+#include "core/status.h"
+#include "server/query/limits.h"
+#include "server/query/queries.h"
+
+namespace ranktap::query {
+namespace {
+
+using Ranks = std::vector<v1::Rank>;
+
+// A page's token is its first rank.
+absl::StatusOr<v1::ListRanksResponse> RanksInOrder(store::Store& store, const v1::Job& job,
+                                                   const v1::ListRanksRequest& request, int size) {
+  const v1::RankRange hull = HullOf(request.ranks());
+  int next = hull.first();
+  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &next))
+    return BadPageToken();
+  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::ListRanksResponse> {
+    v1::ListRanksResponse response;
+    for (Page page(size); next <= hull.last();) {
+      Ranks ranks = tables.ListRanks(job.id(), next, size + 1);
+      if (ranks.empty()) break;
+      next = ranks.back().rank() + 1;
+      for (v1::Rank& rank : ranks) {
+        if (!Includes(request.ranks(), rank.rank())) continue;
+        if (!page.HasRoomFor(rank)) {
+          response.set_next_page_token(absl::StrCat(rank.rank()));
+          return response;
+        }
+        *response.add_ranks() = std::move(rank);
+      }
+    }
+    return response;
+  });
+}
+
+// Ties stay in order of rank.
+template <class KeyOf>
+void SortRanks(Ranks& ranks, bool descends, KeyOf key_of) {
+  std::vector<std::pair<decltype(key_of(ranks[0])), v1::Rank*>> keyed;
+  for (v1::Rank& rank : ranks) keyed.emplace_back(key_of(rank), &rank);
+  std::stable_sort(keyed.begin(), keyed.end(), [&](const auto& a, const auto& b) {
+    return descends ? b.first < a.first : a.first < b.first;
+  });
+  Ranks sorted;
+  for (const auto& [key, rank] : keyed) sorted.push_back(std::move(*rank));
+  ranks = std::move(sorted);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
+                                                const v1::ListRanksRequest& request) {
+  ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 1000, 2000));
+  RETURN_IF_ERROR(CheckRanks("ranks", request.ranks()));
+  std::vector<std::string> order = absl::StrSplit(request.order_by(), ' ', absl::SkipEmpty());
+  const bool descends = order.size() == 2 && order[1] == "desc";
+  if (order.size() == 2 && (descends || order[1] == "asc")) order.pop_back();
+  if (order.size() > 1)
+    return absl::InvalidArgumentError("order_by: give one field, and then perhaps \"desc\"");
+  const std::string field = order.empty() ? "rank" : order[0];
+  const absl::StatusOr<Metric> vital = VitalNamed("order_by", field);
+  if (field != "rank" && field != "node") RETURN_IF_ERROR(vital.status());
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  if (field == "rank" && !descends) return RanksInOrder(store, job, request, size);
+
+  ASSIGN_OR_RETURN(Ranks ranks, store.Read([&](store::Tables& tables) -> absl::StatusOr<Ranks> {
+    return tables.ListRanks(job.id(), 0, job.ranks());
+  }));
+  std::erase_if(ranks,
+                [&](const v1::Rank& rank) { return !Includes(request.ranks(), rank.rank()); });
+  if (vital.ok()) {
+    SortRanks(ranks, descends,
+              [&](const v1::Rank& rank) { return store::RateOf(*vital, Decode(rank.totals())); });
+  } else if (field == "node") {
+    SortRanks(ranks, descends, [](const v1::Rank& rank) { return rank.node(); });
+  } else {
+    std::reverse(ranks.begin(), ranks.end());
+  }
+  return PageOf(std::move(ranks), size, request.page_token(), &v1::ListRanksResponse::add_ranks);
+}
+
+}  // namespace ranktap::query

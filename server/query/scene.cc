@@ -1,0 +1,22 @@
+#include "core/status.h"
+#include "server/diagnose/census.h"
+#include "server/diagnose/history.h"
+#include "server/query/queries.h"
+
+namespace ranktap::query {
+
+absl::StatusOr<v1::Scene> GetScene(store::Store& store, const v1::GetSceneRequest& request) {
+  ASSIGN_OR_RETURN(v1::Job job, GetJob(store, request.job()));
+  diagnose::Case known{std::move(job)};
+  v1::Diagnosis diagnosis;
+  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
+    known.ranks = tables.ListRanks(known.job.id(), 0, known.job.ranks());
+    known.nodes = diagnose::NodesOf(tables, known.job);
+    known.paths = tables.GetPaths(known.job.id());
+    diagnosis = tables.GetDiagnosis(known.job.id());
+    return absl::OkStatus();
+  }));
+  return diagnose::Census(known, diagnose::Ranked(diagnosis));
+}
+
+}  // namespace ranktap::query

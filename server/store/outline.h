@@ -1,0 +1,37 @@
+// Ranks' vitals, reduced to what can be drawn. See v1::Outline.
+
+#pragma once
+
+#include <cstdint>
+
+#include "core/table.h"
+#include "ranktap/v1/ingest.pb.h"
+
+namespace ranktap::store {
+
+// For positive numbers.
+inline int64_t CeilingOf(int64_t total, int64_t each) {
+  return total / each + (total % each == 0 ? 0 : 1);
+}
+
+// Equal runs of the numbers from `first` to `last`; the last run may be shorter.
+struct Bands {
+  static Bands Of(int first, int last, int most);
+  // Those of the job's stored outlines.
+  static Bands Of(const v1::Job& job) { return Of(0, job.ranks() - 1, 256); }
+
+  int size() const { return (last - first) / width + 1; }
+  bool Holds(int64_t number) const { return number >= first && number <= last; }
+  int BandOf(int64_t number) const { return static_cast<int>((number - first) / width); }
+
+  int first = 0;
+  int last = 0;
+  int width = 1;
+};
+
+// A time as a share of the rank's time, a peak as it is, and a count for each second.
+float RateOf(Metric metric, const Figures& vitals);
+
+v1::Outline OutlineOf(const Profile& vitals, const Bands& bands);
+
+}  // namespace ranktap::store

@@ -1,0 +1,195 @@
+import { useEffect } from "preact/hooks";
+import { query } from "../api";
+import { fraction, greatest } from "../figures";
+import { moment, number, percent, plural, share, time } from "../format";
+import {
+  type Comparison,
+  Comparison_Basis,
+  type Comparison_Change,
+} from "../gen/ranktap/v1/comparison_pb";
+import { type Job, Kind } from "../gen/ranktap/v1/model_pb";
+import { listJobs } from "../jobs/screen";
+import { useLive } from "../live";
+import { Select, Switch } from "../parts/controls";
+import { Bar, State, sharesOf, startOf, stateOf } from "../parts/job";
+import { Panel, Tile, Trouble } from "../parts/panel";
+import { figureColumn, Name, Table } from "../parts/table";
+import { choice, link, linkWith, param } from "../route";
+import { nameOf } from "../words";
+
+const changeOf = ({ aNs, bNs }: Comparison_Change): number => bNs - aNs;
+
+const signed = (text: string, value: number): string => (value > 0 ? `+${text}` : text);
+
+function Side({ name, jobs, job }: { name: string; jobs: Job[]; job?: Job }) {
+  const options = (job && !jobs.some(({ id }) => id === job.id) ? [job, ...jobs] : jobs).map(
+    (each): [string, string] => [
+      each.id,
+      `${each.name.slice(0, 60)} · ${plural(each.ranks, "rank")} · ${moment(startOf(each))} · ${each.id.slice(0, 6)}`,
+    ],
+  );
+  return (
+    <section class="side">
+      <div class="heading">
+        <h2>{name.toUpperCase()}</h2>
+        <Select
+          label={`Job ${name.toUpperCase()}`}
+          name={name}
+          value={job?.id ?? ""}
+          options={[["", "Choose a job"], ...options]}
+        />
+      </div>
+      {job && (
+        <>
+          <p class="line">
+            <State name={stateOf(job)} /> <a href={link(["jobs", job.id])}>{job.name}</a> ·{" "}
+            {time(job.durationNs)}
+          </p>
+          <Bar parts={sharesOf(job)} label="Compute, MPI and file I/O" />
+          <p class="muted">{job.verdict}</p>
+        </>
+      )}
+    </section>
+  );
+}
+
+function verdictOf({ speedUp, basis }: Comparison): string {
+  if (basis === Comparison_Basis.SHARE)
+    return "They have no step in common, so only shares compare.";
+  if (Math.abs(speedUp - 1) < 0.01) return "B takes as long as A, within 1%.";
+  return speedUp > 1
+    ? `B is ${number(speedUp)} times as fast as A.`
+    : `B takes ${share(1 / speedUp - 1)} longer than A.`;
+}
+
+function Changes({ changes }: { changes: Comparison_Change[] }) {
+  const scale = 2 * greatest(changes.map((change) => Math.abs(changeOf(change))));
+  if (changes.length === 0) return <p class="note">There are none of this kind.</p>;
+  return (
+    <Table<Comparison_Change>
+      id="changes"
+      items={changes}
+      keyOf={({ kind, name }) => `${kind} ${name}`}
+      basis={location.hash}
+      columns={[
+        {
+          key: "name",
+          title: "What",
+          kind: "name",
+          sortBy: ({ name }) => name,
+          cell: ({ name }) => <Name text={name} />,
+        },
+        { key: "kind", title: "Kind", kind: "text", cell: ({ kind }) => nameOf(Kind, kind) },
+        figureColumn(
+          "a",
+          "A",
+          "A mean rank's time. A region's leaves out the regions and MPI calls inside it.",
+          ({ aNs }) => aNs,
+          time,
+        ),
+        figureColumn("b", "B", "The same in B.", ({ bNs }) => bNs, time),
+        figureColumn("change", "Change", "B less A.", changeOf, (value) =>
+          signed(time(value), value),
+        ),
+        {
+          key: "bar",
+          title: "Faster or slower",
+          kind: "bar",
+          cell: (change) => {
+            const part = fraction(changeOf(change), scale);
+            return (
+              <div class="spread centred">
+                <i
+                  class={`change ${part > 0 ? "mpi" : "compute"}`}
+                  style={{ left: percent(0.5 + Math.min(part, 0)), width: percent(Math.abs(part)) }}
+                />
+              </div>
+            );
+          },
+        },
+        figureColumn("a-calls", "Calls in A", "On a mean rank.", ({ aCalls }) => aCalls, number),
+        figureColumn("b-calls", "Calls in B", "On a mean rank.", ({ bCalls }) => bCalls, number),
+      ]}
+    />
+  );
+}
+
+export function CompareScreen() {
+  const [a, b] = [param("a"), param("b")];
+  const list = useLive(listJobs, { filter: "", most: 1 }, { everyMs: () => 5000 });
+  const live = useLive(query.compareJobs, a && b ? { a, b } : undefined);
+  const kind = choice("kind", ["all", "region", "function", "site"]);
+  useEffect(() => {
+    document.title = "Compare · ranktap";
+  }, []);
+  const jobs = list.data?.jobs ?? [];
+  const tools = (
+    <Switch
+      label="Kind"
+      name="kind"
+      value={kind}
+      options={[
+        ["all", "All"],
+        ["region", "Regions"],
+        ["function", "Functions"],
+        ["site", "Sites"],
+      ]}
+    />
+  );
+  return (
+    <>
+      <Trouble error={list.error} />
+      <div class="title">
+        <h1>Compare</h1>
+        <div class="tools">
+          <a class="button" href={linkWith({ a: b, b: a })}>
+            Swap A and B
+          </a>
+        </div>
+      </div>
+      <div class="grid">
+        <Side name="a" jobs={jobs} job={live.data?.a?.job ?? jobs.find(({ id }) => id === a)} />
+        <Side name="b" jobs={jobs} job={live.data?.b?.job ?? jobs.find(({ id }) => id === b)} />
+      </div>
+      {a && b ? (
+        <Panel id="comparison" title="What changed" live={live} tools={tools}>
+          {(comparison) => (
+            <>
+              <p id="verdict">{verdictOf(comparison)}</p>
+              <dl class="tiles">
+                <Tile label="A" value={time(comparison.a?.timeNs ?? 0)} detail={comparison.step} />
+                <Tile label="B" value={time(comparison.b?.timeNs ?? 0)} detail={comparison.step} />
+                {comparison.speedUp > 0 && (
+                  <Tile
+                    label="Speed-up"
+                    tip="A's time over B's."
+                    value={`${number(comparison.speedUp)}×`}
+                  />
+                )}
+                {comparison.a?.job?.ranks !== comparison.b?.job?.ranks && (
+                  <Tile
+                    label="Scaling efficiency"
+                    tip="The speed-up, over B's ranks for each of A's."
+                    value={share(comparison.efficiency)}
+                  />
+                )}
+              </dl>
+              {comparison.warnings.map((warning) => (
+                <p key={warning} class="caveat">
+                  {warning}
+                </p>
+              ))}
+              <Changes
+                changes={comparison.changes.filter(
+                  (change) => kind === "all" || nameOf(Kind, change.kind) === kind,
+                )}
+              />
+            </>
+          )}
+        </Panel>
+      ) : (
+        <p class="note">Choose two jobs: A as it was, and B as it is.</p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,185 @@
+// Who sends to whom.
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { query } from "../api";
+import { greatest } from "../figures";
+import { bytes, count, percent, plural } from "../format";
+import type { Band, Matrix } from "../gen/ranktap/v1/query_pb";
+import { useAnswer, useScope, useView } from "../job/view";
+import { RangeField, Switch } from "../parts/controls";
+import { Panel } from "../parts/panel";
+import { recordedJob } from "../recorded";
+import { choice, go, linkWith, rankRange } from "../route";
+import { isDark, paint } from "../theme";
+import { pointOf } from "../time/track";
+import { rangeText } from "../words";
+
+type Cell = [column: number, row: number];
+
+const ordered = (a: number, b: number): [number, number] => [Math.min(a, b), Math.max(a, b)];
+
+function Picture({
+  matrix,
+  byNode,
+  unit,
+}: {
+  matrix: Matrix;
+  byNode: boolean;
+  unit: "bytes" | "messages";
+}) {
+  const { senders, receivers } = matrix;
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const [pointed, setPointed] = useState<Cell>();
+  const [anchor, setAnchor] = useState<Cell>();
+  const values = matrix[unit].map(Number);
+  const most = greatest(values);
+  const least = values.reduce((a, b) => (b > 0 ? Math.min(a, b) : a), most);
+  useLayoutEffect(() => {
+    if (canvas.current === null) return;
+    // At least a factor of ten, so that pairs that are nearly equal look it.
+    const floor = Math.min(least, most / 10);
+    paint(canvas.current, [receivers.length, senders.length], "amount", (x, y) => {
+      const value = values[y * receivers.length + x] ?? 0;
+      return value === 0 ? -1 : 0.15 + (0.85 * Math.log(value / floor)) / Math.log(most / floor);
+    });
+  }, [matrix, unit, isDark.value]);
+
+  const cellOf = (event: PointerEvent): Cell => {
+    const [x, y] = pointOf(event);
+    return [Math.floor(x * receivers.length), Math.floor(y * senders.length)];
+  };
+  const [columns, rows] = [0, 1].map(
+    (axis) => pointed && ordered(pointed[axis] ?? 0, (anchor ?? pointed)[axis] ?? 0),
+  );
+  const zoom = () => {
+    const span = (bands: Band[], [from, to]: [number, number]) =>
+      `${bands[from]?.first}-${bands[to]?.last}`;
+    if (anchor && columns && rows && !recordedJob)
+      go(linkWith({ senders: span(senders, rows), receivers: span(receivers, columns) }));
+    setAnchor(undefined);
+  };
+  const short = (band?: Band) => band && (byNode ? band.node : `${band.first}`);
+  const who = (band?: Band) => {
+    if (band === undefined) return "";
+    if (byNode)
+      return band.first === band.last
+        ? band.node
+        : `${plural(band.last - band.first + 1, "node")} from ${band.node}`;
+    return `${band.first === band.last ? "rank" : "ranks"} ${rangeText(band)}`;
+  };
+  const format = unit === "bytes" ? bytes : count;
+  const at = pointed ? pointed[1] * receivers.length + pointed[0] : values.indexOf(most);
+  return (
+    <div class="matrix">
+      <div class="side senders">
+        <span>{short(senders[0])}</span>
+        <span>from</span>
+        <span>{short(senders.at(-1))}</span>
+      </div>
+      <div
+        class="cells"
+        role="img"
+        aria-label="What each sender sent to each receiver"
+        onPointerDown={(event) => setAnchor(cellOf(event))}
+        onPointerMove={(event) => setPointed(cellOf(event))}
+        onPointerUp={zoom}
+        onPointerLeave={() => {
+          zoom();
+          setPointed(undefined);
+        }}
+      >
+        <canvas ref={canvas} />
+        {columns && rows && (
+          <i
+            class="pointed"
+            style={{
+              left: percent(columns[0] / receivers.length),
+              width: percent((columns[1] - columns[0] + 1) / receivers.length),
+              top: percent(rows[0] / senders.length),
+              height: percent((rows[1] - rows[0] + 1) / senders.length),
+            }}
+          />
+        )}
+      </div>
+      <div class="about">
+        <p class="muted">{pointed ? "Under the pointer" : "The heaviest"}</p>
+        <p id="pair">
+          From {who(senders[Math.floor(at / receivers.length)])} to{" "}
+          {who(receivers[at % receivers.length])}: <strong>{bytes(matrix.bytes[at] ?? 0)}</strong>{" "}
+          in {plural(Number(matrix.messages[at] ?? 0), "message")}
+        </p>
+        <p class="legend">
+          <span>
+            {format(Math.round(Math.min(least, most / 10)))} <i class="ramp amount" />{" "}
+            {format(most)}
+          </span>
+        </p>
+        <p class="muted">
+          The scale is logarithmic, and a blank is nothing sent. {!recordedJob && "Drag to zoom."}
+        </p>
+      </div>
+      <div class="side receivers">
+        <span>{short(receivers[0])}</span>
+        <span>to</span>
+        <span>{short(receivers.at(-1))}</span>
+      </div>
+    </div>
+  );
+}
+
+export function MatrixPanel() {
+  const { job } = useView();
+  const by = choice("peers", ["ranks", "nodes"]);
+  const unit = choice("unit", ["bytes", "messages"]);
+  const byNode = by === "nodes";
+  const [senders, receivers] = ["senders", "receivers"].map((name) =>
+    rankRange(name, byNode ? job.nodes : job.ranks),
+  );
+  const live = useAnswer(query.getMatrix, { byNode, senders, receivers });
+  const tools = (senders || receivers || live.data?.senders[0]) && (
+    <>
+      {(senders || receivers) && (
+        <a href={linkWith({ senders: undefined, receivers: undefined })}>Zoom out</a>
+      )}
+      {!recordedJob && <RangeField label="From" name="senders" />}
+      {!recordedJob && <RangeField label="To" name="receivers" />}
+      <Switch
+        label="Peers by"
+        name="peers"
+        value={by}
+        options={[
+          ["ranks", "Ranks"],
+          ["nodes", "Nodes"],
+        ]}
+        clears={["senders", "receivers"]}
+      />
+      <Switch
+        label="Unit"
+        name="unit"
+        value={unit}
+        options={[
+          ["bytes", "Bytes"],
+          ["messages", "Messages"],
+        ]}
+      />
+    </>
+  );
+  return (
+    <Panel
+      id="matrix"
+      title="Who sends to whom"
+      tip="Point-to-point sends. Collectives and one-sided calls have no peers."
+      scope={useScope()}
+      live={live}
+      tools={tools}
+    >
+      {(matrix) =>
+        matrix.senders.length > 0 ? (
+          <Picture matrix={matrix} byNode={byNode} unit={unit} />
+        ) : (
+          <p class="note">No point-to-point messages were sent.</p>
+        )
+      }
+    </Panel>
+  );
+}

@@ -1,0 +1,47 @@
+// A group of ranks, in words.
+
+import { time } from "../format";
+import { Standing_Activity } from "../gen/ranktap/v1/diagnosis_pb";
+import { Rank_State } from "../gen/ranktap/v1/model_pb";
+import type { Scene_Group } from "../gen/ranktap/v1/scene_pb";
+import { toneOfCall } from "../job/rows";
+import { Name } from "../parts/table";
+import { linkInJob } from "../route";
+import { ranksText } from "../words";
+
+const DOING: Record<number, string> = {
+  [Standing_Activity.SPINNING]: "computing",
+  [Standing_Activity.SLEEPING]: "asleep",
+  [Standing_Activity.STOPPED]: "stopped",
+  [Standing_Activity.BLOCKED]: "waiting",
+  [Standing_Activity.POLLING]: "polling",
+  [Standing_Activity.FINALIZING]: "finalizing",
+};
+
+export function doingOf(group: Scene_Group): string {
+  if (group.state === Rank_State.FINISHED) return "finished";
+  if (group.state === Rank_State.DIED) return group.ending;
+  if (group.isSilent) return "not heard";
+  const doing = DOING[group.activity];
+  if (doing === undefined) return group.function ? "in MPI" : "computing";
+  return `${doing} for ${time(group.idleNs)}`;
+}
+
+export function placeOf({ function: call, site, region, state, isSilent }: Scene_Group): string {
+  const parts = [call, site && `at ${site}`, region && (call ? `in ${region}` : region)];
+  return (
+    parts.filter(Boolean).join(" ") ||
+    (state === Rank_State.FINISHED || isSilent ? "" : "outside MPI")
+  );
+}
+
+export function toneOf(group: Scene_Group): string {
+  if (group.isBlamed) return "bad";
+  if (group.state !== Rank_State.RUNNING || group.isSilent) return "limit";
+  return group.function ? toneOfCall(group.function) : "compute";
+}
+
+export function Who({ group: { ranks, rankCount } }: { group: Scene_Group }) {
+  const href = rankCount === 1 ? linkInJob(["ranks", ranks[0]?.first ?? 0]) : undefined;
+  return <Name text={ranksText(ranks, rankCount)} href={href} />;
+}

@@ -1,0 +1,69 @@
+// The stacks of all threads, merged into one tree.
+
+import { type CallTree_Node, Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
+import { Caveats, isPending, LookTools, useLook } from "../job/inspection";
+import { useView } from "../job/view";
+import { stopsTheJob } from "../overview/findings";
+import { Panel } from "../parts/panel";
+import { Name, Table } from "../parts/table";
+import { nest } from "../regions/tree";
+import { frameText, ranksText } from "../words";
+
+interface Branch {
+  key: string;
+  node: CallTree_Node;
+  children: Branch[];
+}
+
+export function StacksPanel({ rank }: { rank?: number }) {
+  const look = useLook(Inspection_Kind.STACKS, rank);
+  const blamed = useView().findings.find(stopsTheJob)?.ranks ?? [];
+  const isBlamed = ({ ranks, rankCount }: CallTree_Node) =>
+    rank === undefined &&
+    rankCount <= blamed.length &&
+    ranks.every(({ first, last }) => blamed.includes(first) && blamed.includes(last));
+  return (
+    <Panel
+      id="stack-list"
+      title="Stacks"
+      tip="Where every thread was, from the outermost call in. Ranks in the same place are one line."
+      live={look.tree}
+      tools={<LookTools look={look} />}
+    >
+      {(tree) => (
+        <>
+          {tree?.nodes[0] ? (
+            <Table<Branch>
+              id="stacks"
+              items={nest<Branch>(tree.nodes, (node, key) => ({ key, node, children: [] }))}
+              keyOf={({ key }) => key}
+              childrenOf={({ children }) => children}
+              startsOpen={() => true}
+              classOf={({ node }) => (isBlamed(node) ? "blamed" : "")}
+              basis={look.tree.basis}
+              most={100}
+              columns={[
+                {
+                  key: "frame",
+                  title: "Function and line",
+                  kind: "name",
+                  cell: ({ node }) => <Name text={frameText(node.frame)} />,
+                },
+                { key: "state", title: "Thread", kind: "text", cell: ({ node }) => node.state },
+                {
+                  key: "ranks",
+                  title: "Ranks",
+                  kind: "text",
+                  cell: ({ node }) => ranksText(node.ranks, node.rankCount),
+                },
+              ]}
+            />
+          ) : (
+            !isPending(look) && <p class="note">None were taken. A hang takes them by itself.</p>
+          )}
+          <Caveats look={look} />
+        </>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,95 @@
+import { query } from "../api";
+import { fraction } from "../figures";
+import { plural, share } from "../format";
+import type { Scene, Scene_Group } from "../gen/ranktap/v1/scene_pb";
+import { useAnswer, useView } from "../job/view";
+import { Bar, isRunning } from "../parts/job";
+import { Panel } from "../parts/panel";
+import { Name, Table } from "../parts/table";
+import { ranksText } from "../words";
+import { doingOf, placeOf, toneOf, Who } from "./groups";
+import { StacksPanel } from "./stacks";
+import { Waits } from "./waits";
+
+function Groups({ scene: { groups, omittedRanks } }: { scene: Scene }) {
+  const { job, version } = useView();
+  if (groups.length === 0) return <p class="note">No rank has reported.</p>;
+  const partOf = ({ rankCount }: Scene_Group) => fraction(rankCount, job.measuredRanks);
+  const waitsOf = ({ waitsFor }: Scene_Group) =>
+    waitsFor
+      .flatMap((index) => groups[index] ?? [])
+      .map(({ ranks, rankCount }) => ranksText(ranks, rankCount));
+  return (
+    <>
+      <Table<Scene_Group>
+        id="groups"
+        items={groups}
+        keyOf={({ ranks }) => `${ranks[0]?.first}`}
+        classOf={({ isBlamed }) => (isBlamed ? "blamed" : "")}
+        // A group that has gone must not linger.
+        basis={version}
+        columns={[
+          { key: "ranks", title: "Ranks", kind: "text", cell: (group) => <Who group={group} /> },
+          {
+            key: "share",
+            title: "Of all",
+            kind: "bar",
+            cell: (group) => (
+              <Bar parts={{ [toneOf(group)]: partOf(group) }} label={share(partOf(group))} />
+            ),
+          },
+          {
+            key: "doing",
+            title: "Doing",
+            tip: "A time is given once they have stopped advancing.",
+            kind: "text",
+            cell: (group) => <Name text={doingOf(group)} />,
+          },
+          {
+            key: "place",
+            title: "Where",
+            kind: "name",
+            cell: (group) => <Name text={placeOf(group)} />,
+          },
+          groups.some(({ waitsFor }) => waitsFor.length > 0) && {
+            key: "waits",
+            title: "Waits for",
+            kind: "text",
+            cell: (group) => <Name text={waitsOf(group).join(", ")} />,
+          },
+        ]}
+      />
+      {omittedRanks > 0 && (
+        <p class="caveat">{plural(omittedRanks, "rank")} in smaller groups left out.</p>
+      )}
+    </>
+  );
+}
+
+export function NowTab() {
+  const { job } = useView();
+  const live = useAnswer(query.getScene, {});
+  return (
+    <>
+      {live.data?.groups.some(({ waitsFor }) => waitsFor.length > 0) && (
+        <Panel
+          id="wait-picture"
+          title="Who waits for whom"
+          tip="An arrow runs from ranks that wait to those that they probably wait for. Red is to blame."
+          live={live}
+        >
+          {({ groups }) => <Waits groups={groups} />}
+        </Panel>
+      )}
+      <Panel
+        id="scene"
+        title={isRunning(job) ? "Where the ranks are" : "Where the ranks were last"}
+        tip="One look at each rank's main thread, at the end of its node's latest period."
+        live={live}
+      >
+        {(scene) => <Groups scene={scene} />}
+      </Panel>
+      <StacksPanel />
+    </>
+  );
+}

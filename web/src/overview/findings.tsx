@@ -1,0 +1,84 @@
+import { seconds } from "../figures";
+import { clock, time } from "../format";
+import { type Finding, Finding_Kind } from "../gen/ranktap/v1/diagnosis_pb";
+import { linkInJob } from "../route";
+import { spanParams } from "../time/axis";
+import { VITALS } from "../vitals";
+import { nameOf } from "../words";
+
+export const stopsTheJob = ({ kind, endNs }: Finding): boolean =>
+  kind <= Finding_Kind.CRASH && endNs === 0n;
+
+function factsOf({ beginNs, endNs, costNs }: Finding): string {
+  const [begin, end] = [beginNs, endNs].map((at) => clock(Math.round(seconds(at))));
+  const span = endNs === 0n ? `since ${begin}` : `${begin} to ${end}`;
+  return costNs > 0n ? `${span} · costs ${time(costNs)}` : span;
+}
+
+/** Where a finding's evidence is, as a text and a link. */
+function evidenceOf({ kind, ranks, inspection, beginNs, endNs }: Finding): [string, string] {
+  const whole = spanParams();
+  const [begin, end] = [seconds(beginNs), seconds(endNs)];
+  const around = endNs > 0n ? spanParams([Math.max(2 * begin - end, 0), end]) : whole;
+  const look = inspection || undefined;
+  const ranksBy = (vital: string) =>
+    linkInJob(["ranks"], { ...around, vital, "ranks-by": `-${vital}` });
+  switch (kind) {
+    case Finding_Kind.STALL:
+    case Finding_Kind.DEADLOCK:
+    case Finding_Kind.MISMATCH:
+      return [endNs > 0n ? "Its stacks" : "Who waits for whom", linkInJob(["now"], { look })];
+    case Finding_Kind.CRASH:
+      return ["Where the ranks were", linkInJob(["now"])];
+    case Finding_Kind.STRAGGLER:
+      return ranks.length === 1
+        ? [`Rank ${ranks[0]}`, linkInJob(["ranks", ...ranks], { ...around, look })]
+        : ["The slow ranks", linkInJob(["ranks"], { ...around, "ranks-by": VITALS.mpi.metric })];
+    case Finding_Kind.IMBALANCE:
+      return ["Spread by region", linkInJob(["regions"], { ...whole, "regions-by": "-spread" })];
+    case Finding_Kind.MEMORY:
+      return ["Memory by rank", ranksBy(VITALS.memory.metric)];
+    case Finding_Kind.BINDING:
+      return ["Waiting for a core", ranksBy(VITALS.queue.metric)];
+    case Finding_Kind.SMALL_MESSAGES:
+      return ["Calls and sizes", linkInJob(["mpi"], { ...whole, "sites-by": "-calls" })];
+    default:
+      return ["Ranks over time", linkInJob(["ranks"], around)];
+  }
+}
+
+export function Findings({ findings }: { findings: Finding[] }) {
+  if (findings.length === 0) return null;
+  return (
+    <ul id="findings" aria-label="Findings">
+      {findings.map((finding) => {
+        const [text, href] = evidenceOf(finding);
+        return (
+          <li
+            key={finding.id}
+            class={stopsTheJob(finding) ? "grave" : finding.endNs > 0n ? "ended" : ""}
+          >
+            <details>
+              <summary>
+                <span class="pill kind">{nameOf(Finding_Kind, finding.kind)}</span>
+                <span class="text">{finding.text}</span>{" "}
+                <span class="muted">{factsOf(finding)}</span>
+              </summary>
+              <ul>
+                {finding.evidence.map((line) => (
+                  <li key={line}>{line}</li>
+                ))}
+              </ul>
+              <p>
+                <strong>Try:</strong> {finding.advice}
+              </p>
+            </details>
+            <a class="evidence" href={href}>
+              {text} →
+            </a>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

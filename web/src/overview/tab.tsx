@@ -1,0 +1,59 @@
+import { query } from "../api";
+import { useAnswer, useView } from "../job/view";
+import { isRunning } from "../parts/job";
+import { Panel } from "../parts/panel";
+import { HeatMap } from "../ranks/heat-map";
+import { linkInJob } from "../route";
+import { STEPS } from "../time/axis";
+import { VITALS } from "../vitals";
+import { PulsePanel, ValuePanels } from "./program";
+import { Verdict } from "./verdict";
+import { TimePanel, VitalPanels } from "./vitals";
+
+function Charts() {
+  const { job, range } = useView();
+  const live = useAnswer(query.getTimeline, {
+    metric: VITALS.mpi.metric,
+    range,
+    maxSteps: STEPS,
+    maxBands: 64,
+  });
+  return (
+    <>
+      <TimePanel live={live} />
+      {job.ranks > 1 && (
+        <Panel
+          id="heat"
+          title="Ranks over time"
+          tip={VITALS.mpi.tip}
+          live={live}
+          tools={<a href={linkInJob(["ranks"])}>Other vitals →</a>}
+        >
+          {(timeline) => <HeatMap timeline={timeline} vital={VITALS.mpi} height={128} />}
+        </Panel>
+      )}
+      <div class="grid">
+        <PulsePanel />
+        <ValuePanels />
+        <VitalPanels live={live} />
+      </div>
+    </>
+  );
+}
+
+export function OverviewTab() {
+  const { job } = useView();
+  return (
+    <>
+      <Verdict />
+      {job.periods > 0n ? (
+        <Charts />
+      ) : (
+        <section class="empty">
+          <h2>No history {isRunning(job) ? "yet" : "arrived"}</h2>
+          <p class="muted">Charts appear once the job has run for one period.</p>
+        </section>
+      )}
+    </>
+  );
+}

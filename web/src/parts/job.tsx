@@ -1,0 +1,60 @@
+// What several screens say of a job.
+
+import { timestampMs } from "@bufbuild/protobuf/wkt";
+import { fraction, shareOf } from "../figures";
+import { moment, number, percent, share, time } from "../format";
+import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
+import { nameOf } from "../words";
+
+export const isRunning = (job: Job): boolean => job.state === Job_State.RUNNING;
+
+/** A running job that has stopped advancing counts as "stuck". */
+export const stateOf = (job: Job): string =>
+  isRunning(job) && job.verdict.startsWith("Stuck") ? "stuck" : nameOf(Job_State, job.state);
+
+export function State({ name }: { name: string }) {
+  return <span class={`pill state ${name}`}>{name}</span>;
+}
+
+export const startOf = (job: Job): number => (job.startTime ? timestampMs(job.startTime) : 0);
+
+export const heardOf = (job: Job): number => (job.updateTime ? timestampMs(job.updateTime) : 0);
+
+/** Changes whenever the collector has learnt something of the job. */
+export const versionOf = (job: Job): string =>
+  [
+    job.state,
+    job.periods,
+    job.findings,
+    job.windowsStraight,
+    job.windowsByTree,
+    heardOf(job),
+  ].join();
+
+export function progressOf(job: Job) {
+  if (job.progress === undefined) return undefined;
+  const { done, total, remainingNs } = job.progress;
+  const end = heardOf(job) + Number(remainingNs) / 1e6;
+  return {
+    part: fraction(done, total),
+    done: total > 0 ? share(done / total) : number(done),
+    left: stateOf(job) === "running" && remainingNs > 0n ? time(remainingNs) : undefined,
+    end: moment(end),
+  };
+}
+
+export function sharesOf(job: Job) {
+  const [mpi, io] = [shareOf(job, "mpi_time_ns"), shareOf(job, "io_time_ns")];
+  return { compute: job.durationNs > 0n ? Math.max(1 - mpi - io, 0) : 0, mpi, io };
+}
+
+/** Parts of a whole, each in the colour of its name. */
+export function Bar({ parts, label }: { parts: Record<string, number>; label: string }) {
+  return (
+    <div class="share-bar" role="img" aria-label={label}>
+      {Object.entries(parts).map(([tone, part]) => (
+        <i key={tone} class={tone} style={{ width: percent(part) }} />
+      ))}
+    </div>
+  );
+}

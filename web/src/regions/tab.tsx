@@ -1,0 +1,186 @@
+import type { ComponentChildren } from "preact";
+import { fraction, total } from "../figures";
+import { plural, time } from "../format";
+import { Kind } from "../gen/ranktap/v1/model_pb";
+import { Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
+import { Caveats, isPending, LookTools, useLook } from "../job/inspection";
+import { listRows } from "../job/rows";
+import { useAnswer, useScope, useView } from "../job/view";
+import type { Live } from "../live";
+import { Switch } from "../parts/controls";
+import { Panel } from "../parts/panel";
+import { choice, linkWith, param } from "../route";
+import { History } from "./history";
+import { Icicle } from "./icicle";
+import { TreeTable } from "./table";
+import { allNodes, hasRegions, type Tree, treeOfNames, treeOfRows, treeOfSample } from "./tree";
+
+const sourceOf = () => choice("of", ["regions", "samples"]);
+const shapeOf = () => choice("shape", ["tree", "flat"]);
+
+function IcicleTools({ children }: { children: ComponentChildren }) {
+  return (
+    <>
+      {param("top") && <a href={linkWith({ top: undefined })}>Zoom out</a>}
+      {param("node") && param("node") !== param("top") && (
+        <a href={linkWith({ top: param("node") })}>Zoom to selected</a>
+      )}
+      {children}
+      <Switch
+        label="What is shown"
+        name="of"
+        value={sourceOf()}
+        options={[
+          ["regions", "Regions"],
+          ["samples", "Samples"],
+        ]}
+        clears={["node", "top"]}
+      />
+    </>
+  );
+}
+
+function TablePanel({ live, scope }: { live: Live<Tree>; scope?: string }) {
+  const tools = (
+    <Switch
+      label="How it is listed"
+      name="shape"
+      value={shapeOf()}
+      options={[
+        ["tree", "Top down"],
+        ["flat", "Flat"],
+      ]}
+    />
+  );
+  return (
+    <Panel id="region-list" title="Time and its spread" scope={scope} live={live} tools={tools}>
+      {(tree) =>
+        tree.roots.length > 0 ? (
+          <TreeTable
+            id="regions"
+            tree={tree}
+            basis={`${live.basis} ${tree.isFlat}`}
+            selects={!tree.isFlat}
+          />
+        ) : (
+          <p class="note">There are none.</p>
+        )
+      }
+    </Panel>
+  );
+}
+
+function Regions() {
+  const { job, range } = useView();
+  const isFlat = shapeOf() === "flat";
+  const [scope, flatScope] = [useScope(true), useScope()];
+  const look = useLook(Inspection_Kind.SAMPLE);
+  const rows = useAnswer(listRows, { kinds: [Kind.REGION, Kind.PROFILER, Kind.FUNCTION], range });
+  const names = useAnswer(listRows, isFlat ? { kinds: [Kind.NAME] } : undefined);
+  const tree = { ...rows, data: rows.data && treeOfRows(rows.data) };
+  const whole = fraction(total(job.totals, "time_ns"), job.measuredRanks);
+  const flat = { ...names, data: names.data && treeOfNames(names.data, whole) };
+  const selected = allNodes(tree.data?.roots ?? []).find(({ key }) => key === param("node"));
+  // The history has a function only as a whole, and not under each region.
+  const kept =
+    selected?.row?.kind === Kind.FUNCTION
+      ? rows.data?.rows.find(
+          ({ kind, parent, name }) =>
+            kind === Kind.FUNCTION && parent === 0n && name === selected.name,
+        )
+      : selected?.row;
+  const tools = (
+    <IcicleTools>
+      <LookTools look={look} params={{ of: "samples" }} />
+    </IcicleTools>
+  );
+  return (
+    <>
+      <Panel
+        id="region-picture"
+        title="Regions"
+        tip="Each box is as wide as its time on a mean rank. Click one for its history, and twice to zoom."
+        scope={scope}
+        live={tree}
+        tools={tools}
+      >
+        {(data) => (
+          <>
+            <Icicle tree={data} />
+            {rows.data && !hasRegions(rows.data) && (
+              <p class="caveat" id="no-regions">
+                This program has no regions. <a href={linkWith({ of: "samples" })}>Samples</a> show
+                its functions with no change to it, and <code>RANKTAP_SCOPE("name")</code> adds a
+                region.
+              </p>
+            )}
+          </>
+        )}
+      </Panel>
+      {selected && kept && (
+        <History
+          row={kept.id}
+          name={kept === selected.row ? selected.name : `${kept.name}, in all regions,`}
+          tone={selected.tone}
+          selector="node"
+        />
+      )}
+      <TablePanel live={isFlat ? flat : tree} scope={isFlat ? flatScope : scope} />
+    </>
+  );
+}
+
+function Samples() {
+  const look = useLook(Inspection_Kind.SAMPLE);
+  const scope = useScope() && "not of this stretch";
+  const sample = look.tree.data;
+  const tools = (
+    <IcicleTools>
+      <LookTools look={look} />
+    </IcicleTools>
+  );
+  return (
+    <>
+      <Panel
+        id="region-picture"
+        title="Sampled stacks"
+        tip="Where CPU time goes, from stacks taken at intervals. A thread that sleeps gives none."
+        scope={scope}
+        live={look.tree}
+        tools={tools}
+      >
+        {() => (
+          <>
+            {sample?.count ? (
+              <>
+                <Icicle tree={treeOfSample(sample, false)} />
+                <p class="caveat" id="estimate">
+                  Estimates, from {plural(Number(sample.count), "sample")} of{" "}
+                  {plural(sample.ranks, "rank")} over {time(sample.elapsedNs)}.
+                </p>
+              </>
+            ) : (
+              !isPending(look) && (
+                <p class="note">
+                  No samples. One can be taken while a job runs, and{" "}
+                  <code>ranktap run --sample</code> takes them throughout.
+                </p>
+              )
+            )}
+            <Caveats look={look} />
+          </>
+        )}
+      </Panel>
+      {sample && sample.count > 0n && (
+        <TablePanel
+          live={{ ...look.tree, data: treeOfSample(sample, shapeOf() === "flat") }}
+          scope={scope}
+        />
+      )}
+    </>
+  );
+}
+
+export function RegionsTab() {
+  return sourceOf() === "samples" ? <Samples /> : <Regions />;
+}

@@ -1,0 +1,66 @@
+// The program's marks and epochs.
+
+import { seconds } from "../figures";
+import { clock } from "../format";
+import { type Event, Event_Kind } from "../gen/ranktap/v1/model_pb";
+import { useView } from "../job/view";
+import type { Span } from "./axis";
+import { styleOf } from "./track";
+
+export interface Moment {
+  key: bigint;
+  text: string;
+  /** Of no length for a mark. */
+  span: Span;
+  /** Marks have lane 0, and epochs one more than their depth. */
+  lane: number;
+}
+
+/** Those that touch the window. `events` are in order of time. */
+export function momentsOf(events: Event[], window: Span): Moment[] {
+  const moments: Moment[] = [];
+  const open: Moment[] = [];
+  for (const { id: key, kind, text, timeNs } of events) {
+    const at = seconds(timeNs);
+    if (kind === Event_Kind.MARK) moments.push({ key, text, span: [at, at], lane: 0 });
+    if (kind === Event_Kind.EPOCH_BEGIN) {
+      open.push({ key, text, span: [at, window[1]], lane: open.length + 1 });
+      moments.push(...open.slice(-1));
+    }
+    const ended = kind === Event_Kind.EPOCH_END ? open.findLastIndex((it) => it.text === text) : -1;
+    if (ended >= 0) for (const epoch of open.splice(ended, 1)) epoch.span[1] = at;
+  }
+  return moments.filter(({ span }) => span[1] >= window[0] && span[0] <= window[1]);
+}
+
+/** Lines up under a chart. An epoch is a button that zooms to it. */
+export function MomentLanes() {
+  const { moments, window, choose } = useView();
+  const lanes = [0, 1, 2].map((lane) => moments.filter((moment) => moment.lane === lane));
+  return lanes.map(
+    (lane, number) =>
+      lane.length > 0 && (
+        <div key={lane[0]?.lane} class="lane">
+          <span class="muted">{["Marks", "Epochs"][number]}</span>
+          <div>
+            {lane.map(({ key, text, span }, i) => {
+              const end = number === 0 ? (lane[i + 1]?.span[0] ?? window[1]) : span[1];
+              const shown: Span = [Math.max(span[0], window[0]), Math.min(end, window[1])];
+              return (
+                <button
+                  key={key}
+                  type="button"
+                  class={number === 0 ? "flag" : "epoch"}
+                  style={styleOf(window, shown)}
+                  data-tip={`${text}, at ${clock(span[0])}`}
+                  onClick={() => choose([span[0], end])}
+                >
+                  {text}
+                </button>
+              );
+            })}
+          </div>
+        </div>
+      ),
+  );
+}
