@@ -12,7 +12,9 @@ namespace {
 std::string NameOf(Metric metric) { return std::string(kMetrics[metric].name); }
 
 bool IsZero(uint64_t value) { return value == 0; }
-bool IsZero(const Spread& spread) { return spread.min == 0 && spread.max == 0; }
+bool IsZero(const Spread& spread) {
+  return spread.total == 0 && spread.min == 0 && spread.max == 0;
+}
 
 void Append(uint64_t value, v1::Table::Column& column) { column.add_total(value); }
 void Append(const Spread& spread, v1::Table::Column& column) {

@@ -230,9 +230,9 @@ def test_the_pulse_says_its_site_and_counts_another(lab, browser):
 def test_jobs_are_grouped_searched_and_compared(lab, browser):
     program = build("story.c", link=True)
     (lab.folder / "stop").touch()
+    lab.ranktap("serve")
     for task in "12":
         lab.env.update(SLURM_JOB_ID=f"7{task}", SLURM_ARRAY_JOB_ID="70", SLURM_ARRAY_TASK_ID=task)
-        lab.ranktap("serve")
         lab.run([program], "--name", f"sweep{task}")
     lab.env = {name: value for name, value in lab.env.items() if "SLURM" not in name}
     for ranks in (1, 2):

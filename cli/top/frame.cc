@@ -39,8 +39,12 @@ Lines Head(const Glance& glance, const Layout& layout) {
   const bool is_grave =
       job.state() == v1::Job::LOST || absl::c_any_of(glance.findings, StopsTheJob);
   Lines lines = {{Headline(job), Tone::kTitle}};
-  Append(lines, Wrap("", Shorten(job.verdict(), size_t{2} * layout.columns), layout.columns),
-         is_grave ? Tone::kGrave : Tone::kPlain);
+  Append(lines, Wrap("", job.verdict(), layout.columns), is_grave ? Tone::kGrave : Tone::kPlain);
+  // A long one is a finding's text, which follows whole.
+  if (lines.size() > 3) {
+    lines.resize(3);
+    lines.back().text = lines.back().text.substr(0, lines.back().text.rfind(' ')) + "…";
+  }
   if (job.has_progress()) lines.push_back({"Progress: " + ProgressOf(job)});
   return lines;
 }
@@ -136,7 +140,7 @@ Lines RowLines(const Glance& glance, const Layout& layout, const char* title, co
   TextTable table({title, ">calls", time, ">share", ">most", ">rank"});
   for (const auto& [total, entry] : sorted) {
     const auto& [row, spreads] = entry;
-    if (std::ssize(table) >= layout.lines) break;
+    if (std::ssize(table) >= layout.lines || total == 0) break;
     table.Add({name_of(*row), FormatCount(spreads[kCalls].total),
                FormatTime(total / std::max(glance.rows.ranks(), 1)), FormatShare(total, whole),
                FormatTime(spreads[metric].max), absl::StrCat(spreads[metric].max_rank)});

@@ -2,7 +2,7 @@
 
 import { pages, query } from "../api";
 import { figure, fraction, greatest, total } from "../figures";
-import { count, percent, share, time } from "../format";
+import { count, percent, plural, share, time } from "../format";
 import type { Spread } from "../gen/ranktap/v1/model_pb";
 import type { Row } from "../gen/ranktap/v1/query_pb";
 import { type Column, figureColumn } from "../parts/table";
@@ -59,6 +59,7 @@ function SpreadBar({ item, scale }: { item: Timed; scale: number }) {
   const least = item.spread ? leastOf(item) : 0;
   return (
     <div class="spread">
+      <i class="stem" style={{ width: at(least) }} />
       <i
         class={`range ${item.tone}`}
         style={{ left: at(least), width: at(mostOf(item) - least) }}
@@ -106,7 +107,7 @@ export function timeColumns<T extends Timed>(items: T[], whole: number): (Column
         <>
           {time(leastOf(item))}{" "}
           {item.lacking > 0 ? (
-            <span class="rank">on {count(item.lacking)}</span>
+            <span class="rank">{plural(item.lacking, "rank")}</span>
           ) : (
             <RankLink rank={item.spread?.minRank ?? 0} />
           )}

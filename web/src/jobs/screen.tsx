@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { pages, query } from "../api";
 import { groupBy, sum } from "../figures";
-import { count, moment, share, time } from "../format";
+import { count, moment, plural, share, time } from "../format";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import { useKeys } from "../keys";
 import { useLive } from "../live";
@@ -42,7 +42,10 @@ function Title({ entry }: { entry: Entry }) {
         <strong>
           {title ? <Name text={title} /> : <Name text={job.name} href={link(["jobs", job.id])} />}
         </strong>{" "}
-        {!title && <span class="muted">{task ?? job.id.slice(0, 6)}</span>}
+        {!title && <span class="muted">{task ?? job.id.slice(0, 6)}</span>}{" "}
+        {!title && job.findings > 0 && (
+          <span class="pill kind">{plural(job.findings, "finding")}</span>
+        )}
       </div>
       <small>
         <Name text={title ? states.join(", ") : job.verdict} />

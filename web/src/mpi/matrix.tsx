@@ -14,7 +14,7 @@ import { isDark, paint } from "../theme";
 import { pointOf } from "../time/track";
 import { rangeText } from "../words";
 
-type Cell = [column: number, row: number];
+type Point = [x: number, y: number];
 
 const ordered = (a: number, b: number): [number, number] => [Math.min(a, b), Math.max(a, b)];
 
@@ -29,25 +29,25 @@ function Picture({
 }) {
   const { senders, receivers } = matrix;
   const canvas = useRef<HTMLCanvasElement>(null);
-  const [pointed, setPointed] = useState<Cell>();
-  const [anchor, setAnchor] = useState<Cell>();
+  const [pointer, setPointer] = useState<Point>();
+  const [start, setStart] = useState<Point>();
   const values = matrix[unit].map(Number);
   const most = greatest(values);
-  const least = values.reduce((a, b) => (b > 0 ? Math.min(a, b) : a), most);
+  // At least a factor of ten, so that pairs that are nearly equal look it.
+  const floor = values.reduce((a, b) => (b > 0 ? Math.min(a, b / 2) : a), most / 10);
   useLayoutEffect(() => {
     if (canvas.current === null) return;
-    // At least a factor of ten, so that pairs that are nearly equal look it.
-    const floor = Math.min(least, most / 10);
+
     paint(canvas.current, [receivers.length, senders.length], "amount", (x, y) => {
       const value = values[y * receivers.length + x] ?? 0;
-      return value === 0 ? -1 : 0.15 + (0.85 * Math.log(value / floor)) / Math.log(most / floor);
+      return value === 0 ? -1 : Math.log(value / floor) / Math.log(most / floor);
     });
   }, [matrix, unit, isDark.value]);
 
-  const cellOf = (event: PointerEvent): Cell => {
-    const [x, y] = pointOf(event);
-    return [Math.floor(x * receivers.length), Math.floor(y * senders.length)];
-  };
+  const [pointed, anchor] = [pointer, start].map(
+    (at): Point | undefined =>
+      at && [Math.floor(at[0] * receivers.length), Math.floor(at[1] * senders.length)],
+  );
   const [columns, rows] = [0, 1].map(
     (axis) => pointed && ordered(pointed[axis] ?? 0, (anchor ?? pointed)[axis] ?? 0),
   );
@@ -56,9 +56,10 @@ function Picture({
       `${bands[from]?.first}-${bands[to]?.last}`;
     if (anchor && columns && rows && !recordedJob)
       go(linkWith({ senders: span(senders, rows), receivers: span(receivers, columns) }));
-    setAnchor(undefined);
+    setStart(undefined);
   };
-  const short = (band?: Band) => band && (byNode ? band.node : `${band.first}`);
+  const short = (band: Band | undefined, end: "first" | "last") =>
+    byNode ? band?.node : band?.[end];
   const who = (band?: Band) => {
     if (band === undefined) return "";
     if (byNode)
@@ -72,20 +73,20 @@ function Picture({
   return (
     <div class="matrix">
       <div class="side senders">
-        <span>{short(senders[0])}</span>
+        <span>{short(senders[0], "first")}</span>
         <span>from</span>
-        <span>{short(senders.at(-1))}</span>
+        <span>{short(senders.at(-1), "last")}</span>
       </div>
       <div
         class="cells"
         role="img"
         aria-label="What each sender sent to each receiver"
-        onPointerDown={(event) => setAnchor(cellOf(event))}
-        onPointerMove={(event) => setPointed(cellOf(event))}
+        onPointerDown={(event) => setStart(pointOf(event))}
+        onPointerMove={(event) => setPointer(pointOf(event))}
         onPointerUp={zoom}
         onPointerLeave={() => {
           zoom();
-          setPointed(undefined);
+          setPointer(undefined);
         }}
       >
         <canvas ref={canvas} />
@@ -110,8 +111,7 @@ function Picture({
         </p>
         <p class="legend">
           <span>
-            {format(Math.round(Math.min(least, most / 10)))} <i class="ramp amount" />{" "}
-            {format(most)}
+            {format(Math.round(floor))} <i class="ramp amount" /> {format(most)}
           </span>
         </p>
         <p class="muted">
@@ -119,9 +119,9 @@ function Picture({
         </p>
       </div>
       <div class="side receivers">
-        <span>{short(receivers[0])}</span>
+        <span>{short(receivers[0], "first")}</span>
         <span>to</span>
-        <span>{short(receivers.at(-1))}</span>
+        <span>{short(receivers.at(-1), "last")}</span>
       </div>
     </div>
   );

@@ -1,4 +1,4 @@
-import { bytes, time } from "../format";
+import { time } from "../format";
 import { Kind } from "../gen/ranktap/v1/model_pb";
 import { listRows, toneOfCall } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
@@ -9,12 +9,17 @@ import { Histogram } from "./histogram";
 import { MatrixPanel } from "./matrix";
 import { CommunicatorsTable, FunctionsTable, functionsIn, SitesTable } from "./tables";
 
+function powerOfTwo(size: number): string {
+  const unit = Math.floor(Math.log2(size || 1) / 10);
+  return `${size / 1024 ** unit} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][unit]}`;
+}
+
 const HISTOGRAMS = [
   {
     kind: Kind.SIZES,
     id: "sizes",
     title: "Message sizes",
-    format: bytes,
+    format: powerOfTwo,
     tip: "Each message sent or received, and each collective or file call, by powers of two.",
   },
   {

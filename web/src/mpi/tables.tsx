@@ -44,7 +44,7 @@ interface Props {
 
 function CallTable({ id, items, first, whole, basis }: Props) {
   const { job } = useView();
-  if (items.length === 0) return <p class="note">No MPI calls were counted.</p>;
+  if (items.length === 0) return <p class="note">None were counted.</p>;
   return (
     <Table<Item>
       id={id}

@@ -62,7 +62,7 @@ export function Findings({ findings }: { findings: Finding[] }) {
               <summary>
                 <span class="pill kind">{nameOf(Finding_Kind, finding.kind)}</span>
                 <span class="text">{finding.text}</span>{" "}
-                <span class="muted">{factsOf(finding)}</span>
+                <span class="muted facts">{factsOf(finding)}</span>
               </summary>
               <ul>
                 {finding.evidence.map((line) => (
@@ -73,9 +73,11 @@ export function Findings({ findings }: { findings: Finding[] }) {
                 <strong>Try:</strong> {finding.advice}
               </p>
             </details>
-            <a class="evidence" href={href}>
-              {text} →
-            </a>
+            {href.split("?")[0] !== location.hash.split("?")[0] && (
+              <a class="evidence" href={href}>
+                {text} →
+              </a>
+            )}
           </li>
         );
       })}

@@ -2,7 +2,7 @@
 
 import { type Signal, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { clamp, greatest, groupBy, seconds } from "../figures";
+import { clamp, fraction, greatest, groupBy, seconds } from "../figures";
 import { clock, count, percent } from "../format";
 import type { Band, Timeline } from "../gen/ranktap/v1/query_pb";
 import { useView } from "../job/view";
@@ -34,6 +34,22 @@ function spaced(places: number[], room: number): number[] {
   const kept: number[] = [];
   for (const place of places) if (place >= (kept.at(-1) ?? -room) + room) kept.push(place);
   return kept;
+}
+
+/**
+ * The values at the ends of the ramp. That of MPI is centred on the usual share and reaches as far
+ * as ranks commonly stray, so that an odd one stands out and noise does not.
+ */
+function scaleOf(timeline: Timeline, vital: Vital): [number, number] {
+  const most = valuesOf(timeline, vital, "most");
+  if (vital !== VITALS.mpi) return [0, greatest(most)];
+  const quantile = (values: number[], part: number) =>
+    values.toSorted((a, b) => a - b)[Math.floor(part * values.length)] ?? 0;
+  const usual = quantile(valuesOf(timeline, vital, "mean"), 0.5);
+  const [below, above] = [quantile(valuesOf(timeline, vital, "least"), 0.05), quantile(most, 0.95)];
+  const reach = clamp(Math.ceil(20 * Math.max(usual - below, above - usual)) / 20, 0.2, 0.5);
+  const middle = clamp(Math.round(20 * usual) / 20, reach, 1 - reach);
+  return [middle - reach, middle + reach];
 }
 
 interface Props {
@@ -75,13 +91,13 @@ function Pointer({ pointed, lines }: { pointed: Signal<number | undefined>; line
 
 export function HeatMap(props: Props) {
   const { timeline, vital } = props;
-  const { job, window } = useView();
+  const { job, window, findings } = useView();
   const canvas = useRef<HTMLCanvasElement>(null);
   const pointed = useSignal<number | undefined>(undefined);
   const lines = linesOf(timeline);
   const { spans, whole } = stepsOf(timeline);
   const ramp = vital === VITALS.mpi ? "balance" : "amount";
-  const top = ramp === "balance" ? 1 : greatest(valuesOf(timeline, vital, "most"));
+  const [low, top] = scaleOf(timeline, vital);
   const first = timeline.steps[0]?.index ?? 0n;
   const columns = Number((timeline.steps.at(-1)?.index ?? 0n) - first) + 1;
   const drawn: Span = [
@@ -91,12 +107,10 @@ export function HeatMap(props: Props) {
   useLayoutEffect(() => {
     const steps = new Map(timeline.steps.map((step) => [Number(step.index - first), step.bands]));
     if (canvas.current === null) return;
-    paint(
-      canvas.current,
-      [columns, lines.length],
-      ramp,
-      (x, y) => (steps.get(x)?.[lines[y]?.index ?? 0] ?? -1) / (top || 1),
-    );
+    paint(canvas.current, [columns, lines.length], ramp, (x, y) => {
+      const value = steps.get(x)?.[lines[y]?.index ?? 0] ?? -1;
+      return value < 0 ? -1 : Math.max(fraction(value - low, top - low), 0);
+    });
   }, [timeline, ramp, top, isDark.value]);
   if (spans.length === 0) return <p class="note">Nothing has arrived for this time.</p>;
 
@@ -104,7 +118,13 @@ export function HeatMap(props: Props) {
   const height = each * lines.length;
   const places = lines.map((_, place) => place);
   const nodeStarts = places.filter(
-    (place) => lines[place]?.band.node !== lines[place - 1]?.band.node,
+    (place) =>
+      lines[place]?.band.node !== lines[place - 1]?.band.node && place * each < height - 16,
+  );
+  const blamed = new Set(
+    findings.flatMap(({ ranks, endNs }) =>
+      endNs === 0n && ranks.length <= Math.min(8, job.ranks / 2) ? ranks : [],
+    ),
   );
   const pick = () => {
     const band = lines[pointed.value ?? -1]?.band;
@@ -119,8 +139,8 @@ export function HeatMap(props: Props) {
     <>
       <p class="legend">
         <span>
-          {ramp === "balance" ? "all compute" : "0"} <i class={`ramp ${ramp}`} />{" "}
-          {ramp === "balance" ? "all MPI" : vital.format(top)}
+          {vital.format(Math.max(low, 0))} <i class={`ramp ${ramp}`} /> {vital.format(top)}
+          {ramp === "balance" && " in MPI"}
         </span>
         <span>
           <i class="gap" /> nothing arrived
@@ -135,6 +155,24 @@ export function HeatMap(props: Props) {
             {lines[place]?.band.first}
           </span>
         ))}
+        {[...blamed].map((rank) => {
+          const place = lines.findIndex(({ band }) => band.first <= rank && rank <= band.last);
+          const tip = `A finding blames rank ${rank}`;
+          return (
+            place >= 0 && (
+              <a
+                key={rank}
+                class="blame"
+                href={linkInJob(["ranks", rank])}
+                data-tip={tip}
+                aria-label={tip}
+                style={{ top: `${(place + 0.5) * each}px` }}
+              >
+                ◀
+              </a>
+            )
+          );
+        })}
         <Track
           label={`${vital.label}, for each rank`}
           gaps={gapsIn(spans, whole)}
@@ -145,7 +183,7 @@ export function HeatMap(props: Props) {
         >
           <canvas class="heat-map" ref={canvas} style={styleOf(window, drawn)} />
           {job.nodes > 1 &&
-            spaced(nodeStarts, 40 / each).map((place) => (
+            spaced(nodeStarts, each > 20 ? 1 : 40 / each).map((place) => (
               <span key={place} class="node-label" style={{ top: `${place * each}px` }}>
                 <span>{lines[place]?.band.node}</span>
               </span>

@@ -82,7 +82,7 @@ function RankTable({ shown }: { shown: Vital }) {
             keyOf={({ rank }) => `${rank}`}
             usualSort="rank"
             basis={live.basis}
-            most={2 * LISTED}
+            most={25}
           />
           {nextPageToken && (
             <p class="caveat">

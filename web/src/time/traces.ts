@@ -52,7 +52,11 @@ export const COMPUTE_TIP = "Time outside MPI calls, whatever the program does wi
 /** All of the ranks' time. With several ranks, MPI is split as the POP model splits it. */
 export function timeTraces(timeline: Timeline): Trace[] {
   const mpi = valuesOf(timeline, VITALS.mpi, "mean");
-  const least = valuesOf(timeline, VITALS.mpi, "least");
+  const received = valuesOf(timeline, VITALS.received, "most");
+  // While nothing arrives, nothing is transferred.
+  const least = valuesOf(timeline, VITALS.mpi, "least").map((share, i) =>
+    received[i] ? share : 0,
+  );
   const io = valuesOf(timeline, VITALS.io, "mean");
   const compute = mpi.map((share, i) => clamp(1 - share - (io[i] ?? 0), 0, 1));
   const inMpi: Trace[] = timeline.steps.some(({ ranks }) => ranks > 1)
@@ -65,7 +69,7 @@ export function timeTraces(timeline: Timeline): Trace[] {
         },
         {
           label: "Transfer",
-          tip: "An estimate: the time in MPI that even the busiest rank has. In a deadlock that is all of it.",
+          tip: "An estimate: the time in MPI that even the busiest rank has, while data arrives.",
           tone: "transfer",
           values: least,
         },
