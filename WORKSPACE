@@ -28,6 +28,7 @@ system_libraries(
         "json": "nlohmann_json",
         "ncurses": "ncursesw",
         "openssl": "openssl",
+        "postgres": "--cflags libpq",
         "protobuf": "protobuf",
         "sqlite": "sqlite3",
         "zlib": "zlib",

@@ -71,10 +71,11 @@ struct Client::Caller {
 };
 
 absl::StatusOr<Client> Client::Connect(const v1::Collector& card, absl::Duration patience) {
-  const std::vector<std::string> addresses = AddressesOf(card);
-  for (const std::string& address : addresses) {
-    if (auto channel = OpenChannel(card, address); Answers(*channel, patience))
-      return Client(card, std::move(channel));
+  std::vector<std::string> addresses;
+  for (Route& route : RoutesOf(card)) {
+    if (auto channel = OpenChannel(route.card, route.address); Answers(*channel, patience))
+      return Client(std::move(route.card), std::move(channel));
+    addresses.push_back(route.address);
   }
   return absl::UnavailableError(absl::StrCat("the collector on ", card.host(), " (process ",
                                              card.pid(), ") does not answer at ",
@@ -89,6 +90,23 @@ absl::StatusOr<v1::Collector> Client::GetCollector() const {
 
 absl::Status Client::StopCollector() const {
   return call()(&Admin::StopCollector, v1::StopCollectorRequest()).status();
+}
+
+absl::StatusOr<v1::CreateTokenResponse> Client::CreateToken(
+    const v1::CreateTokenRequest& request) const {
+  return call()(&Admin::CreateToken, request);
+}
+
+absl::StatusOr<std::vector<v1::Token>> Client::ListTokens() const {
+  ASSIGN_OR_RETURN(const v1::ListTokensResponse all,
+                   call().AllPages(&Admin::ListTokens, v1::ListTokensRequest()));
+  return std::vector<v1::Token>(all.tokens().begin(), all.tokens().end());
+}
+
+absl::StatusOr<v1::Token> Client::DeleteToken(const std::string& id) const {
+  v1::DeleteTokenRequest request;
+  request.set_id(ValidUtf8(id));
+  return call()(&Admin::DeleteToken, request);
 }
 
 absl::StatusOr<std::vector<v1::Job>> Client::ListJobs(const std::string& run_id,

@@ -32,6 +32,9 @@ class Client {
   // Also makes the collector take in what is in its journals.
   absl::StatusOr<v1::Collector> GetCollector() const;
   absl::Status StopCollector() const;
+  absl::StatusOr<v1::CreateTokenResponse> CreateToken(const v1::CreateTokenRequest& request) const;
+  absl::StatusOr<std::vector<v1::Token>> ListTokens() const;
+  absl::StatusOr<v1::Token> DeleteToken(const std::string& id) const;
 
   absl::StatusOr<std::vector<v1::Job>> ListJobs(const std::string& run_id,
                                                 const std::string& filter = "") const;

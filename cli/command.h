@@ -58,6 +58,8 @@ Command CompareCommand();
 Command ImportCommand();
 Command LabelCommand();
 Command RemoveCommand();
+Command ShareCommand();
+Command TokenCommand();
 Command ServeCommand();
 Command StatusCommand();
 Command StopCommand();

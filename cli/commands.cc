@@ -6,8 +6,8 @@ const std::vector<Command>& AllCommands() {
   static const auto& commands = *new std::vector<Command>{
       RunCommand(),    JobsCommand(),    TopCommand(),    ReportCommand(), StacksCommand(),
       SampleCommand(), CompareCommand(), ExportCommand(), ImportCommand(), LabelCommand(),
-      RemoveCommand(), ServeCommand(),   StatusCommand(), StopCommand(),   EnvCommand(),
-      MoveCommand(),   DoctorCommand(),  ProbeCommand()};
+      RemoveCommand(), ShareCommand(),   ServeCommand(),  TokenCommand(),  StatusCommand(),
+      StopCommand(),   EnvCommand(),     MoveCommand(),   DoctorCommand(), ProbeCommand()};
   return commands;
 }
 

@@ -20,4 +20,14 @@ absl::StatusOr<size_t> TopAsked(const Invocation& invocation) {
       absl::StrCat("--top: \"", text, "\" is not a number of rows; try 20, or all"));
 }
 
+absl::StatusOr<int64_t> LifetimeAsked(const Invocation& invocation) {
+  if (!invocation.Has("for")) return 0;
+  const std::string text = invocation.Get("for");
+  const absl::Duration lifetime = ParseDuration(text).value_or(absl::ZeroDuration());
+  if (lifetime <= absl::ZeroDuration())
+    return absl::InvalidArgumentError(
+        absl::StrCat("--for: \"", text, "\" is not a duration; try 12h or 7d"));
+  return absl::ToInt64Nanoseconds(lifetime);
+}
+
 }  // namespace ranktap::cli

@@ -14,4 +14,7 @@ inline constexpr Option kTopOption = {"top", "N",
 absl::StatusOr<RankList> RanksAsked(const Invocation& invocation);
 absl::StatusOr<size_t> TopAsked(const Invocation& invocation);
 
+// Of a token, by --for. Zero if that is not given.
+absl::StatusOr<int64_t> LifetimeAsked(const Invocation& invocation);
+
 }  // namespace ranktap::cli

@@ -3,7 +3,10 @@
 
 #include <cstdlib>
 
+#include "absl/functional/function_ref.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/terminal.h"
@@ -23,8 +26,47 @@ absl::Status Announce(const Home& home) {
       "The collector is running. Dashboard: ", LinkTo(card, isatty(STDOUT_FILENO) != 0), "\n"));
 }
 
+// A command may start the next collector, which must neither remove jobs by the default limit nor
+// open another store. So a home remembers those two settings, as lines such as "keep=5GB". This
+// fills in the ones that are not given, and returns the lines that hold now.
+absl::StatusOr<std::string> Recall(const Home& home, const Invocation& invocation,
+                                   Settings& settings) {
+  const absl::StatusOr<std::string> before = ReadFile(home.remembered());
+  if (!absl::IsNotFound(before.status())) RETURN_IF_ERROR(before.status());
+  std::map<std::string, std::string> texts;
+  for (const std::string lines = before.value_or("");
+       absl::string_view line : absl::StrSplit(lines, '\n')) {
+    const std::pair<absl::string_view, absl::string_view> parts =
+        absl::StrSplit(line, absl::MaxSplits('=', 1));
+    texts[std::string(absl::StripAsciiWhitespace(parts.first))] =
+        std::string(absl::StripAsciiWhitespace(parts.second));
+  }
+  std::string lines;
+  for (const Setting& setting : AllSettings()) {
+    if (setting.Flag() != "--keep" && setting.Flag() != "--store") continue;
+    std::string& text = texts[setting.name];
+    if (const auto flag = invocation.variables.find(setting.Variable());
+        flag != invocation.variables.end()) {
+      text = flag->second;
+    } else if (const std::string set = Variable(setting.Variable().c_str()); !set.empty()) {
+      text = set;
+    }
+    if (const absl::Status status = setting.parse(text, settings); !status.ok())
+      return absl::InvalidArgumentError(
+          absl::StrCat(home.remembered().string(), ": ", setting.name, ": ", status.message()));
+    if (!text.empty()) absl::StrAppend(&lines, setting.name, "=", text, "\n");
+  }
+  return lines;
+}
+
+absl::Status Remember(const Home& home, const std::string& lines) {
+  if (ReadFile(home.remembered()).value_or("") == lines) return absl::OkStatus();
+  return ReplaceFile(home.remembered(), lines);
+}
+
 // The child says through a pipe that it is ready, or why not.
-absl::Status ServeInBackground(const Settings& settings, const Home& home) {
+absl::Status ServeInBackground(absl::FunctionRef<absl::Status(const std::function<void()>&)> serve,
+                               const Home& home) {
   int ends[2];
   const pid_t pid = pipe(ends) == 0 ? fork() : -1;
   if (pid < 0) return SystemError("cannot start the collector");
@@ -33,7 +75,7 @@ absl::Status ServeInBackground(const Settings& settings, const Home& home) {
     if (std::error_code error; fs::file_size(home.log(), error) > 1 << 20 && !error)
       fs::remove(home.log(), error);
     Descriptor report = Detach(ends[1], home.log());
-    const absl::Status status = RunCollector(settings, [&] {
+    const absl::Status status = serve([&] {
       WriteAll(*report, kReady, "").IgnoreError();
       report = Descriptor();
     });
@@ -48,11 +90,18 @@ absl::Status ServeInBackground(const Settings& settings, const Home& home) {
 }
 
 absl::StatusOr<int> Serve(const Invocation& invocation) {
-  const Settings& settings = invocation.settings;
+  Settings settings = invocation.settings;
   ASSIGN_OR_RETURN(const Home home, OpenHome(settings));
-  RETURN_IF_ERROR(invocation.Has("foreground")
-                      ? RunCollector(settings, [&] { Announce(home).IgnoreError(); })
-                      : ServeInBackground(settings, home));
+  ASSIGN_OR_RETURN(const std::string remembered, Recall(home, invocation, settings));
+  const auto serve = [&](const std::function<void()>& on_ready) {
+    return RunCollector(settings, [&] {
+      if (const absl::Status status = Remember(home, remembered); !status.ok())
+        Say(status.message());
+      on_ready();
+    });
+  };
+  RETURN_IF_ERROR(invocation.Has("foreground") ? serve([&] { Announce(home).IgnoreError(); })
+                                               : ServeInBackground(serve, home));
   return 0;
 }
 

@@ -12,6 +12,29 @@
 namespace ranktap::cli {
 namespace {
 
+nlohmann::ordered_json HealthRecord(const v1::Collector& card) {
+  if (!card.has_health()) return nullptr;
+  const v1::CollectorHealth& health = card.health();
+  return {{"store_bytes", health.store_bytes()},
+          {"streams", health.streams()},
+          {"failure", health.failure()},
+          {"notices", std::vector(health.notices().begin(), health.notices().end())}};
+}
+
+std::string HealthLines(const v1::Collector& card) {
+  std::string text;
+  for (const v1::Collector& peer : card.peers())
+    absl::StrAppend(&text, "Peer       process ", peer.pid(), " on ", Printable(peer.host()), "\n");
+  const v1::CollectorHealth& health = card.health();
+  if (health.store_bytes() > 0)
+    absl::StrAppend(&text, "Store      ", FormatBytes(health.store_bytes()), "\n");
+  if (!health.failure().empty())
+    absl::StrAppend(&text, "Trouble    nothing can be stored: ", Printable(health.failure()), "\n");
+  for (const std::string& notice : health.notices())
+    absl::StrAppend(&text, "           ", Printable(notice), "\n");
+  return text;
+}
+
 absl::StatusOr<int> Status(const Invocation& invocation) {
   const absl::StatusOr<Client> client = FindCollector(invocation.settings);
   if (absl::IsNotFound(client.status())) {
@@ -34,18 +57,19 @@ absl::StatusOr<int> Status(const Invocation& invocation) {
         {"url", LinkTo(card, true)},
         {"token", card.token()},
         {"ssh", ValidUtf8(tunnel)},
-        {"collector", ValidUtf8(invocation.settings.Card().string())}};
+        {"collector", ValidUtf8(invocation.settings.Card().string())},
+        {"health", HealthRecord(card)}};
     RETURN_IF_ERROR(Print(status.dump(2) + "\n"));
     return 0;
   }
-  RETURN_IF_ERROR(
-      Print(absl::StrFormat("Collector  process %d on %s\n"
-                            "Home       %s\n"
-                            "Dashboard  %s\n"
-                            "Laptop     %s    # then open the same link\n"
-                            "gRPC       %s\n",
-                            card.pid(), Printable(card.host()), Printable(home), LinkTo(card, true),
-                            Printable(tunnel), grpc)));
+  RETURN_IF_ERROR(Print(absl::StrFormat("Collector  process %d on %s\n"
+                                        "Home       %s\n"
+                                        "Dashboard  %s\n"
+                                        "Laptop     %s    # then open the same link\n"
+                                        "gRPC       %s\n",
+                                        card.pid(), Printable(card.host()), Printable(home),
+                                        LinkTo(card, true), Printable(tunnel), grpc) +
+                        HealthLines(card)));
   return 0;
 }
 

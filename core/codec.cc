@@ -56,24 +56,34 @@ void Read(const v1::Table::Column& column, int row, Spread& spread) {
             Entry(column.min_rank(), row), Entry(column.max_rank(), row)};
 }
 
-template <class Cells>
-Table<Cells> DecodeRows(
-    const v1::Table& encoded,
-    absl::FunctionRef<bool(uint64_t)> is_wanted = [](uint64_t) { return true; }) {
+// Calls `visit` with the key and the cells of each row whose path is wanted.
+template <class Cells, class Visit>
+void ForEachRow(const v1::Table& encoded, absl::FunctionRef<bool(uint64_t)> is_wanted,
+                Visit visit) {
   std::vector<std::pair<Metric, const v1::Table::Column*>> columns;
   for (const v1::Table::Column& column : encoded.columns()) {
     if (const auto metric = MetricNamed(column.metric())) columns.emplace_back(*metric, &column);
   }
-  Table<Cells> table;
+  Cells cells;
   for (int row = 0; row < encoded.paths_size(); ++row) {
     if (!is_wanted(encoded.paths(row))) continue;
-    Cells& cells = table[{encoded.paths(row), Entry(encoded.indexes(), row)}];
     if constexpr (std::is_same_v<Cells, Spreads>) {
-      cells = Spreads::Of(Entry(encoded.lowest_ranks(), row), {});
+      const int32_t lowest = Entry(encoded.lowest_ranks(), row);
+      cells.values.fill({.min_rank = lowest, .max_rank = lowest});
       cells.ranks = Entry(encoded.ranks(), row);
     }
     for (const auto& [metric, column] : columns) Read(*column, row, cells[metric]);
+    visit(Key{encoded.paths(row), Entry(encoded.indexes(), row)}, cells);
   }
+}
+
+bool AnyPath(uint64_t /*path*/) { return true; }
+
+template <class Cells>
+Table<Cells> DecodeRows(const v1::Table& encoded,
+                        absl::FunctionRef<bool(uint64_t)> is_wanted = AnyPath) {
+  Table<Cells> table;
+  ForEachRow<Cells>(encoded, is_wanted, [&](Key key, const Cells& cells) { table[key] = cells; });
   return table;
 }
 
@@ -151,6 +161,11 @@ Profile DecodeProfile(const v1::Table& table, absl::FunctionRef<bool(uint64_t)> 
 Summary DecodeSummary(const v1::Table& table) { return DecodeRows<Spreads>(table); }
 Summary DecodeSummary(const v1::Table& table, absl::FunctionRef<bool(uint64_t)> is_wanted) {
   return DecodeRows<Spreads>(table, is_wanted);
+}
+
+void MergeInto(Summary& summary, const v1::Table& table) {
+  ForEachRow<Spreads>(table, AnyPath,
+                      [&](Key key, const Spreads& row) { summary[key].Merge(row); });
 }
 
 Figures Decode(const FigureMap& map) {

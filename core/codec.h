@@ -41,6 +41,8 @@ Profile DecodeProfile(const v1::Table& table);
 Profile DecodeProfile(const v1::Table& table, absl::FunctionRef<bool(uint64_t path)> is_wanted);
 Summary DecodeSummary(const v1::Table& table);
 Summary DecodeSummary(const v1::Table& table, absl::FunctionRef<bool(uint64_t path)> is_wanted);
+// As summary.Merge(DecodeSummary(table)), with no table in between.
+void MergeInto(Summary& summary, const v1::Table& table);
 Figures Decode(const FigureMap& map);
 Spreads Decode(const SpreadMap& map, uint64_t ranks);
 

@@ -32,12 +32,20 @@ absl::Status WriteCard(const fs::path& path, const v1::Collector& card) {
   return ReplaceFile(path, json);
 }
 
-std::vector<std::string> AddressesOf(const v1::Collector& card) {
-  const auto at = [&](const std::string& host) { return absl::StrCat(host, ":", card.tls_port()); };
-  if (card.host() == HostName()) return {at("127.0.0.1")};
-  std::vector<std::string> addresses = {at(card.host())};
-  for (const std::string& address : card.addresses()) addresses.push_back(at(address));
-  return addresses;
+std::vector<Route> RoutesOf(const v1::Collector& card) {
+  std::vector<Route> routes;
+  const auto add = [&](v1::Collector to) {
+    to.set_token(card.token());
+    const auto by = [&](const std::string& host) {
+      routes.push_back({to, absl::StrCat(host, ":", to.tls_port())});
+    };
+    if (to.host() == HostName()) return by("127.0.0.1");
+    by(to.host());
+    for (const std::string& address : to.addresses()) by(address);
+  };
+  add(card);
+  for (const v1::Collector& peer : card.peers()) add(peer);
+  return routes;
 }
 
 }  // namespace ranktap

@@ -18,6 +18,7 @@ struct Home {
   fs::path leases() const { return path / "leases"; }
   fs::path log() const { return path / "collector.log"; }
   fs::path store() const { return path / "store.sqlite"; }
+  fs::path remembered() const { return path / "serve.conf"; }
   fs::path journals() const { return path / "journals"; }
   fs::path private_cards() const { return path / "runs"; }
 
@@ -27,7 +28,14 @@ struct Home {
 absl::StatusOr<v1::Collector> ReadCard(const fs::path& path);
 absl::Status WriteCard(const fs::path& path, const v1::Collector& card);
 
-// Each host:port at which the card's collector may take TLS from this host, likeliest first.
-std::vector<std::string> AddressesOf(const v1::Collector& card);
+// One way to a collector, over TLS.
+struct Route {
+  v1::Collector card;
+  std::string address;  // host:port
+};
+
+// All that may lead from this host to the card's collector, and then to its peers; the likeliest
+// first.
+std::vector<Route> RoutesOf(const v1::Collector& card);
 
 }  // namespace ranktap

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -81,6 +82,66 @@ absl::Status ParseListen(absl::string_view text, Settings& settings) {
   return absl::OkStatus();
 }
 
+// "1G", "1.5 GB" or "512MiB". A bare "m" could as well be minutes.
+std::optional<uint64_t> ParseSize(absl::string_view text) {
+  std::string compact = absl::StrReplaceAll(text, {{" ", ""}});
+  if (compact.ends_with('m')) return std::nullopt;
+  absl::AsciiStrToLower(&compact);
+  absl::string_view rest = compact;
+  const double base = absl::ConsumeSuffix(&rest, "ib") ? 1024 : 1000;
+  absl::ConsumeSuffix(&rest, "b");
+  const size_t power = rest.empty() ? std::string::npos : std::string("kmgt").find(rest.back());
+  double number = 0;
+  if (power == std::string::npos || !absl::SimpleAtod(rest.substr(0, rest.size() - 1), &number) ||
+      !(number > 0 && number < 1e7))
+    return std::nullopt;
+  return static_cast<uint64_t>(number * std::pow(base, power + 1));
+}
+
+// What it says is removed for good, so nothing is guessed.
+absl::Status ParseKeep(absl::string_view text, Settings& settings) {
+  if (text.empty()) return absl::OkStatus();
+  Keep keep;
+  for (absl::string_view part : absl::StrSplit(text, ',')) {
+    part = absl::StripAsciiWhitespace(part);
+    if (absl::EqualsIgnoreCase(part, "all")) continue;
+    const absl::Duration age = ParseDuration(part).value_or(absl::ZeroDuration());
+    if (const std::optional<uint64_t> bytes = ParseSize(part)) {
+      keep.bytes = *bytes;
+    } else if (age > absl::ZeroDuration() && absl::ascii_isalpha(part.back()) &&
+               part.back() != 'm') {
+      keep.age = age;
+    } else {
+      return IsNot(text, "a size, an age or both, with their units; try 5GB, 30d, 5GB,30d or all");
+    }
+  }
+  settings.keep = keep;
+  return absl::OkStatus();
+}
+
+// The text may hold a password, so it is not quoted.
+absl::Status ParseStore(absl::string_view text, Settings& settings) {
+  text = absl::StripAsciiWhitespace(text);
+  if (!text.empty() && !absl::StartsWith(text, "postgresql://") &&
+      !absl::StartsWith(text, "postgres://"))
+    return absl::InvalidArgumentError("it must begin with postgresql://");
+  settings.store = std::string(text);
+  return absl::OkStatus();
+}
+
+absl::Status ParseUrl(absl::string_view text, Settings& settings) {
+  text = absl::StripAsciiWhitespace(text);
+  if (!text.empty() && !absl::StartsWith(text, "https://") && !absl::StartsWith(text, "http://"))
+    return IsNot(text, "an address that begins with https:// or http://");
+  settings.url = absl::StrCat(text, text.empty() || text.back() == '/' ? "" : "/");
+  return absl::OkStatus();
+}
+
+template <fs::path Settings::*member>
+absl::Status ParseFile(absl::string_view text, Settings& settings) {
+  return ParsePath(text, settings.*member);
+}
+
 template <absl::Duration Settings::*member>
 absl::Status ParseLimit(absl::string_view text, Settings& settings) {
   const std::string word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
@@ -128,7 +189,8 @@ const std::vector<Setting>& AllSettings() {
        "~/.local/state/ranktap",
        ParseHome},
       {"collector", "FILE", "",
-       "run env doctor jobs report stacks sample compare export import label rm status move",
+       "run env doctor jobs top report stacks sample compare export import label rm share token "
+       "status move",
        "Use the collector whose collector.json this is, instead of the home's", ParseCollector},
       {"name", "NAME", "", "run env", "The job's name; by default the program's",
        ParseText<&Settings::name>},
@@ -149,8 +211,7 @@ const std::vector<Setting>& AllSettings() {
        "A shell command to run once for each finding, which it gets as JSON on stdin",
        ParseText<&Settings::on_finding>},
       {"output", "FILE", "", "run", "Export the job to this file when it ends, however it ends",
-       [](absl::string_view text, Settings& settings) { return ParsePath(text, settings.output); },
-       'o'},
+       ParseFile<&Settings::output>, 'o'},
       {"format", "FORMAT", "", "run", "That file's format, if not the one that its extension names",
        ParseText<&Settings::format>},
       {"gauges", "LIST", "", "run env",
@@ -170,8 +231,25 @@ const std::vector<Setting>& AllSettings() {
        ParsePort<&Settings::http_port>},
       {"grpc-port", "PORT", "", "serve", "The gRPC port on loopback; by default the last one used",
        ParsePort<&Settings::grpc_port>},
+      {"tls-port", "PORT", "0", "serve",
+       "The port for agents and commands, on every interface; 0 for the last one used, or any",
+       ParsePort<&Settings::tls_port>},
       {"idle-exit", "TIME", "never", "serve", "Exit after this long with no job and no request",
        ParseLimit<&Settings::idle_exit>},
+      {"keep", "LIMITS", "", "serve",
+       "What the store may hold: a size, an age, both as in 5GB,30d, or all; by default 1GB, and "
+       "all in PostgreSQL",
+       ParseKeep},
+      {"store", "URI", "", "serve",
+       "Keep jobs in this PostgreSQL database, such as postgresql://host/ranktap, and not in the "
+       "home",
+       ParseStore},
+      {"certificate", "FILE", "", "serve",
+       "The site's own certificate chain, in PEM; the dashboard then speaks HTTPS",
+       ParseFile<&Settings::certificate>},
+      {"key", "FILE", "", "serve", "That certificate's key, in PEM", ParseFile<&Settings::key>},
+      {"url", "URL", "", "serve",
+       "The dashboard's address in links, where others reach it by another", ParseUrl},
   };
   return settings;
 }
@@ -206,6 +284,10 @@ Settings SettingsFromEnvironment(std::vector<absl::Status>* problems) {
 absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text) {
   const std::string compact = absl::StrReplaceAll(
       absl::AsciiStrToLower(absl::StripAsciiWhitespace(text)), {{" ", ""},
+                                                                {"days", "d"},
+                                                                {"day", "d"},
+                                                                {"weeks", "w"},
+                                                                {"week", "w"},
                                                                 {"hours", "h"},
                                                                 {"hour", "h"},
                                                                 {"minutes", "m"},
@@ -218,7 +300,14 @@ absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text) {
                                                                 {"sec", "s"}});
   const absl::Status refusal = IsNot(text, "a duration; try 500ms");
   absl::Duration duration;
-  if (!absl::ParseDuration(compact, &duration)) {
+  if (const size_t unit = compact.find_first_of("dw"); unit != std::string::npos) {
+    double count = 0;
+    const std::string rest = compact.substr(unit + 1);
+    if (!absl::SimpleAtod(compact.substr(0, unit), &count) || !std::isfinite(count) ||
+        (!rest.empty() && !absl::ParseDuration(rest, &duration)))
+      return refusal;
+    duration += count * absl::Hours(compact[unit] == 'w' ? 7 * 24 : 24);
+  } else if (!absl::ParseDuration(compact, &duration)) {
     duration = absl::ZeroDuration();
     const std::vector<absl::string_view> fields = absl::StrSplit(compact, ':');
     for (absl::string_view field : fields) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,12 @@
 namespace ranktap {
 
 enum class Reduce : uint8_t { kAuto, kMpi, kNode };
+
+// What a collector's store may hold.
+struct Keep {
+  absl::Duration age = absl::InfiniteDuration();
+  uint64_t bytes = UINT64_MAX;
+};
 
 struct Settings {
   // The card of the collector to use.
@@ -38,7 +45,13 @@ struct Settings {
   std::string listen;
   int http_port = 0;
   int grpc_port = 0;
+  int tls_port = 0;
   absl::Duration idle_exit;
+  std::string store;  // A PostgreSQL URI, or empty for the home's own file.
+  std::optional<Keep> keep;
+  std::filesystem::path certificate;
+  std::filesystem::path key;
+  std::string url;
 };
 
 struct Setting {
@@ -62,7 +75,7 @@ const std::vector<Setting>& AllSettings();
 // adds to `problems`.
 Settings SettingsFromEnvironment(std::vector<absl::Status>* problems = nullptr);
 
-// Reads "500ms", " 500MS", "0.5", "1m30s", "2 min" or "01:30:00". A bare number is seconds.
+// Reads "500ms", " 500MS", "0.5", "1m30s", "2 min", "7d" or "01:30:00". A bare number is seconds.
 absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text);
 
 }  // namespace ranktap

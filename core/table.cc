@@ -7,6 +7,16 @@
 namespace ranktap {
 namespace {
 
+// Words in the order of their numbers.
+uint64_t Ordinal(Metric metric, uint64_t word) {
+  constexpr uint64_t kSign = uint64_t{1} << 63;
+  if (!kMetrics[metric].is_real()) return word;
+  if (std::isnan(NumberIn(word, metric))) return UINT64_MAX;
+  return (word & kSign) != 0 ? ~word : word | kSign;
+}
+
+}  // namespace
+
 uint64_t Combine(Metric metric, uint64_t left, uint64_t right) {
   if (left == 0 || right == 0) return left | right;
   switch (kMetrics[metric].rule) {
@@ -20,16 +30,6 @@ uint64_t Combine(Metric metric, uint64_t left, uint64_t right) {
       return std::bit_cast<uint64_t>(NumberIn(left, metric) + NumberIn(right, metric));
   }
 }
-
-// Words in the order of their numbers.
-uint64_t Ordinal(Metric metric, uint64_t word) {
-  constexpr uint64_t kSign = uint64_t{1} << 63;
-  if (!kMetrics[metric].is_real()) return word;
-  if (std::isnan(NumberIn(word, metric))) return UINT64_MAX;
-  return (word & kSign) != 0 ? ~word : word | kSign;
-}
-
-}  // namespace
 
 void Figures::SetNumber(Metric metric, double number) {
   if (kMetrics[metric].is_real()) {
@@ -54,6 +54,26 @@ Figures Figures::Since(const Figures& earlier) const {
   return change;
 }
 
+void Spread::Merge(Metric metric, const Spread& other) {
+  // Most metrics of most rows are zero.
+  if ((total | min | max | other.total | other.min | other.max) == 0) {
+    min_rank = std::min(min_rank, other.min_rank);
+    max_rank = std::min(max_rank, other.max_rank);
+    return;
+  }
+  total = Combine(metric, total, other.total);
+  if (std::pair(Ordinal(metric, other.min), other.min_rank) <
+      std::pair(Ordinal(metric, min), min_rank)) {
+    min = other.min;
+    min_rank = other.min_rank;
+  }
+  if (std::pair(Ordinal(metric, max), other.max_rank) <
+      std::pair(Ordinal(metric, other.max), max_rank)) {
+    max = other.max;
+    max_rank = other.max_rank;
+  }
+}
+
 Spreads Spreads::Of(int32_t rank, const Figures& figures) {
   Spreads spreads{.ranks = 1};
   for (Metric metric : kAllMetrics) {
@@ -69,21 +89,7 @@ void Spreads::Merge(const Spreads& other) {
     return;
   }
   ranks += other.ranks;
-  for (Metric metric : kAllMetrics) {
-    Spread& ours = values[metric];
-    const Spread& theirs = other[metric];
-    ours.total = Combine(metric, ours.total, theirs.total);
-    if (std::pair(Ordinal(metric, theirs.min), theirs.min_rank) <
-        std::pair(Ordinal(metric, ours.min), ours.min_rank)) {
-      ours.min = theirs.min;
-      ours.min_rank = theirs.min_rank;
-    }
-    if (std::pair(Ordinal(metric, ours.max), theirs.max_rank) <
-        std::pair(Ordinal(metric, theirs.max), ours.max_rank)) {
-      ours.max = theirs.max;
-      ours.max_rank = theirs.max_rank;
-    }
-  }
+  for (Metric metric : kAllMetrics) values[metric].Merge(metric, other[metric]);
 }
 
 }  // namespace ranktap

@@ -22,6 +22,9 @@ inline double NumberIn(uint64_t word, Metric metric) {
   return kMetrics[metric].is_real() ? std::bit_cast<double>(word) : static_cast<double>(word);
 }
 
+// Two values of a metric, by its rule.
+uint64_t Combine(Metric metric, uint64_t left, uint64_t right);
+
 // One rank's value of every metric.
 struct Figures {
   uint64_t& operator[](Metric metric) { return values[metric]; }
@@ -43,6 +46,9 @@ struct Figures {
 // One metric over several ranks. Ties go to the lowest rank, and a NaN is the greatest double.
 struct Spread {
   bool operator==(const Spread&) const = default;
+
+  // Both must be of at least one rank.
+  void Merge(Metric metric, const Spread& other);
 
   uint64_t total = 0;
   uint64_t min = 0;

@@ -10,16 +10,21 @@
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
+#include "core/text.h"
 #include "core/waker.h"
 #include "server/http/site.h"
 #include "server/ingest/follower.h"
+#include "server/keeper.h"
 #include "server/lease.h"
 #include "server/log.h"
+#include "server/peers.h"
 #include "server/services.h"
 #include "server/signals.h"
 
 namespace ranktap {
 namespace {
+
+constexpr Keep kUsersKeep = {.bytes = 1'000'000'000};
 
 // The port that the user asks for must be free. The one used last time is only preferred.
 absl::StatusOr<int> ChoosePort(const char* flag, int asked, int last) {
@@ -52,7 +57,10 @@ class Collector {
         home_{settings.home},
         lease_(std::move(lease)),
         services_(std::move(identity), std::move(store), [](auto /*arrivals*/) {}),
-        follower_(home_.journals(), services_.committer, {.owns_them = true}) {}
+        follower_(home_.journals(), services_.committer, {.owns_them = true}),
+        peers_(*services_.store, services_.gate, services_.hub),
+        keeper_(*services_.store,
+                settings.keep.value_or(services_.store->is_shared() ? Keep() : kUsersKeep)) {}
 
   absl::Status Start() {
     v1::Collector& card = services_.identity.card;
@@ -61,22 +69,31 @@ class Collector {
     ASSIGN_OR_RETURN(const int grpc_port,
                      ChoosePort("--grpc-port", settings_.grpc_port, card.grpc_port()));
     card.set_grpc_port(grpc_port);
-    card.set_tls_port(ChoosePort("", 0, card.tls_port()).value_or(0));
+    ASSIGN_OR_RETURN(const int tls_port,
+                     ChoosePort("--tls-port", settings_.tls_port, card.tls_port()));
+    card.set_tls_port(tls_port);
+    card.clear_peers();
     ASSIGN_OR_RETURN(
         auto channel,
         services_.Start({[this] { return Describe(); }, [this] { Stop(); }}, Ports::kAll));
 
-    http::Endpoint endpoint{settings_.listen, http_port};
-    const bool is_loopback = settings_.listen.starts_with("127.");
-    if (!is_loopback)
-      endpoint = {settings_.listen, http_port, card.certificate(), services_.identity.key};
+    KeyPair pair = services_.identity.site;
+    if (pair.key.empty() && !settings_.listen.starts_with("127."))
+      pair = {card.certificate(), services_.identity.key};
     ASSIGN_OR_RETURN(const int port,
-                     http::Serve(endpoint, http::Site(services_.gate, std::move(channel))));
+                     http::Serve({settings_.listen, http_port, pair.certificate, pair.key},
+                                 http::Site(services_.gate, std::move(channel))));
     card.set_http_port(port);
-    card.set_url(absl::StrCat(is_loopback ? "http://" : "https://",
+    card.set_url(absl::StrCat(pair.key.empty() ? "http://" : "https://",
                               settings_.listen == "0.0.0.0" ? card.host() : settings_.listen, ":",
                               port, "/"));
-    RETURN_IF_ERROR(WriteCard(home_.card(), card));
+    if (!settings_.url.empty()) card.set_url(ValidUtf8(settings_.url));
+    RETURN_IF_ERROR(peers_.Start(card, [this] {
+      if (const absl::Status status = WriteCard(home_.card(), Card()); !status.ok())
+        Log("cannot list the other collectors", status);
+    }));
+    RETURN_IF_ERROR(WriteCard(home_.card(), Card()));
+    keeper_.Start();
     started_.Notify();
     std::thread([this] { FollowJournals(); }).detach();
     return absl::OkStatus();
@@ -89,7 +106,7 @@ class Collector {
       if (!lease_.Renew()) return "the home is no longer ours";
       if (signals.Take()) return "signalled";
       if (stopping_) return "asked to";
-      if (!services_.hub.IsEmpty() || journals_grew_.exchange(false)) busy_at_ = SteadyNow();
+      if (services_.hub.CountJobs() > 0 || journals_grew_.exchange(false)) busy_at_ = SteadyNow();
       if (SteadyNow() - std::max(busy_at_, services_.gate.last_admitted()) > settings_.idle_exit)
         return "idle";
     }
@@ -107,7 +124,18 @@ class Collector {
   v1::Collector Describe() {
     started_.WaitForNotification();
     if (follower_.CatchUp()) journals_grew_ = true;
-    return services_.identity.card;
+    services_.committer.examiner().CatchUp();
+    v1::Collector card = Card();
+    v1::CollectorHealth& health = *card.mutable_health() = services_.committer.health();
+    health.set_streams(services_.gate.streams());
+    keeper_.Describe(health);
+    return card;
+  }
+
+  v1::Collector Card() {
+    v1::Collector card = services_.identity.card;
+    for (v1::Collector& peer : peers_.List()) *card.add_peers() = std::move(peer);
+    return card;
   }
 
   void Stop() {
@@ -126,6 +154,8 @@ class Collector {
   Lease lease_;
   Services services_;
   ingest::Follower follower_;
+  Peers peers_;
+  Keeper keeper_;
   Waker waker_;
   absl::Notification started_;
   std::atomic<bool> stopping_ = false;
@@ -141,7 +171,9 @@ absl::Status RunCollector(const Settings& settings, const std::function<void()>&
   const Home home{settings.home};
   ASSIGN_OR_RETURN(Lease lease, Lease::Take(home));
   ASSIGN_OR_RETURN(Identity identity, Identity::Of(home));
-  ASSIGN_OR_RETURN(auto store, store::Store::Open(home.store()));
+  ASSIGN_OR_RETURN(identity.site, KeyPair::Read(settings.certificate, settings.key));
+  ASSIGN_OR_RETURN(auto store, store::Store::Open(settings.store.empty() ? home.store().string()
+                                                                         : settings.store));
   static Collector& collector =
       *new Collector(settings, std::move(lease), std::move(identity), std::move(store));
   absl::Status status = collector.Start();

@@ -31,6 +31,31 @@ std::string Pem(Write write) {
 
 }  // namespace
 
+absl::StatusOr<KeyPair> KeyPair::Read(const fs::path& certificate, const fs::path& key) {
+  KeyPair pair;
+  if (certificate.empty() != key.empty())
+    return absl::InvalidArgumentError("--certificate and --key go together");
+  if (key.empty()) return pair;
+  ASSIGN_OR_RETURN(pair.certificate, ReadFile(certificate));
+  ASSIGN_OR_RETURN(pair.key, ReadFile(key));
+  const auto reader = [](const std::string& text) {
+    return Own(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
+  };
+  char no_passphrase[] = "";
+  const auto x509 =
+      Own(PEM_read_bio_X509(reader(pair.certificate).get(), nullptr, nullptr, nullptr), X509_free);
+  const auto secret =
+      Own(PEM_read_bio_PrivateKey(reader(pair.key).get(), nullptr, nullptr, no_passphrase),
+          EVP_PKEY_free);
+  if (x509 == nullptr)
+    return absl::InvalidArgumentError(certificate.string() + " holds no certificate in PEM");
+  if (secret == nullptr)
+    return absl::InvalidArgumentError(key.string() + " holds no key in PEM without a passphrase");
+  if (X509_check_private_key(x509.get(), secret.get()) != 1)
+    return absl::InvalidArgumentError(key.string() + " is not the key of " + certificate.string());
+  return pair;
+}
+
 absl::StatusOr<Identity> Identity::Create() {
   const auto key = Own(EVP_EC_gen("P-256"), EVP_PKEY_free);
   const auto certificate = Own(X509_new(), X509_free);

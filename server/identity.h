@@ -9,6 +9,15 @@
 
 namespace ranktap {
 
+// In PEM.
+struct KeyPair {
+  // A site's own. Empty if neither file is named.
+  static absl::StatusOr<KeyPair> Read(const fs::path& certificate, const fs::path& key);
+
+  std::string certificate;
+  std::string key;
+};
+
 struct Identity {
   // A new token, and a new key with a certificate that it has signed itself.
   static absl::StatusOr<Identity> Create();
@@ -20,6 +29,7 @@ struct Identity {
 
   v1::Collector card;
   std::string key;  // In PEM.
+  KeyPair site;     // For those who ask for one of its names.
 };
 
 }  // namespace ranktap

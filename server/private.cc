@@ -24,9 +24,11 @@ absl::Status StartPrivateCollector(const Home& home, const fs::path& card) {
   ASSIGN_OR_RETURN(Services * services,
                    NewServices([](auto arrivals) { relay->Forward(arrivals); }));
   relay = new Relay(home, services->hub);
-  RETURN_IF_ERROR(
-      services->Start({[services] { return services->identity.card; }, [] {}}, Ports::kTlsOnly)
-          .status());
+  const auto describe = [services] {
+    services->committer.examiner().CatchUp();
+    return services->identity.card;
+  };
+  RETURN_IF_ERROR(services->Start({describe, [] {}}, Ports::kTlsOnly).status());
   RETURN_IF_ERROR(MakePrivateFolder(card.parent_path()));
   return WriteCard(card, services->identity.card);
 }
@@ -45,6 +47,7 @@ absl::StatusOr<InnerCollector> ViewJournals(const Home& home, const std::string&
                                         {.prefix = run_id, .owns_them = false});
   const auto describe = [services, follower] {
     follower->CatchUp();
+    services->committer.examiner().CatchUp();
     return services->identity.card;
   };
   ASSIGN_OR_RETURN(auto channel, services->Start({describe, [] {}}, Ports::kNone));

@@ -2,6 +2,7 @@
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <sys/stat.h>
@@ -12,6 +13,14 @@
 #include "server/ingest/service.h"
 
 namespace ranktap {
+
+namespace {
+
+// Past these, gRPC slows senders and then resets streams, and refuses calls.
+constexpr size_t kMostBufferBytes = 256 << 20;
+constexpr int kMostThreads = 1024;
+
+}  // namespace
 
 void PrepareToServe() {
   umask(0077);
@@ -24,7 +33,7 @@ Services::Services(Identity identity, std::unique_ptr<store::Store> store,
                    ingest::Committer::Observer observer)
     : identity(std::move(identity)),
       store(std::move(store)),
-      gate(this->identity.card.token()),
+      gate(this->identity.card.token(), *this->store),
       committer(*this->store, hub, std::move(observer)) {}
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls controls,
@@ -32,6 +41,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls c
   v1::Collector& card = identity.card;
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({identity.key, card.certificate()});
+  if (!identity.site.key.empty())
+    tls.pem_key_cert_pairs.push_back({identity.site.key, identity.site.certificate});
   int tls_port = 0;
   int grpc_port = 0;
 
@@ -51,6 +62,10 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls c
   // So that the streams of a node that lost power are closed.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 300'000);
   builder.SetMaxReceiveMessageSize(32 << 20);
+  // Probing would widen each stream's window, and so what a slow store lets pile up.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().Resize(kMostBufferBytes).SetMaxThreads(kMostThreads));
   query::AddServices(builder, gate, *store, hub, std::move(controls));
   ingest::Service& ingest = ingest::Service::AddTo(builder, gate, committer, hub);
   grpc::Server* server = builder.BuildAndStart().release();

@@ -10,7 +10,7 @@
 #include "core/codec.h"
 #include "gtest/gtest.h"
 #include "server/ingest/batch.h"
-#include "server/store/steps.h"
+#include "server/store/history.h"
 #include "server/store/store.h"
 
 namespace ranktap {
@@ -42,8 +42,9 @@ class Simulation {
     EXPECT_TRUE(store_
                     ->Transact([&](store::Tables& tables) {
                       job = tables.GetJob("job").value();
-                      window = store::GetStep(tables, "job", store::kLevels - 1, 0,
-                                              store::Detail::ByRank());
+                      for (const store::Step& step :
+                           store::Overview(tables, job, store::Detail::ByRank()))
+                        window.Merge(step.window);
                       return absl::OkStatus();
                     })
                     .ok());
@@ -88,13 +89,14 @@ class Simulation {
   void Collect(const Window& window, bool by_tree) {
     ingest::Arrival arrival{"job", {}, now()};
     arrival.delivery.mutable_job()->set_id("job");
+    arrival.delivery.mutable_job()->set_ranks(static_cast<int>(reducers_.size()));
     (*arrival.delivery.add_windows() = window.Encode()).set_by_tree(by_tree);
     ASSERT_TRUE(store_
                     ->Transact([&](store::Tables& tables) {
                       ingest::Batch batch(tables);
-                      batch.Add(arrival);
+                      absl::Status status = batch.Add(arrival);
                       batch.Finish();
-                      return absl::OkStatus();
+                      return status;
                     })
                     .ok());
     if (arrival.delivery.windows().empty()) return;

@@ -53,7 +53,7 @@ absl::StatusOr<Client> Witness(const Run& run) {
   if (run.card == run.home.card() && BatchJobId().empty()) EnsureCollector(run.home).IgnoreError();
   const absl::StatusOr<v1::Collector> card = ReadCard(run.card);
   const absl::Duration patience =
-      absl::Milliseconds(600) / (card.ok() ? AddressesOf(*card).size() : 1);
+      absl::Milliseconds(600) / (card.ok() ? RoutesOf(*card).size() : 1);
   absl::StatusOr<Client> client = card.ok() ? Client::Connect(*card, patience) : card.status();
   if (client.ok()) return client;
   if (card.ok())

@@ -52,7 +52,7 @@ Delivery Outbox::After(uint64_t sequence) const {
   for (auto part = parts_.upper_bound(sequence); part != parts_.end(); ++part) {
     delivery.MergeFrom(part->second);
     bytes += part->second.ByteSizeLong();
-    if (bytes >= 1 << 20) {
+    if (bytes >= 128 << 10) {
       delivery.set_sequence(part->first);
       break;
     }

@@ -23,7 +23,8 @@ class Outbox {
   // Takes the parts of a delivery, each of which replaces what it makes obsolete.
   void Put(v1::Delivery delivery);
 
-  // The parts after `sequence`, up to about 1 MiB. Its own sequence says how far it reaches.
+  // The parts after `sequence`, up to about 128 KiB, since a collector holds one such from every
+  // node. Its own sequence says how far it reaches.
   v1::Delivery After(uint64_t sequence) const;
 
   // Forgets the windows and stacks up to `sequence`.

@@ -78,15 +78,14 @@ void Uplink::Dial(absl::Time now) {
     absl::StatusOr<v1::Collector> card = CurrentCard();
     if (!card.ok()) return;
     card_ = *std::move(card);
-    untried_ = AddressesOf(card_);
-    std::stable_partition(untried_.begin(), untried_.end(), [&](const std::string& address) {
-      return address == last_good_address_;
-    });
+    untried_ = RoutesOf(card_);
+    std::stable_partition(untried_.begin(), untried_.end(),
+                          [&](const Route& route) { return route.address == last_good_address_; });
     std::reverse(untried_.begin(), untried_.end());
   }
-  address_ = untried_.back();
+  address_ = untried_.back().address;
+  stream_ = Stream::Open(untried_.back().card, address_, options_.wake);
   untried_.pop_back();
-  stream_ = Stream::Open(card_, address_, options_.wake);
   heard_at_ = now;
   check_at_ = now + kRedialAfter;
 }

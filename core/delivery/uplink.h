@@ -11,7 +11,7 @@
 #include "core/delivery/outbox.h"
 #include "core/delivery/spill.h"
 #include "core/delivery/stream.h"
-#include "core/system.h"
+#include "core/home.h"
 
 namespace ranktap {
 
@@ -70,7 +70,7 @@ class Uplink {
 
   std::optional<v1::Collector> moved_to_;
   v1::Collector card_;
-  std::vector<std::string> untried_;  // The addresses left in this round, the next at the back.
+  std::vector<Route> untried_;  // Those left in this round, the next at the back.
   std::string last_good_address_;
   std::string address_;
   absl::Time dial_at_ = absl::InfinitePast();

@@ -123,13 +123,17 @@ std::string WhereTheyDiffer(const Case& known, int heavy, int usual) {
 
 // The start of the steps, up to the latest, in which the rank has been well above the mean.
 int64_t HeavySince(const Case& known, int rank) {
+  const auto share = [](const Figures& vitals) {
+    return static_cast<double>(UsefulTime(vitals)) / std::max(vitals.Number(kTime), 1.0);
+  };
   int64_t since = 0;
   int misses = 0;
   for (auto step = known.history.rbegin(); step != known.history.rend() && misses < 3; ++step) {
-    const Stretch stretch(step->window.vitals);
-    const auto load = std::ranges::find(stretch.loads, rank, &Load::rank);
-    const bool is_heavy =
-        load != stretch.loads.end() && load->share - stretch.mean >= kLeastShare / 2;
+    Figures all;
+    for (const auto& [key, figures] : step->window.vitals.rows()) all.Merge(figures);
+    const Profile vitals = known.vitals_of({&*step, 1}, rank);
+    const Figures* own = vitals.Find({0, rank});
+    const bool is_heavy = own != nullptr && share(*own) - share(all) >= kLeastShare / 2;
     if (is_heavy) since = step->begin_ns;
     misses = is_heavy ? 0 : misses + 1;
   }
@@ -214,10 +218,9 @@ std::optional<v1::Finding> FindImbalance(const Case& known) {
   Profile totals;
   for (const v1::Rank& rank : known.ranks) totals[{0, rank.rank()}] = Decode(rank.totals());
   if (const Stretch whole(totals); whole.is_uneven()) return OfUnevenWork(known, whole);
-  Profile lately;
-  for (const Step& step : std::span(known.history).last(known.history.size() / 4))
-    lately.Merge(step.window.vitals);
-  if (const Stretch recent(lately); recent.is_uneven()) return OfUnevenWork(known, recent);
+  const auto lately = std::span(known.history).last(known.history.size() / 4);
+  if (const Stretch recent(known.vitals_of(lately, kAllRanks)); recent.is_uneven())
+    return OfUnevenWork(known, recent);
   return OfTurns(known);
 }
 

@@ -15,6 +15,7 @@
 namespace ranktap::diagnose {
 
 inline constexpr int64_t kSecondNs = 1'000'000'000;
+inline constexpr int kAllRanks = -1;
 
 struct Node {
   v1::Heartbeat heartbeat;
@@ -32,8 +33,15 @@ struct Case {
   std::vector<Node> nodes;
   store::Paths paths;
 
-  // For the rules on slowness: the whole run, in steps of equal length; and any rank's totals.
+  // For the rules on slowness: the whole run, in steps of equal length, with its vitals summed over
+  // ranks; the vitals of one rank or kAllRanks in some of those steps; and any rank's totals.
   std::vector<Step> history;
+  std::function<Profile(std::span<const Step>, int rank)> vitals_of =
+      [](std::span<const Step> steps, int) {
+        Profile vitals;
+        for (const Step& step : steps) vitals.Merge(step.window.vitals);
+        return vitals;
+      };
   std::function<Profile(int rank)> profile_of = [](int) { return Profile(); };
 };
 

@@ -16,7 +16,7 @@
 namespace ranktap::diagnose {
 namespace {
 
-// A larger job is looked at once a period, however many commits that has.
+// For more, the whole run's sample is too much to read.
 constexpr int kFewRanks = 1024;
 
 // Each node's answer to the sample that explains the finding, which is asked for if there is none.
@@ -32,7 +32,15 @@ std::vector<v1::Stacks> SampleOf(store::Tables& tables, const Case& known,
 
 std::vector<v1::Command> ExamineSlowness(store::Tables& tables, Case& known,
                                          v1::Diagnosis& diagnosis) {
-  known.history = store::Overview(tables, known.job, store::Detail::ByRank());
+  known.history = store::Overview(tables, known.job, store::Detail::Summed());
+  known.vitals_of = [&](std::span<const Step> steps, int rank) {
+    std::vector<store::Piece> pieces;
+    for (const Step& step : steps)
+      pieces.insert(pieces.end(), step.pieces.begin(), step.pieces.end());
+    return store::ReadVitals(tables, known.job.id(), pieces, std::max(rank, 0),
+                             rank == kAllRanks ? INT32_MAX : rank)
+        .ByRank();
+  };
   known.profile_of = [&](int rank) {
     const std::vector<v1::Snapshot> snapshots = tables.ListSnapshots(known.job.id(), rank, 1);
     return snapshots.empty() ? Profile() : DecodeProfile(snapshots[0].rows());
@@ -58,20 +66,21 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, Case& known,
 }
 
 // Heartbeats pass, so their stacks are copied to each hang that holds.
-void KeepStacks(store::Tables& tables, const Case& known, v1::Diagnosis& diagnosis) {
+std::vector<v1::Stacks> StacksOfHangs(const Case& known, v1::Diagnosis& diagnosis) {
+  std::vector<v1::Stacks> all;
   for (v1::Finding& finding : *diagnosis.mutable_findings()) {
     if (!IsHang(finding.kind()) || finding.end_ns() != 0) continue;
     for (const Node& node : known.nodes) {
       if (!node.heartbeat.has_stacks()) continue;
-      v1::Stacks stacks = node.heartbeat.stacks();
+      v1::Stacks& stacks = all.emplace_back(node.heartbeat.stacks());
       finding.set_inspection(Mix(Hash("hang"), finding.id()));
       stacks.mutable_inspection()->set_id(finding.inspection());
       stacks.mutable_inspection()->set_kind(v1::Inspection::STACKS);
       stacks.mutable_inspection()->set_cause(v1::Inspection::FINDING);
       stacks.mutable_inspection()->set_begin_ns(known.now_ns);
-      tables.PutStacks(known.job.id(), stacks);
     }
   }
+  return all;
 }
 
 // A hang says more than the signal that ended it, though less than a rank's own death.
@@ -89,52 +98,59 @@ void PutHangFirst(const v1::Diagnosis& diagnosis, v1::Job& job) {
 
 }  // namespace
 
-std::vector<v1::Command> Examine(store::Tables& tables, bool ranks_changed, const Summary& samples,
-                                 v1::Job& job) {
-  v1::Diagnosis diagnosis = tables.GetDiagnosis(job.id());
-  if (!samples.rows().empty()) AddSamples(samples, diagnosis);
-  Case known{job};
-  known.now_ns = job.periods() * job.period_ns();
-  const bool is_due = job.ranks() <= kFewRanks || known.now_ns > diagnosis.stuck_checked_ns();
-  if (!ranks_changed && !is_due) {
-    if (!samples.rows().empty()) tables.PutDiagnosis(job.id(), diagnosis);
-    return {};
-  }
-
-  known.ranks = tables.ListRanks(job.id(), 0, job.ranks());
-  const v1::Job::State state_before = job.state();
-  Assess(known.ranks, known.job);
-  if (state_before == v1::Job::MOVED && !ranks_changed) return {};
+Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jobs) {
+  Examination found{.diagnosis = tables.GetDiagnosis(job.id())};
+  v1::Diagnosis& diagnosis = found.diagnosis;
+  Case known{.ranks = tables.ListRanks(job.id(), 0, job.ranks())};
+  Assess(known.ranks, known.job = job);
   const bool has_ended = !known.ranks.empty() && known.job.running_ranks() == 0;
-  if (has_ended) known.now_ns = known.job.duration_ns();
-  const int64_t pause_ns = std::clamp(known.now_ns / 50, 2 * kSecondNs, 60 * kSecondNs);
+  known.now_ns = has_ended ? known.job.duration_ns() : job.periods() * job.period_ns();
+  const int64_t pause_ns = std::max({std::min(known.now_ns / 50, 60 * kSecondNs), 2 * kSecondNs,
+                                     static_cast<int64_t>(running_jobs) * kSecondNs / 4});
   const bool is_slowness_due = has_ended || known.now_ns >= diagnosis.slow_checked_ns() + pause_ns;
 
-  if (is_due || known.job.state() != state_before) {
-    known.nodes = NodesOf(tables, job);
-    const bool has_standings = std::ranges::any_of(
-        known.nodes, [](const Node& node) { return !node.heartbeat.standings().empty(); });
-    const bool is_aborted = known.job.state() == v1::Job::ABORTED;
-    if (has_standings || is_aborted) known.paths = tables.GetPaths(job.id());
-    // What held when a job died stays as it was.
-    if (!is_aborted) {
-      Record(Sort::kStuck, has_ended ? Findings() : FindStuck(known), known.now_ns, diagnosis);
-      KeepStacks(tables, known, diagnosis);
-    }
-    const std::optional<v1::Finding> crash = FindCrash(known, OpenHang(diagnosis) != nullptr);
-    Record(Sort::kCrash, crash ? Findings{*crash} : Findings(), known.now_ns, diagnosis);
-    diagnosis.set_stuck_checked_ns(has_ended ? 0 : known.now_ns);
+  known.nodes = NodesOf(tables, job);
+  const bool has_standings = std::ranges::any_of(
+      known.nodes, [](const Node& node) { return !node.heartbeat.standings().empty(); });
+  const bool is_aborted = known.job.state() == v1::Job::ABORTED;
+  if (has_standings || is_aborted || is_slowness_due) known.paths = tables.GetPaths(job.id());
+  // What held when a job died stays as it was.
+  if (!is_aborted) {
+    Record(Sort::kStuck, has_ended ? Findings() : FindStuck(known), known.now_ns, diagnosis);
+    found.stacks = StacksOfHangs(known, diagnosis);
   }
-  std::vector<v1::Command> commands;
-  if (is_slowness_due) {
-    if (known.paths.empty()) known.paths = tables.GetPaths(job.id());
-    commands = ExamineSlowness(tables, known, diagnosis);
-  }
-  job = std::move(known.job);
-  job.set_findings(diagnosis.findings().empty() ? 0 : diagnosis.findings().rbegin()->id());
-  PutHangFirst(diagnosis, job);
-  tables.PutDiagnosis(job.id(), diagnosis);
-  return commands;
+  const std::optional<v1::Finding> crash = FindCrash(known, OpenHang(diagnosis) != nullptr);
+  Record(Sort::kCrash, crash ? Findings{*crash} : Findings(), known.now_ns, diagnosis);
+  diagnosis.set_stuck_checked_ns(known.now_ns);
+  if (is_slowness_due) found.commands = ExamineSlowness(tables, known, diagnosis);
+
+  found.job = std::move(known.job);
+  found.job.set_findings(diagnosis.findings().empty() ? 0 : diagnosis.findings().rbegin()->id());
+  PutHangFirst(diagnosis, found.job);
+  return found;
+}
+
+void Examination::Keep(store::Tables& tables, v1::Job& current) const {
+  current.set_state(job.state());
+  current.set_ending(job.ending());
+  current.set_verdict(job.verdict());
+  current.set_duration_ns(job.duration_ns());
+  current.set_measured_ranks(job.measured_ranks());
+  current.set_running_ranks(job.running_ranks());
+  current.set_nodes(job.nodes());
+  current.set_findings(job.findings());
+  current.set_memory_limit_bytes(job.memory_limit_bytes());
+  *current.mutable_totals() = job.totals();
+  if (job.has_progress()) *current.mutable_progress() = job.progress();
+  if (job.has_efficiency()) *current.mutable_efficiency() = job.efficiency();
+  if (job.has_waiting()) *current.mutable_waiting() = job.waiting();
+
+  v1::Diagnosis stored = tables.GetDiagnosis(job.id());
+  *stored.mutable_findings() = diagnosis.findings();
+  stored.set_stuck_checked_ns(diagnosis.stuck_checked_ns());
+  stored.set_slow_checked_ns(diagnosis.slow_checked_ns());
+  tables.PutDiagnosis(job.id(), stored);
+  for (const v1::Stacks& each : stacks) tables.PutStacks(job.id(), each);
 }
 
 }  // namespace ranktap::diagnose

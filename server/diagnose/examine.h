@@ -1,16 +1,25 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "core/table.h"
 #include "server/store/tables.h"
 
 namespace ranktap::diagnose {
 
-// After new data for the job is in the store: gathers a Case, runs the rules that are due, and
-// brings the job and its diagnosis up to date. `samples` are those of the new windows.
-// Returns what the job's agents should be told.
-std::vector<v1::Command> Examine(store::Tables& tables, bool ranks_changed, const Summary& samples,
-                                 v1::Job& job);
+// What the rules made of a job.
+struct Examination {
+  // Brings the stored diagnosis and `current` up to date. They may have taken in more meanwhile.
+  void Keep(store::Tables& tables, v1::Job& current) const;
+
+  v1::Job job;
+  v1::Diagnosis diagnosis;
+  std::vector<v1::Stacks> stacks;     // Of the hangs that hold.
+  std::vector<v1::Command> commands;  // For the job's agents.
+};
+
+// Gathers a Case and runs the rules that are due. It only reads. The more `running_jobs` the
+// collector has, the less often each is looked at for slowness.
+Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jobs = 1);
 
 }  // namespace ranktap::diagnose

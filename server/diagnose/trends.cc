@@ -1,6 +1,7 @@
 // Where a job is heading: its pace, its memory and its time limit.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -191,16 +192,20 @@ std::optional<v1::Finding> FindMemoryGrowth(const Case& known) {
     std::vector<std::pair<double, int>> growth;  // And the rank.
   };
   std::map<std::pair<std::string, uint64_t>, Pool> pools;
-  for (const v1::Rank& rank : known.ranks) {
-    double used[4];
-    for (int i = 0; i < 4; ++i) {
-      const Figures* vitals = marks[i]->window.vitals.Find({0, rank.rank()});
-      used[i] = vitals == nullptr ? NAN : vitals->Number(kPeakRss);
+  std::vector<std::array<double, 4>> peaks(known.ranks.size());
+  for (int i = 0; i < 4; ++i) {
+    const Profile vitals = known.vitals_of({marks[i], 1}, kAllRanks);
+    for (size_t r = 0; r < peaks.size(); ++r) {
+      const Figures* own = vitals.Find({0, known.ranks[r].rank()});
+      peaks[r][i] = own == nullptr ? NAN : own->Number(kPeakRss);
     }
+  }
+  for (size_t r = 0; r < peaks.size(); ++r) {
+    const v1::Rank& rank = known.ranks[r];
     Pool& pool = pools[{rank.node(), rank.resources().memory_pool()}];
     pool.limit = static_cast<double>(rank.resources().memory_limit_bytes());
-    for (int i = 0; i < 4; ++i) pool.used[i] += used[i];
-    pool.growth.emplace_back(used[3] - used[0], rank.rank());
+    for (int i = 0; i < 4; ++i) pool.used[i] += peaks[r][i];
+    pool.growth.emplace_back(peaks[r][3] - peaks[r][0], rank.rank());
   }
   std::optional<v1::Finding> soonest;
   double soonest_ns = HorizonNs(known.job);

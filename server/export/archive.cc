@@ -40,17 +40,29 @@ class Packer {
 };
 
 absl::Status PackHistory(Source& source, Packer& packer) {
-  for (int level = 0; level < store::kLevels; ++level) {
-    source.BeginStage(0.5 + 0.4 * level / store::kLevels, 0.9);
-    RETURN_IF_ERROR(store::ForEachWindow(source.store(), source.job().id(), level, 0, INT64_MAX,
-                                         store::Detail::ByRank(),
-                                         [&](int64_t index, const Window& decoded) {
-                                           v1::Window window = decoded.Encode();
-                                           v1::ArchivePart::Step& step = *packer.part().add_steps();
-                                           step.set_level(level);
-                                           step.set_index(index);
-                                           return packer.Add(window, step.mutable_window());
-                                         }));
+  const std::string& job = source.job().id();
+  std::vector<store::Piece> pieces;
+  RETURN_IF_ERROR(source.store().Read([&](store::Tables& tables) {
+    for (int level = 0; level < store::kLevels; ++level) {
+      for (int64_t step : tables.ListSteps(job, level, 0, INT64_MAX))
+        pieces.push_back({level, step});
+    }
+    return absl::OkStatus();
+  }));
+  source.BeginStage(0.5, 0.9);
+  for (const store::Piece& piece : pieces) {
+    v1::Window window;
+    RETURN_IF_ERROR(source.store().Read([&](store::Tables& tables) {
+      window = store::ReadPieces(tables, job, {&piece, 1}, store::Detail::ByRank()).Encode();
+      return absl::OkStatus();
+    }));
+    if (window.nodes().empty()) continue;  // It has been forgotten meanwhile.
+    v1::ArchivePart::Step& step = *packer.part().add_steps();
+    step.set_level(piece.level);
+    step.set_index(piece.step);
+    RETURN_IF_ERROR(packer.Add(window, step.mutable_window()));
+    RETURN_IF_ERROR(source.Pass(static_cast<double>(&piece - pieces.data()) /
+                                static_cast<double>(pieces.size())));
   }
   return absl::OkStatus();
 }
@@ -65,7 +77,7 @@ absl::Status WriteArchive(Source& source, const std::string& /*table*/) {
   ASSIGN_OR_RETURN(const std::vector<v1::Inspection> inspections, source.Inspections());
   *packer.part().mutable_job() = source.job();
   packer.part().mutable_inspections()->Add(inspections.rbegin(), inspections.rend());
-  RETURN_IF_ERROR(source.store().Transact([&](store::Tables& tables) {
+  RETURN_IF_ERROR(source.store().Read([&](store::Tables& tables) {
     *packer.part().mutable_diagnosis() = tables.GetDiagnosis(id);
     for (v1::ArchivePart::Counted& span : tables.ListCounted(id))
       packer.part().add_counted()->Swap(&span);

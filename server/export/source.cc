@@ -74,7 +74,7 @@ absl::StatusOr<std::vector<v1::Inspection>> Source::Inspections() {
 }
 
 absl::Status Source::LoadPaths() {
-  return store_.Transact([&](store::Tables& tables) {
+  return store_.Read([&](store::Tables& tables) {
     paths_ = tables.GetPaths(job_.id());
     return absl::OkStatus();
   });

@@ -35,14 +35,15 @@ std::string LabelPair(const char* name, const std::string& value) {
 // A family's series must stand together, so they are gathered first.
 class Families {
  public:
-  void Add(const char* name, const char* help, const std::string& labels, double value) {
+  void Add(const std::string& name, const char* help, const std::string& labels, double value) {
     if (!std::isfinite(value)) return;
     char digits[32];
     const absl::string_view number(digits,
                                    std::to_chars(digits, std::end(digits), value).ptr - digits);
-    Family& family = families_[absl::StrCat("ranktap_job_", name)];
+    Family& family = families_["ranktap_" + name];
     family.help = help;
-    absl::StrAppend(&family.lines, "ranktap_job_", name, "{", labels, "} ", number, "\n");
+    absl::StrAppend(&family.lines, "ranktap_", name, labels.empty() ? "" : "{" + labels + "}", " ",
+                    number, "\n");
   }
 
   std::string Text(bool is_open_metrics) const {
@@ -70,13 +71,13 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
       absl::StrCat(LabelPair("id", job.id()), ",", LabelPair("name", job.name()));
   const Spreads totals = Decode(job.totals(), job.measured_ranks());
   const auto add = [&](const char* name, const char* help, auto value) {
-    families.Add(name, help, labels, static_cast<double>(value));
+    families.Add(absl::StrCat("job_", name), help, labels, static_cast<double>(value));
   };
   const auto seconds = [&](Metric metric) {
     return static_cast<double>(totals[metric].total) / 1e9;
   };
   families.Add(
-      "info", "Always 1.",
+      "job_info", "Always 1.",
       absl::StrCat(
           labels, ",", LabelPair("state", absl::AsciiStrToLower(v1::Job::State_Name(job.state()))),
           ",", LabelPair("user", job.user()), ",", LabelPair("scheduler_id", job.scheduler().id())),
@@ -115,17 +116,37 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
   add("stuck_seconds", "For how long it has certainly hung; zero if it does not.",
       static_cast<double>(stuck_ns) / 1e9);
   for (const auto& [kind, count] : open)
-    families.Add("findings", "Findings that hold, by kind.",
+    families.Add("job_findings", "Findings that hold, by kind.",
                  absl::StrCat(labels, ",", LabelPair("kind", kind)), count);
 }
 
-absl::StatusOr<Families> Gather(v1::Query::Stub& query, const v1::Collector& card) {
+void AddHealth(const v1::CollectorHealth& health, Families& families) {
+  const auto add = [&](const char* name, const char* help, auto value) {
+    families.Add(absl::StrCat("collector_", name), help, "", static_cast<double>(value));
+  };
+  add("store_bytes", "What the store holds, as last measured.", health.store_bytes());
+  add("streams", "Open streams from agents.", health.streams());
+  add("deliveries_total", "Deliveries that were committed.", health.deliveries());
+  add("commits_total", "Commits that succeeded.", health.commits());
+  add("failed_commits_total", "Commits that failed.", health.failed_commits());
+  add("commit_seconds_total", "Time spent committing.",
+      static_cast<double>(health.commit_time_ns()) / 1e9);
+}
+
+absl::StatusOr<Families> Gather(const std::shared_ptr<grpc::Channel>& channel,
+                                const v1::Collector& card) {
+  v1::Query::Stub query(channel);
   const auto ask = [&](auto method, const auto& request, auto* response) {
     grpc::ClientContext context;
     Authorize(card, context);
     return FromGrpc((query.*method)(&context, request, response));
   };
   Families families;
+  grpc::ClientContext context;
+  Authorize(card, context);
+  if (v1::Collector own;
+      v1::Admin::Stub(channel).GetCollector(&context, {}, &own).ok() && own.has_health())
+    AddHealth(own.health(), families);
   v1::ListJobsRequest request;
   request.set_filter("update_time > " +
                      absl::FormatTime(absl::Now() - kShownAfterEnd, absl::UTCTimeZone()));
@@ -151,10 +172,9 @@ absl::StatusOr<Families> Gather(v1::Query::Stub& query, const v1::Collector& car
 
 Response Metrics(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
                  const Request& request) {
-  v1::Query::Stub query(channel);
   v1::Collector card;
   card.set_token(token);
-  const absl::StatusOr<Families> families = Gather(query, card);
+  const absl::StatusOr<Families> families = Gather(channel, card);
   if (!families.ok()) return ConnectError(families.status());
   const bool is_open_metrics =
       request.headers.contains("accept") &&

@@ -87,13 +87,13 @@ Response Route(Gate& gate, const std::shared_ptr<grpc::Channel>& channel, const 
   if (path == "/app.css") return FileAt(path, request);  // The refusal's page needs it.
 
   // Cookies know no ports, so each collector names its own. A proxy may send its own Authorization.
-  const std::string cookie = absl::StrCat("ranktap-", gate.public_name());
+  const std::string cookie = absl::StrCat("ranktap-", gate.own_token().id());
   std::string token = Parameter(query, "token");
   const bool came_by_link = !token.empty();
   if (token.empty()) token = ValueIn(HeaderOf(request, "cookie"), ';', cookie);
   if (token.empty()) token = Gate::TokenIn(HeaderOf(request, "authorization"));
-  if (const absl::Status status = gate.Admit(token); !status.ok())
-    return is_call ? ConnectError(status) : Refusal(request);
+  if (const absl::Status status = gate.Identify(token).status(); !status.ok())
+    return is_call || !absl::IsUnauthenticated(status) ? ConnectError(status) : Refusal(request);
 
   if (is_call && !path.empty()) return CallMethod(channel, token, path, request);
   if (request.method != "GET" && request.method != "HEAD")

@@ -8,7 +8,8 @@
 namespace ranktap::ingest {
 namespace {
 
-constexpr int kMaxRanks = 1 << 24;
+constexpr int kMaxRanks = 1 << 21;
+constexpr size_t kMaxNameBytes = 1 << 20;
 constexpr int64_t kMaxPeriods = int64_t{1} << 32;
 constexpr int64_t kMaxRunNs = int64_t{1} << 59;  // Eighteen years.
 
@@ -18,6 +19,10 @@ absl::Status Require(bool holds, absl::string_view otherwise) {
 
 }  // namespace
 
+absl::Status SomeoneElses(const std::string& job) {
+  return absl::PermissionDeniedError(absl::StrCat("job ", job, " is another user's"));
+}
+
 absl::Status Sender::Check(const v1::Delivery& delivery) {
   if (delivery.version() != kWireVersion) {
     return absl::FailedPreconditionError(absl::StrCat("version: this collector speaks ",
@@ -26,6 +31,7 @@ absl::Status Sender::Check(const v1::Delivery& delivery) {
   }
   if (job_.id().empty() || delivery.has_job()) RETURN_IF_ERROR(CheckJob(delivery.job()));
   for (const v1::Path& path : delivery.paths()) {
+    RETURN_IF_ERROR(Require(path.ByteSizeLong() <= kMaxNameBytes, "paths: one is over 1 MiB long"));
     // This also rules out a cycle of parents.
     const uint64_t id =
         MakePath(path.parent(), path.kind(), path.name(), path.source().offset()).id();
@@ -50,12 +56,14 @@ absl::Status Sender::Check(const v1::Delivery& delivery) {
 }
 
 absl::Status Sender::CheckJob(const v1::Job& job) {
+  RETURN_IF_ERROR(
+      Require(job.ByteSizeLong() <= kMaxNameBytes, "job: its description is over 1 MiB long"));
   if (!job_.id().empty()) return Require(job.id() == job_.id(), "job.id: a stream carries one job");
   RETURN_IF_ERROR(Require(
       job.id().size() == 12 && job.id().find_first_not_of("0123456789abcdef") == std::string::npos,
       "job.id: the first delivery needs one, of 12 hexadecimal digits"));
   RETURN_IF_ERROR(
-      Require(job.ranks() >= 1 && job.ranks() <= kMaxRanks, "job.ranks: not from 1 to 16,777,216"));
+      Require(job.ranks() >= 1 && job.ranks() <= kMaxRanks, "job.ranks: not from 1 to 2,097,152"));
   RETURN_IF_ERROR(Require(job.period_ns() > 0 && job.period_ns() <= 3'600'000'000'000,
                           "job.period_ns: not within an hour"));
   job_ = job;

@@ -13,7 +13,11 @@ struct Arrival {
   std::string job;
   v1::Delivery delivery;
   absl::Time heard_at;  // When its sender was last known to live, by our clock.
+  std::string owner;    // Whose job it must be. Empty if its sender may speak for anyone.
 };
+
+// The refusal of a job that is kept for another user.
+absl::Status SomeoneElses(const std::string& job);
 
 // Checks the deliveries of one stream or journal, which all belong to the job that the first names.
 class Sender {

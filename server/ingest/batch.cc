@@ -2,37 +2,65 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "core/clock.h"
+#include "core/codec.h"
+#include "server/diagnose/assess.h"
 #include "server/diagnose/examine.h"
-#include "server/store/steps.h"
+#include "server/diagnose/waiting.h"
 
 namespace ranktap::ingest {
 namespace {
 
-// Clears the fields that only a collector may set.
-v1::Job DescriptionIn(v1::Job job) {
+constexpr int64_t kMostPaths = 1'000'000;
+
+// Each node describes the job. The first to give a field decides it.
+void Describe(const Arrival& arrival, v1::Job& known) {
+  v1::Job job = arrival.delivery.job();
   for (int i = 0; i < v1::Job::descriptor()->field_count(); ++i) {
     const google::protobuf::FieldDescriptor* field = v1::Job::descriptor()->field(i);
-    if (field->number() >= v1::Job::kStateFieldNumber)
+    if (field->number() >= v1::Job::kStateFieldNumber)  // Only a collector sets these.
       v1::Job::GetReflection()->ClearField(&job, field);
   }
-  return job;
+  if (!arrival.owner.empty()) job.set_user(arrival.owner);
+  if (known.id().empty()) {
+    diagnose::Assess({}, job);
+    job.set_steps_kept(store::StepsToKeep(job.ranks()));
+  }
+  if (known.has_start_time()) job.clear_start_time();
+  if (known.scheduler().has_limit_time()) job.clear_scheduler();
+  job.MergeFrom(known);
+  known = std::move(job);
 }
 
 }  // namespace
 
-void Batch::Add(Arrival& arrival) {
+absl::Status Batch::Add(Arrival& arrival) {
   v1::Delivery& delivery = arrival.delivery;
-  Changes& changes = ChangesOf(arrival);
+  const auto [entry, is_first] = jobs_.try_emplace(arrival.job);
+  Changes& changes = entry->second;
+  if (is_first) changes.job = tables_.GetJob(arrival.job).value_or(v1::Job());
+  if (absl::Status status = Check(arrival, changes); !status.ok()) {
+    if (is_first) jobs_.erase(entry);
+    return status;
+  }
+  if (delivery.has_job()) {
+    Describe(arrival, changes.job);
+    changes.needs_assessing = true;
+  }
   if (delivery.heartbeats_size() > 0 && arrival.heard_at > FromProto(changes.job.update_time())) {
     *changes.job.mutable_update_time() = ToProto(arrival.heard_at);
   }
   for (const v1::Heartbeat& heartbeat : delivery.heartbeats())
     tables_.PutHeartbeat(arrival.job, {heartbeat, arrival.heard_at});
-  for (const v1::Path& path : delivery.paths()) tables_.AddPath(arrival.job, path);
+  for (const v1::Path& path : delivery.paths()) {
+    if (changes.paths_seen.insert(path.id()).second && tables_.AddPath(arrival.job, path))
+      ++*changes.paths_stored;
+  }
   for (const v1::Event& event : delivery.events()) tables_.PutEvent(arrival.job, event);
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
     changes.needs_assessing |= tables_.PutSnapshot(arrival.job, snapshot);
+    changes.has_ending |= snapshot.rank().state() != v1::Rank::RUNNING;
   }
   for (const v1::Stacks& stacks : delivery.stacks()) {
     tables_.PutStacks(arrival.job, stacks);
@@ -43,34 +71,51 @@ void Batch::Add(Arrival& arrival) {
     if (Count(window, changes)) counted.Add(std::move(window));
   }
   delivery.mutable_windows()->Swap(&counted);
+  return absl::OkStatus();
 }
 
-Batch::Commands Batch::Finish() {
-  Commands commands;
+Batch::Outcome Batch::Finish(int most_ranks, size_t running_jobs) {
+  Outcome outcome;
   for (auto& [id, changes] : jobs_) {
-    StoreWindows(changes.job, std::move(changes.windows));
-    for (v1::Command& command :
-         diagnose::Examine(tables_, changes.needs_assessing, changes.samples, changes.job))
-      commands.emplace_back(id, std::move(command));
-    tables_.PutJob(changes.job);
+    v1::Job& job = changes.job;
+    store::AddToHistory(tables_, job, changes.slices);
+    if (!changes.samples.rows().empty()) {
+      v1::Diagnosis diagnosis = tables_.GetDiagnosis(id);
+      diagnose::AddSamples(changes.samples, diagnosis);
+      tables_.PutDiagnosis(id, diagnosis);
+    }
+    const bool is_due = changes.needs_assessing || job.state() != v1::Job::MOVED;
+    if (is_due && job.ranks() > most_ranks) {
+      if (job.state() == v1::Job::MOVED) job.set_state(v1::Job::RUNNING);
+      tables_.MarkUnexamined(id);
+      outcome.has_marked = true;
+      outcome.has_marked_ending |= changes.has_ending;
+    } else if (is_due) {
+      const diagnose::Examination found = diagnose::Examine(tables_, job, running_jobs);
+      found.Keep(tables_, job);
+      for (const v1::Command& command : found.commands) outcome.commands.emplace_back(id, command);
+    }
+    tables_.PutJob(job);
   }
-  return commands;
+  return outcome;
 }
 
-Batch::Changes& Batch::ChangesOf(const Arrival& arrival) {
-  const auto [entry, is_first] = jobs_.try_emplace(arrival.job);
-  Changes& changes = entry->second;
-  if (is_first) changes.job = tables_.GetJob(arrival.job).value_or(v1::Job());
-  if (arrival.delivery.has_job()) {
-    // Each node describes the job. The first to give a field decides it.
-    v1::Job job = DescriptionIn(arrival.delivery.job());
-    if (changes.job.has_start_time()) job.clear_start_time();
-    if (changes.job.scheduler().has_limit_time()) job.clear_scheduler();
-    job.MergeFrom(changes.job);
-    changes.job = std::move(job);
-    changes.needs_assessing = true;
-  }
-  return changes;
+absl::Status Batch::Check(const Arrival& arrival, Changes& changes) {
+  const v1::Job& job = changes.job;
+  const v1::Delivery& delivery = arrival.delivery;
+  // Its sender then starts again, and says everything.
+  if (job.id().empty() && !delivery.has_job())
+    return absl::AbortedError(absl::StrCat("job ", arrival.job, " was removed meanwhile"));
+  if (!job.id().empty() && !arrival.owner.empty() && job.user() != arrival.owner)
+    return SomeoneElses(arrival.job);
+  if (!job.id().empty() && delivery.job().ranks() > job.ranks())
+    return absl::InvalidArgumentError(
+        absl::StrCat("job.ranks: job ", job.id(), " began with ", job.ranks()));
+  if (delivery.paths().empty()) return absl::OkStatus();
+  if (!changes.paths_stored) changes.paths_stored = tables_.CountPaths(arrival.job);
+  if (*changes.paths_stored < kMostPaths) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("paths: job ", job.id(), " has 1,000,000 regions, call sites and such"));
 }
 
 // A window can be neither split nor taken back, so it counts whole or not at all.
@@ -82,9 +127,8 @@ bool Batch::Count(const v1::Window& window, Changes& changes) {
     if (tables_.IsCounted(job.id(), node, first, last)) return false;
   }
   for (uint64_t node : window.nodes()) tables_.MarkCounted(job.id(), node, first, last);
-  Window decoded = Window::Decode(window);
-  changes.samples.Merge(std::exchange(decoded.samples, {}));
-  changes.windows[last].Merge(decoded);
+  MergeInto(changes.samples, window.samples());
+  changes.slices[last].Add(window);
   job.set_periods(std::max(job.periods(), last + 1));
   const int64_t count = window.nodes_size() * (last - first + 1);
   if (window.by_tree()) {
@@ -93,18 +137,6 @@ bool Batch::Count(const v1::Window& window, Changes& changes) {
     job.set_windows_straight(job.windows_straight() + count);
   }
   return true;
-}
-
-void Batch::StoreWindows(const v1::Job& job, std::map<int64_t, Window> windows) {
-  for (int level = 0; level < store::kLevels; ++level) {
-    std::map<int64_t, Window> coarser;
-    for (auto& [step, window] : windows) {
-      coarser[step / store::kStepsPerCoarserStep].Merge(window);
-      window.Merge(store::GetStep(tables_, job.id(), level, step, store::Detail::ByRank()));
-      store::PutStep(tables_, job, level, step, std::move(window));
-    }
-    windows = std::move(coarser);
-  }
 }
 
 }  // namespace ranktap::ingest

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
-#include "core/window.h"
+#include "absl/container/flat_hash_set.h"
 #include "server/ingest/arrival.h"
-#include "server/store/tables.h"
+#include "server/store/steps.h"
 
 namespace ranktap::ingest {
 
@@ -16,23 +17,30 @@ class Batch {
  public:
   explicit Batch(store::Tables& tables) : tables_(tables) {}
 
-  // Takes out of the arrival the windows that it does not count.
-  void Add(Arrival& arrival);
-  // Must be called last. Returns what the jobs' agents should be told, by job.
-  using Commands = std::vector<std::pair<std::string, v1::Command>>;
-  Commands Finish();
+  // Takes out of the arrival the windows that it does not count. A refusal changes nothing.
+  absl::Status Add(Arrival& arrival);
+
+  struct Outcome {
+    std::vector<std::pair<std::string, v1::Command>> commands;  // For agents, by job.
+    bool has_marked = false;                                    // A job for the Examiner.
+    bool has_marked_ending = false;                             // One of which a rank has ended.
+  };
+  // Must be called last. It examines the jobs of up to `most_ranks`, and marks the others.
+  Outcome Finish(int most_ranks = INT32_MAX, size_t running_jobs = 1);
 
  private:
   struct Changes {
     v1::Job job;
     bool needs_assessing = false;
-    std::map<int64_t, Window> windows;  // By period.
+    bool has_ending = false;
+    std::optional<int64_t> paths_stored;
+    absl::flat_hash_set<uint64_t> paths_seen;
+    std::map<int64_t, store::Slice> slices;  // By period.
     Summary samples;
   };
 
-  Changes& ChangesOf(const Arrival& arrival);
+  absl::Status Check(const Arrival& arrival, Changes& changes);
   bool Count(const v1::Window& window, Changes& changes);
-  void StoreWindows(const v1::Job& job, std::map<int64_t, Window> windows);
 
   store::Tables& tables_;
   std::map<std::string, Changes> jobs_;

@@ -3,14 +3,34 @@
 #include <future>
 #include <utility>
 
+#include "core/clock.h"
+#include "core/text.h"
 #include "server/ingest/batch.h"
 
 namespace ranktap::ingest {
+namespace {
+
+// On the wire. Parsed, it is about four times as much.
+constexpr size_t kFullLotBytes = 4 << 20;
+
+// Much of a commit's cost is the same however little it holds, so with many senders it pays to wait
+// for more. With a few, it would only keep them waiting.
+absl::Duration RestAfter(size_t senders) {
+  return std::clamp((static_cast<int64_t>(senders) - 2) * absl::Milliseconds(4),
+                    absl::ZeroDuration(), absl::Milliseconds(200));
+}
+
+}  // namespace
 
 Committer::Committer(store::Store& store, Hub& hub, Observer observer)
-    : store_(store), hub_(hub), observer_(std::move(observer)) {
+    : store_(store), hub_(hub), observer_(std::move(observer)), examiner_(store, hub) {
   thread_ = std::thread([this] {
-    for (Lot lot = AwaitLot(); !lot.waiting.empty(); lot = AwaitLot()) CommitLot(std::move(lot));
+    for (absl::Duration rest;;) {
+      Lot lot = AwaitLot(rest);
+      if (lot.empty()) return;
+      CommitLot(lot);
+      rest = RestAfter(lot.size());
+    }
   });
 }
 
@@ -22,47 +42,87 @@ Committer::~Committer() {
   thread_.join();
 }
 
-void Committer::Submit(Arrival arrival, Done done) { Enqueue({&arrival, 1}, std::move(done)); }
+void Committer::Submit(Arrival arrival, Done done) {
+  Submission submission{.done = std::move(done)};
+  submission.arrivals.push_back(std::move(arrival));
+  Enqueue(std::move(submission));
+}
 
 absl::Status Committer::Commit(std::vector<Arrival> arrivals) {
   const auto outcome = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> future = outcome->get_future();
-  Enqueue(arrivals, [outcome](const absl::Status& status) { outcome->set_value(status); });
+  Enqueue(
+      {std::move(arrivals), [outcome](const absl::Status& status) { outcome->set_value(status); }});
   return future.get();
 }
 
-void Committer::Enqueue(std::span<Arrival> arrivals, Done done) {
+v1::CollectorHealth Committer::health() {
   const absl::MutexLock lock(&mutex_);
-  std::move(arrivals.begin(), arrivals.end(), std::back_inserter(next_.arrivals));
-  next_.waiting.push_back(std::move(done));
+  return health_;
 }
 
-Committer::Lot Committer::AwaitLot() {
-  const auto has_work = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return stopping_ || !next_.waiting.empty();
+void Committer::Enqueue(Submission submission) {
+  size_t bytes = 0;
+  for (const Arrival& arrival : submission.arrivals) bytes += arrival.delivery.ByteSizeLong();
+  const auto has_room = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return next_bytes_ < kFullLotBytes;
   };
-  const absl::MutexLock lock(&mutex_, absl::Condition(&has_work));
+  const absl::MutexLock lock(&mutex_, absl::Condition(&has_room));
+  next_bytes_ += bytes;
+  next_.push_back(std::move(submission));
+}
+
+Committer::Lot Committer::AwaitLot(absl::Duration rest) {
+  const auto is_full = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return stopping_ || next_bytes_ >= kFullLotBytes;
+  };
+  const auto has_work = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return stopping_ || !next_.empty();
+  };
+  const absl::MutexLock lock(&mutex_);
+  mutex_.AwaitWithTimeout(absl::Condition(&is_full), rest);
+  mutex_.Await(absl::Condition(&has_work));
+  next_bytes_ = 0;
   return std::exchange(next_, {});
 }
 
-void Committer::CommitLot(Lot lot) {
-  Batch::Commands commands;
+void Committer::CommitLot(Lot& lot) {
+  const absl::Time start = SteadyNow();
+  std::vector<Arrival> taken;
+  Batch::Outcome outcome;
   const absl::Status status = store_.Transact([&](store::Tables& tables) {
     Batch batch(tables);
-    for (Arrival& arrival : lot.arrivals) batch.Add(arrival);
-    commands = batch.Finish();
+    for (Submission& submission : lot) {
+      for (Arrival& arrival : submission.arrivals) {
+        if (submission.status = batch.Add(arrival); !submission.status.ok()) break;
+        taken.push_back(std::move(arrival));
+      }
+    }
+    outcome = batch.Finish(Examiner::kFewRanks, hub_.CountJobs());
     return absl::OkStatus();
   });
+  Count(status, taken.size(), SteadyNow() - start);
   if (status.ok()) {
-    observer_(lot.arrivals);
-    for (const Arrival& arrival : lot.arrivals) {
+    observer_(taken);
+    for (const Arrival& arrival : taken) {
       for (const v1::Window& window : arrival.delivery.windows()) {
         if (window.by_tree()) hub_.Confirm(arrival.job, window);
       }
     }
-    for (const auto& [job, command] : commands) hub_.Command(job, command);
+    for (const auto& [job, command] : outcome.commands) hub_.Command(job, command);
+    if (outcome.has_marked) examiner_.Notice(outcome.has_marked_ending);
   }
-  for (const Done& done : lot.waiting) done(status);
+  for (const Submission& submission : lot)
+    submission.done(status.ok() ? submission.status : status);
+}
+
+void Committer::Count(const absl::Status& status, size_t deliveries, absl::Duration time) {
+  const absl::MutexLock lock(&mutex_);
+  health_.set_failure(ValidUtf8(status.message()));
+  health_.set_commit_time_ns(health_.commit_time_ns() + absl::ToInt64Nanoseconds(time));
+  if (!status.ok()) return health_.set_failed_commits(health_.failed_commits() + 1);
+  health_.set_commits(health_.commits() + 1);
+  health_.set_deliveries(health_.deliveries() + deliveries);
 }
 
 }  // namespace ranktap::ingest

@@ -7,16 +7,17 @@
 
 #include "absl/synchronization/mutex.h"
 #include "server/ingest/arrival.h"
+#include "server/ingest/examiner.h"
 #include "server/ingest/hub.h"
 #include "server/store/store.h"
 
 namespace ranktap::ingest {
 
-// The one writer: commits together whatever has arrived while it was committing the last lot.
+// The one writer: commits together whatever has arrived since it began the last lot.
 class Committer {
  public:
-  // Told of each lot once it is committed and before it is acknowledged, less the windows that were
-  // not counted.
+  // Told of each lot once it is committed and before it is acknowledged, less the arrivals that
+  // were refused and the windows that were not counted.
   using Observer = std::function<void(std::span<const Arrival>)>;
   using Done = std::function<void(const absl::Status&)>;
 
@@ -26,27 +27,37 @@ class Committer {
   // Commits what has been submitted.
   ~Committer();
 
-  // `done` and the observer run on the committer's thread.
+  // Waits while the next lot is full. `done` and the observer run on the committer's thread.
   void Submit(Arrival arrival, Done done);
-  // Waits for the outcome. The arrivals are committed all or none.
+  // Waits for the outcome. After a refusal, the later arrivals are left out.
   absl::Status Commit(std::vector<Arrival> arrivals);
 
- private:
-  struct Lot {
-    std::vector<Arrival> arrivals;
-    std::vector<Done> waiting;
-  };
+  Examiner& examiner() { return examiner_; }
+  // With the fields on commits.
+  v1::CollectorHealth health();
 
-  void Enqueue(std::span<Arrival> arrivals, Done done);
-  Lot AwaitLot();
-  void CommitLot(Lot lot);
+ private:
+  struct Submission {
+    std::vector<Arrival> arrivals;
+    Done done;
+    absl::Status status;
+  };
+  using Lot = std::vector<Submission>;
+
+  void Enqueue(Submission submission);
+  Lot AwaitLot(absl::Duration rest);
+  void CommitLot(Lot& lot);
+  void Count(const absl::Status& status, size_t deliveries, absl::Duration time);
 
   store::Store& store_;
   Hub& hub_;
   const Observer observer_;
+  Examiner examiner_;
   absl::Mutex mutex_;
   Lot next_ ABSL_GUARDED_BY(mutex_);
+  size_t next_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  v1::CollectorHealth health_ ABSL_GUARDED_BY(mutex_);
   std::thread thread_;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "core/clock.h"
@@ -47,7 +48,9 @@ bool Follower::CatchUp() {
     } else if (options_.owns_them && !absl::IsNotFound(read.status())) {
       // It is read again from its start, unless it is the file that is at fault.
       Log("cannot take in a journal", read.status());
-      if (absl::IsDataLoss(read.status()))
+      if (absl::IsInvalidArgument(read.status()) ||
+          (absl::IsDataLoss(read.status()) &&
+           absl::StrContains(read.status().message(), path.string())))
         rename(path.c_str(), absl::StrCat(path.string(), ".damaged").c_str());
     }
   }

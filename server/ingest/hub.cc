@@ -17,6 +17,11 @@ void Hub::Leave(const std::string& job, const Line& line) {
 }
 
 bool Hub::Command(const std::string& job, const v1::Command& command) {
+  const bool has_others = pass_on_ && pass_on_(job, command);
+  return CommandHere(job, command) || has_others;
+}
+
+bool Hub::CommandHere(const std::string& job, const v1::Command& command) {
   absl::flat_hash_set<std::shared_ptr<Line>> lines;
   if (const absl::MutexLock lock(&mutex_); jobs_.contains(job)) {
     for (const auto& [node, line] : jobs_[job]) lines.insert(line);
@@ -44,9 +49,9 @@ bool Hub::HasLines(const std::string& job) {
   return jobs_.contains(job);
 }
 
-bool Hub::IsEmpty() {
+size_t Hub::CountJobs() {
   const absl::MutexLock lock(&mutex_);
-  return jobs_.empty();
+  return jobs_.size();
 }
 
 }  // namespace ranktap::ingest

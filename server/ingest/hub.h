@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -23,18 +24,23 @@ class Hub {
   void Join(const std::string& job, uint64_t node, const std::shared_ptr<Line>& line);
   void Leave(const std::string& job, const Line& line);
 
-  // Tells each line of the job. False if it has none.
+  // Tells each line of the job, here and at other collectors. False if there can be none.
   bool Command(const std::string& job, const v1::Command& command);
+  bool CommandHere(const std::string& job, const v1::Command& command);
+  // Before any command. `pass_on` never waits, and says whether there are other collectors.
+  using PassOn = std::function<bool(const std::string& job, const v1::Command&)>;
+  void set_pass_on(PassOn pass_on) { pass_on_ = std::move(pass_on); }
 
   // Tells each node of a window that came by the tree that it need not send its own.
   void Confirm(const std::string& job, const v1::Window& window);
 
   bool HasLines(const std::string& job);
-  bool IsEmpty();
+  size_t CountJobs();
 
  private:
   using Lines = absl::flat_hash_map<uint64_t, std::shared_ptr<Line>>;
 
+  PassOn pass_on_;
   absl::Mutex mutex_;
   absl::flat_hash_map<std::string, Lines> jobs_ ABSL_GUARDED_BY(mutex_);
 };

@@ -49,7 +49,14 @@ absl::Status CheckPart(v1::ArchivePart& part, Sender& sender) {
   delivery.set_version(kWireVersion);
   if (part.has_job()) *delivery.mutable_job() = part.job();
   RETURN_IF_ERROR(sender.Check(delivery));
-  if (part.has_job()) RETURN_IF_ERROR(sender.CheckPeriods(0, part.job().periods()));
+  if (part.has_job()) {
+    v1::Job& job = *part.mutable_job();
+    RETURN_IF_ERROR(sender.CheckPeriods(0, job.periods()));
+    store::AdoptHistory(job);
+    if (job.steps_kept() < store::kLeastStepsKept || job.steps_kept() > store::kMostStepsKept ||
+        job.rolled_periods() < 0 || job.rolled_periods() > job.periods())
+      return absl::InvalidArgumentError("job: its history is out of range");
+  }
   for (const v1::ArchivePart::Counted& span : part.counted())
     RETURN_IF_ERROR(sender.CheckPeriods(span.first_period(), span.last_period()));
   for (const v1::ArchivePart::Step& step : part.steps()) {
@@ -76,7 +83,7 @@ void StorePart(const v1::ArchivePart& part, const v1::Job& whole, store::Tables&
   for (const v1::Event& event : part.delivery().events()) tables.PutEvent(job, event);
   for (const v1::Stacks& stacks : part.delivery().stacks()) tables.PutStacks(job, stacks);
   for (const v1::ArchivePart::Step& step : part.steps())
-    store::PutStep(tables, whole, step.level(), step.index(), Window::Decode(step.window()));
+    store::PutPiece(tables, whole, {step.level(), step.index()}, step.window());
   for (const v1::ArchivePart::Counted& span : part.counted()) {
     if (!tables.IsCounted(job, span.node(), span.first_period(), span.last_period()))
       tables.MarkCounted(job, span.node(), span.first_period(), span.last_period());
@@ -103,11 +110,14 @@ Imported ImportArchive(store::Tables& tables, int file, const std::string& name)
     if (const absl::Status status = CheckPart(*part, sender); !status.ok())
       return records.Damage(status.message());
     if (part->has_job()) {
+      if (tables.IsTaken(sender.job())) return SomeoneElses(sender.job());
+      if (!tables.scope().owner.empty()) part->mutable_job()->set_user(tables.scope().owner);
       const std::optional<v1::Job> kept = tables.GetJob(sender.job());
       job = kept.value_or(v1::Job());
       if (kept && !Supersedes(part->job(), *kept)) return response;
       part->mutable_job()->mutable_labels()->insert(job.labels().begin(), job.labels().end());
       diagnose::NoticeCopy(job = part->job());
+      if (kept) job.set_user(kept->user());
       tables.DeleteJob(job.id());
       tables.PutJob(job);
     }
@@ -129,8 +139,9 @@ Imported ImportJournal(store::Tables& tables, int file, const std::string& name)
       return records.Damage(status.message());
     if (is_first) before = tables.GetJob(sender.job());
     const absl::Time heard_at = std::min(FromProto(delivery->send_time()), absl::Now());
-    Arrival arrival{sender.job(), *std::move(delivery), heard_at};
-    batch.Add(arrival);
+    Arrival arrival{sender.job(), *std::move(delivery), heard_at, tables.scope().owner};
+    if (is_first && tables.IsTaken(sender.job())) return SomeoneElses(sender.job());
+    RETURN_IF_ERROR(batch.Add(arrival));
   }
   batch.Finish();
   v1::ImportJobResponse response;
@@ -149,7 +160,7 @@ Imported Import(store::Store& store, int file, const std::string& name) {
   const absl::string_view magic(start, std::max<ssize_t>(pread(file, start, sizeof start, 0), 0));
   const bool is_journal = magic == kJournal.magic;
   if (!is_journal) RETURN_IF_ERROR(CheckFraming(file, name));
-  ASSIGN_OR_RETURN(v1::ImportJobResponse response, store.Read([&](store::Tables& tables) {
+  ASSIGN_OR_RETURN(v1::ImportJobResponse response, store.Transact([&](store::Tables& tables) {
     return (is_journal ? ImportJournal : ImportArchive)(tables, file, name);
   }));
   if (response.has_job()) diagnose::NoticeSilence(absl::Now(), *response.mutable_job());

@@ -53,18 +53,22 @@ class Session final : public Hub::Line, public std::enable_shared_from_this<Sess
   void OnOpened(bool ok) {
     if (!ok) return;
     AwaitNext(shared_);
-    const absl::Status admitted = shared_.gate.Admit(context_);
-    admitted.ok() ? Read() : End(admitted);
+    absl::StatusOr<Gate::Pass> pass = shared_.gate.Admit(context_, Gate::kSend);
+    if (!pass.ok()) return End(pass.status());
+    pass_.emplace(*std::move(pass));
+    is_trusted_ = pass_->token().is_admin();
+    Read();
   }
 
   void Read() { stream_.Read(&delivery_, Then(&Session::OnRead)); }
 
   void OnRead(bool ok) {
     if (!ok) return End(absl::OkStatus());
+    if (const absl::Status status = pass_->Check(); !status.ok()) return End(status);
     if (const absl::Status status = sender_.Check(delivery_); !status.ok()) return End(status);
-    for (const v1::Heartbeat& heartbeat : delivery_.heartbeats()) {
-      shared_.hub.Join(sender_.job(), heartbeat.node(), shared_from_this());
-    }
+    for (const v1::Heartbeat& heartbeat : delivery_.heartbeats())
+      unjoined_.push_back(heartbeat.node());
+    if (is_trusted_) Join();
     const absl::Time now = absl::Now();
     if (delivery_.job().has_start_time() && delivery_.has_send_time()) {
       const absl::Duration age =
@@ -73,21 +77,29 @@ class Session final : public Hub::Line, public std::enable_shared_from_this<Sess
           ToProto(now - std::max(age, absl::ZeroDuration()));
     }
     const uint64_t sequence = delivery_.sequence();
-    shared_.committer.Submit({sender_.job(), std::move(delivery_), now},
+    shared_.committer.Submit({sender_.job(), std::move(delivery_), now, pass_->scope().owner},
                              std::bind_front(&Session::OnCommitted, shared_from_this(), sequence));
   }
 
   void OnCommitted(uint64_t sequence, const absl::Status& status) {
     if (!status.ok()) return End(status);
+    is_trusted_ = true;
+    Join();
     v1::Receipt receipt;
     receipt.set_sequence(sequence);
     Tell(receipt);
     Read();
   }
 
+  void Join() {
+    for (uint64_t node : std::exchange(unjoined_, {}))
+      shared_.hub.Join(sender_.job(), node, shared_from_this());
+  }
+
   void End(const absl::Status& status) {
     if (!status.ok()) Log("refused a stream", status);
     shared_.hub.Leave(sender_.job(), *this);
+    pass_.reset();
     const absl::MutexLock lock(&mutex_);
     ending_ = status;
     Flush();
@@ -116,6 +128,9 @@ class Session final : public Hub::Line, public std::enable_shared_from_this<Sess
   grpc::ServerContext context_;
   grpc::ServerAsyncReaderWriter<v1::Receipt, v1::Delivery> stream_{&context_};
   Sender sender_;
+  std::optional<Gate::Pass> pass_;
+  bool is_trusted_ = false;  // To speak for its job, and so to hear what that is told.
+  std::vector<uint64_t> unjoined_;
   v1::Delivery delivery_;
 
   absl::Mutex mutex_;

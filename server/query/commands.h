@@ -24,10 +24,12 @@ absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Hub& hub,
 inline absl::Status Tell(ingest::Hub& hub, const v1::Job& job, const v1::Command& command) {
   if (job.state() != v1::Job::RUNNING)
     return absl::FailedPreconditionError(absl::StrCat("job ", job.id(), " is not running here"));
-  if (hub.Command(job.id(), command)) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat("job ", job.id(),
-                   " reaches this collector only through journals, so it cannot be told anything"));
+  // A move holds a secret, which must not pass through the store.
+  if (command.has_move_to() ? hub.CommandHere(job.id(), command) : hub.Command(job.id(), command))
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "job ", job.id(),
+      " reaches this collector only through journals or its store, so it cannot be told that"));
 }
 
 }  // namespace ranktap::query

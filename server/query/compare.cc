@@ -113,7 +113,7 @@ absl::StatusOr<Run> StretchOf(store::Store& store, const v1::Job& job, const cha
   RETURN_IF_ERROR(CheckRange(field, range));
   store::Grid grid = store::Grid::Of(job, 128, range);
   Run run{job, grid.RangeOf(grid.first, grid.end, job)};
-  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
+  RETURN_IF_ERROR(store.Read([&](store::Tables& tables) {
     run.paths = tables.GetPaths(job.id());
     return absl::OkStatus();
   }));

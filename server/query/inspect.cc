@@ -40,7 +40,7 @@ absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Hub& hub,
   inspection.clear_answered_ranks();
   if (inspection.kind() == v1::Inspection::SAMPLE && inspection.duration_ns() == 0)
     inspection.set_duration_ns(kUsualSampleNs);
-  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::Inspection> {
+  return store.Transact([&](store::Tables& tables) -> absl::StatusOr<v1::Inspection> {
     inspection.set_asked_ranks(static_cast<int>(std::ranges::count_if(
         tables.ListRanks(job.id(), 0, job.ranks()), [&](const v1::Rank& rank) {
           return rank.state() == v1::Rank::RUNNING && Includes(inspection.ranks(), rank.rank());

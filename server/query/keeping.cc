@@ -42,6 +42,7 @@ absl::StatusOr<v1::Job> DeleteJob(store::Store& store, const v1::DeleteJobReques
     tables.DeleteJob(job.id());
     return absl::OkStatus();
   }));
+  store.Shrink().IgnoreError();  // The space is free for reuse in any case.
   return job;
 }
 

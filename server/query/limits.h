@@ -68,7 +68,7 @@ inline absl::Status CheckRange(const char* field, const v1::TimeRange& range) {
 }
 
 inline absl::Status CheckEpoch(store::Store& store, const v1::Job& job, uint64_t epoch) {
-  return store.Transact([&](store::Tables& tables) {
+  return store.Read([&](store::Tables& tables) {
     return epoch == 0 || tables.GetPaths(job.id())[epoch].kind() == v1::KIND_EPOCH
                ? absl::OkStatus()
                : absl::NotFoundError("epoch: the job has none with this id");

@@ -25,7 +25,7 @@ absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::Hub& hub,
       return absl::UnavailableError(
           absl::StrCat("some agents of job ", job.id(), " have not obeyed yet"));
   }
-  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::Job> {
+  return store.Transact([&](store::Tables& tables) -> absl::StatusOr<v1::Job> {
     v1::Job moved = tables.GetJob(job.id()).value_or(job);
     diagnose::NoticeMove(request.to().host(), moved);
     tables.PutJob(moved);

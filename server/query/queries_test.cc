@@ -24,9 +24,9 @@ class QueriesTest : public testing::Test {
     ASSERT_TRUE(store_
                     ->Transact([&](store::Tables& tables) {
                       ingest::Batch batch(tables);
-                      batch.Add(arrival);
+                      absl::Status status = batch.Add(arrival);
                       batch.Finish();
-                      return absl::OkStatus();
+                      return status;
                     })
                     .ok());
   }

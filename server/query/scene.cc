@@ -9,7 +9,7 @@ absl::StatusOr<v1::Scene> GetScene(store::Store& store, const v1::GetSceneReques
   ASSIGN_OR_RETURN(v1::Job job, GetJob(store, request.job()));
   diagnose::Case known{std::move(job)};
   v1::Diagnosis diagnosis;
-  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
+  RETURN_IF_ERROR(store.Read([&](store::Tables& tables) {
     known.ranks = tables.ListRanks(known.job.id(), 0, known.job.ranks());
     known.nodes = diagnose::NodesOf(tables, known.job);
     known.paths = tables.GetPaths(known.job.id());

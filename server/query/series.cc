@@ -36,7 +36,7 @@ absl::Status CheckRow(store::Store& store, const v1::Job& job,
   if (request.row() == 0) return absl::OkStatus();
   if (!request.ranks().empty())
     return absl::InvalidArgumentError("ranks: only vitals are kept over time for each rank");
-  return store.Transact([&](store::Tables& tables) {
+  return store.Read([&](store::Tables& tables) {
     const store::Paths paths = tables.GetPaths(job.id());
     if (!paths.contains(request.row()))
       return absl::NotFoundError("row: the job has none with this id");
@@ -79,7 +79,9 @@ absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesReq
         for (Metric metric : kAllMetrics) {
           if (!is_asked[metric]) spreads[metric] = {};
         }
-        *series.add_steps() = SeriesStep(grid.RangeOf(index, index + 1, job), spreads);
+        v1::Series::Step& step = *series.add_steps() =
+            SeriesStep(grid.RangeOf(index, index + 1, job), spreads);
+        if (request.row() != 0) step.set_time_ns(static_cast<int64_t>(window.Total()[kTime]));
         return absl::OkStatus();
       }));
   return series;
@@ -108,7 +110,7 @@ absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& requ
   const int64_t overdue = job.periods() - (has_ended ? 0 : 2 + kPatienceNs / job.period_ns());
   store::Grid grid;
   for (; grid.level + 1 < store::kLevels &&
-         job.periods() - next > grid.periods * (store::kStepsKept - 1);
+         job.periods() - next > grid.periods * (job.steps_kept() - 1);
        ++grid.level)
     grid.periods *= store::kStepsPerCoarserStep;
   grid.first = next / grid.periods;

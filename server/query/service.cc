@@ -9,122 +9,165 @@
 #include "server/query/commands.h"
 #include "server/query/queries.h"
 #include "server/query/streams.h"
+#include "server/query/tokens.h"
 
 namespace ranktap::query {
 namespace {
 
 using grpc::ServerContext;
 
-template <class Response, class Work>
-grpc::Status Answer(Gate& gate, const ServerContext* context, Response* response, Work work) {
-  return ToGrpc([&]() -> absl::Status {
-    RETURN_IF_ERROR(gate.Admit(*context));
-    ASSIGN_OR_RETURN(*response, absl::StatusOr<Response>(work()));
-    return absl::OkStatus();
-  }());
-}
-
-class QueryService final : public v1::Query::Service {
+// Every method goes through this, and so sees only the jobs that its caller may.
+class Door {
  public:
-  QueryService(Gate& gate, store::Store& store, ingest::Hub& hub)
-      : gate_(gate), store_(store), hub_(hub) {}
+  Door(Gate& gate, store::Store& store) : gate_(gate), store_(store) {}
 
-// Overrides a method with the function of its name, which gets `...` before the request.
-#define RANKTAP_METHOD(Name, Response, ...)                                                      \
-  grpc::Status Name(ServerContext* context, const v1::Name##Request* request,                    \
-                    v1::Response* response) override {                                           \
-    return Answer(gate_, context, response, [&] { return query::Name(__VA_ARGS__, *request); }); \
-  }
-  RANKTAP_METHOD(ListJobs, ListJobsResponse, store_)
-  RANKTAP_METHOD(ListRanks, ListRanksResponse, store_)
-  RANKTAP_METHOD(ListRows, ListRowsResponse, store_)
-  RANKTAP_METHOD(GetTraffic, Traffic, store_)
-  RANKTAP_METHOD(GetMatrix, Matrix, store_)
-  RANKTAP_METHOD(GetScene, Scene, store_)
-  RANKTAP_METHOD(GetTimeline, Timeline, store_)
-  RANKTAP_METHOD(GetPulse, Pulse, store_)
-  RANKTAP_METHOD(ListEvents, ListEventsResponse, store_)
-  RANKTAP_METHOD(ListFindings, ListFindingsResponse, store_)
-  RANKTAP_METHOD(ListEfficiencies, ListEfficienciesResponse, store_)
-  RANKTAP_METHOD(ListInspections, ListInspectionsResponse, store_)
-  RANKTAP_METHOD(GetCallTree, CallTree, store_)
-  RANKTAP_METHOD(GetSeries, Series, store_)
-  RANKTAP_METHOD(CompareJobs, Comparison, store_)
-  RANKTAP_METHOD(LabelJob, Job, store_)
-  RANKTAP_METHOD(DeleteJob, Job, store_)
-  RANKTAP_METHOD(RefreshJob, Job, store_, hub_)
-  RANKTAP_METHOD(InspectJob, Inspection, store_, hub_)
-  RANKTAP_METHOD(MoveJob, Job, store_, hub_)
-#undef RANKTAP_METHOD
-
-  grpc::Status GetJob(ServerContext* context, const v1::GetJobRequest* request,
-                      v1::Job* response) override {
-    return Answer(gate_, context, response, [&] { return query::GetJob(store_, request->job()); });
+  template <class Work>
+  grpc::Status Enter(const ServerContext* context, Gate::Purpose purpose, Work work) const {
+    const absl::StatusOr<Gate::Pass> pass = gate_.Admit(*context, purpose);
+    if (!pass.ok()) return ToGrpc(pass.status());
+    store::Store store = store_.Within(pass->scope());
+    return ToGrpc(work(store, *pass));
   }
 
-  grpc::Status ListFormats(ServerContext* context, const v1::ListFormatsRequest* /*request*/,
-                           v1::ListFormatsResponse* response) override {
-    return Answer(gate_, context, response, exporting::ListFormats);
+  template <class Response, class Work>
+  grpc::Status Answer(const ServerContext* context, Gate::Purpose purpose, Response* response,
+                      Work work) const {
+    return Enter(context, purpose,
+                 [&](store::Store& store, const Gate::Pass& pass) -> absl::Status {
+                   ASSIGN_OR_RETURN(*response, absl::StatusOr<Response>(work(store, pass)));
+                   return absl::OkStatus();
+                 });
   }
 
-  grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,
-                         grpc::ServerWriter<v1::ExportJobResponse>* writer) override {
-    if (const absl::Status status = gate_.Admit(*context); !status.ok()) return ToGrpc(status);
-    return ToGrpc(query::ExportJob(store_, *request,
-                                   [&](const auto& piece) { return writer->Write(piece); }));
-  }
-
-  grpc::Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
-                        grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
-    if (const absl::Status status = gate_.Admit(*context); !status.ok()) return ToGrpc(status);
-    return ToGrpc(query::WatchJob(
-        store_, *request, [&](const auto& news) { return writer->Write(news); },
-        [&] { return context->IsCancelled(); }));
-  }
-
-  grpc::Status ImportJob(ServerContext* context, grpc::ServerReader<v1::ImportJobRequest>* reader,
-                         v1::ImportJobResponse* response) override {
-    return Answer(gate_, context, response, [&] {
-      return query::ImportJob(
-          store_, [&](auto* piece) { return reader->Read(piece); },
-          [&] { return context->IsCancelled(); });
-    });
-  }
+  Gate& gate() const { return gate_; }
 
  private:
   Gate& gate_;
   store::Store& store_;
+};
+
+// Overrides a method with an expression of `store`, `pass` and `request`.
+#define RANKTAP_ANSWER(Name, Response, purpose, ...)                                           \
+  grpc::Status Name(ServerContext* context, const v1::Name##Request* asked,                    \
+                    v1::Response* response) override {                                         \
+    [[maybe_unused]] const v1::Name##Request& request = *asked;                                \
+    return door_.Answer(context, Gate::purpose, response,                                      \
+                        [&]([[maybe_unused]] store::Store& store,                              \
+                            [[maybe_unused]] const Gate::Pass& pass) { return __VA_ARGS__; }); \
+  }
+// The same with the function of its name, which only reads the store.
+#define RANKTAP_QUERY(Name, Response) \
+  RANKTAP_ANSWER(Name, Response, kRead, query::Name(store, request))
+
+class QueryService final : public v1::Query::Service {
+ public:
+  QueryService(Door door, ingest::Hub& hub) : door_(door), hub_(hub) {}
+
+  RANKTAP_QUERY(ListJobs, ListJobsResponse)
+  RANKTAP_QUERY(ListRanks, ListRanksResponse)
+  RANKTAP_QUERY(ListRows, ListRowsResponse)
+  RANKTAP_QUERY(GetTraffic, Traffic)
+  RANKTAP_QUERY(GetMatrix, Matrix)
+  RANKTAP_QUERY(GetScene, Scene)
+  RANKTAP_QUERY(GetTimeline, Timeline)
+  RANKTAP_QUERY(GetPulse, Pulse)
+  RANKTAP_QUERY(ListEvents, ListEventsResponse)
+  RANKTAP_QUERY(ListFindings, ListFindingsResponse)
+  RANKTAP_QUERY(ListEfficiencies, ListEfficienciesResponse)
+  RANKTAP_QUERY(ListInspections, ListInspectionsResponse)
+  RANKTAP_QUERY(GetCallTree, CallTree)
+  RANKTAP_QUERY(GetSeries, Series)
+  RANKTAP_QUERY(CompareJobs, Comparison)
+  RANKTAP_ANSWER(GetJob, Job, kRead, query::GetJob(store, request.job()))
+  RANKTAP_ANSWER(ListFormats, ListFormatsResponse, kRead, exporting::ListFormats())
+  RANKTAP_ANSWER(LabelJob, Job, kAct, query::LabelJob(store, request))
+  RANKTAP_ANSWER(DeleteJob, Job, kAct, query::DeleteJob(store, request))
+  RANKTAP_ANSWER(RefreshJob, Job, kAct, query::RefreshJob(store, hub_, request))
+  RANKTAP_ANSWER(InspectJob, Inspection, kAct, query::InspectJob(store, hub_, request))
+  RANKTAP_ANSWER(MoveJob, Job, kAct, query::MoveJob(store, hub_, request))
+
+  grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,
+                         grpc::ServerWriter<v1::ExportJobResponse>* writer) override {
+    return door_.Enter(context, Gate::kRead, [&](store::Store& store, const Gate::Pass& pass) {
+      const absl::Status status = query::ExportJob(store, *request, [&](const auto& piece) {
+        return !HasEnded(pass) && writer->Write(piece);
+      });
+      return HasEnded(pass) ? pass.Check() : status;
+    });
+  }
+
+  grpc::Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
+                        grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
+    return door_.Enter(context, Gate::kRead, [&](store::Store& store, const Gate::Pass& pass) {
+      const absl::Status status = query::WatchJob(
+          store, *request, [&](const auto& news) { return writer->Write(news); },
+          [&] { return context->IsCancelled() || HasEnded(pass); });
+      return HasEnded(pass) ? pass.Check() : status;
+    });
+  }
+
+  grpc::Status ImportJob(ServerContext* context, grpc::ServerReader<v1::ImportJobRequest>* reader,
+                         v1::ImportJobResponse* response) override {
+    return door_.Answer(context, Gate::kAct, response,
+                        [&](store::Store& store, const Gate::Pass& pass) {
+                          return query::ImportJob(
+                              store, [&](auto* piece) { return reader->Read(piece); },
+                              [&] { return context->IsCancelled() || HasEnded(pass); });
+                        });
+  }
+
+ private:
+  static bool HasEnded(const Gate::Pass& pass) { return absl::IsUnauthenticated(pass.Check()); }
+
+  const Door door_;
   ingest::Hub& hub_;
 };
 
 class AdminService final : public v1::Admin::Service {
  public:
-  AdminService(Gate& gate, Controls controls) : gate_(gate), controls_(std::move(controls)) {}
+  AdminService(Door door, Controls controls) : door_(door), controls_(std::move(controls)) {}
 
-  grpc::Status GetCollector(ServerContext* context, const v1::GetCollectorRequest* /*request*/,
-                            v1::Collector* response) override {
-    return Answer(gate_, context, response, controls_.describe);
-  }
-
-  grpc::Status StopCollector(ServerContext* context, const v1::StopCollectorRequest* /*request*/,
-                             v1::StopCollectorResponse* response) override {
-    return Answer(gate_, context, response, [&] {
-      controls_.stop();
-      return v1::StopCollectorResponse();
-    });
-  }
+  RANKTAP_ANSWER(GetCollector, Collector, kAct, CardWith(pass.secret(), pass.token().is_admin()))
+  RANKTAP_ANSWER(StopCollector, StopCollectorResponse, kAdminister, Stop())
+  RANKTAP_ANSWER(CreateToken, CreateTokenResponse, kAct, Create(store, pass.token(), request))
+  RANKTAP_ANSWER(ListTokens, ListTokensResponse, kAct,
+                 query::ListTokens(store, pass.token(), request))
+  RANKTAP_ANSWER(DeleteToken, Token, kAct,
+                 query::DeleteToken(store, pass.token(), door_.gate(), request))
 
  private:
-  Gate& gate_;
+  v1::Collector CardWith(const std::string& secret, bool with_health) const {
+    v1::Collector card = controls_.describe();
+    card.set_token(secret);
+    if (!with_health) card.clear_health();
+    return card;
+  }
+
+  v1::StopCollectorResponse Stop() const {
+    controls_.stop();
+    return {};
+  }
+
+  absl::StatusOr<v1::CreateTokenResponse> Create(store::Store& store, const v1::Token& caller,
+                                                 const v1::CreateTokenRequest& request) const {
+    ASSIGN_OR_RETURN(v1::CreateTokenResponse made, query::CreateToken(store, caller, request));
+    *made.mutable_card() = CardWith(made.card().token(), false);
+    return made;
+  }
+
+  const Door door_;
   const Controls controls_;
 };
+
+#undef RANKTAP_QUERY
+#undef RANKTAP_ANSWER
 
 }  // namespace
 
 void AddServices(grpc::ServerBuilder& builder, Gate& gate, store::Store& store, ingest::Hub& hub,
                  Controls controls) {
-  builder.RegisterService(new QueryService(gate, store, hub));
-  builder.RegisterService(new AdminService(gate, std::move(controls)));
+  builder.RegisterService(new QueryService({gate, store}, hub));
+  builder.RegisterService(new AdminService({gate, store}, std::move(controls)));
 }
 
 }  // namespace ranktap::query

@@ -42,13 +42,6 @@ class Extremes {
   double most_ = 0;
 };
 
-const v1::Outline::Vital* FindVital(const v1::Outline& outline, Metric metric) {
-  for (const v1::Outline::Vital& vital : outline.vitals()) {
-    if (vital.metric() == kMetrics[metric].name) return &vital;
-  }
-  return nullptr;
-}
-
 // Each of the timeline's bands joins `joined` of the outlines'.
 void AddStep(int64_t index, std::span<const v1::Outline> outlines, std::optional<Metric> banded,
              int joined, v1::Timeline& timeline) {
@@ -67,7 +60,7 @@ void AddStep(int64_t index, std::span<const v1::Outline> outlines, std::optional
     Extremes all;
     std::vector<Extremes> bands(metric == banded ? timeline.bands_size() : 0);
     for (const v1::Outline& outline : is_peak ? outlines.last(1) : outlines) {
-      const v1::Outline::Vital* vital = FindVital(outline, metric);
+      const v1::Outline::Vital* vital = store::FindVital(outline, metric);
       time += static_cast<double>(outline.time_ns());
       if (vital != nullptr) sum += vital->mean() * static_cast<double>(outline.time_ns());
       all.Add(outline, vital, 0, outline.ranks_size());
@@ -83,9 +76,22 @@ void AddStep(int64_t index, std::span<const v1::Outline> outlines, std::optional
   *timeline.add_steps() = std::move(step);
 }
 
+// All ranks are drawn from the stored outlines, and `some` from their own vitals.
+std::vector<v1::Outline> OutlinesOf(store::Tables& tables, const v1::Job& job,
+                                    std::span<const store::Piece> pieces,
+                                    const store::Bands* some) {
+  if (some != nullptr)
+    return {store::OutlineOf(store::ReadVitals(tables, job.id(), pieces, some->first, some->last),
+                             *some)};
+  std::vector<v1::Outline> outlines;
+  for (const auto& [level, step] : pieces)
+    outlines.push_back(tables.GetOutline(job.id(), level, step).value_or(v1::Outline()));
+  return outlines;
+}
+
 absl::Status AddBands(store::Store& store, const v1::Job& job, const store::Bands& bands,
                       v1::Timeline& timeline) {
-  return store.Transact([&](store::Tables& tables) {
+  return store.Read([&](store::Tables& tables) {
     for (int i = 0; i < bands.size(); ++i) {
       v1::Band& band = *timeline.add_bands() = BandAt(bands, i);
       const std::vector<v1::Rank> lowest = tables.ListRanks(job.id(), band.first(), 1);
@@ -97,7 +103,6 @@ absl::Status AddBands(store::Store& store, const v1::Job& job, const store::Band
 
 }  // namespace
 
-// All ranks are drawn from the stored outlines, and some from their own vitals.
 absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
                                          const v1::GetTimelineRequest& request) {
   ASSIGN_OR_RETURN(const int max_steps, SizeAsked("max_steps", request.max_steps(), 512, 1024));
@@ -123,16 +128,14 @@ absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
   *timeline.mutable_range() = grid.RangeOf(grid.first, grid.end, job);
   for (Metric metric : kVitalMetrics) timeline.add_metrics(std::string(kMetrics[metric].name));
   if (banded) RETURN_IF_ERROR(AddBands(store, job, bands, timeline));
-  const auto add = [&](int64_t index, std::span<const v1::Outline> outlines) {
-    AddStep(index, outlines, banded, joined, timeline);
-  };
-  RETURN_IF_ERROR(request.has_ranks()
-                      ? store::ForEachStep(store, job, grid, {bands.first, bands.last, 0},
-                                           [&](int64_t index, const Window& window) {
-                                             add(index, {{store::OutlineOf(window.vitals, bands)}});
-                                             return absl::OkStatus();
-                                           })
-                      : store::ForEachOutline(store, job, grid, add));
+  RETURN_IF_ERROR(store::ForEachPieces(
+      store, job, grid, [&](int64_t index, std::span<const store::Piece> pieces) {
+        return store.Read([&](store::Tables& tables) {
+          AddStep(index, OutlinesOf(tables, job, pieces, request.has_ranks() ? &bands : nullptr),
+                  banded, joined, timeline);
+          return absl::OkStatus();
+        });
+      }));
   return timeline;
 }
 

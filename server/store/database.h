@@ -1,19 +1,20 @@
-// A thin layer over SQLite.
+// What the store needs of a database. The SQL is SQLite's, kept to what PostgreSQL can follow.
 
 #pragma once
 
 #include <google/protobuf/message_lite.h>
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <variant>
+#include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-
-struct sqlite3;
-struct sqlite3_stmt;
 
 namespace ranktap::store {
 
@@ -21,76 +22,117 @@ namespace ranktap::store {
 // from then on, so that a transaction is checked once, at its end.
 class Database {
  public:
+  struct Blob {
+    std::string bytes;
+  };
+  using Value = std::variant<int64_t, std::string_view, Blob>;
+
   // The rows of one statement.
   class Rows {
    public:
+    explicit Rows(Database& database) : database_(database) {}
     Rows(const Rows&) = delete;
-    ~Rows();
+    virtual ~Rows() = default;
 
-    bool Next();
-    int64_t Integer(int column) const;
-    std::string Text(int column) const;
+    virtual bool Next() = 0;
+    // A null is zero, or empty.
+    virtual int64_t Integer(int column) const = 0;
+    virtual std::string_view Bytes(int column) const = 0;
+    // How many rows the statement changed, once Next() has been called.
+    virtual int Changes() const = 0;
+
     template <class Message>
     Message Get(int column) const {
       Message message;
-      Parse(column, message);
+      const std::string_view bytes = Bytes(column);
+      if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+        database_.Fail(absl::StatusCode::kDataLoss, "a record is damaged");
       return message;
     }
 
    private:
-    friend Database;
-    Rows(Database& database, sqlite3_stmt* statement)
-        : database_(database), statement_(statement) {}
-    void Parse(int column, google::protobuf::MessageLite& message) const;
-
     Database& database_;
-    sqlite3_stmt* statement_;
   };
 
-  // Makes the file if there is none.
-  explicit Database(std::string path);
+  explicit Database(std::string name) : name_(std::move(name)) {}
   Database(const Database&) = delete;
-  ~Database();
+  virtual ~Database() = default;
 
   // `sql` must be a literal: it is prepared once. A value is an integer, a string or a message.
   template <class... Values>
-  Rows Query(const char* sql, const Values&... values) {
-    sqlite3_stmt* statement = Prepare(sql);
-    [[maybe_unused]] int place = 0;
-    if (statement != nullptr) (Bind(statement, ++place, values), ...);
-    return {*this, statement};
+  std::unique_ptr<Rows> Query(const char* sql, const Values&... values) {
+    return Run(sql, std::array<Value, sizeof...(values)>{ValueOf(values)...});
   }
-
   // Returns how many rows it changed.
   template <class... Values>
   int Execute(const char* sql, const Values&... values) {
-    Query(sql, values...).Next();
-    return Changes();
+    const std::unique_ptr<Rows> rows = Query(sql, values...);
+    rows->Next();
+    return ok() ? rows->Changes() : 0;
   }
-
+  // The first value of the first row, or zero.
+  template <class... Values>
+  int64_t Number(const char* sql, const Values&... values) {
+    const std::unique_ptr<Rows> rows = Query(sql, values...);
+    return rows->Next() ? rows->Integer(0) : 0;
+  }
   // Runs several statements, even after a failure.
-  void Script(const char* sql);
+  virtual void Script(const std::string& sql) = 0;
 
+  // One that reads sees one moment of the store. Those that write take turns.
+  virtual void Begin(bool writes) = 0;
+
+  // Of the schema; zero if there is none yet. It fails for a database that is foreign or damaged.
+  virtual int64_t CheckVersion() = 0;
+  virtual void SetVersion(int64_t version) = 0;
+  // Once the store is known to be ours, and up to date. Outside a transaction.
+  virtual void Adopt() {}
+
+  // What the data takes, without space that is free for reuse.
+  virtual uint64_t Size() = 0;
+  // Gives free space back. Outside a transaction.
+  virtual void Shrink() = 0;
+
+  // For messages. It holds no password.
+  const std::string& name() const { return name_; }
   bool ok() const { return status_.ok(); }
   // Returns the first failure, and forgets it.
-  absl::Status TakeStatus();
+  absl::Status TakeStatus() { return std::exchange(status_, absl::OkStatus()); }
+
+ protected:
+  virtual std::unique_ptr<Rows> Run(const char* sql, std::span<const Value> values) = 0;
+  void Fail(absl::StatusCode code, const std::string& why) {
+    status_.Update({code, name_ + ": " + why});
+  }
 
  private:
-  sqlite3_stmt* Prepare(const char* sql);
   // An unsigned value keeps its bits.
-  void Bind(sqlite3_stmt* statement, int place, std::integral auto value) {
-    BindInteger(statement, place, static_cast<int64_t>(value));
+  static Value ValueOf(std::integral auto value) { return static_cast<int64_t>(value); }
+  static Value ValueOf(const std::string& value) { return std::string_view(value); }
+  static Value ValueOf(const google::protobuf::MessageLite& value) {
+    return Blob{value.SerializeAsString()};
   }
-  void BindInteger(sqlite3_stmt* statement, int place, int64_t value);
-  void Bind(sqlite3_stmt* statement, int place, const std::string& value);
-  void Bind(sqlite3_stmt* statement, int place, const google::protobuf::MessageLite& value);
-  int Changes() const;
-  void Check(int code);
 
-  const std::string path_;
-  sqlite3* connection_ = nullptr;
-  absl::flat_hash_map<const void*, sqlite3_stmt*> statements_;
+  const std::string name_;
   absl::Status status_;
 };
+
+// The records in the first column.
+template <class Message>
+std::vector<Message> All(std::unique_ptr<Database::Rows> rows) {
+  std::vector<Message> messages;
+  while (rows->Next()) messages.push_back(rows->Get<Message>(0));
+  return messages;
+}
+
+template <class Message>
+std::optional<Message> First(std::unique_ptr<Database::Rows> rows) {
+  return rows->Next() ? std::optional(rows->Get<Message>(0)) : std::nullopt;
+}
+
+// Makes the file if there is none. A process may open it many times, and no other process at all.
+std::unique_ptr<Database> OpenSqlite(const std::string& path);
+// Connects, and connects again whenever a transaction finds the connection lost.
+std::unique_ptr<Database> OpenPostgres(const std::string& uri);
 
 }  // namespace ranktap::store

@@ -9,11 +9,13 @@
 namespace ranktap::store {
 namespace {
 
-absl::StatusOr<std::vector<int64_t>> StepsKept(Store& store, const std::string& job, int level,
-                                               int64_t first, int64_t end) {
-  return store.Read([&](Tables& tables) -> absl::StatusOr<std::vector<int64_t>> {
-    return tables.ListSteps(job, level, first, end);
-  });
+std::map<int64_t, std::vector<Piece>> PiecesByStep(Tables& tables, const v1::Job& job,
+                                                   const Grid& grid) {
+  std::map<int64_t, std::vector<Piece>> steps;
+  for (Piece piece :
+       PiecesOf(tables, job, grid.level, grid.first * grid.stride, grid.end * grid.stride))
+    steps[piece.first_period() / grid.periods].push_back(piece);
+  return steps;
 }
 
 }  // namespace
@@ -26,8 +28,9 @@ Grid Grid::Of(const v1::Job& job, int max_steps, const v1::TimeRange& range) {
                                  : std::min(CeilingOf(range.end_ns(), period_ns), job.periods());
   const int64_t first_period = std::min(range.begin_ns() / period_ns, end_period);
   Grid grid{.stride = std::max<int64_t>(CeilingOf(end_period - first_period, max_steps), 1)};
-  for (; grid.level + 1 < kLevels && (grid.stride > kStepsPerCoarserStep / 2 ||
-                                      job.periods() - first_period > grid.periods * kStepsKept);
+  for (;
+       grid.level + 1 < kLevels && (grid.stride > kStepsPerCoarserStep / 2 ||
+                                    job.periods() - first_period > grid.periods * job.steps_kept());
        ++grid.level) {
     grid.stride = CeilingOf(grid.stride, kStepsPerCoarserStep);
     grid.periods *= kStepsPerCoarserStep;
@@ -45,58 +48,38 @@ v1::TimeRange Grid::RangeOf(int64_t first_step, int64_t end_step, const v1::Job&
   return range;
 }
 
-absl::Status ForEachWindow(Store& store, const std::string& job, int level, int64_t first,
-                           int64_t end, const Detail& detail,
-                           absl::FunctionRef<absl::Status(int64_t, Window&)> visit) {
-  ASSIGN_OR_RETURN(const std::vector<int64_t> steps, StepsKept(store, job, level, first, end));
-  for (int64_t step : steps) {
-    ASSIGN_OR_RETURN(Window window, store.Read([&](Tables& tables) -> absl::StatusOr<Window> {
-      return GetStep(tables, job, level, step, detail);
-    }));
-    if (!window.nodes.empty()) RETURN_IF_ERROR(visit(step, window));
-  }
+absl::Status ForEachPieces(Store& store, const v1::Job& job, const Grid& grid,
+                           absl::FunctionRef<absl::Status(int64_t, std::span<const Piece>)> visit) {
+  std::map<int64_t, std::vector<Piece>> steps;
+  RETURN_IF_ERROR(store.Read([&](Tables& tables) {
+    steps = PiecesByStep(tables, job, grid);
+    return absl::OkStatus();
+  }));
+  for (const auto& [index, pieces] : steps) RETURN_IF_ERROR(visit(index, pieces));
   return absl::OkStatus();
 }
 
 absl::Status ForEachStep(Store& store, const v1::Job& job, const Grid& grid, const Detail& detail,
                          absl::FunctionRef<absl::Status(int64_t, const Window&)> visit) {
-  std::optional<Window> step;
-  int64_t current = 0;
-  RETURN_IF_ERROR(ForEachWindow(store, job.id(), grid.level, grid.first * grid.stride,
-                                grid.end * grid.stride, detail, [&](int64_t index, Window& window) {
-                                  if (step && index / grid.stride != current)
-                                    RETURN_IF_ERROR(
-                                        visit(current, *std::exchange(step, std::nullopt)));
-                                  current = index / grid.stride;
-                                  step ? step->Merge(window) : void(step = std::move(window));
-                                  return absl::OkStatus();
-                                }));
-  return step ? visit(current, *step) : absl::OkStatus();
-}
-
-absl::Status ForEachOutline(Store& store, const v1::Job& job, const Grid& grid,
-                            absl::FunctionRef<void(int64_t, std::span<const v1::Outline>)> visit) {
-  for (int64_t index = grid.first; index < grid.end; ++index) {
-    std::vector<v1::Outline> outlines;
-    RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
-      for (int64_t step :
-           tables.ListSteps(job.id(), grid.level, index * grid.stride, (index + 1) * grid.stride))
-        outlines.push_back(tables.GetOutline(job.id(), grid.level, step).value_or(v1::Outline()));
+  return ForEachPieces(store, job, grid, [&](int64_t index, std::span<const Piece> pieces) {
+    Window window;
+    RETURN_IF_ERROR(store.Read([&](Tables& tables) {
+      window = ReadPieces(tables, job.id(), pieces, detail);
       return absl::OkStatus();
     }));
-    visit(index, outlines);
-  }
-  return absl::OkStatus();
+    return window.nodes.empty() ? absl::OkStatus() : visit(index, window);
+  });
 }
 
 std::vector<Step> Overview(Tables& tables, const v1::Job& job, const Detail& detail) {
   Grid grid;
-  for (; grid.level + 1 < kLevels && job.periods() > 128 * grid.periods; ++grid.level)
+  for (; grid.level + 1 < kLevels && job.periods() > kLeastStepsKept * grid.periods; ++grid.level)
     grid.periods *= kStepsPerCoarserStep;
+  grid.end = CeilingOf(job.periods(), grid.periods);
   std::vector<Step> history;
-  for (int64_t step : tables.ListSteps(job.id(), grid.level, 0, INT64_MAX))
-    history.push_back({step * grid.periods * job.period_ns(),
-                       GetStep(tables, job.id(), grid.level, step, detail)});
+  for (const auto& [index, pieces] : PiecesByStep(tables, job, grid))
+    history.push_back({index * grid.periods * job.period_ns(),
+                       ReadPieces(tables, job.id(), pieces, detail), pieces});
   return history;
 }
 

@@ -25,25 +25,20 @@ struct Grid {
   int64_t end = 0;
 };
 
-// Visits the stored windows of one level from `first` to before `end`, in order. It holds one at a
-// time, and lets other transactions in between, so `visit` may be slow.
-absl::Status ForEachWindow(Store& store, const std::string& job, int level, int64_t first,
-                           int64_t end, const Detail& detail,
-                           absl::FunctionRef<absl::Status(int64_t index, Window&)> visit);
-
-// The same for each step of the grid that has a window.
+// Visits each step of the grid that has anything, in order, with its stored pieces. It holds one at
+// a time, and no transaction meanwhile, so `visit` may be slow.
+absl::Status ForEachPieces(
+    Store& store, const v1::Job& job, const Grid& grid,
+    absl::FunctionRef<absl::Status(int64_t index, std::span<const Piece>)> visit);
+// The same with their window.
 absl::Status ForEachStep(Store& store, const v1::Job& job, const Grid& grid, const Detail& detail,
                          absl::FunctionRef<absl::Status(int64_t index, const Window&)> visit);
-
-// The same with the outlines of the windows that make up each step.
-absl::Status ForEachOutline(
-    Store& store, const v1::Job& job, const Grid& grid,
-    absl::FunctionRef<void(int64_t index, std::span<const v1::Outline>)> visit);
 
 // A stretch of the job's history.
 struct Step {
   int64_t begin_ns = 0;
   Window window;
+  std::vector<Piece> pieces;
 };
 
 // The whole run, at the finest level that has it in 128 steps or fewer.

@@ -4,46 +4,106 @@
 #include <string>
 
 namespace ranktap::store {
+namespace {
+
+double Rate(Metric metric, uint64_t value, uint64_t time) {
+  if (kMetrics[metric].rule == Rule::kPeak) return static_cast<double>(value);
+  if (time == 0) return 0;
+  const double unit = kMetrics[metric].name.ends_with("_ns") ? 1 : 1e9;
+  return unit * static_cast<double>(value) / static_cast<double>(time);
+}
+
+v1::Outline::Vital ZeroVital(Metric metric, int bands) {
+  v1::Outline::Vital vital;
+  vital.set_metric(std::string(kMetrics[metric].name));
+  vital.mutable_least()->Resize(bands, 0);
+  vital.mutable_most()->Resize(bands, 0);
+  return vital;
+}
+
+// One rank that reported.
+struct Reporter {
+  const Vitals::Block* block;
+  size_t place;
+  int band;
+  bool is_first_of_band;
+};
+
+}  // namespace
 
 Bands Bands::Of(int first, int last, int most) {
   return {first, last, static_cast<int>(std::max<int64_t>(CeilingOf(last - first + 1, most), 1))};
 }
 
 float RateOf(Metric metric, const Figures& vitals) {
-  if (kMetrics[metric].rule == Rule::kPeak) return static_cast<float>(vitals[metric]);
-  if (vitals[kTime] == 0) return 0;
-  const double unit = kMetrics[metric].name.ends_with("_ns") ? 1 : 1e9;
-  return static_cast<float>(unit * vitals.Number(metric) / vitals.Number(kTime));
+  return static_cast<float>(Rate(metric, vitals[metric], vitals[kTime]));
 }
 
-v1::Outline OutlineOf(const Profile& vitals, const Bands& bands) {
+v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands) {
   v1::Outline outline;
   outline.mutable_ranks()->Resize(bands.size(), 0);
-  std::array<v1::Outline::Vital, kVitalMetrics.size()> all;
-  for (v1::Outline::Vital& vital : all) {
-    vital.mutable_least()->Resize(bands.size(), 0);
-    vital.mutable_most()->Resize(bands.size(), 0);
-  }
-  std::array<double, kVitalMetrics.size()> weighted{};
-  for (const auto& [key, figures] : vitals.rows()) {
-    if (figures[kTime] == 0 || !bands.Holds(key.index)) continue;
-    const int band = bands.BandOf(key.index);
-    const bool is_first = outline.mutable_ranks()->at(band)++ == 0;
-    outline.set_time_ns(static_cast<int64_t>(outline.time_ns() + figures[kTime]));
-    for (size_t i = 0; i < all.size(); ++i) {
-      const float rate = RateOf(kVitalMetrics[i], figures);
-      weighted[i] += rate * figures.Number(kTime);
-      all[i].set_least(band, is_first ? rate : std::min(all[i].least(band), rate));
-      all[i].set_most(band, std::max(all[i].most(band), rate));
+  std::vector<Reporter> reporters;
+  for (const auto& [number, block] : vitals.blocks()) {
+    for (size_t place = 0; place < block.columns[kTime].size(); ++place) {
+      const int64_t rank = int64_t{number} * Vitals::kRanksPerBlock + static_cast<int64_t>(place);
+      if (block.At(kTime, place) == 0 || !bands.Holds(rank)) continue;
+      const int band = bands.BandOf(rank);
+      reporters.push_back({&block, place, band, outline.mutable_ranks()->at(band)++ == 0});
+      outline.set_time_ns(static_cast<int64_t>(outline.time_ns() + block.At(kTime, place)));
     }
   }
-  for (size_t i = 0; i < all.size(); ++i) {
-    if (weighted[i] == 0) continue;
-    all[i].set_metric(std::string(kMetrics[kVitalMetrics[i]].name));
-    all[i].set_mean(static_cast<float>(weighted[i] / static_cast<double>(outline.time_ns())));
-    *outline.add_vitals() = std::move(all[i]);
+  for (Metric metric : kVitalMetrics) {
+    const auto has_none = [&](const auto& entry) { return entry.second.columns[metric].empty(); };
+    if (std::ranges::all_of(vitals.blocks(), has_none)) continue;
+    v1::Outline::Vital vital = ZeroVital(metric, bands.size());
+    double weighted = 0;
+    for (const auto& [block, place, band, is_first] : reporters) {
+      const uint64_t time = block->At(kTime, place);
+      const auto rate = static_cast<float>(Rate(metric, block->At(metric, place), time));
+      weighted += rate * static_cast<double>(time);
+      vital.set_least(band, is_first ? rate : std::min(vital.least(band), rate));
+      vital.set_most(band, std::max(vital.most(band), rate));
+    }
+    if (weighted == 0) continue;
+    vital.set_mean(static_cast<float>(weighted / static_cast<double>(outline.time_ns())));
+    *outline.add_vitals() = std::move(vital);
   }
   return outline;
+}
+
+void Join(const v1::Outline& other, v1::Outline& outline) {
+  const int bands = outline.ranks_size();
+  if (other.ranks_size() != bands || other.time_ns() <= 0) return;
+  const auto our_time = static_cast<double>(outline.time_ns());
+  const auto their_time = static_cast<double>(other.time_ns());
+  google::protobuf::RepeatedPtrField<v1::Outline::Vital> joined;
+  for (Metric metric : kVitalMetrics) {
+    const v1::Outline::Vital* ours = FindVital(outline, metric);
+    const v1::Outline::Vital* theirs = FindVital(other, metric);
+    if (ours == nullptr && theirs == nullptr) continue;
+    const v1::Outline::Vital zero = ZeroVital(metric, bands);
+    v1::Outline::Vital& vital = *joined.Add() = ours == nullptr ? zero : *ours;
+    const v1::Outline::Vital& added = theirs == nullptr ? zero : *theirs;
+    vital.set_mean(static_cast<float>((vital.mean() * our_time + added.mean() * their_time) /
+                                      (our_time + their_time)));
+    for (int band = 0; band < bands; ++band) {
+      if (other.ranks(band) == 0) continue;
+      vital.set_least(band, outline.ranks(band) == 0
+                                ? added.least(band)
+                                : std::min(vital.least(band), added.least(band)));
+      vital.set_most(band, std::max(vital.most(band), added.most(band)));
+    }
+  }
+  outline.mutable_vitals()->Swap(&joined);
+  outline.set_time_ns(outline.time_ns() + other.time_ns());
+  for (int band = 0; band < bands; ++band) outline.mutable_ranks()->at(band) += other.ranks(band);
+}
+
+const v1::Outline::Vital* FindVital(const v1::Outline& outline, Metric metric) {
+  for (const v1::Outline::Vital& vital : outline.vitals()) {
+    if (vital.metric() == kMetrics[metric].name) return &vital;
+  }
+  return nullptr;
 }
 
 }  // namespace ranktap::store

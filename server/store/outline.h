@@ -4,8 +4,7 @@
 
 #include <cstdint>
 
-#include "core/table.h"
-#include "ranktap/v1/ingest.pb.h"
+#include "server/store/vitals.h"
 
 namespace ranktap::store {
 
@@ -32,6 +31,10 @@ struct Bands {
 // A time as a share of the rank's time, a peak as it is, and a count for each second.
 float RateOf(Metric metric, const Figures& vitals);
 
-v1::Outline OutlineOf(const Profile& vitals, const Bands& bands);
+v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands);
+// Takes in an outline of other ranks, in the same bands.
+void Join(const v1::Outline& other, v1::Outline& outline);
+// Null if it is zero throughout.
+const v1::Outline::Vital* FindVital(const v1::Outline& outline, Metric metric);
 
 }  // namespace ranktap::store

@@ -38,7 +38,7 @@ absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
   const v1::RankRange hull = HullOf(ranks);
   for (int next = hull.first(); next <= hull.last();) {
     std::vector<v1::Snapshot> snapshots;
-    RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
+    RETURN_IF_ERROR(store.Read([&](Tables& tables) {
       snapshots = tables.ListSnapshots(job, next, 32);
       if (!absl::c_all_of(snapshots, is_named)) paths = tables.GetPaths(job);
       return absl::OkStatus();
@@ -56,7 +56,7 @@ absl::Status ForEachAnswer(Store& store, const std::string& job, uint64_t inspec
                            absl::FunctionRef<absl::Status(const v1::Stacks&)> visit) {
   for (int64_t next = INT64_MIN;; ++next) {
     std::vector<v1::Stacks> answers;
-    RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
+    RETURN_IF_ERROR(store.Read([&](Tables& tables) {
       answers = tables.ListStacks(job, inspection, next, 8);
       return absl::OkStatus();
     }));

@@ -1,82 +1,145 @@
 #include "server/store/store.h"
 
+#include <vector>
+
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "absl/synchronization/mutex.h"
 #include "core/status.h"
+#include "server/store/schema.h"
 #include "server/store/steps.h"
 
 namespace ranktap::store {
 namespace {
 
-constexpr int64_t kApplicationId = 0x72746170;  // "rtap"
-
-int64_t Number(Database& database, const char* sql) {
-  auto rows = database.Query(sql);
-  return rows.Next() ? rows.Integer(0) : 0;
-}
-
-absl::Status Prepare(Database& database, const std::string& path) {
-  // A write-ahead log needs shared memory, which network file systems lack, unless the lock is
-  // exclusive before the first read.
-  database.Script("PRAGMA locking_mode = EXCLUSIVE");
-  const bool is_new = Number(database, "SELECT count(*) FROM sqlite_master") == 0;
-  const int64_t application = Number(database, "PRAGMA application_id");
-  const int64_t version = Number(database, "PRAGMA user_version");
-  RETURN_IF_ERROR(database.TakeStatus());
-  if (!is_new && application != kApplicationId)
-    return absl::DataLossError(path + ": not a ranktap store");
-  const std::span<const char* const> migrations = Tables::Migrations();
-  if (version < 0 || version > std::ssize(migrations)) {
-    return absl::FailedPreconditionError(absl::StrCat(path, " is a store of version ", version,
-                                                      "; use the newer ranktap that wrote it"));
-  }
-  if (is_new) database.Script("PRAGMA auto_vacuum = INCREMENTAL");
-  if (const size_t done = is_new ? 0 : version; done < migrations.size()) {
-    database.Script(absl::StrCat("BEGIN;", absl::StrJoin(migrations.subspan(done), "")).c_str());
-    if (Tables tables(database); done < 3) SplitSteps(tables);
-    RETURN_IF_ERROR(database.TakeStatus());
-    database.Script(absl::StrCat("PRAGMA application_id = ", kApplicationId,
-                                 "; PRAGMA user_version = ", migrations.size(), "; COMMIT")
-                        .c_str());
-    RETURN_IF_ERROR(database.TakeStatus());
-  }
-  database.Script(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");
-  return database.TakeStatus();
-}
-
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path) {
-  std::unique_ptr<Store> store(new Store(path));
-  const absl::MutexLock lock(&store->mutex_);
-  const absl::Status status = Prepare(*store->database_, path);
-  if (absl::IsDataLoss(status))
-    return absl::DataLossError(absl::StrCat(status.message(), "; move it away to start afresh"));
-  RETURN_IF_ERROR(status);
-  return store;
-}
-
-absl::Status Store::Transact(absl::FunctionRef<absl::Status(Tables&)> work) {
-  const absl::MutexLock lock(&mutex_);
-  if (!database_) return absl::UnavailableError("the collector is stopping");
-  Tables tables(*database_);
-  database_->Execute("BEGIN");
-  const absl::Status outcome = work(tables);
-  if (outcome.ok()) database_->Execute("COMMIT");
+absl::Status InTransaction(Database& database, bool writes,
+                           absl::FunctionRef<absl::Status()> work) {
+  database.Begin(writes);
+  const absl::Status outcome = database.ok() ? work() : absl::OkStatus();
+  if (outcome.ok()) database.Execute("COMMIT");
   // The database's failure comes first, since it may be why the work found nothing.
-  absl::Status status = database_->TakeStatus();
+  absl::Status status = database.TakeStatus();
   status.Update(outcome);
   if (!status.ok()) {
-    database_->Script("ROLLBACK");
-    database_->TakeStatus().IgnoreError();  // Some failures have rolled back already.
+    database.Script("ROLLBACK");
+    database.TakeStatus().IgnoreError();  // Some failures have rolled back already.
   }
   return status;
 }
 
-void Store::Close() {
-  const absl::MutexLock lock(&mutex_);
-  database_.reset();
+absl::Status Upgrade(Database& database) {
+  const int64_t version = database.CheckVersion();
+  const std::span<const char* const> migrations = Migrations();
+  if (!database.ok() || version == std::ssize(migrations)) return absl::OkStatus();
+  if (version < 0 || version > std::ssize(migrations)) {
+    return absl::FailedPreconditionError(absl::StrCat(database.name(), " is a store of version ",
+                                                      version,
+                                                      "; use the newer ranktap that wrote it"));
+  }
+  for (const char* script : migrations.subspan(version)) database.Script(script);
+  if (Tables tables(database); version < 3) SplitSteps(tables);
+  database.SetVersion(std::ssize(migrations));
+  return absl::OkStatus();
 }
+
+}  // namespace
+
+// One connection writes, and others read beside it. A store in memory has only the one.
+class Store::Pool {
+ public:
+  explicit Pool(std::string where) : where_(std::move(where)), writer_(Connect()) {}
+
+  bool is_shared() const {
+    return where_.starts_with("postgresql://") || where_.starts_with("postgres://");
+  }
+
+  absl::Status Use(bool writes, absl::FunctionRef<absl::Status(Database&)> work) {
+    if (!writes && where_ != ":memory:") return UseReader(work);
+    const absl::MutexLock lock(&writing_);
+    if (writer_ == nullptr) return absl::UnavailableError("the collector is stopping");
+    // What is found to be damaged is not written to again.
+    if (writes) RETURN_IF_ERROR(damage_);
+    absl::Status status = work(*writer_);
+    if (absl::IsDataLoss(status) && absl::StartsWith(status.message(), writer_->name()))
+      damage_ = status;
+    return status;
+  }
+
+  void Close() {
+    const absl::MutexLock lock(&writing_);
+    {
+      const absl::MutexLock idle(&reading_);
+      idle_.clear();
+    }
+    writer_.reset();  // Last, so that it folds the log in.
+  }
+
+ private:
+  static constexpr int kMostReaders = 8;
+
+  std::unique_ptr<Database> Connect() const {
+    return is_shared() ? OpenPostgres(where_) : OpenSqlite(where_);
+  }
+
+  absl::Status UseReader(absl::FunctionRef<absl::Status(Database&)> work) {
+    std::unique_ptr<Database> reader;
+    {
+      const auto has_room = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(reading_) {
+        return busy_ < kMostReaders;
+      };
+      const absl::MutexLock lock(&reading_, absl::Condition(&has_room));
+      ++busy_;
+      if (!idle_.empty()) {
+        reader = std::move(idle_.back());
+        idle_.pop_back();
+      }
+    }
+    if (reader == nullptr) reader = Connect();
+    absl::Status status = work(*reader);
+    const absl::MutexLock lock(&reading_);
+    --busy_;
+    if (!absl::IsUnavailable(status)) idle_.push_back(std::move(reader));
+    return status;
+  }
+
+  const std::string where_;
+  absl::Mutex writing_;
+  std::unique_ptr<Database> writer_ ABSL_GUARDED_BY(writing_);
+  absl::Status damage_ ABSL_GUARDED_BY(writing_);
+  absl::Mutex reading_;
+  std::vector<std::unique_ptr<Database>> idle_ ABSL_GUARDED_BY(reading_);
+  int busy_ ABSL_GUARDED_BY(reading_) = 0;
+};
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where) {
+  const auto pool = std::make_shared<Pool>(where);
+  const absl::Status status = pool->Use(true, [](Database& database) {
+    RETURN_IF_ERROR(InTransaction(database, true, [&] { return Upgrade(database); }));
+    database.Adopt();
+    return database.TakeStatus();
+  });
+  if (absl::IsDataLoss(status))
+    return absl::DataLossError(absl::StrCat(status.message(), "; move it away to start afresh"));
+  RETURN_IF_ERROR(status);
+  return std::unique_ptr<Store>(new Store(pool, {}));
+}
+
+bool Store::is_shared() const { return pool_->is_shared(); }
+
+absl::Status Store::Use(bool writes, absl::FunctionRef<absl::Status(Tables&)> work) {
+  return pool_->Use(writes, [&](Database& database) {
+    Tables tables(database, scope_);
+    return InTransaction(database, writes, [&] { return work(tables); });
+  });
+}
+
+absl::Status Store::Shrink() {
+  return pool_->Use(true, [](Database& database) {
+    database.Shrink();
+    return database.TakeStatus();
+  });
+}
+
+void Store::Close() { pool_->Close(); }
 
 }  // namespace ranktap::store

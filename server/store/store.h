@@ -1,45 +1,69 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
-#include "server/store/database.h"
 #include "server/store/tables.h"
 
 namespace ranktap::store {
 
-// Everything that a collector knows, in one SQLite file. For any thread.
+// Everything that a collector knows. For any thread. Copies share their connections.
 class Store {
  public:
-  // Makes a store if the file is new. One that is damaged, foreign or of a later version is
-  // refused and left as it is. ":memory:" gives a store that goes with the object.
-  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& path);
+  // `where` is a SQLite file, a PostgreSQL URI, or ":memory:" for a store that goes with the
+  // object. One that is new is set up. One that is damaged, foreign or of a later version is
+  // refused and left as it is.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& where);
 
-  // Runs `work` as one transaction, which is on disk if this returns OK and undone if not.
-  absl::Status Transact(absl::FunctionRef<absl::Status(Tables&)> work);
+  // The same store, in which only the jobs in `scope` can be found.
+  Store Within(Scope scope) const { return {pool_, std::move(scope)}; }
+  const Scope& scope() const { return scope_; }
+  // Whether other collectors may use it too.
+  bool is_shared() const;
 
-  // The same, for work that yields a StatusOr.
+  // Runs `work` as one transaction, which is on disk if this returns OK and undone if not. `work`
+  // returns a Status or a StatusOr.
+  template <class Work>
+  auto Transact(Work work) {
+    return Run(true, work);
+  }
+  // The same for work that changes nothing. It does not wait for those that do.
   template <class Work>
   auto Read(Work work) {
-    decltype(work(std::declval<Tables&>())) result;
-    const absl::Status status =
-        Transact([&](Tables& tables) { return (result = work(tables)).status(); });
-    if (!status.ok()) result = status;
-    return result;
+    return Run(false, work);
   }
 
+  // Gives the space of what was removed back to the file system.
+  absl::Status Shrink();
   // Waits for the transaction in progress. Later ones fail.
   void Close();
 
  private:
-  explicit Store(const std::string& path) : database_(std::in_place, path) {}
+  class Pool;
 
-  absl::Mutex mutex_;
-  std::optional<Database> database_ ABSL_GUARDED_BY(mutex_);
+  Store(std::shared_ptr<Pool> pool, Scope scope)
+      : pool_(std::move(pool)), scope_(std::move(scope)) {}
+
+  absl::Status Use(bool writes, absl::FunctionRef<absl::Status(Tables&)> work);
+
+  template <class Work>
+  auto Run(bool writes, Work& work) {
+    using Result = std::invoke_result_t<Work, Tables&>;
+    if constexpr (std::is_same_v<Result, absl::Status>) {
+      return Use(writes, work);
+    } else {
+      Result result;
+      const absl::Status status =
+          Use(writes, [&](Tables& tables) { return (result = work(tables)).status(); });
+      if (!status.ok()) result = status;
+      return result;
+    }
+  }
+
+  std::shared_ptr<Pool> pool_;
+  Scope scope_;
 };
 
 }  // namespace ranktap::store

@@ -37,7 +37,7 @@ TEST(Store, KeepsWhatWasCommittedAndNothingElse) {
 TEST(Store, ANewerOneIsRefusedAndLeftAlone) {
   const std::string path = NewPath();
   ASSERT_TRUE(Store::Open(path).ok());
-  Database(path).Script("PRAGMA user_version = 99");
+  OpenSqlite(path)->Script("PRAGMA user_version = 99");
   const std::string before = ReadFile(path).value();
   EXPECT_THAT(Store::Open(path).status().ToString(), HasSubstr(path + " is a store of version 99"));
   EXPECT_EQ(ReadFile(path).value(), before);

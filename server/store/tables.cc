@@ -5,17 +5,8 @@
 namespace ranktap::store {
 namespace {
 
-template <class Message>
-std::vector<Message> All(Database::Rows&& rows) {
-  std::vector<Message> messages;
-  while (rows.Next()) messages.push_back(rows.Get<Message>(0));
-  return messages;
-}
-
-template <class Message>
-std::optional<Message> First(Database::Rows&& rows) {
-  return rows.Next() ? std::optional(rows.Get<Message>(0)) : std::nullopt;
-}
+// As much of a name as an index takes.
+std::string Indexed(const std::string& name) { return name.substr(0, 1000); }
 
 }  // namespace
 
@@ -23,78 +14,14 @@ JobPlace JobPlace::Of(const v1::Job& job) {
   return {absl::ToUnixNanos(FromProto(job.start_time())), job.id()};
 }
 
-// Each `record` is the message of ranktap.v1 that its comment names.
-std::span<const char* const> Tables::Migrations() {
-  static constexpr const char* kScripts[] = {R"sql(
-    CREATE TABLE jobs (
-      id TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, run_id TEXT NOT NULL,
-      scheduler_id TEXT NOT NULL, array_task_id TEXT NOT NULL, start_ns INTEGER NOT NULL,
-      record BLOB NOT NULL);  -- Job
-    CREATE INDEX jobs_by_start ON jobs (start_ns, id);
-    CREATE INDEX jobs_by_name ON jobs (name, start_ns);
-    CREATE INDEX jobs_by_scheduler ON jobs (scheduler_id);
-    CREATE INDEX jobs_by_array_task ON jobs (array_task_id);
-    CREATE INDEX jobs_by_run ON jobs (run_id, start_ns, id);
-    CREATE TABLE paths (
-      job TEXT NOT NULL, id INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Path
-      PRIMARY KEY (job, id));
-    CREATE TABLE ranks (
-      job TEXT NOT NULL, rank INTEGER NOT NULL, revision INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Rank
-      PRIMARY KEY (job, rank));
-    CREATE TABLE snapshots (
-      job TEXT NOT NULL, rank INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Snapshot
-      PRIMARY KEY (job, rank));
-    CREATE TABLE events (
-      job TEXT NOT NULL, id INTEGER NOT NULL, time_ns INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Event
-      PRIMARY KEY (job, id));
-    CREATE INDEX events_by_time ON events (job, time_ns, id);
-    CREATE TABLE nodes (
-      job TEXT NOT NULL, node INTEGER NOT NULL, heard_ns INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Heartbeat
-      PRIMARY KEY (job, node));
-    CREATE TABLE diagnoses (
-      job TEXT PRIMARY KEY,
-      record BLOB NOT NULL);  -- Diagnosis
-    CREATE TABLE counted (
-      job TEXT NOT NULL, node INTEGER NOT NULL,
-      first_period INTEGER NOT NULL, last_period INTEGER NOT NULL,
-      PRIMARY KEY (job, node, first_period)) WITHOUT ROWID;
-    CREATE TABLE windows (
-      job TEXT NOT NULL, level INTEGER NOT NULL, step INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Window
-      PRIMARY KEY (job, level, step));
-  )sql",
-                                             R"sql(
-    CREATE TABLE inspections (
-      serial INTEGER PRIMARY KEY, job TEXT NOT NULL, id INTEGER NOT NULL,
-      kind INTEGER NOT NULL, cause INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Inspection
-      UNIQUE (job, id));
-    CREATE TABLE stacks (
-      job TEXT NOT NULL, inspection INTEGER NOT NULL, node INTEGER NOT NULL,
-      revision INTEGER NOT NULL, final_ranks INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Stacks
-      PRIMARY KEY (job, inspection, node));
-  )sql",
-                                             R"sql(
-    CREATE TABLE outlines (
-      job TEXT NOT NULL, level INTEGER NOT NULL, step INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Outline
-      PRIMARY KEY (job, level, step));
-    CREATE TABLE vitals (
-      job TEXT NOT NULL, level INTEGER NOT NULL, step INTEGER NOT NULL, block INTEGER NOT NULL,
-      record BLOB NOT NULL,  -- Table
-      PRIMARY KEY (job, level, step, block));
-  )sql"};
-  return kScripts;
+std::optional<v1::Job> Tables::GetJob(const std::string& id) {
+  std::optional<v1::Job> job =
+      First<v1::Job>(database_.Query("SELECT record FROM jobs WHERE id = ?", id));
+  return job && scope_.Holds(*job) ? job : std::nullopt;
 }
 
-std::optional<v1::Job> Tables::GetJob(const std::string& id) {
-  return First<v1::Job>(database_.Query("SELECT record FROM jobs WHERE id = ?", id));
+bool Tables::IsTaken(const std::string& id) {
+  return !GetJob(id) && database_.Number("SELECT count(*) FROM jobs WHERE id = ?", id) > 0;
 }
 
 void Tables::PutJob(const v1::Job& job) {
@@ -104,8 +31,8 @@ void Tables::PutJob(const v1::Job& job) {
   database_.Execute(
       "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
       "ON CONFLICT (id) DO UPDATE SET start_ns = excluded.start_ns, record = excluded.record",
-      job.id(), job.user(), job.name(), job.run_id(), scheduler.id(), array_task,
-      JobPlace::Of(job).start_ns, job);
+      job.id(), Indexed(job.user()), Indexed(job.name()), Indexed(job.run_id()),
+      Indexed(scheduler.id()), Indexed(array_task), JobPlace::Of(job).start_ns, job);
 }
 
 void Tables::DeleteJob(const std::string& id) {
@@ -116,43 +43,91 @@ void Tables::DeleteJob(const std::string& id) {
         "DELETE FROM diagnoses WHERE job = ?", "DELETE FROM counted WHERE job = ?",
         "DELETE FROM windows WHERE job = ?", "DELETE FROM inspections WHERE job = ?",
         "DELETE FROM stacks WHERE job = ?", "DELETE FROM outlines WHERE job = ?",
-        "DELETE FROM vitals WHERE job = ?"})
+        "DELETE FROM vitals WHERE job = ?", "DELETE FROM unexamined WHERE job = ?"})
     database_.Execute(sql, id);
 }
 
+// In these, ?1 and ?2 are the scope.
 std::vector<v1::Job> Tables::ListJobs(const JobPlace& after, const std::string& run_id, int limit) {
-  if (run_id.empty()) {
-    return All<v1::Job>(
-        database_.Query("SELECT record FROM jobs WHERE (start_ns, id) < (?, ?) ORDER BY start_ns "
-                        "DESC, id DESC LIMIT ?",
-                        after.start_ns, after.id, limit));
-  }
-  return All<v1::Job>(
-      database_.Query("SELECT record FROM jobs WHERE run_id = ? AND (start_ns, id) < (?, ?) "
-                      "ORDER BY start_ns DESC, id DESC LIMIT ?",
-                      run_id, after.start_ns, after.id, limit));
+#define RANKTAP_LIST(condition)                                                          \
+  "SELECT record FROM jobs WHERE " condition                                             \
+  " AND (start_ns, id) < (?4, ?5) AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) " \
+  "AND (?3 = '' OR run_id = ?3) ORDER BY start_ns DESC, id DESC LIMIT ?6"
+  // The first condition chooses the index.
+  const char* sql = !scope_.job.empty()     ? RANKTAP_LIST("id = ?2")
+                    : !run_id.empty()       ? RANKTAP_LIST("run_id = ?3")
+                    : !scope_.owner.empty() ? RANKTAP_LIST("owner = ?1")
+                                            : RANKTAP_LIST("1 = 1");
+#undef RANKTAP_LIST
+  return All<v1::Job>(database_.Query(sql, scope_.owner, scope_.job, Indexed(run_id),
+                                      after.start_ns, after.id, limit));
 }
 
 std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
   if (name.empty()) return std::nullopt;
   return First<v1::Job>(database_.Query(
-      "SELECT record FROM jobs WHERE name = ?1 OR scheduler_id = ?1 OR array_task_id = ?1 "
-      "ORDER BY start_ns DESC LIMIT 1",
-      name));
+      "SELECT record FROM jobs WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) "
+      "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) ORDER BY start_ns DESC LIMIT 1",
+      scope_.owner, scope_.job, Indexed(name)));
 }
 
 std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, int limit) {
   std::vector<std::string> ids;
   // Ids are hexadecimal, so all sort before "g".
-  auto rows = database_.Query(
-      "SELECT id FROM jobs WHERE id >= ?1 AND id < ?1 || 'g' ORDER BY id LIMIT ?2", prefix, limit);
-  while (rows.Next()) ids.push_back(rows.Text(0));
+  const auto rows = database_.Query(
+      "SELECT id FROM jobs WHERE id >= ?3 AND id < ?4 "
+      "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) ORDER BY id LIMIT ?5",
+      scope_.owner, scope_.job, prefix, prefix + "g", limit);
+  while (rows->Next()) ids.emplace_back(rows->Bytes(0));
   return ids;
 }
 
-void Tables::AddPath(const std::string& job, const v1::Path& path) {
-  database_.Execute("INSERT INTO paths VALUES (?, ?, ?) ON CONFLICT DO NOTHING", job, path.id(),
-                    path);
+std::vector<v1::Job> Tables::ListOldestJobs(const JobPlace& after, int limit) {
+  return All<v1::Job>(database_.Query(
+      "SELECT record FROM jobs WHERE (start_ns, id) > (?, ?) ORDER BY start_ns, id LIMIT ?",
+      after.start_ns, after.id, limit));
+}
+
+uint64_t Tables::SizeOf(const std::string& job) {
+  return database_.Number(
+      "SELECT CAST(sum(bytes) AS BIGINT) FROM ("
+      "SELECT length(record) AS bytes FROM windows WHERE job = ?1 "
+      "UNION ALL SELECT length(record) FROM outlines WHERE job = ?1 "
+      "UNION ALL SELECT length(record) FROM vitals WHERE job = ?1 "
+      "UNION ALL SELECT length(record) FROM snapshots WHERE job = ?1 "
+      "UNION ALL SELECT length(record) FROM ranks WHERE job = ?1 "
+      "UNION ALL SELECT length(record) FROM paths WHERE job = ?1 "
+      "UNION ALL SELECT length(record) FROM events WHERE job = ?1 "
+      "UNION ALL SELECT length(record) FROM jobs WHERE id = ?1 "
+      "UNION ALL SELECT length(record) FROM stacks WHERE job = ?1) AS parts",
+      job);
+}
+
+void Tables::MarkUnexamined(const std::string& job) {
+  database_.Execute(
+      "INSERT INTO unexamined VALUES (?, 1) "
+      "ON CONFLICT (job) DO UPDATE SET changes = unexamined.changes + 1",
+      job);
+}
+
+std::map<std::string, int64_t> Tables::ListUnexamined() {
+  std::map<std::string, int64_t> jobs;
+  for (const auto rows = database_.Query("SELECT job, changes FROM unexamined"); rows->Next();)
+    jobs.emplace(rows->Bytes(0), rows->Integer(1));
+  return jobs;
+}
+
+void Tables::MarkExamined(const std::string& job, int64_t changes) {
+  database_.Execute("DELETE FROM unexamined WHERE job = ? AND changes = ?", job, changes);
+}
+
+bool Tables::AddPath(const std::string& job, const v1::Path& path) {
+  return database_.Execute("INSERT INTO paths VALUES (?, ?, ?) ON CONFLICT DO NOTHING", job,
+                           path.id(), path) > 0;
+}
+
+int64_t Tables::CountPaths(const std::string& job) {
+  return database_.Number("SELECT count(*) FROM paths WHERE job = ?", job);
 }
 
 Paths Tables::GetPaths(const std::string& job) {
@@ -167,8 +142,8 @@ Paths Tables::GetPaths(const std::string& job) {
 bool Tables::PutSnapshot(const std::string& job, const v1::Snapshot& snapshot) {
   const int changed = database_.Execute(
       "INSERT INTO ranks VALUES (?, ?, ?, ?) ON CONFLICT (job, rank) DO UPDATE "
-      "SET revision = excluded.revision, record = excluded.record WHERE excluded.revision > "
-      "revision",
+      "SET revision = excluded.revision, record = excluded.record "
+      "WHERE excluded.revision > ranks.revision",
       job, snapshot.rank().rank(), snapshot.revision(), snapshot.rank());
   if (changed == 0) return false;
   database_.Execute(
@@ -193,7 +168,8 @@ std::vector<v1::Snapshot> Tables::ListSnapshots(const std::string& job, int firs
 void Tables::PutEvent(const std::string& job, const v1::Event& event) {
   database_.Execute(
       "INSERT INTO events VALUES (?, ?, ?, ?) ON CONFLICT (job, id) DO UPDATE "
-      "SET time_ns = excluded.time_ns, record = excluded.record WHERE excluded.time_ns < time_ns",
+      "SET time_ns = excluded.time_ns, record = excluded.record "
+      "WHERE excluded.time_ns < events.time_ns",
       job, event.id(), event.time_ns(), event);
 }
 
@@ -208,16 +184,16 @@ std::vector<v1::Event> Tables::ListEvents(const std::string& job, int64_t first_
 void Tables::PutHeartbeat(const std::string& job, const Heard& heard) {
   database_.Execute(
       "INSERT INTO nodes VALUES (?, ?, ?, ?) ON CONFLICT (job, node) DO UPDATE "
-      "SET heard_ns = excluded.heard_ns, record = excluded.record WHERE excluded.heard_ns >= "
-      "heard_ns",
+      "SET heard_ns = excluded.heard_ns, record = excluded.record "
+      "WHERE excluded.heard_ns >= nodes.heard_ns",
       job, heard.heartbeat.node(), absl::ToUnixNanos(heard.at), heard.heartbeat);
 }
 
 std::vector<Heard> Tables::ListHeartbeats(const std::string& job) {
   std::vector<Heard> all;
   auto rows = database_.Query("SELECT record, heard_ns FROM nodes WHERE job = ?", job);
-  while (rows.Next())
-    all.push_back({rows.Get<v1::Heartbeat>(0), absl::FromUnixNanos(rows.Integer(1))});
+  while (rows->Next())
+    all.push_back({rows->Get<v1::Heartbeat>(0), absl::FromUnixNanos(rows->Integer(1))});
   return all;
 }
 
@@ -237,8 +213,9 @@ void Tables::AddInspection(const std::string& job, const v1::Inspection& inspect
   const int kind = inspection.kind();
   const int cause = inspection.cause();
   if (database_.Execute(
-          "INSERT INTO inspections VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", job,
-          inspection.id(), kind, cause, inspection) == 0)
+          "INSERT INTO inspections (job, id, kind, cause, record) VALUES (?, ?, ?, ?, ?) "
+          "ON CONFLICT DO NOTHING",
+          job, inspection.id(), kind, cause, inspection) == 0)
     return;
   if (database_.Execute(
           "DELETE FROM inspections WHERE serial IN (SELECT serial FROM inspections "
@@ -253,12 +230,13 @@ void Tables::AddInspection(const std::string& job, const v1::Inspection& inspect
 std::vector<v1::Inspection> Tables::ListInspections(const std::string& job) {
   std::vector<v1::Inspection> all;
   auto rows = database_.Query(
-      "SELECT record, (SELECT sum(final_ranks) FROM stacks WHERE job = ?1 AND inspection = id) "
+      "SELECT record, (SELECT CAST(sum(final_ranks) AS BIGINT) FROM stacks "
+      "WHERE job = ?1 AND inspection = id) "
       "FROM inspections WHERE job = ?1 ORDER BY cause = ?2 DESC, serial DESC",
       job, int{v1::Inspection::WHOLE_RUN});
-  while (rows.Next())
-    all.emplace_back(rows.Get<v1::Inspection>(0))
-        .set_answered_ranks(static_cast<int>(rows.Integer(1)));
+  while (rows->Next())
+    all.emplace_back(rows->Get<v1::Inspection>(0))
+        .set_answered_ranks(static_cast<int>(rows->Integer(1)));
   return all;
 }
 
@@ -268,7 +246,7 @@ void Tables::PutStacks(const std::string& job, const v1::Stacks& stacks) {
       "INSERT INTO stacks VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (job, inspection, node) DO UPDATE "
       "SET revision = excluded.revision, final_ranks = excluded.final_ranks, record = "
       "excluded.record "
-      "WHERE excluded.revision > revision",
+      "WHERE excluded.revision > stacks.revision",
       job, stacks.inspection().id(), stacks.node(), stacks.revision(),
       stacks.is_final() ? stacks.ranks_size() : 0, stacks);
 }
@@ -287,16 +265,17 @@ bool Tables::IsCounted(const std::string& job, uint64_t node, int64_t first, int
       "SELECT last_period FROM counted WHERE job = ? AND node = ? AND first_period <= ? "
       "ORDER BY first_period DESC LIMIT 1",
       job, node, last);
-  return rows.Next() && rows.Integer(0) >= first;
+  return rows->Next() && rows->Integer(0) >= first;
 }
 
 // Joins the span to its neighbours, so that a node without gaps has one row.
 void Tables::MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last) {
-  if (auto next = database_.Query("DELETE FROM counted WHERE job = ? AND node = ? AND first_period "
-                                  "= ? RETURNING last_period",
-                                  job, node, last + 1);
-      next.Next()) {
-    last = next.Integer(0);
+  if (const int64_t beyond = database_.Number(
+          "SELECT last_period FROM counted WHERE job = ? AND node = ? AND first_period = ?", job,
+          node, last + 1)) {
+    database_.Execute("DELETE FROM counted WHERE job = ? AND node = ? AND first_period = ?", job,
+                      node, last + 1);
+    last = beyond;
   }
   const int extended = database_.Execute(
       "UPDATE counted SET last_period = ? WHERE job = ? AND node = ? AND last_period = ?", last,
@@ -309,11 +288,11 @@ std::vector<v1::ArchivePart::Counted> Tables::ListCounted(const std::string& job
   std::vector<v1::ArchivePart::Counted> all;
   auto rows =
       database_.Query("SELECT node, first_period, last_period FROM counted WHERE job = ?", job);
-  while (rows.Next()) {
+  while (rows->Next()) {
     v1::ArchivePart::Counted& span = all.emplace_back();
-    span.set_node(rows.Integer(0));
-    span.set_first_period(rows.Integer(1));
-    span.set_last_period(rows.Integer(2));
+    span.set_node(rows->Integer(0));
+    span.set_first_period(rows->Integer(1));
+    span.set_last_period(rows->Integer(2));
   }
   return all;
 }
@@ -333,11 +312,14 @@ void Tables::PutStep(const std::string& job, int level, int64_t step, const Stor
         "ON CONFLICT (job, level, step, block) DO UPDATE SET record = excluded.record",
         job, level, step, block, vitals);
   }
-  if (step < kStepsKept) return;
-  for (const char* sql : {"DELETE FROM windows WHERE job = ? AND level = ? AND step <= ?",
-                          "DELETE FROM outlines WHERE job = ? AND level = ? AND step <= ?",
-                          "DELETE FROM vitals WHERE job = ? AND level = ? AND step <= ?"})
-    database_.Execute(sql, job, level, step - kStepsKept);
+}
+
+void Tables::DeleteSteps(const std::string& job, int level, int64_t first, int64_t end) {
+  for (const char* sql :
+       {"DELETE FROM windows WHERE job = ? AND level = ? AND step >= ? AND step < ?",
+        "DELETE FROM outlines WHERE job = ? AND level = ? AND step >= ? AND step < ?",
+        "DELETE FROM vitals WHERE job = ? AND level = ? AND step >= ? AND step < ?"})
+    database_.Execute(sql, job, level, first, end);
 }
 
 std::vector<int64_t> Tables::ListSteps(const std::string& job, int level, int64_t first,
@@ -347,7 +329,7 @@ std::vector<int64_t> Tables::ListSteps(const std::string& job, int level, int64_
       "SELECT step FROM windows WHERE job = ? AND level = ? AND step >= ? AND step < ? "
       "ORDER BY step",
       job, level, first, end);
-  while (rows.Next()) steps.push_back(rows.Integer(0));
+  while (rows->Next()) steps.push_back(rows->Integer(0));
   return steps;
 }
 

@@ -11,19 +11,12 @@
 #include "absl/time/time.h"
 #include "ranktap/v1/archive.pb.h"
 #include "ranktap/v1/ingest.pb.h"
-#include "server/store/database.h"
+#include "server/store/registry.h"
 
 namespace ranktap::store {
 
 // A job's paths, by id.
 using Paths = absl::flat_hash_map<uint64_t, v1::Path>;
-
-// Windows are kept at several levels. A step of one level spans this many of the level below, and
-// a step of level 0 is a period.
-inline constexpr int64_t kStepsPerCoarserStep = 8;
-inline constexpr int kLevels = 7;
-// A level keeps only this many of its latest steps.
-inline constexpr int64_t kStepsKept = 4096;
 
 // A step of the history, in parts, so that a query reads only what it shows. See steps.h.
 struct StoredStep {
@@ -46,15 +39,29 @@ struct JobPlace {
   std::string id;
 };
 
-// All the SQL. It is reached through Store::Transact, which reports any failure.
+// The jobs that someone may see. By default, all.
+struct Scope {
+  bool Holds(const v1::Job& it) const {
+    return (owner.empty() || it.user() == owner) && (job.empty() || it.id() == job);
+  }
+
+  std::string owner;
+  std::string job;
+};
+
+// The SQL on jobs. It is reached through a Store, which reports any failure. Only jobs in its scope
+// are found; whoever has found one may read all of it.
 class Tables {
  public:
-  explicit Tables(Database& database) : database_(database) {}
+  explicit Tables(Database& database, Scope scope = {})
+      : database_(database), scope_(std::move(scope)) {}
 
-  // Script i brings a store from version i to the next.
-  static std::span<const char* const> Migrations();
+  const Scope& scope() const { return scope_; }
+  Registry registry() { return Registry(database_); }
 
   std::optional<v1::Job> GetJob(const std::string& id);
+  // Whether a job outside the scope has this id.
+  bool IsTaken(const std::string& id);
   void PutJob(const v1::Job& job);
   // From every table.
   void DeleteJob(const std::string& id);
@@ -64,7 +71,22 @@ class Tables {
   std::optional<v1::Job> NewestJobCalled(const std::string& name);
   std::vector<std::string> JobIdsStartingWith(const std::string& prefix, int limit);
 
-  void AddPath(const std::string& job, const v1::Path& path);
+  // Of any scope.
+  std::vector<v1::Job> ListOldestJobs(const JobPlace& after, int limit);
+
+  // Roughly what a job takes, and what the whole store does.
+  uint64_t SizeOf(const std::string& job);
+  uint64_t Size() { return database_.Size(); }
+
+  // Jobs that await the examiner, each with a count of its changes. A job that has changed again
+  // stays marked.
+  void MarkUnexamined(const std::string& job);
+  std::map<std::string, int64_t> ListUnexamined();
+  void MarkExamined(const std::string& job, int64_t changes);
+
+  // False if it was there.
+  bool AddPath(const std::string& job, const v1::Path& path);
+  int64_t CountPaths(const std::string& job);
   Paths GetPaths(const std::string& job);
 
   // False if the rank has a snapshot that is as new.
@@ -99,8 +121,8 @@ class Tables {
   void MarkCounted(const std::string& job, uint64_t node, int64_t first, int64_t last);
   std::vector<v1::ArchivePart::Counted> ListCounted(const std::string& job);
 
-  // Also drops the level's steps that are kStepsKept or more before this one.
   void PutStep(const std::string& job, int level, int64_t step, const StoredStep& parts);
+  void DeleteSteps(const std::string& job, int level, int64_t first, int64_t end);
   // In order.
   std::vector<int64_t> ListSteps(const std::string& job, int level, int64_t first, int64_t end);
   std::optional<v1::Window> GetWindow(const std::string& job, int level, int64_t step);
@@ -110,6 +132,7 @@ class Tables {
 
  private:
   Database& database_;
+  const Scope scope_;
 };
 
 }  // namespace ranktap::store

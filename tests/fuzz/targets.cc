@@ -136,7 +136,8 @@ Seeds SegmentSeeds() {
 // The lines of the input are the method, the target, three headers and the body; "$" is the token.
 void Http(const std::string& input) {
   static const auto& collector = *new InnerCollector(StartEmptyCollector().value());
-  static auto& gate = *new Gate(collector.card.token());
+  static auto& gate =
+      *new Gate(collector.card.token(), *store::Store::Open(":memory:").value().release());
   std::vector<std::string> lines = absl::StrSplit(input, absl::MaxSplits('\n', 5));
   lines.resize(6);
   for (std::string& line : lines) {

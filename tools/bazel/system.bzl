@@ -28,7 +28,10 @@ def _system_libraries(ctx):
         # A library that has no .pc file is named by its flag.
         words = packages.split(" ")
         flags = [word for word in words if word.startswith("-l")]
-        flags += _words(ctx, "pkg-config", "--cflags", "--libs", *[word for word in words if word not in flags])
+
+        # One that is opened at run time asks for --cflags alone.
+        wanted = [] if "--cflags" in words else ["--cflags", "--libs"]
+        flags += _words(ctx, "pkg-config", *(wanted + [word for word in words if word not in flags]))
         build += _library(ctx, name, flags)
 
     # Generated code must match the library, which the protoc on PATH may not.

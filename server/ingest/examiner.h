@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <thread>
+
+#include "absl/synchronization/mutex.h"
+#include "server/ingest/hub.h"
+#include "server/store/store.h"
+
+namespace ranktap::ingest {
+
+// Examines large jobs beside the committer, which their cost would hold up. It rests nine times as
+// long as it works.
+class Examiner {
+ public:
+  // Smaller jobs are examined as they are committed.
+  static constexpr int kFewRanks = 1024;
+
+  Examiner(store::Store& store, Hub& hub);
+  ~Examiner();
+
+  // After a commit that marked a job.
+  void Notice(bool has_ending);
+  // Returns once every rank's end that it has noticed shows in its job.
+  void CatchUp();
+
+ private:
+  void Run();
+  absl::Status ExamineMarked();
+  absl::Status Examine(const std::string& id, int64_t changes);
+
+  store::Store& store_;
+  Hub& hub_;
+  absl::Mutex mutex_;
+  bool has_work_ ABSL_GUARDED_BY(mutex_) = true;  // The last collector may have left some.
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  int64_t endings_ ABSL_GUARDED_BY(mutex_) = 1;
+  int64_t endings_awaited_ ABSL_GUARDED_BY(mutex_) = 0;
+  int64_t endings_examined_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::thread thread_;
+};
+
+}  // namespace ranktap::ingest

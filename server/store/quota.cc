@@ -1,0 +1,150 @@
+#include "server/store/quota.h"
+
+#include <algorithm>
+
+#include "core/clock.h"
+#include "core/status.h"
+#include "server/store/steps.h"
+
+namespace ranktap::store {
+namespace {
+
+class Pruner {
+ public:
+  Pruner(Store& store, const Keep& keep, absl::Time now, Pruning& done)
+      : store_(store), keep_(keep), now_(now), done_(done) {}
+
+  absl::Status Run() {
+    if (keep_.age != absl::InfiniteDuration()) RETURN_IF_ERROR(RemoveOld());
+    RETURN_IF_ERROR(Measure());
+    if (done_.bytes > keep_.bytes) RETURN_IF_ERROR(MakeRoom());
+    const bool has_changed =
+        done_.too_old.size() + done_.coarsened.size() + done_.removed.size() > 0;
+    return has_changed ? store_.Shrink() : absl::OkStatus();
+  }
+
+ private:
+  // Says whether it changed the job.
+  using Change = absl::FunctionRef<bool(Tables&, v1::Job&)>;
+  using Condition = absl::FunctionRef<bool(const v1::Job&)>;
+
+  static bool IsPinned(const v1::Job& job) { return job.labels().contains(kPinned); }
+  bool MayRun(const v1::Job& job) const {
+    return job.state() == v1::Job::RUNNING && now_ - FromProto(job.update_time()) < absl::Hours(24);
+  }
+  bool IsInUse(const v1::Job& job) const { return MayRun(job) || job.id() == newest_; }
+  bool HasRoom() const { return done_.bytes <= keep_.bytes / 10 * 9; }
+
+  absl::Status RemoveOld() {
+    const absl::Time limit = now_ - keep_.age;
+    return Sweep(
+        [&](const v1::Job& job) { return FromProto(job.start_time()) >= limit; },
+        [&](const v1::Job& job) { return !MayRun(job) && FromProto(job.update_time()) < limit; },
+        Remove, done_.too_old);
+  }
+
+  absl::Status MakeRoom() {
+    RETURN_IF_ERROR(store_.Read([&](Tables& tables) {
+      for (const v1::Job& job : tables.ListJobs({}, "", 1)) newest_ = job.id();
+      return absl::OkStatus();
+    }));
+    const auto has_room = [&](const v1::Job&) { return HasRoom(); };
+    const auto is_idle = [&](const v1::Job& job) { return !IsInUse(job); };
+    RETURN_IF_ERROR(Sweep(
+        has_room, [&](const v1::Job& job) { return is_idle(job) && HasDetail(job); },
+        [](Tables& tables, v1::Job& job) { return Coarsen(tables, job, kLeastStepsKept); },
+        done_.coarsened));
+    // A store is full most of the time, and the jobs that people look at should not pay for that.
+    RETURN_IF_ERROR(HalveThoseInUse(keep_.bytes / 4));
+    RETURN_IF_ERROR(Sweep(has_room, is_idle, Remove, done_.removed));
+    return HalveThoseInUse(0);
+  }
+
+  absl::Status HalveThoseInUse(uint64_t larger_than) {
+    for (int steps = kMostStepsKept / 2; steps >= kLeastStepsKept; steps /= 2) {
+      RETURN_IF_ERROR(
+          Sweep([&](const v1::Job&) { return HasRoom(); },
+                [&](const v1::Job& job) { return IsInUse(job) && HasDetail(job, steps); },
+                [&](Tables& tables, v1::Job& job) {
+                  return tables.SizeOf(job.id()) > larger_than && Coarsen(tables, job, steps);
+                },
+                done_.coarsened));
+    }
+    return absl::OkStatus();
+  }
+
+  static bool HasDetail(const v1::Job& job, int steps = kLeastStepsKept) {
+    return job.steps_kept() > steps && job.periods() > steps;
+  }
+
+  static bool Coarsen(Tables& tables, v1::Job& job, int steps) {
+    job.set_steps_kept(steps);
+    ForgetOldSteps(tables, job);
+    tables.PutJob(job);
+    return true;
+  }
+
+  static bool Remove(Tables& tables, v1::Job& job) {
+    tables.DeleteJob(job.id());
+    return true;
+  }
+
+  // Changes the unpinned jobs that are due, the oldest first, until it is over.
+  absl::Status Sweep(Condition is_over, Condition is_due, Change change,
+                     std::vector<Pruning::Job>& changed) {
+    for (JobPlace after = {.start_ns = INT64_MIN};;) {
+      std::vector<v1::Job> jobs;
+      RETURN_IF_ERROR(store_.Read([&](Tables& tables) {
+        jobs = tables.ListOldestJobs(after, 200);
+        return absl::OkStatus();
+      }));
+      if (jobs.empty()) return absl::OkStatus();
+      after = JobPlace::Of(jobs.back());
+      for (const v1::Job& job : jobs) {
+        if (is_over(job)) return absl::OkStatus();
+        if (!IsPinned(job) && is_due(job))
+          RETURN_IF_ERROR(Apply(job.id(), is_due, change, changed));
+      }
+    }
+  }
+
+  // The job is read again, since it may have been pinned or heard from meanwhile.
+  absl::Status Apply(const std::string& id, Condition is_due, Change change,
+                     std::vector<Pruning::Job>& changed) {
+    std::optional<v1::Job> job;
+    RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
+      job = tables.GetJob(id);
+      // To measure all of PostgreSQL's takes long.
+      const uint64_t before = store_.is_shared() ? tables.SizeOf(id) : tables.Size();
+      if (!job || IsPinned(*job) || !is_due(*job) || !change(tables, *job)) job.reset();
+      const uint64_t after = store_.is_shared() ? tables.SizeOf(id) : tables.Size();
+      done_.bytes -= std::min(before - std::min(after, before), done_.bytes);
+      return absl::OkStatus();
+    }));
+    const bool is_listed =
+        job && IsInUse(*job) && std::ranges::count(changed, id, &Pruning::Job::id) > 0;
+    if (job && !is_listed) changed.push_back({id, job->name()});
+    return absl::OkStatus();
+  }
+
+  absl::Status Measure() {
+    return store_.Read([&](Tables& tables) {
+      done_.bytes = tables.Size();
+      return absl::OkStatus();
+    });
+  }
+
+  Store& store_;
+  const Keep keep_;
+  const absl::Time now_;
+  Pruning& done_;
+  std::string newest_;
+};
+
+}  // namespace
+
+absl::Status Prune(Store& store, const Keep& keep, absl::Time now, Pruning& done) {
+  return Pruner(store, keep, now, done).Run();
+}
+
+}  // namespace ranktap::store
