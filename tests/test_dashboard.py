@@ -244,7 +244,7 @@ def test_jobs_are_grouped_searched_and_compared(lab, browser):
 
     ActionChains(browser).send_keys("/", "ranks>1").perform()
     until(lambda: texts(browser, "#jobs strong") == ["story"])
-    browser.find_element(By.ID, "search").send_keys(Keys.CONTROL, "a", Keys.NULL, "story")
+    browser.find_element(By.ID, "search").send_keys(Keys.CONTROL, "a", Keys.NULL, "name=story")
     until(lambda: len(texts(browser, "#jobs input")) == 2)
     for box in (2, 1):
         click(browser, f"//tbody/tr[.//input][{box}]//input")

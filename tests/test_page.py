@@ -137,7 +137,7 @@ def test_a_wrong_token_and_odd_links_get_help(lab, browser):
 
     visit(browser, "#/jobs/last/ranks/7")
     assert "1 rank" in texts(browser, ".empty")[0]
-    odd = "?from=9e7&to=9e8&ranks=9-3&vital=%&node=x&top=1&look=z&senders=99&ranks-by=state"
+    odd = "?from=9e7&to=9e8&ranks=9-3&vital=%&node=x&top=1&stacks=z&senders=99&ranks-by=state"
     for screen in ["/nowhere", "/ranks", "/ranks/0", "/regions", "/mpi", "/now"]:
         for params in ("", odd):
             visit(browser, f"#/jobs/last{screen}{params}")

@@ -30,20 +30,18 @@ const v1::Finding& Gravest(const Findings& findings) {
   return found == findings.end() ? v1::Finding::default_instance() : *found;
 }
 
-std::vector<const v1::Place*> PlacesByRank(const Case& known, const Scene& scene) {
-  std::vector<const v1::Place*> places(scene.size());
+std::vector<const v1::Place*> PlacesByRank(const Case& known) {
+  std::vector<const v1::Place*> places(known.job.ranks());
   for (const Node& node : known.nodes) {
     for (const v1::Heartbeat::Crowd& crowd : node.heartbeat.crowds()) {
       for (int rank : crowd.ranks()) places[rank] = &crowd.place();
     }
+    for (const v1::Standing& standing : node.heartbeat.standings())
+      places[standing.rank()] = &standing.place();
   }
   for (const v1::Rank& rank : known.ranks) {
     const v1::Place*& place = places[rank.rank()];
-    if (rank.state() != v1::Rank::RUNNING || scene.posture(rank.rank()) == Posture::kUnknown) {
-      place = &rank.last_place();
-    } else if (place == nullptr) {
-      place = &scene.standing(rank.rank()).place();
-    }
+    if (rank.state() != v1::Rank::RUNNING || place == nullptr) place = &rank.last_place();
   }
   return places;
 }
@@ -65,7 +63,7 @@ v1::Scene::Group GroupOf(const Case& known, const Scene& scene, const v1::Rank& 
 }
 
 std::vector<Gathering> Gather(const Case& known, const Scene& scene, const v1::Finding& gravest) {
-  const std::vector<const v1::Place*> places = PlacesByRank(known, scene);
+  const std::vector<const v1::Place*> places = PlacesByRank(known);
   std::map<std::pair<int, std::string>, size_t> numbers;
   std::vector<Gathering> all;
   for (const v1::Rank& rank : known.ranks) {

@@ -37,7 +37,7 @@ TEST(Census, TheRanksOfADeadlockStandApart) {
   EXPECT_EQ(Picture(job), "!1 MPI_Recv>1; !2 MPI_Recv>0; 0,3 MPI_Allreduce>0,1");
 }
 
-TEST(Census, APlaceFromASilentNodeIsNotShown) {
+TEST(Census, APlaceFromASilentNodeIsMarked) {
   MadeUpJob job(4, 2);
   for (int node : {0, 1}) {
     v1::Heartbeat::Crowd& crowd = *job.nodes[node].heartbeat.add_crowds();
@@ -46,7 +46,7 @@ TEST(Census, APlaceFromASilentNodeIsNotShown) {
   }
   EXPECT_EQ(Picture(job), "0-3 solve>");
   job.nodes[1].silent_ns = 6 * kSecondNs;
-  EXPECT_EQ(Picture(job), "0-1 solve>; 2-3 ?>");
+  EXPECT_EQ(Picture(job), "0-1 solve>; 2-3 solve?>");
 }
 
 }  // namespace

@@ -60,7 +60,9 @@ class Recorder {
   }
 
   absl::Status Regions() {
-    RETURN_IF_ERROR(AskAll("ListRows", query::ListRows, RowsOfKinds({v1::KIND_NAME})).status());
+    RETURN_IF_ERROR(
+        AskAll("ListRows", query::ListRows, RowsOfKinds({v1::KIND_REGION, v1::KIND_NAME}))
+            .status());
     ASSIGN_OR_RETURN(const v1::ListRowsResponse all,
                      AskAll("ListRows", query::ListRows,
                             RowsOfKinds({v1::KIND_REGION, v1::KIND_PROFILER, v1::KIND_FUNCTION})));
@@ -78,8 +80,8 @@ class Recorder {
       RETURN_IF_ERROR(Ask("GetMatrix", query::GetMatrix, request).status());
     }
     return AskAll("ListRows", query::ListRows,
-                  RowsOfKinds({v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES, v1::KIND_DURATIONS,
-                               v1::KIND_COMMUNICATOR}))
+                  RowsOfKinds({v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES,
+                               v1::KIND_DURATIONS, v1::KIND_COMMUNICATOR}))
         .status();
   }
 
@@ -143,10 +145,11 @@ class Recorder {
     return Ask("GetTimeline", query::GetTimeline, request).status();
   }
 
-  // Of the rows with the most time.
+  // Of the rows with the most time or, where they have none, the first by name.
   absl::Status Histories(std::vector<v1::Row> rows, const char* metric) {
     absl::c_stable_sort(rows, [](const v1::Row& a, const v1::Row& b) {
-      return Decode(a.figures(), 0)[kTime].total > Decode(b.figures(), 0)[kTime].total;
+      return std::pair(Decode(b.figures(), 0)[kTime].total, a.name()) <
+             std::pair(Decode(a.figures(), 0)[kTime].total, b.name());
     });
     rows.resize(std::min<size_t>(rows.size(), kMostHistories));
     for (const v1::Row& row : rows) {

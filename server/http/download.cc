@@ -35,6 +35,14 @@ class ExportCall {
 
 Response Download(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
                   const v1::ExportJobRequest& request) {
+  // As the commands do. If that is refused, the totals are merely older.
+  grpc::ClientContext context;
+  context.AddMetadata("authorization", "Bearer " + token);
+  v1::RefreshJobRequest refresh;
+  refresh.set_job(request.job());
+  v1::Job job;
+  v1::Query::NewStub(channel)->RefreshJob(&context, refresh, &job);
+
   const auto call = std::make_shared<ExportCall>(channel, token, request);
   absl::StatusOr<std::string> first = call->Next();
   if (!first.ok()) return ConnectError(first.status());

@@ -35,7 +35,7 @@ class Feed<T> {
   private asking = false;
 
   constructor(
-    private readonly load: () => Promise<T>,
+    private readonly load: (leaving: AbortSignal) => Promise<T>,
     private readonly everyMs: Pace<T>["everyMs"],
     private readonly tell: (news: { data: T } | { error: ConnectError }) => void,
   ) {
@@ -65,7 +65,7 @@ class Feed<T> {
     const start = performance.now();
     this.asking = true;
     this.dueAt = Number.POSITIVE_INFINITY;
-    const news = await this.load().then(
+    const news = await this.load(this.leaving.signal).then(
       (data) => ({ data }),
       (reason) => ({ error: ConnectError.from(reason) }),
     );
@@ -78,7 +78,7 @@ class Feed<T> {
           ? RETRY_MS
           : undefined;
     if (pause !== undefined) this.dueAt = Math.min(this.dueAt, now + pause);
-    this.restedAt = "data" in news ? now + REST * (now - start) : now;
+    this.restedAt = now + REST * (now - start);
     this.asking = false;
     this.tell(news);
     this.advance();
@@ -96,17 +96,27 @@ export function useLive<Request, T>(
   );
   const [known, setKnown] = useState<Omit<Live<T>, "busy"> & { settled?: string }>({});
   const feed = useRef<Feed<T> | undefined>(undefined);
+  const asked = useRef<Promise<unknown>>(Promise.resolve());
   useEffect(() => {
     if (request === undefined) return;
-    const made = new Feed(
-      () => ask(request),
-      everyMs,
-      (news) =>
-        setKnown((old) =>
-          "data" in news
-            ? { ...news, basis: question, settled: question }
-            : { ...(isRefusal(news.error) ? {} : old), ...news, settled: question },
-        ),
+    // One question at a time, so that a key that is held down does not queue up dozens.
+    const load = async (leaving: AbortSignal) => {
+      await asked.current.catch(() => {});
+      leaving.throwIfAborted();
+      const answer = ask(request);
+      asked.current = answer;
+      return answer;
+    };
+    const made = new Feed(load, everyMs, (news) =>
+      setKnown((old) =>
+        "data" in news
+          ? { ...news, basis: question, settled: question }
+          : {
+              ...(isRefusal(news.error) || old.basis !== question ? {} : old),
+              ...news,
+              settled: question,
+            },
+      ),
     );
     feed.current = made;
     return () => {

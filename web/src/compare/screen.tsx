@@ -7,7 +7,7 @@ import {
   Comparison_Basis,
   type Comparison_Change,
 } from "../gen/ranktap/v1/comparison_pb";
-import { type Job, Kind } from "../gen/ranktap/v1/model_pb";
+import { type Job, Job_State, Kind } from "../gen/ranktap/v1/model_pb";
 import { listJobs } from "../jobs/screen";
 import { useLive } from "../live";
 import { Select, Switch } from "../parts/controls";
@@ -56,6 +56,7 @@ function Side({ name, jobs, job }: { name: string; jobs: Job[]; job?: Job }) {
 function verdictOf({ speedUp, basis }: Comparison): string {
   if (basis === Comparison_Basis.SHARE)
     return "They have no step in common, so only shares compare.";
+  if (speedUp === 0) return "One of them has no time to compare.";
   if (Math.abs(speedUp - 1) < 0.01) return "B takes as long as A, within 1%.";
   return speedUp > 1
     ? `B is ${number(speedUp)} times as fast as A.`
@@ -117,12 +118,15 @@ function Changes({ changes }: { changes: Comparison_Change[] }) {
 export function CompareScreen() {
   const [a, b] = [param("a"), param("b")];
   const list = useLive(listJobs, { filter: "", most: 1 }, { everyMs: () => 5000 });
-  const live = useLive(query.compareJobs, a && b ? { a, b } : undefined);
+  const jobs = list.data?.jobs ?? [];
+  // The wall time of a run that is not over says nothing.
+  const byRate = jobs.some(({ id, state }) => [a, b].includes(id) && state !== Job_State.FINISHED);
+  const ranges = byRate ? { aRange: {}, bRange: {} } : {};
+  const live = useLive(query.compareJobs, a && b && list.data ? { a, b, ...ranges } : undefined);
   const kind = choice("kind", ["all", "region", "function", "site"]);
   useEffect(() => {
     document.title = "Compare · ranktap";
   }, []);
-  const jobs = list.data?.jobs ?? [];
   const tools = (
     <Switch
       label="Kind"
@@ -139,7 +143,7 @@ export function CompareScreen() {
   return (
     <>
       <Trouble error={list.error} />
-      <div class="title">
+      <div class="title" aria-busy={list.busy}>
         <h1>Compare</h1>
         <div class="tools">
           <a class="button" href={linkWith({ a: b, b: a })}>

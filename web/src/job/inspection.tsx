@@ -16,10 +16,13 @@ import { Select } from "../parts/controls";
 import { isRunning, versionOf } from "../parts/job";
 import { recordedJob } from "../recorded";
 import { go, linkWith, param } from "../route";
-import { ranksText } from "../words";
+import { nameOf, ranksText } from "../words";
 import { useView } from "./view";
 
 const SAMPLE_SECONDS = 5;
+
+/** The parameter that chooses one. */
+const nameFor = (kind: Inspection_Kind): string => nameOf(Inspection_Kind, kind);
 
 export interface Look {
   kind: Inspection_Kind;
@@ -36,10 +39,10 @@ export function useLook(kind: Inspection_Kind, rank?: number): Look {
   const list = useLive(
     query.listInspections,
     { job: job.id },
-    { version: version + param("look") },
+    { version: version + param(nameFor(kind)) },
   );
   const kept = (list.data?.inspections ?? []).filter((each) => each.kind === kind);
-  const shown = kept.find(({ id }) => `${id}` === param("look")) ?? kept[0];
+  const shown = kept.find(({ id }) => `${id}` === param(nameFor(kind))) ?? kept[0];
   const ranks = rank === undefined ? [] : [{ first: rank, last: rank }];
   const tree = useLive(query.getCallTree, shown && { job: job.id, inspection: shown.id, ranks }, {
     version: shown?.cause === Inspection_Cause.REQUEST ? `${shown.answeredRanks}` : version,
@@ -55,35 +58,48 @@ function titleOf({ cause, beginNs }: Inspection): string {
 export const isPending = ({ shown }: Look): boolean =>
   shown !== undefined && shown.answeredRanks < shown.askedRanks;
 
-export function LookTools({ look, params }: { look: Look; params?: Record<string, string> }) {
+export function TakeButton({
+  kind,
+  params,
+}: {
+  kind: Inspection_Kind;
+  params?: Record<string, string>;
+}) {
   const { job } = useView();
   const [refusal, setRefusal] = useState("");
-  const isSample = look.kind === Inspection_Kind.SAMPLE;
+  if (!isRunning(job) || recordedJob) return null;
+  const isSample = kind === Inspection_Kind.SAMPLE;
   const durationNs = isSample ? BigInt(SAMPLE_SECONDS * 1e9) : 0n;
   const take = () =>
-    query.inspectJob({ job: job.id, inspection: { kind: look.kind, durationNs } }).then(
+    query.inspectJob({ job: job.id, inspection: { kind, durationNs } }).then(
       ({ id }) => {
         setRefusal("");
-        go(linkWith({ ...params, look: id }));
+        go(linkWith({ ...params, [nameFor(kind)]: id }));
       },
       (reason) => setRefusal(ConnectError.from(reason).rawMessage),
     );
   return (
     <>
       {refusal && <span role="alert">{refusal}</span>}
-      {look.shown && !params && (
+      <button type="button" class="button take" onClick={take}>
+        {isSample ? `Sample for ${SAMPLE_SECONDS} s` : "Take stacks now"}
+      </button>
+    </>
+  );
+}
+
+export function LookTools({ look: { kind, kept, shown } }: { look: Look }) {
+  return (
+    <>
+      {shown && (
         <Select
-          label={isSample ? "Which sample" : "Which stacks"}
-          name="look"
-          value={`${look.shown.id}`}
-          options={look.kept.map((each) => [`${each.id}`, titleOf(each)])}
+          label={`Which ${nameFor(kind)}`}
+          name={nameFor(kind)}
+          value={`${shown.id}`}
+          options={kept.map((each) => [`${each.id}`, titleOf(each)])}
         />
       )}
-      {isRunning(job) && !recordedJob && (
-        <button type="button" class="button take" onClick={take}>
-          {isSample ? `Sample for ${SAMPLE_SECONDS} s` : "Take stacks now"}
-        </button>
-      )}
+      <TakeButton kind={kind} />
     </>
   );
 }
@@ -96,6 +112,9 @@ export function Caveats({ look }: { look: Look }) {
     const ranges = ranks.map((rank) => ({ first: rank, last: rank }));
     return ranks.length > 0 ? `${ranksText(ranges, ranks.length)}: ${text}` : text;
   });
+  const wanted = param(nameFor(look.kind));
+  if (shown && wanted && wanted !== `${shown.id}`)
+    lines.push("What the link names is not kept, or not yet; this is another.");
   if (tree.data?.omittedNodes) lines.push(`${plural(tree.data.omittedNodes, "frame")} left out.`);
   if (shown && isPending(look)) {
     const answered = `${count(shown.answeredRanks)} of ${plural(shown.askedRanks, "rank")}`;

@@ -3,7 +3,7 @@
 import { pages, query } from "../api";
 import { figure, fraction, greatest, total } from "../figures";
 import { count, percent, plural, share, time } from "../format";
-import type { Spread } from "../gen/ranktap/v1/model_pb";
+import { Kind, type Spread } from "../gen/ranktap/v1/model_pb";
 import type { Row } from "../gen/ranktap/v1/query_pb";
 import { type Column, figureColumn } from "../parts/table";
 import { linkInJob } from "../route";
@@ -11,6 +11,8 @@ import { linkInJob } from "../route";
 export interface Profile {
   rows: Row[];
   ranks: number;
+  /** A mean rank's time, if regions were asked for. */
+  whole: number;
   /** Those of a stretch, and of one rank, have none. */
   hasSpread: boolean;
 }
@@ -18,7 +20,10 @@ export interface Profile {
 export async function listRows(request: Parameters<typeof query.listRows>[0]): Promise<Profile> {
   const all = await pages((pageToken) => query.listRows({ ...request, pageToken }));
   const ranks = all[0]?.ranks ?? 0;
-  return { rows: all.flatMap(({ rows }) => rows), ranks, hasSpread: !request.range && ranks > 1 };
+  const rows = all.flatMap((page) => page.rows);
+  const root = rows.find(({ kind, parent }) => kind === Kind.REGION && parent === 0n);
+  const whole = fraction(total(root?.figures ?? {}, "time_ns"), ranks);
+  return { rows, ranks, whole, hasSpread: !request.range && ranks > 1 };
 }
 
 /** Some time that ranks spend. */

@@ -1,7 +1,7 @@
 // The frame of a job's screens: it follows the job, and gives its panels their view.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import { pages, query } from "../api";
+import { query } from "../api";
 import { clamp, seconds } from "../figures";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import { useKeys } from "../keys";
@@ -18,7 +18,7 @@ import { RegionsTab } from "../regions/tab";
 import { go, link, linkInJob, route } from "../route";
 import { choose, chosenSpan, type Span, STEPS } from "../time/axis";
 import { TimeBar } from "../time/bar";
-import { momentsOf } from "../time/moments";
+import { listEvents, momentsOf } from "../time/moments";
 import { Header } from "./header";
 import { type View, ViewContext } from "./view";
 
@@ -29,11 +29,6 @@ const TABS = [
   { path: "mpi", label: "MPI", Body: MpiTab },
   { path: "now", label: "Now", Body: NowTab },
 ] as const;
-
-const listEvents = async (job: string) =>
-  (await pages((pageToken) => query.listEvents({ job, pageToken }), 5)).flatMap(
-    ({ events }) => events,
-  );
 
 const nanoseconds = (at: number): bigint => BigInt(Math.round(at * 1e9));
 

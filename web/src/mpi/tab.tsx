@@ -35,7 +35,7 @@ export function MpiTab() {
   const { range } = useView();
   const [scope, functionScope] = [useScope(), useScope(true)];
   const whole = useAnswer(listRows, {
-    kinds: [Kind.FUNCTION, Kind.SITE, Kind.SIZES, Kind.DURATIONS, Kind.COMMUNICATOR],
+    kinds: [Kind.REGION, Kind.FUNCTION, Kind.SITE, Kind.SIZES, Kind.DURATIONS, Kind.COMMUNICATOR],
   });
   const stretch = useAnswer(listRows, range && { kinds: [Kind.REGION, Kind.FUNCTION], range });
   const functions = range ? stretch : whole;

@@ -1,4 +1,3 @@
-import { fraction, total } from "../figures";
 import { bytes, count } from "../format";
 import { Kind } from "../gen/ranktap/v1/model_pb";
 import type { Row } from "../gen/ranktap/v1/query_pb";
@@ -11,7 +10,7 @@ import {
   toneOfCall,
   totalColumn,
 } from "../job/rows";
-import { useView } from "../job/view";
+
 import { type Column, figureColumn, Name, Table } from "../parts/table";
 import { linkWith, param } from "../route";
 import { sourceText } from "../words";
@@ -37,13 +36,11 @@ interface Props {
   id: string;
   items: Item[];
   first: Column<Item>[];
-  /** A mean rank's time, if it is not the whole run's. */
-  whole?: number;
+  whole: number;
   basis?: string;
 }
 
 function CallTable({ id, items, first, whole, basis }: Props) {
-  const { job } = useView();
   if (items.length === 0) return <p class="note">None were counted.</p>;
   return (
     <Table<Item>
@@ -57,7 +54,7 @@ function CallTable({ id, items, first, whole, basis }: Props) {
       columns={[
         ...first,
         callsColumn(items),
-        ...timeColumns(items, whole ?? fraction(total(job.totals, "time_ns"), job.measuredRanks)),
+        ...timeColumns(items, whole),
         totalColumn(
           items,
           ["Out", "Bytes sent or written, on all ranks."],
@@ -87,7 +84,7 @@ const nameColumn = (title: string, linkOf?: (item: Item) => string): Column<Item
 
 export function FunctionsTable({ profile, basis }: { profile: Profile; basis?: string }) {
   const items = functionsIn(profile).map((row) => itemOf(row, profile, row.name, row.name));
-  const root = profile.rows.find(({ kind, parent }) => kind === Kind.REGION && parent === 0n);
+
   return (
     <CallTable
       id="functions"
@@ -97,7 +94,7 @@ export function FunctionsTable({ profile, basis }: { profile: Profile; basis?: s
           linkWith({ call: call === param("call") ? undefined : call }),
         ),
       ]}
-      whole={root && timedOf(root, profile, "").mean}
+      whole={profile.whole}
       basis={basis}
     />
   );
@@ -118,7 +115,13 @@ export function SitesTable({ profile, only }: { profile: Profile; only?: Row }) 
     cell: (item) => item.call.replace(/^MPI_/, ""),
   };
   return (
-    <CallTable id="sites" items={items} first={[nameColumn("Site"), call]} basis={only?.name} />
+    <CallTable
+      id="sites"
+      whole={profile.whole}
+      items={items}
+      first={[nameColumn("Site"), call]}
+      basis={only?.name}
+    />
   );
 }
 
@@ -141,6 +144,11 @@ export function CommunicatorsTable({ profile }: { profile: Profile }) {
     count,
   );
   return (
-    <CallTable id="communicators" items={items} first={[nameColumn("Name or origin"), size]} />
+    <CallTable
+      id="communicators"
+      whole={profile.whole}
+      items={items}
+      first={[nameColumn("Name or origin"), size]}
+    />
   );
 }

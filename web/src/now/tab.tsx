@@ -12,7 +12,7 @@ import { StacksPanel } from "./stacks";
 import { Waits } from "./waits";
 
 function Groups({ scene: { groups, omittedRanks } }: { scene: Scene }) {
-  const { job, version } = useView();
+  const { job } = useView();
   if (groups.length === 0) return <p class="note">No rank has reported.</p>;
   const partOf = ({ rankCount }: Scene_Group) => fraction(rankCount, job.measuredRanks);
   const waitsOf = ({ waitsFor }: Scene_Group) =>
@@ -26,8 +26,6 @@ function Groups({ scene: { groups, omittedRanks } }: { scene: Scene }) {
         items={groups}
         keyOf={({ ranks }) => `${ranks[0]?.first}`}
         classOf={({ isBlamed }) => (isBlamed ? "blamed" : "")}
-        // A group that has gone must not linger.
-        basis={version}
         columns={[
           { key: "ranks", title: "Ranks", kind: "text", cell: (group) => <Who group={group} /> },
           {

@@ -27,12 +27,15 @@ function evidenceOf({ kind, ranks, inspection, beginNs, endNs }: Finding): [stri
     case Finding_Kind.STALL:
     case Finding_Kind.DEADLOCK:
     case Finding_Kind.MISMATCH:
-      return [endNs > 0n ? "Its stacks" : "Who waits for whom", linkInJob(["now"], { look })];
+      return [
+        endNs > 0n ? "Its stacks" : "Who waits for whom",
+        linkInJob(["now"], { stacks: look }),
+      ];
     case Finding_Kind.CRASH:
       return ["Where the ranks were", linkInJob(["now"])];
     case Finding_Kind.STRAGGLER:
       return ranks.length === 1
-        ? [`Rank ${ranks[0]}`, linkInJob(["ranks", ...ranks], { ...around, look })]
+        ? [`Rank ${ranks[0]}`, linkInJob(["ranks", ...ranks], { ...around, sample: look })]
         : ["The slow ranks", linkInJob(["ranks"], { ...around, "ranks-by": VITALS.mpi.metric })];
     case Finding_Kind.IMBALANCE:
       return ["Spread by region", linkInJob(["regions"], { ...whole, "regions-by": "-spread" })];

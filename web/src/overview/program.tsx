@@ -63,6 +63,15 @@ function ValuePanel({ row }: { row: Row }) {
     range,
     maxSteps: STEPS,
   });
+  const whole = useAnswer(
+    query.getSeries,
+    range && { row: row.id, metrics: ["value"], maxSteps: STEPS },
+  );
+  // A value holds until the program gives another.
+  const before = whole.data?.steps.findLast(
+    (step) =>
+      step.ranks > 0n && (step.range?.beginNs ?? 0n) < (live.data?.steps[0]?.range?.beginNs ?? 0n),
+  );
   const title = row.name === "(progress)" ? "Progress" : row.name;
   return (
     <Panel
@@ -72,21 +81,23 @@ function ValuePanel({ row }: { row: Row }) {
       live={live}
     >
       {(series) => {
-        const told = { ...series, steps: series.steps.filter(({ ranks }) => ranks > 0n) };
+        const told = {
+          ...series,
+          steps: [...(before ? [before] : []), ...series.steps.filter(({ ranks }) => ranks > 0n)],
+        };
         const spreads = told.steps.map(({ figures }) => figure(figures, "value"));
         const values = spreads.map(({ realTotal }, i) => realTotal / Number(told.steps[i]?.ranks));
         const band: [number[], number[]] = [
           spreads.map(({ realMin }) => realMin),
           spreads.map(({ realMax }) => realMax),
         ];
-        // A value holds until the program gives another.
-        const { whole, spans } = stepsOfSeries(told);
+        const { spans } = stepsOfSeries(told);
         const end = stepsOfSeries(series).whole[1];
         const held = spans.map(([begin], i): Span => [begin, spans[i + 1]?.[0] ?? end]);
         return (
           <Chart
             label={title}
-            whole={whole}
+            whole={[0, 0]}
             spans={held}
             traces={[{ label: "Value", tone: "trace", values, band }]}
             format={number}
@@ -105,7 +116,7 @@ export function ValuePanels() {
   return (
     <>
       {rows
-        .toSorted((a, b) => a.name.localeCompare(b.name))
+        .toSorted((a, b) => (a.name < b.name ? -1 : 1))
         .slice(0, most)
         .map((row) => (
           <ValuePanel key={row.id} row={row} />

@@ -14,7 +14,7 @@ interface Props<T> {
   children: (data: T) => ComponentChildren;
 }
 
-/** The answer to one question. A lost connection is the screen's to tell. */
+/** The answer to one question. */
 export function Panel<T>({ id, title, tip, scope, tools, live, children }: Props<T>) {
   const { data, error, busy } = live;
   return (
@@ -31,7 +31,7 @@ export function Panel<T>({ id, title, tip, scope, tools, live, children }: Props
       ) : error && isRefusal(error) ? (
         <p class="note refused">{error.rawMessage}</p>
       ) : (
-        <p class="note">Loading…</p>
+        <p class="note">{error ? `No answer; still trying. (${error.rawMessage})` : "Loading…"}</p>
       )}
     </section>
   );

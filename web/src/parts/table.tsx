@@ -66,13 +66,14 @@ function Heading<T>({ id, column, usual }: { id: string; column: Column<T>; usua
 
 /** While the pointer is in the table, siblings keep their last order and new ones come last. */
 function useSteady<T>(keyOf: (item: T) => string, basis: string) {
-  const state = useRef({ held: false, basis, lists: new Map<string, T[]>() }).current;
+  const state = useRef({ held: false, basis, lists: new Map<string, string[]>() }).current;
   const before = state.held && state.basis === basis ? state.lists : undefined;
   Object.assign(state, { basis, lists: new Map() });
   const steady = (parent: string, items: T[]): T[] => {
-    const old = before?.get(parent) ?? [];
-    const list = [...new Map([...old, ...items].map((item) => [keyOf(item), item])).values()];
-    state.lists.set(parent, list);
+    const now = new Map(items.map((item) => [keyOf(item), item]));
+    const order = new Set([...(before?.get(parent) ?? []), ...now.keys()]);
+    const list = [...order].flatMap((key) => now.get(key) ?? []);
+    state.lists.set(parent, list.map(keyOf));
     return list;
   };
   const hold = (held: boolean) => () => Object.assign(state, { held });

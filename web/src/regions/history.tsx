@@ -1,5 +1,5 @@
 import { query } from "../api";
-import { total } from "../figures";
+import { fraction, total } from "../figures";
 import { share } from "../format";
 import { useAnswer, useView } from "../job/view";
 import { Panel } from "../parts/panel";
@@ -18,7 +18,7 @@ interface Props {
 
 /** One region's or function's time, over the run. */
 export function History({ row, name, tone, selector }: Props) {
-  const { job, range } = useView();
+  const { range } = useView();
   const live = useAnswer(query.getSeries, { row, metrics: ["time_ns"], range, maxSteps: STEPS });
   const tip = "Its time as a share of all ranks' time. Threads add up.";
   return (
@@ -30,15 +30,15 @@ export function History({ row, name, tone, selector }: Props) {
     >
       {(series) => {
         const steps = stepsOfSeries(series);
-        const values = steps.spans.map(
-          ([begin, end], i) =>
-            total(series.steps[i]?.figures ?? {}, "time_ns") /
-            (1e9 * (end - begin) * job.measuredRanks),
+        const weights = series.steps.map(({ timeNs }) => Number(timeNs));
+        const values = series.steps.map(({ figures, timeNs }) =>
+          fraction(total(figures, "time_ns"), timeNs),
         );
         return (
           <Chart
             label={name}
             {...steps}
+            weights={weights}
             traces={[{ label: "Share of the time", tip, tone, values }]}
             format={share}
             height={120}

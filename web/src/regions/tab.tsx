@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { fraction, total } from "../figures";
+import { useRef } from "preact/hooks";
 import { plural, time } from "../format";
 import { Kind } from "../gen/ranktap/v1/model_pb";
 import { Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
-import { Caveats, isPending, LookTools, useLook } from "../job/inspection";
+import { Caveats, isPending, LookTools, TakeButton, useLook } from "../job/inspection";
 import { listRows } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
 import type { Live } from "../live";
@@ -13,7 +13,15 @@ import { choice, linkWith, param } from "../route";
 import { History } from "./history";
 import { Icicle } from "./icicle";
 import { TreeTable } from "./table";
-import { allNodes, hasRegions, type Tree, treeOfNames, treeOfRows, treeOfSample } from "./tree";
+import {
+  allNodes,
+  hasRegions,
+  type Node,
+  type Tree,
+  treeOfNames,
+  treeOfRows,
+  treeOfSample,
+} from "./tree";
 
 const sourceOf = () => choice("of", ["regions", "samples"]);
 const shapeOf = () => choice("shape", ["tree", "flat"]);
@@ -71,16 +79,20 @@ function TablePanel({ live, scope }: { live: Live<Tree>; scope?: string }) {
 }
 
 function Regions() {
-  const { job, range } = useView();
+  const { range } = useView();
   const isFlat = shapeOf() === "flat";
   const [scope, flatScope] = [useScope(true), useScope()];
-  const look = useLook(Inspection_Kind.SAMPLE);
   const rows = useAnswer(listRows, { kinds: [Kind.REGION, Kind.PROFILER, Kind.FUNCTION], range });
-  const names = useAnswer(listRows, isFlat ? { kinds: [Kind.NAME] } : undefined);
+  const names = useAnswer(listRows, isFlat ? { kinds: [Kind.REGION, Kind.NAME] } : undefined);
   const tree = { ...rows, data: rows.data && treeOfRows(rows.data) };
-  const whole = fraction(total(job.totals, "time_ns"), job.measuredRanks);
-  const flat = { ...names, data: names.data && treeOfNames(names.data, whole) };
-  const selected = allNodes(tree.data?.roots ?? []).find(({ key }) => key === param("node"));
+
+  const flat = { ...names, data: names.data && treeOfNames(names.data) };
+  // A stretch may lack the node whose history it was dragged out on.
+  const last = useRef<Node[]>([]);
+  const selected = [...allNodes(tree.data?.roots ?? []), ...last.current].find(
+    ({ key }) => key === param("node"),
+  );
+  last.current = selected ? [selected] : [];
   // The history has a function only as a whole, and not under each region.
   const kept =
     selected?.row?.kind === Kind.FUNCTION
@@ -91,7 +103,7 @@ function Regions() {
       : selected?.row;
   const tools = (
     <IcicleTools>
-      <LookTools look={look} params={{ of: "samples" }} />
+      <TakeButton kind={Inspection_Kind.SAMPLE} params={{ of: "samples" }} />
     </IcicleTools>
   );
   return (
@@ -107,7 +119,10 @@ function Regions() {
         {(data) => (
           <>
             <Icicle tree={data} />
-            {rows.data && !hasRegions(rows.data) && (
+            {range && (
+              <p class="caveat">The MPI calls inside a region are known only for the whole run.</p>
+            )}
+            {rows.data && !range && !rows.busy && !hasRegions(rows.data) && (
               <p class="caveat" id="no-regions">
                 This program has no regions. <a href={linkWith({ of: "samples" })}>Samples</a> show
                 its functions with no change to it, and <code>RANKTAP_SCOPE("name")</code> adds a

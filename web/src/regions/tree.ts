@@ -50,15 +50,14 @@ export function treeOfRows(profile: Profile): Tree {
     (byParent.get(parent) ?? [])
       .filter(({ kind }) => kind !== Kind.FUNCTION || parent !== 0n)
       .map((row) => nodeOf(row, profile, below(row.id)));
-  const roots = below(0n);
-  const whole = roots.find(({ row }) => row?.kind === Kind.REGION)?.mean ?? 0;
-  return { roots, whole, isFlat: false };
+  return { roots: below(0n), whole: profile.whole, isFlat: false };
 }
 
-/** For rows of KIND_NAME. */
-export const treeOfNames = (profile: Profile, whole: number): Tree => ({
-  roots: profile.rows.map((row) => nodeOf(row, profile, [])),
-  whole,
+export const treeOfNames = (profile: Profile): Tree => ({
+  roots: profile.rows
+    .filter(({ kind }) => kind === Kind.NAME)
+    .map((row) => nodeOf(row, profile, [])),
+  whole: profile.whole,
   isFlat: true,
 });
 

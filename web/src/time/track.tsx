@@ -1,7 +1,7 @@
 // What lies over every chart of time: gaps, marks, the cursor, and dragging out a stretch.
 
 import type { ComponentChildren } from "preact";
-import { useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { clamp } from "../figures";
 import { clock, percent } from "../format";
 import { useView } from "../job/view";
@@ -67,6 +67,7 @@ export function Track({ label, gaps = [], onPoint, onPick, children, ...props }:
     anchor.current = dragged.value = cursor.value = undefined;
     onPoint?.(undefined);
   };
+  useEffect(() => leave, []);
   const step = (event: KeyboardEvent) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (by === undefined) return;
