@@ -52,7 +52,7 @@ int Main(std::span<char*> words) {
 }  // namespace ranktap::cli
 
 int main(int argc, char** argv) {
-  ranktap::SilenceLibraries();
+  ranktap::SetUpLibraries();
   // Output is unbuffered, and a collector's threads never end.
   std::_Exit(ranktap::cli::Main(std::span(argv, argc).subspan(1)));
 }

@@ -4,6 +4,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "absl/synchronization/mutex.h"
 #include "core/text.h"
 
 namespace ranktap {
@@ -33,7 +34,9 @@ grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), ValidUtf8(status.message().substr(0, 500))};
 }
 
-void SilenceLibraries() {
+void SetUpLibraries() {
+  // Debian builds Abseil with this on, and it makes each lock several times dearer.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   gpr_set_log_function([](gpr_log_func_args*) {});
   google::protobuf::SetLogHandler(nullptr);
 }

@@ -23,7 +23,7 @@ void Authorize(const v1::Collector& card, grpc::ClientContext& context);
 absl::Status FromGrpc(const grpc::Status& status);
 grpc::Status ToGrpc(const absl::Status& status);
 
-// Keeps gRPC and Protobuf from logging what we report ourselves.
-void SilenceLibraries();
+// First thing in a process. gRPC and Protobuf then do not log what we report ourselves.
+void SetUpLibraries();
 
 }  // namespace ranktap

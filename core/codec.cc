@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -43,37 +44,55 @@ v1::Table EncodeRows(const Table<Cells>& table) {
   return encoded;
 }
 
+// A list of a table, which reads as zeros past its end. Protobuf's own access is a call each time.
 template <class T>
-T Entry(const google::protobuf::RepeatedField<T>& list, int row) {
-  return row < list.size() ? list[row] : 0;
-}
+class List {
+ public:
+  List(const google::protobuf::RepeatedField<T>& field)
+      : data_(field.data()), size_(field.size()) {}
+  T operator[](int row) const { return row < size_ ? data_[row] : 0; }
 
-void Read(const v1::Table::Column& column, int row, uint64_t& value) {
-  value = Entry(column.total(), row);
-}
-void Read(const v1::Table::Column& column, int row, Spread& spread) {
-  spread = {Entry(column.total(), row), Entry(column.min(), row), Entry(column.max(), row),
-            Entry(column.min_rank(), row), Entry(column.max_rank(), row)};
-}
+ private:
+  const T* data_;
+  int size_;
+};
 
-// Calls `visit` with the key and the cells of each row whose path is wanted.
-template <class Cells, class Visit>
-void ForEachRow(const v1::Table& encoded, absl::FunctionRef<bool(uint64_t)> is_wanted,
-                Visit visit) {
-  std::vector<std::pair<Metric, const v1::Table::Column*>> columns;
-  for (const v1::Table::Column& column : encoded.columns()) {
-    if (const auto metric = MetricNamed(column.metric())) columns.emplace_back(*metric, &column);
+struct ColumnReader {
+  void Read(int row, Figures& figures) const { figures[metric] = total[row]; }
+  void Read(int row, Spreads& spreads) const {
+    spreads[metric] = {total[row], min[row], max[row], min_rank[row], max_rank[row]};
   }
+
+  Metric metric;
+  List<uint64_t> total, min, max;
+  List<int32_t> min_rank, max_rank;
+};
+
+// Asks `is_wanted` of each row's key in turn, and calls `visit` with the key and the cells if it
+// is.
+template <class Cells>
+void ForEachRow(const v1::Table& encoded, auto is_wanted, auto visit) {
+  std::vector<ColumnReader> columns;
+  for (const v1::Table::Column& column : encoded.columns()) {
+    if (const auto metric = MetricNamed(column.metric()))
+      columns.push_back({*metric, column.total(), column.min(), column.max(), column.min_rank(),
+                         column.max_rank()});
+  }
+  const List paths = encoded.paths();
+  const List indexes = encoded.indexes();
+  const List ranks = encoded.ranks();
+  const List lowest_ranks = encoded.lowest_ranks();
   Cells cells;
-  for (int row = 0; row < encoded.paths_size(); ++row) {
-    if (!is_wanted(encoded.paths(row))) continue;
+  for (int row = 0, rows = encoded.paths_size(), lowest = 0; row < rows; ++row) {
+    const Key key = {paths[row], indexes[row]};
+    if (!is_wanted(key)) continue;
     if constexpr (std::is_same_v<Cells, Spreads>) {
-      const int32_t lowest = Entry(encoded.lowest_ranks(), row);
-      cells.values.fill({.min_rank = lowest, .max_rank = lowest});
-      cells.ranks = Entry(encoded.ranks(), row);
+      if (std::exchange(lowest, lowest_ranks[row]) != lowest_ranks[row])
+        cells.values.fill({.min_rank = lowest, .max_rank = lowest});
+      cells.ranks = ranks[row];
     }
-    for (const auto& [metric, column] : columns) Read(*column, row, cells[metric]);
-    visit(Key{encoded.paths(row), Entry(encoded.indexes(), row)}, cells);
+    for (const ColumnReader& column : columns) column.Read(row, cells);
+    visit(key, cells);
   }
 }
 
@@ -83,7 +102,9 @@ template <class Cells>
 Table<Cells> DecodeRows(const v1::Table& encoded,
                         absl::FunctionRef<bool(uint64_t)> is_wanted = AnyPath) {
   Table<Cells> table;
-  ForEachRow<Cells>(encoded, is_wanted, [&](Key key, const Cells& cells) { table[key] = cells; });
+  ForEachRow<Cells>(
+      encoded, [&](Key key) { return is_wanted(key.path); },
+      [&](Key key, const Cells& cells) { table[key] = cells; });
   return table;
 }
 
@@ -164,8 +185,16 @@ Summary DecodeSummary(const v1::Table& table, absl::FunctionRef<bool(uint64_t)> 
 }
 
 void MergeInto(Summary& summary, const v1::Table& table) {
-  ForEachRow<Spreads>(table, AnyPath,
-                      [&](Key key, const Spreads& row) { summary[key].Merge(row); });
+  ForEachRow<Spreads>(
+      table, [](Key /*key*/) { return true; },
+      [&](Key key, const Spreads& row) { summary[key].Merge(row); });
+}
+
+void AddRows(int32_t rank, const v1::Table& table, absl::FunctionRef<Spreads*(Key)> target_of) {
+  Spreads* target = nullptr;
+  ForEachRow<Figures>(
+      table, [&](Key key) { return (target = target_of(key)) != nullptr; },
+      [&](Key /*key*/, const Figures& figures) { target->Add(rank, figures); });
 }
 
 Figures Decode(const FigureMap& map) {

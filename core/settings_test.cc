@@ -34,6 +34,21 @@ TEST(Settings, ABadVariableKeepsItsDefaultAndIsNamed) {
   EXPECT_EQ(problems[0].message(), "RANKTAP_PERIOD: \"1ms\" is not between 10ms and 1h");
 }
 
+TEST(Settings, KeepTakesASizeAndAnAgeAndGuessesNothing) {
+  const auto parse = [](const char* text) {
+    setenv("RANKTAP_KEEP", text, 1);
+    const std::optional<Keep> keep = SettingsFromEnvironment().keep;
+    unsetenv("RANKTAP_KEEP");
+    return keep ? std::pair(keep->bytes, keep->age) : std::pair(uint64_t{0}, absl::ZeroDuration());
+  };
+  for (const char* text : {"1.5G,14d", " 2 weeks, 1500 MB", "1.5gb,336h"})
+    EXPECT_EQ(parse(text), std::pair(uint64_t{1'500'000'000}, absl::Hours(336))) << text;
+  EXPECT_EQ(parse("2GiB").first, uint64_t{2} << 30);
+  EXPECT_EQ(parse("All"), std::pair(UINT64_MAX, absl::InfiniteDuration()));
+  for (const char* text : {"30", "500m", "0", "0d", "-1G", "1,5G", "G", "5G,"})
+    EXPECT_EQ(parse(text).first, 0) << text;
+}
+
 TEST(Settings, TheHomeFollowsTheXdgRules) {
   setenv("HOME", "/users/a", 1);
   setenv("XDG_STATE_HOME", "relative", 1);

@@ -15,20 +15,38 @@ uint64_t Ordinal(Metric metric, uint64_t word) {
   return (word & kSign) != 0 ? ~word : word | kSign;
 }
 
+// Unrolled in its flattened callers, so that each metric's rule is known when it is compiled.
+void ForEachMetric(auto visit) {
+#pragma GCC unroll 64
+  for (size_t i = 0; i < kMetricCount; ++i) visit(static_cast<Metric>(i));
+}
+
+uint64_t Combined(Metric metric, uint64_t left, uint64_t right) {
+  if (kMetrics[metric].rule == Rule::kSum) return left + right;
+  if (left == 0 || right == 0) return left | right;
+  if (kMetrics[metric].rule == Rule::kPeak) return std::max(left, right);
+  if (kMetrics[metric].rule == Rule::kLeast) return std::min(left, right);
+  return std::bit_cast<uint64_t>(NumberIn(left, metric) + NumberIn(right, metric));
+}
+
+void MergeSpread(Metric metric, const Spread& from, Spread& into) {
+  into.total = Combined(metric, into.total, from.total);
+  if (std::pair(Ordinal(metric, from.min), from.min_rank) <
+      std::pair(Ordinal(metric, into.min), into.min_rank)) {
+    into.min = from.min;
+    into.min_rank = from.min_rank;
+  }
+  if (std::pair(Ordinal(metric, into.max), from.max_rank) <
+      std::pair(Ordinal(metric, from.max), into.max_rank)) {
+    into.max = from.max;
+    into.max_rank = from.max_rank;
+  }
+}
+
 }  // namespace
 
 uint64_t Combine(Metric metric, uint64_t left, uint64_t right) {
-  if (left == 0 || right == 0) return left | right;
-  switch (kMetrics[metric].rule) {
-    case Rule::kSum:
-      return left + right;
-    case Rule::kPeak:
-      return std::max(left, right);
-    case Rule::kLeast:
-      return std::min(left, right);
-    default:
-      return std::bit_cast<uint64_t>(NumberIn(left, metric) + NumberIn(right, metric));
-  }
+  return Combined(metric, left, right);
 }
 
 void Figures::SetNumber(Metric metric, double number) {
@@ -39,39 +57,20 @@ void Figures::SetNumber(Metric metric, double number) {
   }
 }
 
-void Figures::Merge(const Figures& other) {
-  for (Metric metric : kAllMetrics) values[metric] = Combine(metric, values[metric], other[metric]);
+[[gnu::flatten]] void Figures::Merge(const Figures& other) {
+  ForEachMetric(
+      [&](Metric metric) { values[metric] = Combined(metric, values[metric], other[metric]); });
 }
 
-Figures Figures::Since(const Figures& earlier) const {
+[[gnu::flatten]] Figures Figures::Since(const Figures& earlier) const {
   Figures change = *this;
-  for (Metric metric : kAllMetrics) {
+  ForEachMetric([&](Metric metric) {
     if (kMetrics[metric].rule == Rule::kSum) change[metric] -= earlier[metric];
     if (kMetrics[metric].rule == Rule::kReal)
       change.SetNumber(
           metric, values[metric] == earlier[metric] ? 0 : Number(metric) - earlier.Number(metric));
-  }
+  });
   return change;
-}
-
-void Spread::Merge(Metric metric, const Spread& other) {
-  // Most metrics of most rows are zero.
-  if ((total | min | max | other.total | other.min | other.max) == 0) {
-    min_rank = std::min(min_rank, other.min_rank);
-    max_rank = std::min(max_rank, other.max_rank);
-    return;
-  }
-  total = Combine(metric, total, other.total);
-  if (std::pair(Ordinal(metric, other.min), other.min_rank) <
-      std::pair(Ordinal(metric, min), min_rank)) {
-    min = other.min;
-    min_rank = other.min_rank;
-  }
-  if (std::pair(Ordinal(metric, max), other.max_rank) <
-      std::pair(Ordinal(metric, other.max), max_rank)) {
-    max = other.max;
-    max_rank = other.max_rank;
-  }
 }
 
 Spreads Spreads::Of(int32_t rank, const Figures& figures) {
@@ -82,14 +81,25 @@ Spreads Spreads::Of(int32_t rank, const Figures& figures) {
   return spreads;
 }
 
-void Spreads::Merge(const Spreads& other) {
+[[gnu::flatten]] void Spreads::Merge(const Spreads& other) {
   if (other.ranks == 0) return;
   if (ranks == 0) {
     *this = other;
     return;
   }
   ranks += other.ranks;
-  for (Metric metric : kAllMetrics) values[metric].Merge(metric, other[metric]);
+  ForEachMetric([&](Metric metric) { MergeSpread(metric, other[metric], values[metric]); });
+}
+
+[[gnu::flatten]] void Spreads::Add(int32_t rank, const Figures& figures) {
+  if (ranks++ == 0) {
+    *this = Of(rank, figures);
+    return;
+  }
+  ForEachMetric([&](Metric metric) {
+    const uint64_t value = figures[metric];
+    MergeSpread(metric, {value, value, value, rank, rank}, values[metric]);
+  });
 }
 
 }  // namespace ranktap

@@ -47,9 +47,6 @@ struct Figures {
 struct Spread {
   bool operator==(const Spread&) const = default;
 
-  // Both must be of at least one rank.
-  void Merge(Metric metric, const Spread& other);
-
   uint64_t total = 0;
   uint64_t min = 0;
   uint64_t max = 0;
@@ -66,6 +63,8 @@ struct Spreads {
   bool operator==(const Spreads&) const = default;
 
   void Merge(const Spreads& other);
+  // As Merge(Of(rank, figures)).
+  void Add(int32_t rank, const Figures& figures);
 
   uint64_t ranks = 0;  // How many were merged; a rank counts once for each period.
   std::array<Spread, kMetricCount> values{};

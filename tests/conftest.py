@@ -8,6 +8,7 @@ import pytest
 from tests.harness.browser import open_browser
 from tests.harness.cluster import Cluster
 from tests.harness.lab import MPIS, PREFIX, Lab
+from tests.harness.postgres import Postgres
 from tests.harness.slurm import Slurm
 
 
@@ -51,3 +52,17 @@ def cluster(lab):
 def slurm(lab):
     with Slurm(lab) as slurm:
         yield slurm
+
+
+@pytest.fixture
+def postgres():
+    with Postgres() as postgres:
+        yield postgres
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request):
+    """The flags of `ranktap serve` for each kind of store."""
+    return (
+        ["--store", request.getfixturevalue("postgres").uri] if request.param == "postgres" else []
+    )

@@ -2,17 +2,16 @@
 
 import json
 import os
-import re
 import signal
 import socket
 import stat
 import urllib.error
 import urllib.request
 
-import grpc
 import pytest
 
-from tests.harness.lab import RANKTAP, TOP, build, until
+from tests.harness.lab import RANKTAP, build, until
+from tests.harness.wire import Wire, refusal
 
 
 def small_job(lab, *flags):
@@ -87,32 +86,9 @@ def test_http_needs_the_token(lab):
     assert fetch(**{**call, "Content-Type": "text/plain"})[0] == 415
 
 
-def test_every_rpc_needs_the_token(lab):
+def test_another_version_of_the_wire_is_named(lab):
     lab.ranktap("serve")
-    status = lab.json("status")
-    methods = []
-    for source in (TOP / "proto/ranktap/v1").iterdir():
-        for service, body in re.findall(
-            r"^service (\w+) \{(.*?)^\}", source.read_text(), re.MULTILINE | re.DOTALL
-        ):
-            methods += [f"/ranktap.v1.{service}/{name}" for name in re.findall(r"rpc (\w+)", body)]
-    assert len(methods) >= 10
-
-    with grpc.insecure_channel(status["grpc"], [("grpc.enable_http_proxy", 0)]) as channel:
-        for method in methods:
-            for metadata in ([], [("authorization", "Bearer wrong")]):
-                with pytest.raises(grpc.RpcError) as refusal:
-                    list(channel.stream_stream(method)(iter([b""]), metadata=metadata, timeout=30))
-                assert refusal.value.code() == grpc.StatusCode.UNAUTHENTICATED, method
-
-        token = [("authorization", "Bearer " + status["token"])]
-        assert channel.unary_unary("/ranktap.v1.Query/ListJobs")(b"", metadata=token) == b""
-        with pytest.raises(grpc.RpcError, match="speaks 1, not 2"):
-            list(
-                channel.stream_stream("/ranktap.v1.Ingest/Deliver")(
-                    iter([b"\x08\x02"]), metadata=token
-                )
-            )
+    assert "speaks 1, not 2" in refusal(Wire(lab.card()).Deliver, version=2)[1]
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_the_totals_agree_across_all_formats(lab, browser):
     exported(lab, "-o", "job.html")
     assert lab.card()["token"] not in (lab.folder / "job.html").read_text()
     lab.ranktap("stop")
-    browser.get((lab.folder / "job.html").as_uri())
+    browser.get((lab.folder / "job.html").as_uri() + f"#/jobs/{profile.job['id']}/mpi")
     assert any(
         row.startswith("MPI_Send\t2,034")
         for row in until(lambda: texts(browser, "#functions tbody tr"))

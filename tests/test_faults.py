@@ -1,20 +1,17 @@
 """Whatever fails, the job is unchanged, nothing counts twice, and what is missing is a gap."""
 
-import importlib
 import os
 import signal
-import subprocess
-import sys
 import time
 from datetime import datetime
 from pathlib import Path
 
-import grpc
 import pytest
 
 from tests.harness.cluster import Host, require_namespaces
-from tests.harness.lab import OWN_NODE, RANKTAP, TOP, build, mpirun, until
+from tests.harness.lab import OWN_NODE, RANKTAP, build, mpirun, until
 from tests.harness.profile import ring_peers
+from tests.harness.wire import Node, Wire
 
 
 def start_ring(lab, command=None):
@@ -138,35 +135,11 @@ def test_a_journal_is_cut_short_or_damaged(lab):
 
 @pytest.mark.parametrize("skew", [3600, -3600])
 def test_a_nodes_time_of_day_is_wrong(lab, skew):
-    subprocess.run(
-        ["protoc", f"--python_out={lab.folder}", f"-I{TOP}/proto", *TOP.glob("proto/ranktap/v1/*")],
-        check=True,
-    )
-    sys.path.append(str(lab.folder))
-    ingest = importlib.import_module("ranktap.v1.ingest_pb2")
-    now = int(time.time())
-    delivery = ingest.Delivery(
-        version=1,
-        sequence=1,
-        send_time={"seconds": now + skew},
-        job={
-            "id": "0123456789ab",
-            "ranks": 1,
-            "period_ns": 10**9,
-            "start_time": {"seconds": now + skew - 100},
-        },
-        heartbeats=[{"node": 1}],
-    )
     lab.ranktap("serve")
-    status = lab.json("status")
-    with grpc.insecure_channel(status["grpc"], [("grpc.enable_http_proxy", 0)]) as channel:
-        deliver = channel.stream_stream("/ranktap.v1.Ingest/Deliver")
-        assert list(
-            deliver(
-                iter([delivery.SerializeToString()]),
-                metadata=[("authorization", f"Bearer {status['token']}")],
-            )
-        )
+    now = int(time.time())
+    node = Node(Wire(lab.card()), "0123456789ab")
+    node.description["start_time"] = {"seconds": now + skew - 100}
+    node.send(0, send_time={"seconds": now + skew})
     (job,) = lab.json("jobs")
     assert job["state"] == "running"
     assert datetime.fromisoformat(job["started"]).timestamp() == pytest.approx(now - 100, abs=60)

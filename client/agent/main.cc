@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
     std::fputs("ranktap-agent is started by a job's ranks; see `ranktap run --help`\n", stderr);
     return 2;
   }
-  ranktap::SilenceLibraries();
+  ranktap::SetUpLibraries();
   ranktap::agent::SurviveShrinkingFiles();
   const ranktap::Settings settings = ranktap::SettingsFromEnvironment();
   if (settings.home.empty() || chdir("/") != 0) return 1;

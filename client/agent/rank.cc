@@ -133,7 +133,7 @@ void Rank::AddTo(Window& window) {
     if (figures == windowed_rows_[i]) continue;
     Figures change = figures.Since(std::exchange(windowed_rows_[i], figures));
     for (Metric metric : kCallMetrics) change[metric] = 0;
-    window.rows[key].Merge(Spreads::Of(number_, change));
+    window.rows[key].Add(number_, change);
   }
 }
 

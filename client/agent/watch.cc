@@ -137,7 +137,7 @@ void Watch::TakeSamples(int32_t rank, Summary& samples) {
     figures[kTime] = view_.Nanoseconds(sample.ticks);
     figures[kCalls] = sample.size;
     const Key key = {sample.communicator, static_cast<int64_t>(sample.sequence)};
-    if (sample.serial == samples_taken_ + 1) samples[key].Merge(Spreads::Of(rank, figures));
+    if (sample.serial == samples_taken_ + 1) samples[key].Add(rank, figures);
   }
 }
 

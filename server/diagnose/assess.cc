@@ -142,7 +142,7 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   absl::flat_hash_set<std::string> nodes;
   int running = 0;
   for (const v1::Rank& rank : ranks) {
-    totals.Merge(Spreads::Of(rank.rank(), Decode(rank.totals())));
+    totals.Add(rank.rank(), Decode(rank.totals()));
     nodes.insert(rank.node());
     running += rank.state() == v1::Rank::RUNNING ? 1 : 0;
   }

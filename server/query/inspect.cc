@@ -41,10 +41,11 @@ absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Hub& hub,
   if (inspection.kind() == v1::Inspection::SAMPLE && inspection.duration_ns() == 0)
     inspection.set_duration_ns(kUsualSampleNs);
   return store.Transact([&](store::Tables& tables) -> absl::StatusOr<v1::Inspection> {
-    inspection.set_asked_ranks(static_cast<int>(std::ranges::count_if(
-        tables.ListRanks(job.id(), 0, job.ranks()), [&](const v1::Rank& rank) {
-          return rank.state() == v1::Rank::RUNNING && Includes(inspection.ranks(), rank.rank());
-        })));
+    int asked = 0;
+    tables.ForEachRank(job.id(), 0, job.ranks(), [&](const v1::Rank& rank) {
+      if (rank.state() == v1::Rank::RUNNING && Includes(inspection.ranks(), rank.rank())) ++asked;
+    });
+    inspection.set_asked_ranks(asked);
     if (inspection.asked_ranks() == 0 && job.state() == v1::Job::RUNNING &&
         !inspection.ranks().empty())
       return absl::InvalidArgumentError(

@@ -4,6 +4,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "server/ingest/batch.h"
+#include "server/store/test_store.h"
 
 namespace ranktap::query {
 namespace {
@@ -55,7 +56,7 @@ class QueriesTest : public testing::Test {
     return GetTimeline(*store_, request).value();
   }
 
-  std::unique_ptr<store::Store> store_ = store::Store::Open(":memory:").value();
+  std::unique_ptr<store::Store> store_ = store::OpenTestStore();
 };
 
 TEST_F(QueriesTest, StretchesCompareByProgressOverTheTimeThatWasMeasured) {

@@ -37,17 +37,33 @@ absl::StatusOr<v1::ListRanksResponse> RanksInOrder(store::Store& store, const v1
   });
 }
 
-// Ties stay in order of rank.
+// Only the keys are held, and the page's ranks are read again. A page's token is its first place in
+// the order. Ties stay in order of rank.
 template <class KeyOf>
-void SortRanks(Ranks& ranks, bool descends, KeyOf key_of) {
-  std::vector<std::pair<decltype(key_of(ranks[0])), v1::Rank*>> keyed;
-  for (v1::Rank& rank : ranks) keyed.emplace_back(key_of(rank), &rank);
-  std::stable_sort(keyed.begin(), keyed.end(), [&](const auto& a, const auto& b) {
-    return descends ? b.first < a.first : a.first < b.first;
+absl::StatusOr<v1::ListRanksResponse> RanksBy(KeyOf key_of, bool descends, store::Store& store,
+                                              const v1::Job& job,
+                                              const v1::ListRanksRequest& request, int size) {
+  size_t next = 0;
+  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &next))
+    return BadPageToken();
+  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::ListRanksResponse> {
+    std::vector<std::pair<decltype(key_of(v1::Rank())), int>> keyed;
+    const v1::RankRange hull = HullOf(request.ranks());
+    tables.ForEachRank(job.id(), hull.first(), hull.last(), [&](const v1::Rank& rank) {
+      if (Includes(request.ranks(), rank.rank())) keyed.emplace_back(key_of(rank), rank.rank());
+    });
+    std::stable_sort(keyed.begin(), keyed.end(), [&](const auto& a, const auto& b) {
+      return descends ? b.first < a.first : a.first < b.first;
+    });
+    v1::ListRanksResponse response;
+    for (Page page(size); next < keyed.size(); ++next) {
+      Ranks found = tables.ListRanks(job.id(), keyed[next].second, 1);
+      if (found.empty() || !page.HasRoomFor(found[0])) break;
+      *response.add_ranks() = std::move(found[0]);
+    }
+    if (next < keyed.size()) response.set_next_page_token(absl::StrCat(next));
+    return response;
   });
-  Ranks sorted;
-  for (const auto& [key, rank] : keyed) sorted.push_back(std::move(*rank));
-  ranks = std::move(sorted);
 }
 
 }  // namespace
@@ -67,20 +83,10 @@ absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   if (field == "rank" && !descends) return RanksInOrder(store, job, request, size);
 
-  ASSIGN_OR_RETURN(Ranks ranks, store.Read([&](store::Tables& tables) -> absl::StatusOr<Ranks> {
-    return tables.ListRanks(job.id(), 0, job.ranks());
-  }));
-  std::erase_if(ranks,
-                [&](const v1::Rank& rank) { return !Includes(request.ranks(), rank.rank()); });
-  if (vital.ok()) {
-    SortRanks(ranks, descends,
-              [&](const v1::Rank& rank) { return store::RateOf(*vital, Decode(rank.totals())); });
-  } else if (field == "node") {
-    SortRanks(ranks, descends, [](const v1::Rank& rank) { return rank.node(); });
-  } else {
-    std::reverse(ranks.begin(), ranks.end());
-  }
-  return PageOf(std::move(ranks), size, request.page_token(), &v1::ListRanksResponse::add_ranks);
+  const auto by = [&](auto key_of) { return RanksBy(key_of, descends, store, job, request, size); };
+  if (field == "rank") return by([](const v1::Rank& rank) { return rank.rank(); });
+  if (field == "node") return by([](const v1::Rank& rank) { return rank.node(); });
+  return by([&](const v1::Rank& rank) { return store::RateOf(*vital, Decode(rank.totals())); });
 }
 
 }  // namespace ranktap::query

@@ -15,9 +15,9 @@ using ReadTimes = absl::flat_hash_map<int, absl::Time>;
 absl::StatusOr<ReadTimes> ReadTimesOf(store::Store& store, const v1::Job& job) {
   return store.Read([&](store::Tables& tables) -> absl::StatusOr<ReadTimes> {
     ReadTimes times;
-    for (const v1::Rank& rank : tables.ListRanks(job.id(), 0, job.ranks())) {
+    tables.ForEachRank(job.id(), 0, job.ranks(), [&](const v1::Rank& rank) {
       if (rank.state() == v1::Rank::RUNNING) times[rank.rank()] = FromProto(rank.read_time());
-    }
+    });
     return times;
   });
 }

@@ -62,23 +62,16 @@ class RowGatherer {
         size_(size) {}
 
   absl::Status FromSnapshots() {
-    const bool by_name = IsAsked(v1::KIND_NAME);
-    std::vector<v1::Kind> kinds;
-    for (int number = v1::KIND_REGION; number <= v1::Kind_MAX; ++number) {
-      if (by_name || IsAsked(static_cast<v1::Kind>(number)))
-        kinds.push_back(static_cast<v1::Kind>(number));
-    }
-    const auto add = [&](int rank, const Profile& profile) {
-      for (const auto& [key, figures] : profile.rows()) {
-        if (IsWanted(key)) Add(key, Spreads::Of(rank, figures));
-      }
-    };
-    return store::ForEachProfile(
-        store_, job_.id(), paths_, kinds,
-        [&](const v1::Rank& rank, const Profile& profile) {
+    return store::ForEachSnapshot(
+        store_, job_.id(), paths_,
+        [&](const v1::Snapshot& snapshot) {
           response_.set_ranks(response_.ranks() + 1);
-          by_name ? add(rank.rank(), WithRowsByName(profile, paths_, derived_))
-                  : add(rank.rank(), profile);
+          if (IsAsked(v1::KIND_NAME)) {
+            AddProfile(snapshot.rank().rank(),
+                       Encode(WithRowsByName(DecodeProfile(snapshot.rows()), paths_, derived_)));
+          } else {
+            AddProfile(snapshot.rank().rank(), snapshot.rows());
+          }
           return absl::OkStatus();
         },
         request_.ranks());
@@ -93,8 +86,9 @@ class RowGatherer {
     RETURN_IF_ERROR(store::ForEachStep(
         store_, job_, grid, store::Detail::Summed(), [&](int64_t /*index*/, const Window& window) {
           for (const auto& [key, spreads] : window.rows.rows()) {
-            if (IsWanted(key) && store::IsKeptOverTime(paths_, key.path)) Add(key, spreads);
+            if (IsWanted(key) && store::IsKeptOverTime(paths_, key.path)) page_[key].Merge(spreads);
           }
+          Trim();
           return absl::OkStatus();
         }));
     // The history's extremes and levels are of single periods.
@@ -137,9 +131,23 @@ class RowGatherer {
     return kind == v1::KIND_EPOCH || store::EpochOf(paths_, stored) == request_.epoch();
   }
 
-  void Add(Key key, const Spreads& spreads) {
-    page_[key].Merge(spreads);
-    if (std::ssize(page_) > size_ + 1) page_.erase(std::prev(page_.end()));
+  // Most ranks have the same rows in the same order, so each is looked for where the last one's
+  // was.
+  void AddProfile(int rank, const v1::Table& rows) {
+    size_t place = 0;
+    AddRows(rank, rows, [&](Key key) {
+      if (place == targets_.size() || targets_[place].first != key) {
+        targets_.resize(std::max(targets_.size(), place + 1));
+        const bool is_past = std::ssize(page_) > size_ && page_.rbegin()->first < key;
+        targets_[place] = {key, !is_past && IsWanted(key) ? &page_[key] : nullptr};
+      }
+      return targets_[place++].second;
+    });
+    Trim();
+  }
+
+  void Trim() {
+    for (; std::ssize(page_) > size_ + 1; targets_.clear()) page_.erase(std::prev(page_.end()));
   }
 
   store::Store& store_;
@@ -150,6 +158,7 @@ class RowGatherer {
   const Key first_;
   const int size_;
   std::map<Key, Spreads> page_;  // The lowest keys seen so far, and one more.
+  std::vector<std::pair<Key, Spreads*>> targets_;
   v1::ListRowsResponse response_;
 };
 

@@ -18,7 +18,7 @@ Spreads OverRanks(const Profile& vitals, const RankList& ranks) {
   Spreads spreads;
   for (const auto& [key, figures] : vitals.rows()) {
     const auto rank = static_cast<int>(key.index);
-    if (Includes(ranks, rank)) spreads.Merge(Spreads::Of(rank, figures));
+    if (Includes(ranks, rank)) spreads.Add(rank, figures);
   }
   return spreads;
 }

@@ -41,12 +41,15 @@ class Database {
     // How many rows the statement changed, once Next() has been called.
     virtual int Changes() const = 0;
 
-    template <class Message>
-    Message Get(int column) const {
-      Message message;
+    void Parse(int column, google::protobuf::MessageLite& message) const {
       const std::string_view bytes = Bytes(column);
       if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
         database_.Fail(absl::StatusCode::kDataLoss, "a record is damaged");
+    }
+    template <class Message>
+    Message Get(int column) const {
+      Message message;
+      Parse(column, message);
       return message;
     }
 

@@ -32,8 +32,12 @@ absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
 absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
                              absl::FunctionRef<absl::Status(v1::Snapshot&)> visit,
                              const RankList& ranks) {
+  std::vector<uint64_t> named;  // The last list that was checked. Most ranks have the same.
   const auto is_named = [&](const v1::Snapshot& snapshot) {
-    return absl::c_all_of(snapshot.rows().paths(), [&](uint64_t id) { return paths.contains(id); });
+    const auto& ids = snapshot.rows().paths();
+    if (std::equal(ids.data(), ids.data() + ids.size(), named.begin(), named.end())) return true;
+    named.assign(ids.data(), ids.data() + ids.size());
+    return absl::c_all_of(named, [&](uint64_t id) { return paths.contains(id); });
   };
   const v1::RankRange hull = HullOf(ranks);
   for (int next = hull.first(); next <= hull.last();) {
@@ -103,14 +107,11 @@ absl::StatusOr<Placement> Placement::Of(Store& store, const v1::Job& job) {
   return store.Read([&](Tables& tables) -> absl::StatusOr<Placement> {
     Placement placement;
     absl::flat_hash_map<std::string, int> numbers;
-    for (auto ranks = tables.ListRanks(job.id(), 0, 1024); !ranks.empty();
-         ranks = tables.ListRanks(job.id(), ranks.back().rank() + 1, 1024)) {
-      for (const v1::Rank& rank : ranks) {
-        const auto [node, is_new] = numbers.try_emplace(rank.node(), numbers.size());
-        if (is_new) placement.names_.push_back(rank.node());
-        placement.nodes_[rank.rank()] = node->second;
-      }
-    }
+    tables.ForEachRank(job.id(), 0, job.ranks(), [&](const v1::Rank& rank) {
+      const auto [node, is_new] = numbers.try_emplace(rank.node(), numbers.size());
+      if (is_new) placement.names_.push_back(rank.node());
+      placement.nodes_[rank.rank()] = node->second;
+    });
     return placement;
   });
 }

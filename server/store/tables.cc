@@ -159,6 +159,19 @@ std::vector<v1::Rank> Tables::ListRanks(const std::string& job, int first_rank, 
                       job, first_rank, limit));
 }
 
+void Tables::ForEachRank(const std::string& job, int first_rank, int last_rank,
+                         absl::FunctionRef<void(const v1::Rank&)> visit) {
+  const auto rows = database_.Query(
+      "SELECT record FROM ranks WHERE job = ? AND rank BETWEEN ? AND ? ORDER BY rank", job,
+      first_rank, last_rank);
+  std::vector<char> block(16 << 10);
+  for (google::protobuf::Arena arena(block.data(), block.size()); rows->Next(); arena.Reset()) {
+    auto& rank = *google::protobuf::Arena::CreateMessage<v1::Rank>(&arena);
+    rows->Parse(0, rank);
+    visit(rank);
+  }
+}
+
 std::vector<v1::Snapshot> Tables::ListSnapshots(const std::string& job, int first_rank, int limit) {
   return All<v1::Snapshot>(database_.Query(
       "SELECT record FROM snapshots WHERE job = ? AND rank >= ? ORDER BY rank LIMIT ?", job,

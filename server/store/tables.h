@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "ranktap/v1/archive.pb.h"
 #include "ranktap/v1/ingest.pb.h"
@@ -92,6 +93,9 @@ class Tables {
   // False if the rank has a snapshot that is as new.
   bool PutSnapshot(const std::string& job, const v1::Snapshot& snapshot);
   std::vector<v1::Rank> ListRanks(const std::string& job, int first_rank, int limit);
+  // In order, and without holding them. `visit` may not do the same.
+  void ForEachRank(const std::string& job, int first_rank, int last_rank,
+                   absl::FunctionRef<void(const v1::Rank&)> visit);
   std::vector<v1::Snapshot> ListSnapshots(const std::string& job, int first_rank, int limit);
 
   // Of two with one id, the earlier stays.

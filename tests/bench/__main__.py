@@ -27,7 +27,10 @@ BENCHMARKS = {
     "memory": memory.measure,
     "start": start.measure,
     "tree": tree.measure,
-    "collector": collector.measure,
+    "collector-wide": collector.wide,
+    "collector-long": collector.long,
+    "collector-many": collector.many,
+    "collector-tree": collector.tree,
     "export": export.measure,
     "dashboard": dashboard.measure,
 }

@@ -36,7 +36,8 @@ def change_ms(browser, start, end):
     return browser.execute_async_script(
         """const [fragment, done] = arguments;
         const start = performance.now();
-        addEventListener("hashchange", () => painted("h2").then((end) => done(end - start)), {once: true});
+        const report = () => painted("h2").then((end) => done(end - start));
+        addEventListener("hashchange", report, {once: true});
         location.hash = fragment;""",
         f"#/jobs/last{end}",
     )
@@ -53,7 +54,8 @@ def speed(lab):
             return browser.execute_async_script("first.then(arguments[0])")
 
         yield "first screen, ms", [first_screen_ms() for _ in range(7)], 1000
-        size = "return performance.getEntriesByType('resource').find((r) => r.name.endsWith('app.js')).encodedBodySize"
+        size = """return performance.getEntriesByType("resource")
+            .find(({name}) => name.endsWith("app.js")).encodedBodySize"""
         yield "compressed script, kB", [browser.execute_script(size) / 1000], 150
         stretches = [
             f"?from={3600 * 2}&to={3600 * (2 + hours)}" for hours in (1, 2, 4, 8, 12, 16, 20)

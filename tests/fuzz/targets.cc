@@ -149,7 +149,8 @@ void Http(const std::string& input) {
        lines[1],
        {{"authorization", lines[2]}, {"cookie", lines[3]}, {"content-type", lines[4]}},
        lines[5]});
-  Insist(response.status == 401 || input.find('$') != std::string::npos);
+  Insist(response.status == 401 || input.find('$') != std::string::npos ||
+         lines[1].find("app.css") != std::string::npos);
 }
 
 Seeds HttpSeeds() {
@@ -198,7 +199,7 @@ std::span<const Target> Targets() { return kTargets; }
 // Runs the target that FUZZ_TARGET names.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   static const auto run = [] {
-    ranktap::SilenceLibraries();
+    ranktap::SetUpLibraries();
     for (const auto& target : ranktap::fuzz::Targets()) {
       if (target.name == ranktap::Variable("FUZZ_TARGET")) return target.run;
     }

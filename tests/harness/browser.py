@@ -59,7 +59,8 @@ def settle(browser):
         """const [done] = arguments;
         let calm = 0;
         const look = () => {
-          const busy = !document.querySelector("section") || document.querySelector("[aria-busy=true]");
+          const busy = !document.querySelector("section")
+            || document.querySelector("[aria-busy=true]");
           calm = busy ? 0 : calm + 1;
           calm > 3 ? done() : setTimeout(look, 30);
         };
@@ -116,10 +117,11 @@ def flaws(browser):
         """const [done] = arguments;
         axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => done(
           violations.filter(({impact}) => ["serious", "critical"].includes(impact)).map(
-            ({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`)));"""
+            ({id, nodes: [node]}) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary}`)));"""
     )
     spills = browser.execute_script(
         "return [document.documentElement, ...document.querySelectorAll('section')]"
-        ".filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => `${e.id || e.tagName} spills`)"
+        ".filter((e) => e.scrollWidth > e.clientWidth + 1)"
+        ".map((e) => `${e.id || e.tagName} spills`)"
     )
     return found + spills + [entry["message"] for entry in browser.get_log("browser")]

@@ -42,7 +42,7 @@ def build(source, mpi="openmpi", *flags, link=False):
     program = (
         TOP
         / "build/programs"
-        / "".join(map(str, [mpi, *flags, link])).replace("/", "_")
+        / "".join(map(str, [mpi, *flags, link, source.suffix])).replace("/", "_")
         / source.stem
     )
     program.parent.mkdir(parents=True, exist_ok=True)

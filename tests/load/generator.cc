@@ -1,4 +1,4 @@
-// Sends a collector a job of simulated ranks, by the agents' own uplink: one TLS connection for
+// Sends a collector jobs of simulated ranks, by the agents' own uplink: one TLS connection for
 // each node. It prints a line of JSON when the ranks have started, and another before they end.
 
 #include <cstdio>
@@ -10,13 +10,16 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "core/channel.h"
+#include "core/clock.h"
 #include "core/delivery/uplink.h"
 #include "core/home.h"
 #include "core/waker.h"
-#include "tests/load/simulated_node.h"
+#include "tests/load/simulated_job.h"
 
 ABSL_FLAG(std::string, home, "", "The home of a running collector");
-ABSL_FLAG(int, nodes, 8, "Simulated nodes");
+ABSL_FLAG(int, jobs, 1, "Jobs that are all alike, whose periods end at different times");
+ABSL_FLAG(int, nodes, 8, "Simulated nodes in each");
+ABSL_FLAG(int, distinct_nodes, INT32_MAX, "The other nodes repeat the figures of these");
 ABSL_FLAG(int, ranks_per_node, 128, "Simulated ranks on each");
 ABSL_FLAG(int, regions, 200, "Regions in each rank");
 ABSL_FLAG(int, periods, 60, "The job's length");
@@ -24,130 +27,117 @@ ABSL_FLAG(absl::Duration, period, absl::Seconds(1), "The period");
 ABSL_FLAG(std::vector<std::string>, stragglers, {}, "Ranks that compute half as long again");
 ABSL_FLAG(bool, tree, false, "Merge the nodes' windows first, as the tree does");
 ABSL_FLAG(bool, simulated_time, false, "Go as fast as the collector acknowledges");
-ABSL_FLAG(int, periods_at_once, 1, "Periods in one delivery, to make a long history quickly");
+ABSL_FLAG(int, periods_at_once, 1, "Windows in one delivery, to make a long history quickly");
+ABSL_FLAG(int, steps_kept, 0,
+          "If set, periods that a history of so many steps would merge come in one window");
 
 namespace ranktap::load {
 namespace {
 
+// The periods in the window that begins with `period`.
+int64_t SpanAt(int64_t period, int64_t periods, int64_t steps_kept) {
+  int64_t span = 1;
+  while (steps_kept > 0 && period % (8 * span) == 0 && periods - period > (steps_kept + 16) * span)
+    span *= 8;
+  return span;
+}
+
 class Generator {
  public:
-  Generator(const Shape& shape, const Home& home) : shape_(shape) {
-    for (int number = 0; number < shape.nodes; ++number) {
-      nodes_.emplace_back(shape, number);
-      uplinks_.emplace_back(
-          Uplink::Options{home.card(), home.journals(), "simulated", [this] { waker_.Wake(); }});
+  Generator(const Shape& shape, const Home& home)
+      : shape_(shape), job_(shape, absl::GetFlag(FLAGS_distinct_nodes)) {
+    for (int job = 0; job < absl::GetFlag(FLAGS_jobs); ++job) {
+      ids_.push_back(RandomHex(6));
+      for (int node = 0; node < shape.nodes; ++node)
+        uplinks_.emplace_back(
+            Uplink::Options{home.card(), home.journals(), "simulated", [this] { waker_.Wake(); }});
     }
   }
 
-  void Run(int periods, int at_once, bool by_tree, bool is_paced) {
-    std::vector<v1::Delivery> deliveries = Everyone(v1::Rank::RUNNING);
-    const v1::Job job = Describe();
-    for (int node = 0; node < shape_.nodes; ++node) {
-      *deliveries[node].mutable_job() = job;
-      deliveries[node].mutable_paths()->Add(nodes_[node].paths().begin(),
-                                            nodes_[node].paths().end());
-    }
-    Deliver(std::move(deliveries), absl::InfinitePast());
-    Tell(job);
+  void Run() {
+    Send(job_.Start());
+    Tell();
+    const int periods = absl::GetFlag(FLAGS_periods);
+    const absl::Duration pace =
+        absl::Nanoseconds(absl::GetFlag(FLAGS_simulated_time) ? 0 : shape_.period_ns);
     const absl::Time start = SteadyNow();
-    for (int period = 0; period < periods;) {
-      deliveries = std::vector<v1::Delivery>(shape_.nodes);
-      for (const int end = std::min(period + at_once, periods); period < end; ++period)
-        AddWindows(period, by_tree, deliveries);
-      AddSnapshots(deliveries);
-      Deliver(std::move(deliveries),
-              is_paced ? start + absl::Nanoseconds(shape_.period_ns) * period : start);
+    for (int64_t period = 0; period < periods;) {
+      Deliveries deliveries(shape_.nodes);
+      const absl::Time due = start + pace * period;
+      for (int left = absl::GetFlag(FLAGS_periods_at_once); left > 0 && period < periods; --left) {
+        const int64_t span = SpanAt(period, periods, absl::GetFlag(FLAGS_steps_kept));
+        job_.AddWindows(period, period + span - 1, absl::GetFlag(FLAGS_tree), deliveries);
+        period += span;
+      }
+      std::exchange(is_asked_, false) ? job_.AddAllSnapshots(v1::Rank::RUNNING, deliveries)
+                                      : job_.AddSomeSnapshots(deliveries);
+      Send(std::move(deliveries), due, pace);
     }
-    Tell(job);
-    Deliver(Everyone(v1::Rank::FINISHED), absl::InfinitePast());
+    Advance(start + pace * periods, true);
+    Tell();
+    Deliveries last(shape_.nodes);
+    job_.AddAllSnapshots(v1::Rank::FINISHED, last);
+    Send(std::move(last));
   }
 
  private:
-  v1::Job Describe() const {
-    v1::Job job;
-    job.set_id(RandomHex(6));
-    job.set_name("simulated");
-    job.set_command("(simulated ranks, from the load generator)");
-    job.set_mpi_library("simulated ranks");
-    job.set_user(UserName());
-    job.set_ranks(shape_.ranks());
-    job.set_period_ns(shape_.period_ns);
-    *job.mutable_start_time() = ToProto(absl::Now());
-    return job;
+  // The jobs take turns from `due`, over `spread`. Without that, it waits until all is settled.
+  void Send(Deliveries deliveries, absl::Time due = absl::InfinitePast(),
+            absl::Duration spread = {}) {
+    for (size_t job = 0; job < ids_.size(); ++job) {
+      if (spread > absl::ZeroDuration()) Advance(due + spread * job / ids_.size(), false);
+      for (int node = 0; node < shape_.nodes; ++node) {
+        v1::Delivery delivery =
+            job + 1 == ids_.size() ? std::move(deliveries[node]) : deliveries[node];
+        if (delivery.has_job()) delivery.mutable_job()->set_id(ids_[job]);
+        delivery.add_heartbeats()->set_node(node + 1);
+        bytes_ += delivery.ByteSizeLong();
+        uplinks_[job * shape_.nodes + node].Send(std::move(delivery), SteadyNow());
+      }
+    }
+    if (spread == absl::ZeroDuration()) Advance(due, true);
   }
 
-  std::vector<v1::Delivery> Everyone(v1::Rank::State state) {
-    std::vector<v1::Delivery> deliveries(shape_.nodes);
-    for (int rank = 0; rank < shape_.ranks(); ++rank) {
-      const int node = rank / shape_.ranks_per_node;
-      *deliveries[node].add_snapshots() =
-          nodes_[node].SnapshotOf(rank % shape_.ranks_per_node, state);
-    }
-    return deliveries;
-  }
-
-  void AddWindows(int period, bool by_tree, std::vector<v1::Delivery>& deliveries) {
-    Window merged;
-    for (int node = 0; node < shape_.nodes; ++node) {
-      const Window window = nodes_[node].Step(period);
-      by_tree ? merged.Merge(window) : void(*deliveries[node].add_windows() = window.Encode());
-    }
-    if (by_tree) (*deliveries[0].add_windows() = merged.Encode()).set_by_tree(true);
-  }
-
-  // In turn, within the budget that agents keep to.
-  void AddSnapshots(std::vector<v1::Delivery>& deliveries) {
-    budget_ = std::min(budget_, 0.0) +
-              kSnapshotBytesPerSecond * static_cast<double>(shape_.period_ns) / 1e9;
-    for (int left = shape_.ranks(); left > 0 && budget_ > 0; --left, ++turn_) {
-      const auto node = static_cast<int>(turn_ % shape_.nodes);
-      const auto index = static_cast<int>(turn_ / shape_.nodes % shape_.ranks_per_node);
-      budget_ -= static_cast<double>(
-          (*deliveries[node].add_snapshots() = nodes_[node].SnapshotOf(index, v1::Rank::RUNNING))
-              .ByteSizeLong());
-    }
-  }
-
-  // Returns once they are all settled, and not before `until`.
-  void Deliver(std::vector<v1::Delivery> deliveries, absl::Time until) {
-    for (int node = 0; node < shape_.nodes; ++node) {
-      deliveries[node].add_heartbeats()->set_node(nodes_[node].id());
-      bytes_ += deliveries[node].ByteSizeLong();
-      uplinks_[node].Send(std::move(deliveries[node]), SteadyNow());
-    }
+  void Advance(absl::Time until, bool until_settled) {
     for (;;) {
       bool is_settled = true;
       absl::Time due = SteadyNow() < until ? until : absl::InfiniteFuture();
       for (Uplink& uplink : uplinks_) {
-        uplink.Advance(SteadyNow());
+        for (const v1::Receipt& receipt : uplink.Advance(SteadyNow()))
+          is_asked_ |= std::ranges::any_of(receipt.commands(), &v1::Command::take_snapshots);
         is_settled &= uplink.IsSettled();
         due = std::min(due, uplink.due());
       }
-      if (is_settled && SteadyNow() >= until) return;
+      if ((is_settled || !until_settled) && SteadyNow() >= until) return;
+      // Each round visits every uplink, so with many it lets their news gather.
+      absl::SleepFor(absl::Microseconds(10) * uplinks_.size());
       waker_.SleepUntil(due);
     }
   }
 
-  void Tell(const v1::Job& job) const {
-    absl::PrintF("{\"job\": \"%s\", \"simulated_ranks\": %d, \"bytes\": %d}\n", job.id(),
-                 job.ranks(), bytes_);
+  void Tell() const {
+    absl::PrintF("{\"job\": \"%s\", \"simulated_ranks\": %d, \"bytes\": %d, \"time\": %.3f}\n",
+                 ids_[0], shape_.ranks(), bytes_,
+                 absl::ToDoubleSeconds(absl::Now() - absl::UnixEpoch()));
     std::fflush(stdout);
   }
 
   const Shape& shape_;
+  SimulatedJob job_;
+  std::vector<std::string> ids_;
   Waker waker_;
-  std::deque<SimulatedNode> nodes_;
-  std::deque<Uplink> uplinks_;
+  std::deque<Uplink> uplinks_;  // By job, and then by node.
   uint64_t bytes_ = 0;
-  double budget_ = 0;
-  int64_t turn_ = 0;
+  bool is_asked_ = false;  // For snapshots.
 };
 
 int Main() {
   Shape shape{absl::GetFlag(FLAGS_nodes), absl::GetFlag(FLAGS_ranks_per_node),
               absl::GetFlag(FLAGS_regions), absl::ToInt64Nanoseconds(absl::GetFlag(FLAGS_period))};
-  bool is_sound = shape.nodes > 0 && shape.ranks_per_node > 0 && shape.period_ns > 0 &&
-                  absl::GetFlag(FLAGS_periods_at_once) > 0;
+  bool is_sound =
+      shape.period_ns > 0 &&
+      std::min({shape.nodes, shape.ranks_per_node, absl::GetFlag(FLAGS_jobs),
+                absl::GetFlag(FLAGS_distinct_nodes), absl::GetFlag(FLAGS_periods_at_once)}) > 0;
   for (const std::string& rank : absl::GetFlag(FLAGS_stragglers))
     is_sound &= absl::SimpleAtoi(rank, &shape.stragglers.emplace_back());
   const Home home{absl::GetFlag(FLAGS_home)};
@@ -158,11 +148,9 @@ int Main() {
     absl::FPrintF(stderr, "generator: %s; see --helpfull\n", status.message());
     return 2;
   }
-  SilenceLibraries();
+  SetUpLibraries();
   RaiseDescriptorLimit();
-  Generator(shape, home)
-      .Run(absl::GetFlag(FLAGS_periods), absl::GetFlag(FLAGS_periods_at_once),
-           absl::GetFlag(FLAGS_tree), !absl::GetFlag(FLAGS_simulated_time));
+  Generator(shape, home).Run();
   return 0;
 }
 

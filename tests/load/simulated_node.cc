@@ -21,8 +21,8 @@ SimulatedNode::SimulatedNode(const Shape& shape, int number)
     regions_.push_back(Declare(root_, v1::KIND_REGION, absl::StrCat("kernel ", region)));
 }
 
-Window SimulatedNode::Step(int64_t period) {
-  Window window{period, period, {id()}};
+Window SimulatedNode::Step(int64_t first_period, int64_t last_period) {
+  Window window{first_period, last_period, {id()}};
   for (int index = 0; index < shape_.ranks_per_node; ++index) StepRank(index, window);
   return window;
 }
@@ -35,9 +35,10 @@ void SimulatedNode::StepRank(int index, Window& window) {
   };
   const auto add = [&](uint64_t path, const Figures& figures) {
     ranks_[index].profile[{path}].Merge(figures);
-    window.rows[{path}].Merge(Spreads::Of(rank, figures));
+    window.rows[{path}].Add(rank, figures);
   };
-  const auto period = static_cast<double>(shape_.period_ns);
+  const int64_t length_ns = (window.last_period - window.first_period + 1) * shape_.period_ns;
+  const auto period = static_cast<double>(length_ns);
   const uint64_t steps = noisy(period / 1e7);
 
   // Region r takes a share of 1 / (r + 1)(r + 2), so a few take most, as in a real code.
@@ -62,13 +63,13 @@ void SimulatedNode::StepRank(int index, Window& window) {
   }
   Figures wait;
   wait[kCalls] = steps;
-  wait[kTime] = shape_.period_ns - in_regions - halo[kTime];
+  wait[kTime] = length_ns - in_regions - halo[kTime];
   add(allreduce_, wait);
 
   Figures whole = halo;
   whole[kCalls] = 0;
-  whole[kTime] = shape_.period_ns;
-  whole[kSelfTime] = whole[kMpiTime] = shape_.period_ns - in_regions;
+  whole[kTime] = length_ns;
+  whole[kSelfTime] = whole[kMpiTime] = length_ns - in_regions;
   add(root_, whole);
   whole[kSelfTime] = 0;
   whole[kCalls] = 3 * steps;
@@ -77,13 +78,16 @@ void SimulatedNode::StepRank(int index, Window& window) {
   ranks_[index].vitals.Merge(window.vitals[{0, rank}] = whole);
 }
 
-v1::Snapshot SimulatedNode::SnapshotOf(int index, v1::Rank::State state) {
+v1::Snapshot SimulatedNode::SnapshotOf(int index, v1::Rank::State state, int shift) {
   v1::Snapshot snapshot;
   snapshot.set_revision(++revision_);
   *snapshot.mutable_rows() = Encode(ranks_[index].profile);
+  v1::Table& rows = *snapshot.mutable_rows();
+  for (int i = 0; i < rows.indexes_size(); ++i) {
+    if (rows.paths(i) == peers_) rows.set_indexes(i, (rows.indexes(i) + shift) % shape_.ranks());
+  }
   v1::Rank& rank = *snapshot.mutable_rank();
-  rank.set_rank(number_ * shape_.ranks_per_node + index);
-  rank.set_node(absl::StrCat("simulated", number_));
+  rank.set_rank(number_ * shape_.ranks_per_node + index + shift);
   rank.set_state(state);
   *rank.mutable_read_time() = ToProto(absl::Now());
   *rank.mutable_totals() = Encode(ranks_[index].vitals);

@@ -28,10 +28,10 @@ class SimulatedNode {
   uint64_t id() const { return number_ + 1; }
   const std::vector<v1::Path>& paths() const { return paths_; }
 
-  // Advances the ranks by one period.
-  Window Step(int64_t period);
-  // `index` counts this node's ranks.
-  v1::Snapshot SnapshotOf(int index, v1::Rank::State state);
+  // Advances the ranks through these periods.
+  Window Step(int64_t first_period, int64_t last_period);
+  // `index` counts this node's ranks, whose numbers and peers are moved on by `shift`.
+  v1::Snapshot SnapshotOf(int index, v1::Rank::State state, int shift);
 
  private:
   struct Rank {
