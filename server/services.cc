@@ -5,6 +5,7 @@
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -24,6 +25,8 @@ constexpr int kMostThreads = 1024;
 
 void PrepareToServe() {
   umask(0077);
+  // With a heap for each thread, one could not use what another had freed.
+  mallopt(M_ARENA_MAX, 1);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   RaiseDescriptorLimit();

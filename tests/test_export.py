@@ -140,7 +140,8 @@ def test_the_totals_agree_across_all_formats(lab, browser):
         row.startswith("MPI_Send\t2,034")
         for row in until(lambda: texts(browser, "#functions tbody tr"))
     )
-    assert texts(browser, "#verdict") == [profile.job["verdict"]]
+    browser.find_element("link text", "Overview").click()
+    assert until(lambda: texts(browser, "#verdict")) == [profile.job["verdict"]]
     assert texts(browser, ".trouble") == []
     assert browser.get_log("browser") == []
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.lab import MELT, RANKTAP, TOP, build, mpirun, until
+from tests.harness.lab import MELT, RANKTAP, TOP, build, mpirun, until, write_hpcc_input
 
 GRAVE = {"deadlock", "mismatch", "crash"}
 
@@ -45,8 +45,7 @@ def test_a_healthy_habit(lab, mpi, way, ranks, may_stall, shown):
 @pytest.mark.parametrize("name", ["lammps", "hpcc", "scalapack"])
 def test_a_real_program(lab, name):
     if name == "hpcc":
-        example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-        (lab.folder / "hpccinf.txt").write_text(re.sub(r"\d+( +Ps)", r"1\1", example))
+        write_hpcc_input(lab)
     (tests,) = Path("/usr/lib").glob("*/scalapack/openmpi-tests")
     shutil.copy(tests / "LU.dat", lab.folder)
     ranks, *words = {"lammps": [2, *MELT], "hpcc": [2, "hpcc"], "scalapack": [4, tests / "xdlu"]}[

@@ -21,31 +21,72 @@ const segment::Name& NameOf(const ranktap_name* interned) {
 
 int NoName() { return Misuse(RANKTAP_BAD_NAME, "a region"); }
 
-[[gnu::noinline]] int BeginSlowly(uint64_t hash, std::string_view text, segment::Offset profiler) {
-  if (record::Recorder* recorder = ThisRecorder()) recorder->regions.Begin({hash, text, profiler});
+// Relaxed: the slow way looks again.
+[[gnu::always_inline]] inline bool IsOff() {
+  return t_recorder == nullptr && record::is_switched_off.load(std::memory_order_relaxed);
+}
+
+// The ways to name a region. Each fits in registers and gives its label on demand, so that the hot
+// path keeps nothing on the stack for the slow one.
+struct Interned {
+  Label label() const { return Label::Of(*name); }
+
+  const segment::Name* name;
+};
+
+struct Spelled {
+  [[gnu::always_inline]] Label label() const { return Label::Of({text, size}, profiler); }
+
+  const char* text;
+  uint32_t size;
+  segment::Offset profiler;
+};
+
+Spelled Spell(std::string_view name, const ranktap_profiler* profiler = nullptr) {
+  return {name.data(), static_cast<uint32_t>(name.size()), OffsetOf(profiler)};
+}
+
+[[gnu::noinline]] int BeginSlowly(auto name) {
+  if (record::Recorder* recorder = ThisRecorder()) recorder->regions.Begin(name.label());
   return RANKTAP_OK;
 }
 
-[[gnu::noinline]] int EndSlowly(uint64_t hash, std::string_view text, segment::Offset profiler) {
+[[gnu::noinline]] int EndSlowly(auto name) {
   record::Recorder* recorder = ThisRecorder();
-  return recorder == nullptr
-             ? RANKTAP_OK
-             : ErrorOf(recorder->regions.End({hash, text, profiler}), "region", text);
+  const Label label = name.label();
+  return recorder == nullptr ? RANKTAP_OK
+                             : ErrorOf(recorder->regions.End(label), "region", label.text);
 }
 
-[[gnu::always_inline]] inline int Begin(Label label) {
+[[gnu::always_inline]] inline int Begin(auto name) {
   record::Recorder* recorder = t_recorder;
-  if (recorder != nullptr &&
-      (label.profiler == 0 || !recorder->regions.HasGauges(label.profiler)) &&
-      recorder->regions.TryBegin(label.hash)) [[likely]]
+  if (recorder == nullptr) return IsOff() ? RANKTAP_OK : BeginSlowly(name);
+  const Label label = name.label();
+  if (label.profiler != 0) [[unlikely]] {
+    if (recorder->regions.HasGauges(label.profiler)) return BeginSlowly(name);
+  }
+  if (recorder->regions.TryBegin(label.hash)) [[likely]]
     return RANKTAP_OK;
-  return BeginSlowly(label.hash, label.text, label.profiler);
+  return BeginSlowly(name);
 }
 
-[[gnu::always_inline]] inline int End(Label label) {
-  if (t_recorder != nullptr && t_recorder->regions.TryEnd(label.hash)) [[likely]]
+[[gnu::always_inline]] inline int End(auto name) {
+  record::Recorder* recorder = t_recorder;
+  if (recorder == nullptr) return IsOff() ? RANKTAP_OK : EndSlowly(name);
+  if (recorder->regions.TryEnd(name.label().hash)) [[likely]]
     return RANKTAP_OK;
-  return EndSlowly(label.hash, label.text, label.profiler);
+  return EndSlowly(name);
+}
+
+// Apart, so that a process that is switched off does not pay for their stack frames.
+[[gnu::noinline]] int BeginByName(const char* name) { return Begin(Spell(name)); }
+
+[[gnu::noinline]] int EndByName(const char* name) {
+  record::Recorder* recorder = t_recorder;
+  if (recorder != nullptr && std::strcmp(name, recorder->regions.innermost_name()) == 0 &&
+      recorder->regions.TryEndInnermost()) [[likely]]
+    return RANKTAP_OK;
+  return EndSlowly(Spell(name));
 }
 
 int Switch(bool (record::RegionStack::*change)(Label), const char* what,
@@ -58,6 +99,8 @@ int Switch(bool (record::RegionStack::*change)(Label), const char* what,
 }
 
 [[gnu::always_inline]] inline std::string_view Unpadded(const char* text, size_t size) {
+  if (size > 0 && text[size - 1] != ' ' && text[size - 1] != '\0') [[likely]]
+    return {text, size};
   while (size >= 8 && std::memcmp(text + size - 8, "        ", 8) == 0) size -= 8;
   while (size > 0 && (text[size - 1] == ' ' || text[size - 1] == '\0')) --size;
   return {text, size};
@@ -68,26 +111,25 @@ int Switch(bool (record::RegionStack::*change)(Label), const char* what,
 
 using namespace ranktap::api;
 
-int ranktap_begin(const char* name) { return IsBad(name) ? NoName() : Begin(Label::Of(name)); }
+int ranktap_begin(const char* name) {
+  if (IsBad(name)) return NoName();
+  return IsOff() ? RANKTAP_OK : BeginByName(name);
+}
 
 int ranktap_end(const char* name) {
   if (IsBad(name)) return NoName();
-  ranktap::record::Recorder* recorder = t_recorder;
-  if (recorder != nullptr && std::strcmp(name, recorder->regions.innermost_name()) == 0 &&
-      recorder->regions.TryEndInnermost()) [[likely]]
-    return RANKTAP_OK;
-  return EndSlowly(ranktap::Hash(name), name, 0);
+  return IsOff() ? RANKTAP_OK : EndByName(name);
 }
 
 int ranktap_pause(const char* name) { return ranktap_pause_in(nullptr, name); }
 int ranktap_resume(const char* name) { return ranktap_resume_in(nullptr, name); }
 
 int ranktap_begin_in(ranktap_profiler* profiler, const char* name) {
-  return IsBad(name) ? NoName() : Begin(Label::Of(name, OffsetOf(profiler)));
+  return IsBad(name) ? NoName() : Begin(Spell(name, profiler));
 }
 
 int ranktap_end_in(ranktap_profiler* profiler, const char* name) {
-  return IsBad(name) ? NoName() : End(Label::Of(name, OffsetOf(profiler)));
+  return IsBad(name) ? NoName() : End(Spell(name, profiler));
 }
 
 int ranktap_pause_in(ranktap_profiler* profiler, const char* name) {
@@ -100,12 +142,12 @@ int ranktap_resume_in(ranktap_profiler* profiler, const char* name) {
 
 int ranktap_begin_padded(ranktap_profiler* profiler, const char* text, size_t size) {
   const std::string_view name = Unpadded(text, text == nullptr ? 0 : size);
-  return name.empty() ? NoName() : Begin(Label::Of(name, OffsetOf(profiler)));
+  return name.empty() ? NoName() : Begin(Spell(name, profiler));
 }
 
 int ranktap_end_padded(ranktap_profiler* profiler, const char* text, size_t size) {
   const std::string_view name = Unpadded(text, text == nullptr ? 0 : size);
-  return name.empty() ? NoName() : End(Label::Of(name, OffsetOf(profiler)));
+  return name.empty() ? NoName() : End(Spell(name, profiler));
 }
 
 const ranktap_name* ranktap_intern(const char* name) { return ranktap_intern_in(nullptr, name); }
@@ -118,11 +160,11 @@ const ranktap_name* ranktap_intern_in(ranktap_profiler* profiler, const char* na
 }
 
 int ranktap_begin_interned(const ranktap_name* name) {
-  return name == nullptr ? NoName() : Begin(Label::Of(NameOf(name)));
+  return name == nullptr ? NoName() : Begin(Interned{&NameOf(name)});
 }
 
 int ranktap_end_interned(const ranktap_name* name) {
-  return name == nullptr ? NoName() : End(Label::Of(NameOf(name)));
+  return name == nullptr ? NoName() : End(Interned{&NameOf(name)});
 }
 
 int ranktap_epoch_begin(const char* name) {

@@ -37,6 +37,37 @@ void Call::Calibrate() {
   if (arena == nullptr) return;
   nanoseconds_per_tick_ = static_cast<uint64_t>(
       segment::NanosecondsPerTick(arena->clock(), arena->header().origin) * (1 << kFractionBits));
+  units_ = {(uint64_t{1000} << kFractionBits) / std::max<uint64_t>(nanoseconds_per_tick_, 1),
+            UINT64_MAX};
+  for (int attempt = 0; attempt < 16; ++attempt) {
+    const uint64_t before = arena->clock().Now();
+    units_.clock_read = std::min(units_.clock_read, arena->clock().Now() - before);
+  }
+}
+
+void Call::NoteTimedPoll(Call call, uint64_t lead, uint64_t start) {
+  record::CallRecord& record = *call.record_;
+  const uint64_t now = call.recorder_->since.load(std::memory_order_relaxed);
+  if (!call.is_counted() || !record.pace.NoteTimed(lead, now - start, now, units_)) return;
+  if (record.estimate_bucket == nullptr)
+    call.recorder_->ledger.arena().Admit(segment::kPollsEstimated);
+  record.estimate_bucket = &record.histograms->durations.BucketOf(
+      record.pace.estimate() * nanoseconds_per_tick_ >> kFractionBits);
+}
+
+void Call::NoteFound(Call call) {
+  const uint64_t now = call.recorder_->Now();
+  const uint64_t since = call.recorder_->since.load(std::memory_order_relaxed);
+  call.record_->pace.NoteFound(now - std::min(since, now), now, units_);
+}
+
+// Estimates have run ahead of the clock by minus `lead`. The last of them gives that back, so that
+// the time in MPI never exceeds the time that has passed.
+void Call::Repay(record::Recorder& recorder, uint64_t lead) {
+  auto* last = reinterpret_cast<record::CallRecord*>(uintptr_t{recorder.last_call});
+  if (last == nullptr || last->estimate_bucket == nullptr) return;  // Two cores' clocks differ.
+  last->ticks.Add(lead);
+  recorder.charged->ticks.Add(lead);
 }
 
 Call Call::OfSlowly(CallKey key, segment::Role role) {

@@ -79,6 +79,10 @@ class Call {
   class Timer;
   void CountUntimed() const { record_->calls.Add(1); }
 
+  // Counts and makes a poll, which may go untimed; see record::PollPace. `make()` returns its error
+  // code, and then `has_found()` is asked unless that is nonzero.
+  int Poll(auto make, auto has_found) const;
+
   void Add(const Traffic& traffic) const { AddTo(*record_, traffic); }
 
   // Charges the call to the communicator that it names. `label()` is asked for only if the site's
@@ -147,10 +151,14 @@ class Call {
   static record::CallRecord& Counterpart(record::Recorder& recorder, const Origin& origin);
   static void Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label);
   static bool IsNested(const void* frame, record::Recorder& recorder);
+  static void NoteTimedPoll(Call call, uint64_t lead, uint64_t start);
+  static void NoteFound(Call call);
+  static void Repay(record::Recorder& recorder, uint64_t lead);
 
   // In fixed point, which leaves room for a call of two days.
   static constexpr int kFractionBits = 16;
   static inline constinit uint64_t nanoseconds_per_tick_ = 1 << kFractionBits;
+  static inline constinit record::PollPace::Units units_;
 
   record::Recorder* recorder_;
   record::CallRecord* record_;
@@ -166,12 +174,20 @@ class Call::Timer {
       if (IsNested(frame(), recorder_)) return;
     }
     recorder_.frame = frame();
+    lead_ = Lap();
+    if (static_cast<int64_t>(lead_) < 0) [[unlikely]] {
+      Repay(recorder_, lead_);
+      lead_ = 0;
+    }
+    record_.lead_ticks.Add(lead_);
     recorder_.charged = &recorder_.unread_communicator;
-    record_.lead_ticks.Add(Lap());
     recorder_.call.store(reinterpret_cast<uintptr_t>(&record_), std::memory_order_release);
   }
 
   Timer(const Timer&) = delete;
+
+  // The time outside MPI that led up to it.
+  uint64_t lead() const { return lead_; }
 
   [[gnu::always_inline]] ~Timer() {
     if (recorder_.frame != frame()) [[unlikely]] {
@@ -189,7 +205,7 @@ class Call::Timer {
  private:
   [[gnu::always_inline]] static const void* frame() { return __builtin_dwarf_cfa(); }
 
-  uint64_t Lap() {
+  [[gnu::always_inline]] uint64_t Lap() {
     const uint64_t now = recorder_.Now();
     const uint64_t ticks = now - recorder_.since.load(std::memory_order_relaxed);
     recorder_.since.store(now, std::memory_order_release);
@@ -198,6 +214,39 @@ class Call::Timer {
 
   record::Recorder& recorder_;
   record::CallRecord& record_;
+  uint64_t lead_ = UINT64_MAX;
 };
+
+int Call::Poll(auto make, auto has_found) const {
+  record::Recorder& recorder = *recorder_;
+  record::CallRecord& record = *record_;
+  if (recorder.call.load(std::memory_order_relaxed) != 0 || !record.pace.TrySkip()) [[unlikely]] {
+    uint64_t lead = 0;
+    uint64_t start = 0;
+    int error = 0;
+    {
+      const Timer timer(*this);
+      lead = timer.lead();
+      start = recorder.since.load(std::memory_order_relaxed);
+      error = make();
+    }
+    NoteTimedPoll(*this, lead, start);
+    return error;
+  }
+  record.calls.Add(1);
+  recorder.charged = &recorder.unread_communicator;
+  const int error = make();
+  // The estimate comes out of the time that leads up to the next timed call.
+  const uint64_t ticks = record.pace.estimate();
+  recorder.since.store(recorder.since.load(std::memory_order_relaxed) + ticks,
+                       std::memory_order_relaxed);
+  recorder.last_call = reinterpret_cast<uintptr_t>(&record);
+  record.ticks.Add(ticks);
+  record.estimate_bucket->Add(1);
+  recorder.charged->ticks.Add(ticks);
+  if (error != 0 || has_found()) [[unlikely]]
+    NoteFound(*this);
+  return error;
+}
 
 }  // namespace ranktap::mpi

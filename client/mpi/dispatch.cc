@@ -74,7 +74,11 @@ void* BindEntry(Entry& entry) {
   const record::ErrnoKeeper keeper;
   if (std::strstr(entry.symbol, "MPI_Init") != nullptr) RetractMissingStubs();
   void* next = NextDefinition(entry.symbol);
-  void* wrapper = WrapperFor(entry.symbol, next);
+  // The API needs to know whether MPI runs, even when nothing is measured.
+  const bool is_needed = !record::IsDisabled() ||
+                         std::strstr(entry.symbol, "MPI_Init") != nullptr ||
+                         std::strstr(entry.symbol, "MPI_Finalize") != nullptr;
+  void* wrapper = is_needed ? WrapperFor(entry.symbol, next) : nullptr;
   if (wrapper == nullptr && next == nullptr) {
     // As the dynamic linker would have ended it.
     record::Notice("the program called %s, which none of its libraries defines", entry.symbol);

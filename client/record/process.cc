@@ -89,7 +89,8 @@ void LeaveSeat(void* left) {
 }
 
 void Start() {
-  if (IsDisabled()) return;
+  is_switched_off = IsDisabled();
+  if (is_switched_off) return;
   const ErrnoKeeper keeper;
   void* memory = IsMeasured() ? MapSharedSegment() : nullptr;
   if (memory == nullptr) memory = MapPages(segment::kBytes);

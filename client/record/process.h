@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <string_view>
 
 #include "client/record/arena.h"
@@ -15,6 +16,9 @@ namespace ranktap::record {
 
 // Initial-exec, so that reaching it is one load and never a call into the dynamic linker.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Recorder* t_recorder = nullptr;
+
+// Set once RANKTAP_DISABLE has been looked at, and says so.
+inline constinit std::atomic<bool> is_switched_off = false;
 
 [[gnu::cold]] Recorder* AdoptThread();
 

@@ -5,6 +5,7 @@
 
 #include "client/record/board.h"
 #include "client/record/ledger.h"
+#include "client/record/poll_pace.h"
 #include "client/record/region_stack.h"
 #include "client/record/scratch.h"
 #include "client/segment/layout.h"
@@ -29,6 +30,8 @@ struct CallRecord : segment::Call {
   int32_t last_peer_rank = INT32_MIN;
   segment::Sends* last_peer = nullptr;
   segment::Membership* membership = nullptr;  // That of its latest collective.
+  PollPace pace;
+  segment::Counter* estimate_bucket = nullptr;  // Of the histogram of durations.
 };
 
 // All that one thread records. It lives in the segment, and only that thread may use it.

@@ -23,6 +23,9 @@ constexpr std::pair<Caveat, const char*> kSentences[] = {
      "compute."},
     {kExchangesEstimated,
      "MPI_Isendrecv has no status to trust, so the size of its receive buffer is counted."},
+    {kPollsEstimated,
+     "Polls in tight loops are timed one in 31, so their time is an estimate. Their count is "
+     "exact."},
     {kAnotherTool,
      "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted, and "
      "sites are its own."},

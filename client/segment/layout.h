@@ -168,7 +168,8 @@ struct Gauges : Record {
 // Bucket b counts the values of at least 2^(b - 1) and under 2^b; bucket 0, zeros.
 struct Histogram {
   // Of a value that would be negative, the sign is ignored.
-  void Count(uint64_t value) { buckets[63 ^ __builtin_clzll(2 * value + 1)].Add(1); }
+  Counter& BucketOf(uint64_t value) { return buckets[63 ^ __builtin_clzll(2 * value + 1)]; }
+  void Count(uint64_t value) { BucketOf(value).Add(1); }
 
   std::array<Counter, 64> buckets;
 };
@@ -294,6 +295,7 @@ enum Caveat : uint32_t {
   kNoCounters = 1 << 8,
   kNoMemoryGauge = 1 << 9,
   kDroppedGauges = 1 << 10,
+  kPollsEstimated = 1 << 11,
 };
 
 struct Header {

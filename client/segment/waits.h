@@ -20,7 +20,12 @@ class Posted {
   constexpr Posted(T value) : value_(value) {}
   Posted(const Posted& other) : value_(T{other}) {}
   Posted& operator=(const Posted& other) {
-    value_.store(T{other}, std::memory_order_relaxed);
+    *this = T{other};
+    return *this;
+  }
+  // Without it, the value would go through a temporary atomic, on the stack.
+  Posted& operator=(T value) {
+    value_.store(value, std::memory_order_relaxed);
     return *this;
   }
   operator T() const { return value_.load(std::memory_order_relaxed); }
@@ -44,6 +49,11 @@ enum class Role : uint8_t {
 };
 
 struct Envelope {
+  void Set(int32_t new_peer, int32_t new_tag) {
+    peer = new_peer;
+    tag = new_tag;
+  }
+
   Posted<int32_t> peer;
   Posted<int32_t> tag;
 };

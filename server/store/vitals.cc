@@ -1,6 +1,7 @@
 #include "server/store/vitals.h"
 
 #include <algorithm>
+#include <span>
 #include <string>
 
 #include "core/codec.h"
@@ -8,9 +9,12 @@
 namespace ranktap::store {
 namespace {
 
-void MergeAt(std::vector<uint64_t>& column, size_t place, Metric metric, uint64_t value) {
+inline void MergeAt(std::vector<uint64_t>& column, size_t place, Metric metric, uint64_t value) {
   if (value == 0) return;
-  if (column.size() <= place) column.resize(place + 1);
+  if (column.size() <= place) {
+    if (place >= 16) column.reserve(Vitals::kRanksPerBlock);
+    column.resize(place + 1);
+  }
   uint64_t& cell = column[place];
   cell = kMetrics[metric].rule == Rule::kSum ? cell + value : Combine(metric, cell, value);
 }
@@ -35,15 +39,17 @@ size_t Vitals::Block::size() const {
 }
 
 void Vitals::Add(const v1::Table& table) {
+  const std::span ranks(table.indexes().data(), table.indexes_size());
   for (const v1::Table::Column& column : table.columns()) {
     const std::optional<Metric> metric = MetricNamed(column.metric());
     int64_t number = -1;
     Block* block = nullptr;
-    for (int row = 0; metric && row < column.total_size(); ++row) {
-      const int64_t rank = row < table.indexes_size() ? table.indexes(row) : 0;
+    const std::span totals(column.total().data(), column.total_size());
+    for (size_t row = 0; metric && row < totals.size(); ++row) {
+      const int64_t rank = row < ranks.size() ? ranks[row] : 0;
       if (std::exchange(number, rank / kRanksPerBlock) != rank / kRanksPerBlock)
         block = &blocks_[static_cast<int>(number)];
-      MergeAt(block->columns[*metric], rank % kRanksPerBlock, *metric, column.total(row));
+      MergeAt(block->columns[*metric], rank % kRanksPerBlock, *metric, totals[row]);
     }
   }
 }

@@ -1,5 +1,4 @@
-// What ranktap adds to an MPI call. tools/bench runs this on one rank under `ranktap run`, with an
-// agent reading it.
+// What a tool that is preloaded adds to an MPI call, on one rank.
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -10,11 +9,11 @@ namespace {
 
 using ranktap::bench::Compare;
 
-// ranktap exports PMPI_* too, so the bare functions come from the MPI library's own handle.
+// A tool may export PMPI_* too, so the bare functions come from the MPI library's own handle.
 template <class Function>
 Function* Bare(Function& /*like*/, const char* name) {
   Dl_info library{};
-  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Comm_rank"), &library);
+  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &library);
   return reinterpret_cast<Function*>(
       dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name));
 }
@@ -32,11 +31,25 @@ void Send(benchmark::State& state) {
       wait(&request, MPI_STATUS_IGNORE);
     };
   };
-  Compare(state, 2.5, 1, exchange(BARE(Send)), exchange(MPI_Send));
+  Compare(state, 1.25, 1, exchange(BARE(Send)), exchange(MPI_Send));
+}
+
+void Recv(benchmark::State& state) {
+  const auto exchange = [isend = BARE(Isend), wait = BARE(Wait)](auto recv) {
+    return [=] {
+      double out = 0;
+      double in = 0;
+      MPI_Request request{};
+      isend(&out, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &request);
+      recv(&in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      wait(&request, MPI_STATUS_IGNORE);
+    };
+  };
+  Compare(state, 1.5, 1, exchange(BARE(Recv)), exchange(MPI_Recv));
 }
 
 template <class Work>
-void CompareMpi(benchmark::State& state, int calls, Work work) {
+void CompareMpi(benchmark::State& state, double goal, int calls, Work work) {
   struct Functions {
     decltype(&MPI_Sendrecv) sendrecv;
     decltype(&MPI_Irecv) irecv;
@@ -50,11 +63,11 @@ void CompareMpi(benchmark::State& state, int calls, Work work) {
   const Functions ours = {MPI_Sendrecv, MPI_Irecv,     MPI_Isend,
                           MPI_Waitall,  MPI_Allreduce, MPI_Iprobe};
   Compare(
-      state, 2.5, calls, [&] { work(bare); }, [&] { work(ours); });
+      state, goal, calls, [&] { work(bare); }, [&] { work(ours); });
 }
 
 void Sendrecv(benchmark::State& state) {
-  CompareMpi(state, 1, [](const auto& mpi) {
+  CompareMpi(state, 1.5, 1, [](const auto& mpi) {
     double values[2] = {};
     mpi.sendrecv(&values[0], 1, MPI_DOUBLE, 0, 0, &values[1], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
@@ -62,7 +75,7 @@ void Sendrecv(benchmark::State& state) {
 }
 
 void IrecvIsendWaitall(benchmark::State& state) {
-  CompareMpi(state, 3, [](const auto& mpi) {
+  CompareMpi(state, 1.5, 3, [](const auto& mpi) {
     double values[2] = {};
     MPI_Request requests[2];
     mpi.irecv(&values[0], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[0]);
@@ -71,9 +84,9 @@ void IrecvIsendWaitall(benchmark::State& state) {
   });
 }
 
-// What one wait adds for each of its 32 requests. Both sides post them through ranktap.
+// What one wait adds for each of its 32 requests. Both sides post them through the tool.
 void WaitallPerRequest(benchmark::State& state) {
-  CompareMpi(state, 32, [](const auto& mpi) {
+  CompareMpi(state, 1.5, 32, [](const auto& mpi) {
     double values[32] = {};
     MPI_Request requests[32];
     for (int i = 0; i < 16; ++i)
@@ -85,25 +98,42 @@ void WaitallPerRequest(benchmark::State& state) {
 }
 
 void Allreduce(benchmark::State& state) {
-  CompareMpi(state, 1, [](const auto& mpi) {
+  CompareMpi(state, 1.25, 1, [](const auto& mpi) {
     double values[2] = {};
     mpi.allreduce(&values[0], &values[1], 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
   });
 }
 
 void EmptyIprobe(benchmark::State& state) {
-  CompareMpi(state, 1, [](const auto& mpi) {
+  CompareMpi(state, 0.4, 1, [](const auto& mpi) {
     int found = 0;
     mpi.iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
   });
 }
 
+void EmptyTest(benchmark::State& state) {
+  int never = 0;
+  MPI_Request request{};
+  MPI_Irecv(&never, 1, MPI_INT, 0, 1, MPI_COMM_WORLD, &request);
+  const auto poll = [&](auto test) {
+    return [&request, test] {
+      int found = 0;
+      test(&request, &found, MPI_STATUS_IGNORE);
+    };
+  };
+  Compare(state, 0.4, 1, poll(BARE(Test)), poll(MPI_Test));
+  MPI_Cancel(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 BENCHMARK(Send);
+BENCHMARK(Recv);
 BENCHMARK(Sendrecv);
 BENCHMARK(IrecvIsendWaitall);
 BENCHMARK(WaitallPerRequest);
 BENCHMARK(Allreduce);
 BENCHMARK(EmptyIprobe);
+BENCHMARK(EmptyTest);
 
 }  // namespace
 

@@ -1,29 +1,39 @@
-"""Runs hot_path.cc under each MPI."""
+"""Runs hot_path.cc under each MPI, and under other tools."""
 
 import json
 from collections import defaultdict
 
-from tests.harness.lab import MPIS, TOP, mpirun
+from tests.bench import tools
+from tests.harness.lab import RANKTAP, TOP, mpirun
 
 RUNS = 9
+SWITCHED_OFF = ["env", "RANKTAP_DISABLE=1"]
 
 
-def costs_of(lab, label, command):
-    """Of a program that uses compare.h, run several times: a processor that is shared has moods."""
-    command = [*command, "--benchmark_format=json", "--benchmark_min_time=0.1"]
+def costs_of(lab, commands, is_ours=lambda label, name: True):
+    """Of programs that use compare.h, run in turn several times: a shared processor has moods."""
+    output = lab.folder / "costs.json"
     floors, costs = [], defaultdict(list)
     for _ in range(RUNS):
-        for result in json.loads(lab.run(command, "--period", "1s").stdout)["benchmarks"]:
-            floors.append(result["F_ns"])
-            costs[result["name"], result["goal_F"]].append(result["cost_F"])
-    yield f"{label}F, ns", floors, None
-    for (name, goal), values in costs.items():
-        yield f"{label}{name}, F", values, goal
+        for label, command in commands.items():
+            tools.run(lab, [*command, f"--benchmark_out={output}", "--benchmark_min_time=0.05"])
+            for result in json.loads(output.read_text())["benchmarks"]:
+                floors.append(result["F_ns"])
+                goal = 0.1 if label == "off" else result["goal_F"]
+                name = result["name"]
+                costs[label, name, goal if is_ours(label, name) else None].append(result["cost_F"])
+    yield "F, ns", floors, None
+    for (label, name, goal), values in costs.items():
+        yield f"{label}: {name}, F", values, goal
 
 
 def measure(lab):
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"  # Or an empty poll is a system call.
-    for mpi in MPIS:
-        yield from costs_of(
-            lab, f"{mpi}: ", mpirun(mpi, 1, TOP / f"bazel-bin/tests/bench/hot_path_{mpi}")
-        )
+    program = TOP / "bazel-bin/tests/bench/hot_path_openmpi"
+    run = [RANKTAP, "run", "--"]
+    ours = {
+        "MPICH": [*run, *mpirun("mpich", 1, program.with_name("hot_path_mpich"))],
+        "off": [*run, *mpirun("openmpi", 1, *SWITCHED_OFF, program)],
+    }
+    commands = ours | tools.commands(1, program)
+    yield from costs_of(lab, commands, lambda label, _: label in (*ours, "ranktap"))

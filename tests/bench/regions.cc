@@ -1,5 +1,7 @@
 // What a region's begin and end cost, in each way that a program can make them.
 
+#include <dlfcn.h>
+
 #include <atomic>
 #include <ranktap.hpp>
 #include <string>
@@ -23,28 +25,28 @@ void Visit(const ranktap_name* handle) { const Scope scope(handle); }
 
 void ByScope(benchmark::State& state) {
   Compare(
-      state, 1.5, 1, [] {}, [] { RANKTAP_SCOPE("solve"); });
+      state, 1.1, 1, [] {}, [] { RANKTAP_SCOPE("solve"); });
 }
 
 void ByName(benchmark::State& state) {
   Compare(
-      state, 2, 1, [] {}, [] { Visit("solve"); });
+      state, 1.25, 1, [] {}, [] { Visit("solve"); });
 }
 
 void InOwnProfiler(benchmark::State& state) {
   const Profiler profiler("library");
   Compare(
-      state, 1.5, 1, [] {}, [handle = profiler.Intern("solve")] { Visit(handle); });
+      state, 1.1, 1, [] {}, [handle = profiler.Intern("solve")] { Visit(handle); });
 }
 
 void FortranByHandle(benchmark::State& state) {
   Compare(
-      state, 1.5, 20, [] {}, [] { visit_by_handle(20); });
+      state, 1.1, 20, [] {}, [] { visit_by_handle(20); });
 }
 
 void FortranByName(benchmark::State& state) {
   Compare(
-      state, 2, 20, [] {}, [] { visit_by_name(20); });
+      state, 1.25, 20, [] {}, [] { visit_by_name(20); });
 }
 
 // While another thread does the same.
@@ -69,11 +71,25 @@ void Among10000(benchmark::State& state) {
         ranktap_intern(names.emplace_back("kernel " + std::to_string(i)).c_str())));
   size_t next = 0;
   Compare(
-      state, kByHandle ? 1.5 : 2, 1, [] {},
+      state, kByHandle ? 1.1 : 1.25, 1, [] {},
       [&] {
         kByHandle ? Visit(handles[next]) : Visit(names[next].c_str());
         next = next + 1 == names.size() ? 0 : next + 1;
       });
+}
+
+// "NAME=LIBRARY", whose `void visit(int times)` begins and ends a region of another tool.
+bool AddPeer(const std::string& given) {
+  const size_t equals = given.find('=');
+  void* library = dlopen(given.substr(equals + 1).c_str(), RTLD_NOW);
+  if (library == nullptr) return false;
+  const auto visit = reinterpret_cast<void (*)(int)>(dlsym(library, "visit"));
+  benchmark::RegisterBenchmark(("Peer " + given.substr(0, equals)).c_str(),
+                               [=](benchmark::State& state) {
+                                 Compare(
+                                     state, 0, 20, [] {}, [=] { visit(20); });
+                               });
+  return visit != nullptr;
 }
 
 BENCHMARK(ByScope);
@@ -91,5 +107,6 @@ BENCHMARK(Among10000<false>)->Name("ByNameAmong10000");
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
+  if (!std::all_of(argv + 1, argv + argc, ranktap::bench::AddPeer)) return 1;
   benchmark::RunSpecifiedBenchmarks();
 }

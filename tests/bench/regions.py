@@ -1,7 +1,13 @@
-"""Runs regions.cc several times, and times a region from Python."""
+"""Runs regions.cc several times, and times a region from Python.
 
-from tests.bench.hot_path import costs_of
-from tests.harness.lab import TOP
+BENCH_VISITS="GPTL=/path/visit.so" adds other tools; see AddPeer in regions.cc.
+"""
+
+from pathlib import Path
+
+from tests.bench.hot_path import SWITCHED_OFF, costs_of
+from tests.bench.tools import named_paths
+from tests.harness.lab import RANKTAP, TOP
 
 SCRIPT = """
 import timeit, ranktap
@@ -14,8 +20,24 @@ print(*(a - b for a, b in zip(each("timed()"), each("bare()"))))
 """
 
 
+def peers(lab):
+    found = named_paths("BENCH_VISITS")
+    for module in Path("/usr/lib").glob("*/fortran/*/fiat/yomhook.mod"):
+        found["DR_HOOK"] = lab.folder / "dr_hook.so"
+        source = TOP / "tests/bench/dr_hook.f90"
+        flags = ["-O2", "-shared", "-fPIC", f"-I{module.parent}", "-lfiat"]
+        lab.call(["gfortran", source, "-o", found["DR_HOOK"], *flags])
+        lab.env.update(DR_HOOK="1", DR_HOOK_OPT="prof", DR_HOOK_NOT_MPI="1", DR_HOOK_SILENT="1")
+    return [f"{name}={library}" for name, library in found.items()]
+
+
 def measure(lab):
-    yield from costs_of(lab, "", [TOP / "bazel-bin/tests/bench/regions"])
+    program = TOP / "bazel-bin/tests/bench/regions"
+    commands = {
+        "on": [RANKTAP, "run", "--", program, *peers(lab)],
+        "off": [*SWITCHED_OFF, program, "--benchmark_filter=^By(Scope|Name)$"],
+    }
+    yield from costs_of(lab, commands, lambda _, name: not name.startswith("Peer"))
     lines = lab.run(["/usr/bin/python3", "-c", SCRIPT], "--period", "1s").stdout.splitlines()
     for what, line in zip(["with, by name", "a decorator"], lines, strict=True):
         yield f"Python: {what}, ns", [float(seconds) * 1e4 for seconds in line.split()], 1000

@@ -117,7 +117,7 @@ def flaws(browser):
         """const [done] = arguments;
         axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => done(
           violations.filter(({impact}) => ["serious", "critical"].includes(impact)).map(
-            ({id, nodes: [node]}) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary}`)));"""
+            ({id, nodes: [at]}) => `${id}: ${at.html.slice(0, 200)} ${at.failureSummary}`)));"""
     )
     spills = browser.execute_script(
         "return [document.documentElement, ...document.querySelectorAll('section')]"

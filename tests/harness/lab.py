@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -58,6 +59,12 @@ def build(source, mpi="openmpi", *flags, link=False):
         cwd=program.parent,
     )
     return program
+
+
+def write_hpcc_input(lab):
+    """Debian's example, for two ranks."""
+    example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+    (lab.folder / "hpccinf.txt").write_text(re.sub(r"\d+( +Ps)", r"1\1", example))
 
 
 def until(condition, seconds=60):

@@ -117,9 +117,8 @@ struct Waits {
   static constexpr Role kRole = Role::kRequests;
 };
 
-struct Tests {
-  static constexpr Role kRole = Role::kTesting;
-};
+template <size_t kFlag>
+using Tests = Polls<Role::kTesting, kFlag>;
 
 struct Wait : Waits {
   static int Run(Call call, auto bare, MPI_Request* request, MPI_Status* status) {
@@ -129,7 +128,7 @@ struct Wait : Waits {
   }
 };
 
-struct Test : Tests {
+struct Test : Tests<1> {
   static int Run(Call call, auto bare, MPI_Request* request, int* done, MPI_Status* status) {
     return Complete(
         call, 1, request, status, [=](MPI_Status* real) { return bare(request, done, real); },
@@ -146,7 +145,7 @@ struct Waitall : Waits {
   }
 };
 
-struct Testall : Tests {
+struct Testall : Tests<2> {
   static int Run(Call call, auto bare, int count, MPI_Request* requests, int* done,
                  MPI_Status* statuses) {
     return Complete(
@@ -168,7 +167,7 @@ struct Waitany : Waits {
   }
 };
 
-struct Testany : Tests {
+struct Testany : Tests<3> {
   static int Run(Call call, auto bare, int count, MPI_Request* requests, int* index, int* done,
                  MPI_Status* status) {
     return Complete(
@@ -188,12 +187,12 @@ struct Waitsome : Waits {
   }
 };
 
-struct Testsome : Waitsome {
+struct Testsome : Waitsome, Tests<2> {
   static constexpr Role kRole = Role::kTesting;
 };
 
 // A request may be freed after this without a wait.
-struct GetStatus : Tests {
+struct GetStatus : Tests<1> {
   static void Count(Call call, MPI_Request handle, const int* done, const MPI_Status* status) {
     if (*done != 0) Retire(call, KnownEntry(handle), *status);
   }

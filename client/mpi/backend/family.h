@@ -74,10 +74,18 @@ struct Between : Family {
   static void Describe(segment::Partners& partners, auto... arguments) {
     partners.communicator = WordOf(Family::CommIn(arguments...));
     if constexpr (kTo != kAbsent)
-      partners.to = {Nth<kTo>(arguments...), Nth<kTo + 1>(arguments...)};
+      partners.to.Set(Nth<kTo>(arguments...), Nth<kTo + 1>(arguments...));
     if constexpr (kFrom != kAbsent)
-      partners.from = {Nth<kFrom>(arguments...), Nth<kFrom + 1>(arguments...)};
+      partners.from.Set(Nth<kFrom>(arguments...), Nth<kFrom + 1>(arguments...));
   }
+};
+
+// A call that returns at once, and sets its argument number `kFlag` to zero if it found nothing.
+template <Role kWay, size_t kFlag>
+struct Polls {
+  static constexpr Role kRole = kWay;
+
+  static bool HasFound(auto... arguments) { return *Nth<kFlag>(arguments...) != 0; }
 };
 
 // A family that all members of its communicator call.

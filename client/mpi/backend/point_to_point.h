@@ -36,7 +36,7 @@ struct SendInit : Deferred<Sending> {
 
 using Probe = Between<On<2>, kAbsent, 0>;
 
-struct Iprobe : Probe {
+struct Iprobe : Probe, Polls<Role::kProbing, 3> {
   static constexpr Role kRole = Role::kProbing;
 };
 

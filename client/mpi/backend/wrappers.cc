@@ -26,14 +26,21 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
       return bare(arguments...);
     if constexpr (requires { Family::Announce(call, kFunction, arguments...); })
       Family::Announce(call, kFunction, arguments...);
-    const Call::Timer timer(call);
-    if constexpr (requires { Family::Run(call, bare, arguments...); }) {
-      return Family::Run(call, bare, arguments...);
+    const auto make = [&] {
+      if constexpr (requires { Family::Run(call, bare, arguments...); }) {
+        return Family::Run(call, bare, arguments...);
+      } else {
+        const int error = bare(arguments...);
+        if (error == MPI_SUCCESS) [[likely]]
+          Account<Family>(call, arguments...);
+        return error;
+      }
+    };
+    if constexpr (requires { Family::HasFound(arguments...); }) {
+      return call.Poll(make, [&] { return Family::HasFound(arguments...); });
     } else {
-      const int error = bare(arguments...);
-      if (error == MPI_SUCCESS) [[likely]]
-        Account<Family>(call, arguments...);
-      return error;
+      const Call::Timer timer(call);
+      return make();
     }
   }
 }

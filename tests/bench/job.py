@@ -1,0 +1,71 @@
+"""What a whole job pays: time, memory, the tail of its messages, and the agent."""
+
+import time
+from collections import defaultdict
+
+from tests.bench import tools
+from tests.bench.collector import memory_mib
+from tests.bench.hot_path import SWITCHED_OFF
+from tests.bench.stacks import agent_shares
+from tests.harness.lab import MELT, RANKTAP, build, mpirun, write_hpcc_input
+
+START_AND_FINISH = 0.1  # Seconds, which are taken off each tool's time.
+
+
+def in_turn(lab, rounds, figure, *words, inner=()):
+    """For each tool, `figure(seconds, result)` of each run, with that of a bare run beside it."""
+    commands = {"bare": mpirun("openmpi", 2, *inner, *words)} | tools.commands(
+        2, *words, inner=inner
+    )
+    figures = defaultdict(list)
+    for _ in range(rounds):
+        for name, command in commands.items():
+            start = time.monotonic()
+            result = tools.run(lab, command)
+            figures[name].append(figure(time.monotonic() - start, result))
+    bare = figures.pop("bare")
+    return {name: list(zip(values, bare, strict=True)) for name, values in figures.items()}
+
+
+def peak_mib(_, result):
+    lines = [line.split() for line in result.stderr.splitlines() if line.startswith("peak ")]
+    return sum(int(words[1]) for words in lines) / len(lines) / 1024
+
+
+def measure(lab):
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
+    lab.ranktap("serve")
+    write_hpcc_input(lab)
+    for name, pairs in in_turn(lab, 9, lambda seconds, _: seconds, "hpcc").items():
+        ratios = [(seconds - START_AND_FINISH) / bare for seconds, bare in pairs]
+        yield f"{name}: HPCC, times bare", ratios, 1.05 if name == "ranktap" else None
+    yield "  bare, s", [bare for _, bare in pairs], None
+
+    timed = ["/usr/bin/time", "--format=peak %M"]
+    for name, pairs in in_turn(lab, 7, peak_mib, *MELT, inner=timed).items():
+        added = [peak - bare for peak, bare in pairs]
+        yield f"{name}: added to a LAMMPS rank, MiB", added, 1 if name == "ranktap" else None
+
+    program = build("costly.c", link=True)
+
+    def printed(ranks, *words):
+        command = [RANKTAP, "run", "--", *mpirun("openmpi", ranks, *words)]
+        return [int(word) for word in lab.call(command).stdout.split()]
+
+    rounds = [
+        printed(2, *SWITCHED_OFF, program, "ping") + printed(2, program, "ping") for _ in range(5)
+    ]
+    names = ["off, median", "off, p99.9", "on, median", "on, p99.9"]
+    for name, values in zip(names, zip(*rounds, strict=True), strict=True):
+        yield f"a round trip of 8 bytes, {name}, ns", values, None
+    rounds = [printed(1, program, "first") for _ in range(5)]
+    for name, values in zip(["call at a site", "region"], zip(*rounds, strict=True), strict=True):
+        yield f"the first {name}, µs", [value / 1000 for value in values], None
+
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "1"
+    lab.spawn([RANKTAP, "run", "--name", "many", "--", *mpirun("openmpi", 128, program, "regions")])
+    lab.until(lambda profile: len(profile["regions"]) == 128 * 201, "many")
+    yield "the agent of 128 ranks with 200 regions, % of a core", agent_shares(lab), 1
+    (agent,) = lab.processes("ranktap-agent")
+    # The ranks' segments are the ranks' memory.
+    yield "  MiB", [memory_mib(agent, "VmRSS") - memory_mib(agent, "RssShmem")], 32

@@ -1,0 +1,30 @@
+"""Ways to run an MPI program: under ranktap, and under the tools that it is compared with.
+
+BENCH_PRELOADS="IPM=/path/libipm.so mpiP=/path/libmpiP.so" adds tools that are built for Open MPI.
+"""
+
+import os
+import shutil
+
+from tests.harness.lab import RANKTAP, mpirun
+
+
+def named_paths(variable):
+    return dict(pair.split("=", 1) for pair in os.environ.get(variable, "").split())
+
+
+def commands(ranks, *words, inner=()):
+    """By tool. `inner` goes between the launcher and the tool."""
+    found = {"ranktap": [RANKTAP, "run", "--", *mpirun("openmpi", ranks, *inner, *words)]}
+    if shutil.which("eztrace"):
+        found["EZTrace"] = mpirun("openmpi", ranks, *inner, "eztrace", "-t", "openmpi", *words)
+    for name, library in named_paths("BENCH_PRELOADS").items():
+        found[name] = mpirun("openmpi", ranks, *inner, "env", f"LD_PRELOAD={library}", *words)
+    return found
+
+
+def run(lab, command):
+    result = lab.call(command)
+    for trace in lab.folder.glob("*_trace"):  # EZTrace will not write over its last.
+        shutil.rmtree(trace)
+    return result

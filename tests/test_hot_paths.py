@@ -1,0 +1,79 @@
+"""The hot paths' cost, in instructions under callgrind, so that no clock decides."""
+
+import re
+import shutil
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import pytest
+
+from tests.harness.lab import build, mpirun
+
+# Of the library's own, for all calls of a path: about a tenth over what they take.
+BUDGETS = {
+    "by_handle": 90,
+    "by_name": 140,
+    "by_fortran_name": 165,
+    "send_recv": 320,
+    "sendrecv": 200,
+    "irecv_isend_waitall": 585,
+    "allreduce": 185,
+    "iprobe": 105,
+    "test": 110,
+}
+
+
+@dataclass(order=True)
+class Cost:
+    instructions: int = 0
+    system_calls: int = 0
+    callees: set = field(default_factory=set, compare=False)
+
+
+def cost_in(dump):
+    """The path's name, and what libranktap.so itself did."""
+    cost, ours, is_of_callee = Cost(), False, False
+    for line in dump.splitlines():
+        key, _, value = line.partition("=")
+        if key == "ob":
+            ours = "libranktap" in value
+        elif key == "cfn" and ours:
+            cost.callees.add(value)
+        elif key == "calls":
+            is_of_callee = True
+        elif re.match(r"[-+*\d]", line):
+            counts = [*map(int, line.split()[1:]), 0, 0]
+            if ours and not is_of_callee:
+                cost.instructions += counts[0]
+                cost.system_calls += counts[1]
+            is_of_callee = False
+    return re.search(r"Trigger: Client Request: (\w+)", dump)[1], cost
+
+
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
+def test_each_keeps_to_its_instructions_and_neither_allocates_nor_enters_the_kernel(lab):
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
+    callgrind = ["valgrind", "--tool=callgrind", "--instr-atstart=no", "--compress-strings=no"]
+    callgrind += ["--collect-systime=yes", "--callgrind-out-file=counts"]
+    lab.run(mpirun("openmpi", 1, *callgrind, build("hot_paths.c", link=True)), "--period", "1s")
+    tries = defaultdict(list)
+    for dump in lab.folder.glob("counts.*"):
+        name, cost = cost_in(dump.read_text())
+        tries[name].append(cost)
+    costs = {name: min(tries[name]) for name in BUDGETS}
+    counts = {name: cost.instructions for name, cost in costs.items()}
+    assert all(0.7 * most < counts[name] <= most for name, most in BUDGETS.items()), str(counts)
+    assert not any(cost.system_calls for cost in costs.values())
+    callees = set().union(*(cost.callees for cost in costs.values()))
+    assert not {name for name in callees if not re.search("MPI_|ranktap|strlen|strcmp", name)}
+
+
+def test_untimed_polls_are_counted_exactly_and_their_time_is_called_an_estimate(lab, mpi):
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
+    probes, tests = map(int, lab.run(mpirun(mpi, 1, build("polling.c", mpi))).stdout.split())
+    profile = lab.profile()
+    assert (profile.calls("Iprobe"), profile.calls("Test")) == (probes, tests)
+    assert profile.total("received_bytes") == 4
+    (rank,) = profile["ranks"]
+    assert 0 < rank["mpi_seconds"] <= rank["seconds"]
+    assert "their time is an estimate" in " ".join(lab.ranktap("report").stdout.split())
