@@ -13,8 +13,7 @@ namespace ranktap {
 namespace {
 
 constexpr size_t kMostNotices = 10;
-// Until its agents have called again, a job that runs may seem lost for days.
-constexpr absl::Duration kFirstPause = absl::Seconds(3);
+constexpr absl::Duration kLeastPause = absl::Seconds(2);
 
 // "melt (3fa2c01d9e77)", or "melt (3fa2c01d9e77) and 4 other jobs".
 std::string Named(const std::vector<store::Pruning::Job>& jobs) {
@@ -26,11 +25,11 @@ std::string Named(const std::vector<store::Pruning::Job>& jobs) {
 
 void Keeper::Start() {
   std::thread([this] {
-    for (absl::Duration pause = kFirstPause;;) {
+    for (absl::Duration pause = kLeastPause;;) {
       absl::SleepFor(pause);
       const absl::Time start = SteadyNow();
       Prune();
-      pause = std::clamp(200 * (SteadyNow() - start), absl::Seconds(2),
+      pause = std::clamp(200 * (SteadyNow() - start), kLeastPause,
                          absl::Minutes(store_.is_shared() ? 10 : 1));
     }
   }).detach();
@@ -44,7 +43,8 @@ void Keeper::Describe(v1::CollectorHealth& health) {
 
 void Keeper::Prune() {
   store::Pruning done;
-  const absl::Status status = store::Prune(store_, keep_, absl::Now(), done);
+  const absl::Status status = store::Prune(store_, keep_, up_since_, absl::Now(), done);
+  if (!status.ok()) up_since_ = absl::Now();
   const std::string limit = absl::StrCat(FormatBytes(keep_.bytes), " (--keep)");
   if (!done.too_old.empty())
     Tell(absl::StrCat("removed ", Named(done.too_old), ", older than ",

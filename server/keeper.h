@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
 #include "core/settings.h"
 #include "server/store/store.h"
 
@@ -24,6 +25,7 @@ class Keeper {
 
   store::Store& store_;
   const Keep keep_;
+  absl::Time up_since_ = absl::Now();
   bool was_over_ = false;
   absl::Mutex mutex_;
   uint64_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -58,6 +58,17 @@ void ExpectTheSampledStencil(store::Store& store) {
 
 TEST(Samples, AStoreOfVersion2Opens) { ExpectTheSampledStencil(*OpenCopyOf("store-2.sqlite")); }
 
+TEST(Samples, AStoreOfVersion3OpensWithItsTokens) {
+  const auto store = OpenCopyOf("store-3.sqlite");
+  ExpectTheSampledStencil(*store);
+  const auto tokens = store->Read([](store::Tables& tables) {
+    return absl::StatusOr<std::vector<v1::Token>>(tables.registry().ListTokens());
+  });
+  ASSERT_EQ(tokens.value().size(), 2);
+  EXPECT_EQ(tokens->front().job(), "002ebd63edc5");
+  EXPECT_EQ(tokens->back().user(), "ada");
+}
+
 TEST(Samples, AnArchiveOfVersion1IsImported) {
   const auto store = store::Store::Open(":memory:").value();
   const Descriptor file(open("tests/samples/version-1.ranktap", O_RDONLY));

@@ -205,3 +205,10 @@ def test_a_sites_own_certificate_serves_browsers_and_scripts_beside_agents(lab):
         f"localhost:{card['tls_port']}", credentials, [("grpc.enable_http_proxy", 0)]
     )
     assert len(wire.ListJobs().jobs) == 1
+
+
+def test_a_link_ends_with_its_job(lab, site):
+    archive = request_about(lab, "ImportJob", ADAS)
+    Wire(lab.card(), site["ada"]).DeleteJob(job=ADAS)
+    assert Wire(lab.card(), site["bob"]).ImportJob(**archive).job.user == "bob"
+    assert refusal(Wire(lab.card(), site["link"]).GetJob, job=ADAS)[0] == "UNAUTHENTICATED"

@@ -35,7 +35,7 @@ class PollPace {
   // After a timed poll that ended `now`. `lead` is the time outside MPI since the last timed call.
   // Returns whether the next will be untimed.
   bool NoteTimed(uint64_t lead, uint64_t length, uint64_t now, Units units) {
-    if (length > 2 * units.microsecond) Distrust(length, now);
+    if (length > 10 * units.microsecond) Distrust(length, now);
     const bool is_tight = lead <= units.microsecond * (is_skipping_ ? kUntimedInRow + 1 : 1);
     if (is_tight && tight_polls_ < kTimedAtFirst) ++tight_polls_;
     is_skipping_ = is_tight && tight_polls_ == kTimedAtFirst && now >= trusted_at_;
@@ -51,7 +51,7 @@ class PollPace {
 
  private:
   void Distrust(uint64_t length, uint64_t now) {
-    trusted_at_ = std::max(trusted_at_, now + 50 * length);
+    trusted_at_ = std::max(trusted_at_, now + 20 * length);
     left_ = 0;
   }
 

@@ -42,7 +42,7 @@ TEST(PollPace, ATightLoopIsTimedInFullAtFirstAndThenOneIn31) {
 
 TEST(PollPace, PollsThatAreLongOrFarApartAreAllTimed) {
   EXPECT_EQ(Loop().Poll(5000, 1500, 50), 5000);
-  EXPECT_EQ(Loop().Poll(5000, 20, 3000), 5000);
+  EXPECT_EQ(Loop().Poll(5000, 20, 11'000), 5000);
 }
 
 TEST(PollPace, OnlyTheFirstOfManyLongCompletionsIsMissed) {

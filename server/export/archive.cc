@@ -79,8 +79,7 @@ absl::Status WriteArchive(Source& source, const std::string& /*table*/) {
   packer.part().mutable_inspections()->Add(inspections.rbegin(), inspections.rend());
   RETURN_IF_ERROR(source.store().Read([&](store::Tables& tables) {
     *packer.part().mutable_diagnosis() = tables.GetDiagnosis(id);
-    for (v1::ArchivePart::Counted& span : tables.ListCounted(id))
-      packer.part().add_counted()->Swap(&span);
+
     return absl::OkStatus();
   }));
   RETURN_IF_ERROR(packer.Write());
@@ -93,6 +92,12 @@ absl::Status WriteArchive(Source& source, const std::string& /*table*/) {
         return packer.Add(snapshot, delivery()->add_snapshots());
       }));
   RETURN_IF_ERROR(PackHistory(source, packer));
+  // After the history, so that a running job's journals can add nothing to it a second time.
+  RETURN_IF_ERROR(source.store().Read([&](store::Tables& tables) {
+    for (v1::ArchivePart::Counted& span : tables.ListCounted(id))
+      packer.part().add_counted()->Swap(&span);
+    return absl::OkStatus();
+  }));
   source.BeginStage(0.9, 1);
   for (const v1::Inspection& inspection : inspections)
     RETURN_IF_ERROR(store::ForEachAnswer(

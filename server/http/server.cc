@@ -80,6 +80,8 @@ asio::awaitable<void> Converse(Server& server, Stream& stream) {
     Response response =
         co_await asio::co_spawn(server.workers, Handle(server, parser.release()), use_awaitable);
 
+    if (server.tls && response.headers.contains("set-cookie"))
+      response.headers["set-cookie"] += "; Secure";
     beast::http::response<beast::http::string_body> message;
     message.result(response.status);
     for (const auto& [name, value] : response.headers) message.set(name, value);

@@ -25,6 +25,7 @@ void Describe(const Arrival& arrival, v1::Job& known) {
   if (!arrival.owner.empty()) job.set_user(arrival.owner);
   if (known.id().empty()) {
     diagnose::Assess({}, job);
+    *job.mutable_update_time() = ToProto(arrival.heard_at);
     job.set_steps_kept(store::StepsToKeep(job.ranks()));
   }
   if (known.has_start_time()) job.clear_start_time();

@@ -58,7 +58,9 @@ void Examiner::Run() {
   };
   const absl::MutexLock lock(&mutex_);
   for (;;) {
-    mutex_.Await(absl::Condition(&is_needed));
+    // Another collector may have died before it could examine a job.
+    mutex_.AwaitWithTimeout(absl::Condition(&is_needed),
+                            store_.is_shared() ? absl::Seconds(5) : absl::InfiniteDuration());
     if (stopping_) return;
     has_work_ = false;
     const int64_t endings = endings_;

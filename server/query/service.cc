@@ -108,12 +108,12 @@ class QueryService final : public v1::Query::Service {
 
   grpc::Status ImportJob(ServerContext* context, grpc::ServerReader<v1::ImportJobRequest>* reader,
                          v1::ImportJobResponse* response) override {
-    return door_.Answer(context, Gate::kAct, response,
-                        [&](store::Store& store, const Gate::Pass& pass) {
-                          return query::ImportJob(
-                              store, [&](auto* piece) { return reader->Read(piece); },
-                              [&] { return context->IsCancelled() || HasEnded(pass); });
-                        });
+    return door_.Answer(
+        context, Gate::kAct, response, [&](store::Store& store, const Gate::Pass& pass) {
+          return query::ImportJob(
+              store, [&](auto* piece) { return !HasEnded(pass) && reader->Read(piece); },
+              [&] { return context->IsCancelled() || HasEnded(pass); });
+        });
   }
 
  private:

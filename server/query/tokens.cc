@@ -99,12 +99,17 @@ absl::StatusOr<v1::Token> DeleteToken(store::Store& store, const v1::Token& call
                                       const v1::DeleteTokenRequest& request) {
   if (caller.is_admin() && request.id() == gate.own_token().id())
     return absl::FailedPreconditionError(
-        "that is the collector's own; to replace it, stop the collector and remove its "
-        "collector.json");
+        "that is the collector's own; to replace it, stop the collector, remove its "
+        "collector.json, start it, and then revoke this id if it is still listed");
   absl::StatusOr<v1::Token> ended =
       store.Transact([&](store::Tables& tables) -> absl::StatusOr<v1::Token> {
         for (v1::Token& token : TokensFor(tables, caller)) {
           if (token.id() != request.id()) continue;
+          const absl::Time lately = absl::Now() - absl::Seconds(10);
+          if (tables.registry().ListPeers(token.id(), lately).size() <
+              tables.registry().ListPeers("", lately).size())
+            return absl::FailedPreconditionError(
+                "that is another collector's own; stop that one first");
           tables.registry().DeleteToken(token.id());
           return std::move(token);
         }

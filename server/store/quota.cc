@@ -11,8 +11,8 @@ namespace {
 
 class Pruner {
  public:
-  Pruner(Store& store, const Keep& keep, absl::Time now, Pruning& done)
-      : store_(store), keep_(keep), now_(now), done_(done) {}
+  Pruner(Store& store, const Keep& keep, absl::Time up_since, absl::Time now, Pruning& done)
+      : store_(store), keep_(keep), up_since_(up_since), now_(now), done_(done) {}
 
   absl::Status Run() {
     if (keep_.age != absl::InfiniteDuration()) RETURN_IF_ERROR(RemoveOld());
@@ -30,7 +30,9 @@ class Pruner {
 
   static bool IsPinned(const v1::Job& job) { return job.labels().contains(kPinned); }
   bool MayRun(const v1::Job& job) const {
-    return job.state() == v1::Job::RUNNING && now_ - FromProto(job.update_time()) < absl::Hours(24);
+    return job.state() == v1::Job::RUNNING &&
+           (now_ - FromProto(job.update_time()) < absl::Hours(24) ||
+            now_ - up_since_ < absl::Minutes(10));
   }
   bool IsInUse(const v1::Job& job) const { return MayRun(job) || job.id() == newest_; }
   bool HasRoom() const { return done_.bytes <= keep_.bytes / 10 * 9; }
@@ -100,6 +102,8 @@ class Pruner {
       }));
       if (jobs.empty()) return absl::OkStatus();
       after = JobPlace::Of(jobs.back());
+      // Another collector may be making room too.
+      if (store_.is_shared() && std::ranges::any_of(jobs, is_due)) RETURN_IF_ERROR(Measure());
       for (const v1::Job& job : jobs) {
         if (is_over(job)) return absl::OkStatus();
         if (!IsPinned(job) && is_due(job))
@@ -112,11 +116,13 @@ class Pruner {
   absl::Status Apply(const std::string& id, Condition is_due, Change change,
                      std::vector<Pruning::Job>& changed) {
     std::optional<v1::Job> job;
+    bool is_overtaken = false;
     RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
       job = tables.GetJob(id);
       // To measure all of PostgreSQL's takes long.
       const uint64_t before = store_.is_shared() ? tables.SizeOf(id) : tables.Size();
-      if (!job || IsPinned(*job) || !is_due(*job) || !change(tables, *job)) job.reset();
+      is_overtaken = !job || IsPinned(*job) || !is_due(*job);
+      if (is_overtaken || !change(tables, *job)) job.reset();
       const uint64_t after = store_.is_shared() ? tables.SizeOf(id) : tables.Size();
       done_.bytes -= std::min(before - std::min(after, before), done_.bytes);
       return absl::OkStatus();
@@ -124,7 +130,7 @@ class Pruner {
     const bool is_listed =
         job && IsInUse(*job) && std::ranges::count(changed, id, &Pruning::Job::id) > 0;
     if (job && !is_listed) changed.push_back({id, job->name()});
-    return absl::OkStatus();
+    return is_overtaken ? Measure() : absl::OkStatus();
   }
 
   absl::Status Measure() {
@@ -136,6 +142,7 @@ class Pruner {
 
   Store& store_;
   const Keep keep_;
+  const absl::Time up_since_;
   const absl::Time now_;
   Pruning& done_;
   std::string newest_;
@@ -143,8 +150,9 @@ class Pruner {
 
 }  // namespace
 
-absl::Status Prune(Store& store, const Keep& keep, absl::Time now, Pruning& done) {
-  return Pruner(store, keep, now, done).Run();
+absl::Status Prune(Store& store, const Keep& keep, absl::Time up_since, absl::Time now,
+                   Pruning& done) {
+  return Pruner(store, keep, up_since, now, done).Run();
 }
 
 }  // namespace ranktap::store

@@ -27,7 +27,9 @@ struct Pruning {
 
 // Over `keep.bytes`, it makes room down to nine tenths of that. Each job takes a transaction of its
 // own, so `done` holds what was done even after a failure. Pinned jobs, those that run or have been
-// lost for under a day, and the newest one stay.
-absl::Status Prune(Store& store, const Keep& keep, absl::Time now, Pruning& done);
+// lost for under a day, and the newest one stay. So do all that seem lost, until their agents have
+// had ten minutes from `up_since` to catch up.
+absl::Status Prune(Store& store, const Keep& keep, absl::Time up_since, absl::Time now,
+                   Pruning& done);
 
 }  // namespace ranktap::store

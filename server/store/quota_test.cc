@@ -39,9 +39,9 @@ class Quota : public testing::Test {
   }
 
   // "coarsened / removed / too old".
-  std::string PruneTo(const Keep& keep) {
+  std::string PruneTo(const Keep& keep, absl::Duration uptime = absl::Hours(1)) {
     Pruning done;
-    EXPECT_TRUE(Prune(*store_, keep, kNow, done).ok());
+    EXPECT_TRUE(Prune(*store_, keep, kNow - uptime, kNow, done).ok());
     bytes_ = done.bytes;
     const auto ids = [](const std::vector<Pruning::Job>& jobs) {
       return absl::StrJoin(jobs, "", [](std::string* text, const auto& job) { *text += job.id; });
@@ -82,6 +82,12 @@ TEST_F(Quota, SparesThePinnedTheRunningAndTheNewest) {
   EXPECT_EQ(PruneTo({.bytes = 1}), "larn/la/");
   EXPECT_EQ(PruneTo({.bytes = 1}), "//");
   for (const char* id : {"p", "r", "n"}) EXPECT_EQ(TimeOf(id), uint64_t{400} * 64 * 1'000'000);
+}
+
+TEST_F(Quota, AfterAnOutageNoJobIsTakenForLost) {
+  Add("l", 8, v1::Job::RUNNING);
+  EXPECT_EQ(PruneTo({.age = absl::Hours(1)}, absl::Minutes(1)), "//");
+  EXPECT_EQ(PruneTo({.age = absl::Hours(1)}), "//l");
 }
 
 TEST_F(Quota, RemovesWhatEndedTooLongAgo) {

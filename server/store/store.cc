@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "core/status.h"
@@ -12,13 +11,15 @@
 namespace ranktap::store {
 namespace {
 
-absl::Status InTransaction(Database& database, bool writes,
-                           absl::FunctionRef<absl::Status()> work) {
+// Sets `damage` if the database itself is found damaged, whatever the work says of its input.
+absl::Status InTransaction(Database& database, bool writes, absl::FunctionRef<absl::Status()> work,
+                           absl::Status& damage) {
   database.Begin(writes);
   const absl::Status outcome = database.ok() ? work() : absl::OkStatus();
   if (outcome.ok()) database.Execute("COMMIT");
   // The database's failure comes first, since it may be why the work found nothing.
   absl::Status status = database.TakeStatus();
+  if (absl::IsDataLoss(status)) damage = status;
   status.Update(outcome);
   if (!status.ok()) {
     database.Script("ROLLBACK");
@@ -57,12 +58,14 @@ class Store::Pool {
     if (!writes && where_ != ":memory:") return UseReader(work);
     const absl::MutexLock lock(&writing_);
     if (writer_ == nullptr) return absl::UnavailableError("the collector is stopping");
-    // What is found to be damaged is not written to again.
-    if (writes) RETURN_IF_ERROR(damage_);
-    absl::Status status = work(*writer_);
-    if (absl::IsDataLoss(status) && absl::StartsWith(status.message(), writer_->name()))
-      damage_ = status;
-    return status;
+    if (const absl::MutexLock other(&reading_); writes) RETURN_IF_ERROR(damage_);
+    return work(*writer_);
+  }
+
+  // Nothing is written from then on.
+  void NoteDamage(const absl::Status& damage) {
+    const absl::MutexLock lock(&reading_);
+    damage_.Update(damage);
   }
 
   void Close() {
@@ -105,8 +108,8 @@ class Store::Pool {
   const std::string where_;
   absl::Mutex writing_;
   std::unique_ptr<Database> writer_ ABSL_GUARDED_BY(writing_);
-  absl::Status damage_ ABSL_GUARDED_BY(writing_);
   absl::Mutex reading_;
+  absl::Status damage_ ABSL_GUARDED_BY(reading_);
   std::vector<std::unique_ptr<Database>> idle_ ABSL_GUARDED_BY(reading_);
   int busy_ ABSL_GUARDED_BY(reading_) = 0;
 };
@@ -114,7 +117,9 @@ class Store::Pool {
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where) {
   const auto pool = std::make_shared<Pool>(where);
   const absl::Status status = pool->Use(true, [](Database& database) {
-    RETURN_IF_ERROR(InTransaction(database, true, [&] { return Upgrade(database); }));
+    absl::Status damage;
+    RETURN_IF_ERROR(InTransaction(
+        database, true, [&] { return Upgrade(database); }, damage));
     database.Adopt();
     return database.TakeStatus();
   });
@@ -129,7 +134,11 @@ bool Store::is_shared() const { return pool_->is_shared(); }
 absl::Status Store::Use(bool writes, absl::FunctionRef<absl::Status(Tables&)> work) {
   return pool_->Use(writes, [&](Database& database) {
     Tables tables(database, scope_);
-    return InTransaction(database, writes, [&] { return work(tables); });
+    absl::Status damage;
+    absl::Status status = InTransaction(
+        database, writes, [&] { return work(tables); }, damage);
+    if (!damage.ok()) pool_->NoteDamage(damage);
+    return status;
   });
 }
 

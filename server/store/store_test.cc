@@ -65,6 +65,13 @@ TEST(Store, AReaderNeitherWaitsForAWriterNorSeesItsWork) {
   EXPECT_THAT(IdsIn(*store), ElementsAre("aa"));
 }
 
+TEST(Store, DamagedInputDoesNotPassForADamagedStore) {
+  const auto store = OpenTestStore();
+  for (const char* name : {":memory:: byte 9", "PostgreSQL: byte 9"})
+    EXPECT_FALSE(PutJob(*store, JobOf("aa"), absl::DataLossError(name)).ok());
+  EXPECT_TRUE(PutJob(*store, JobOf("aa")).ok());
+}
+
 TEST(Store, AScopeHidesOtherJobs) {
   const auto store = OpenTestStore();
   ASSERT_TRUE(PutJob(*store, JobOf("aa", "ada")).ok());

@@ -45,6 +45,10 @@ void Tables::DeleteJob(const std::string& id) {
         "DELETE FROM stacks WHERE job = ?", "DELETE FROM outlines WHERE job = ?",
         "DELETE FROM vitals WHERE job = ?", "DELETE FROM unexamined WHERE job = ?"})
     database_.Execute(sql, id);
+  // Or they would open whatever job comes to have this id.
+  for (const v1::Token& token : registry().ListTokens()) {
+    if (token.job() == id) registry().DeleteToken(token.id());
+  }
 }
 
 // In these, ?1 and ?2 are the scope.

@@ -28,6 +28,7 @@ BENCHMARKS = {
     "start": start.measure,
     "tree": tree.measure,
     "collector-wide": collector.wide,
+    "collector-limit": collector.limit,
     "collector-long": collector.long,
     "collector-many": collector.many,
     "collector-tree": collector.tree,

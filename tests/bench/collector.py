@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 
 from tests.harness.lab import GENERATOR, Lab, until
@@ -125,6 +126,25 @@ def wide(lab):
             for what, call, fields in page_queries(wire, job, wire.GetJob(job=job).periods):
                 yield f"  p99 ms: {what}", p99_ms(call, job=job, **fields), 100
             yield "  peak MiB, with those", [memory_mib(pid, "VmHWM")], None
+
+
+def limit(lab):
+    """Ever more ranks, until their windows come later than two periods."""
+    for nodes in (1200, 1600, 2400, 3200, 4800):
+        with fresh(lab, f"limit{nodes}") as (inner, pid, wire):
+            _, start = generate(
+                inner, f"--nodes={nodes}", "--ranks_per_node=125", "--periods=100000"
+            )
+            time.sleep(8)
+            before = wire.GetCollector().health.commit_time_ns
+            yield f"{nodes * 125:,} ranks: % of a core", cpu_percent(pid, 1), None
+            busy = (wire.GetCollector().health.commit_time_ns - before) / 1e7 / STRETCH
+            yield "  % of the time in commits", [busy], None
+            yield "  peak MiB", [memory_mib(pid, "VmHWM")], None
+            late = list(islice(lags(wire, start, nodes * 125), 3))
+            yield "  periods until a window shows", late, 2
+            if max(late) > 2:
+                return
 
 
 def missing(wire, job, ranks):
