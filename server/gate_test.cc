@@ -25,8 +25,10 @@ class GateTest : public testing::Test {
     std::vector<Gate::Pass> held;
     for (int count = 0;; ++count) {
       absl::StatusOr<Gate::Pass> pass = gate_.Admit("own", purpose, now_);
-      if (pass.ok() && holds_them) held.push_back(*std::move(pass));
-      if (pass.ok()) continue;
+      if (pass.ok()) {
+        if (holds_them) held.push_back(*std::move(pass));
+        continue;
+      }
       EXPECT_TRUE(absl::IsResourceExhausted(pass.status())) << pass.status();
       EXPECT_TRUE(gate_.Admit("other", purpose, now_).ok());
       return count;

@@ -16,8 +16,10 @@ namespace {
 // libpq brings twenty libraries with it, so only a collector that needs it loads it.
 struct Libpq {
   void* library = dlopen("libpq.so.5", RTLD_NOW);
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name.
 #define RANKTAP_LOAD(name) \
   decltype(&PQ##name) name = reinterpret_cast<decltype(&PQ##name)>(dlsym(library, "PQ" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
   RANKTAP_LOAD(connectdbParams);
   RANKTAP_LOAD(conninfoParse);
   RANKTAP_LOAD(conninfoFree);
