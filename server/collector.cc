@@ -120,10 +120,11 @@ class Collector {
   }
 
  private:
-  // Every command begins with this, and so sees all that is in journals.
+  // Every command begins with this, and so sees all that is in journals, unless those grow faster
+  // than they are read.
   v1::Collector Describe() {
     started_.WaitForNotification();
-    if (follower_.CatchUp()) journals_grew_ = true;
+    AwaitJournals(absl::Seconds(services_.gate.streams() > 0 ? 5 : 100));
     services_.committer.examiner().CatchUp();
     v1::Collector card = Card();
     v1::CollectorHealth& health = *card.mutable_health() = services_.committer.health();
@@ -143,9 +144,24 @@ class Collector {
     waker_.Wake();
   }
 
+  void AwaitJournals(absl::Duration patience) {
+    const absl::MutexLock lock(&mutex_);
+    const int64_t pass = ++passes_asked_;
+    const auto is_done = [&]()
+                             ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return passes_done_ >= pass; };
+    mutex_.AwaitWithTimeout(absl::Condition(&is_done), patience);
+  }
+
   [[noreturn]] void FollowJournals() {
-    for (;; absl::SleepFor(absl::Seconds(1))) {
+    const auto is_asked = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      return passes_asked_ > passes_done_;
+    };
+    for (int64_t pass = 0;;) {
       if (follower_.CatchUp()) journals_grew_ = true;
+      const absl::MutexLock lock(&mutex_);
+      passes_done_ = pass;
+      mutex_.AwaitWithTimeout(absl::Condition(&is_asked), absl::Seconds(1));
+      pass = passes_asked_;
     }
   }
 
@@ -160,6 +176,9 @@ class Collector {
   absl::Notification started_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> journals_grew_ = false;
+  absl::Mutex mutex_;
+  int64_t passes_asked_ ABSL_GUARDED_BY(mutex_) = 0;
+  int64_t passes_done_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Time busy_at_ = SteadyNow();
 };
 

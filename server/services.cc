@@ -18,7 +18,7 @@ namespace ranktap {
 namespace {
 
 // Past these, gRPC slows senders and then resets streams, and refuses calls.
-constexpr size_t kMostBufferBytes = 256 << 20;
+constexpr size_t kMostBufferBytes = 512 << 20;
 constexpr int kMostThreads = 1024;
 
 }  // namespace

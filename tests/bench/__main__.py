@@ -34,6 +34,7 @@ BENCHMARKS = {
     "collector-tree": collector.tree,
     "export": export.measure,
     "dashboard": dashboard.measure,
+    "dashboard-endurance": dashboard.endurance,
 }
 
 

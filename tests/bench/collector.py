@@ -98,13 +98,15 @@ def generate(lab, *flags):
 
 
 def lags(wire, start, ranks):
-    """From when a period's windows are sent until the heat map has all ranks, in periods."""
+    """From when a period's windows are sent until the heat map has all ranks, in periods to 10."""
     for _ in range(24):
         period = int(time.time() - start["time"]) + 1
         stretch = {"begin_ns": period * 10**9, "end_ns": (period + 1) * 10**9}
         while [step.ranks for step in wire.GetTimeline(job=start["job"], range=stretch).steps] != [
             ranks
         ]:
+            if time.time() > start["time"] + period + 10:
+                break
             time.sleep(0.02)
         yield time.time() - start["time"] - period
 
@@ -130,7 +132,7 @@ def wide(lab):
 
 def limit(lab):
     """Ever more ranks, until their windows come later than two periods."""
-    for nodes in (1200, 1600, 2400, 3200, 4800):
+    for nodes in (1600, 2400, 3200, 4800):
         with fresh(lab, f"limit{nodes}") as (inner, pid, wire):
             _, start = generate(
                 inner, f"--nodes={nodes}", "--ranks_per_node=125", "--periods=100000"

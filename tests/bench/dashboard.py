@@ -76,9 +76,10 @@ def speed(lab):
 
 
 def endurance(lab):
+    lab.ranktap("serve")
     shape = ["--nodes=2", "--regions=20", "--period=50ms", "--periods=100000"]
     lab.spawn([GENERATOR, "--home", lab.home, *shape])
-    until(lambda: lab.json("jobs")[0]["state"] == "running")
+    until(lambda: lab.json("jobs"))
     card = lab.card()
     with open_browser(1440, 900) as browser:
         on_load(browser, HURRY)
@@ -109,4 +110,3 @@ def measure(lab):
     day = ["--period=64s", "--periods=1350", "--periods_at_once=64", "--simulated_time"]
     lab.spawn([GENERATOR, "--home", lab.home, *shape, *day]).result(seconds=3600)
     yield from speed(lab)
-    yield from endurance(lab)
