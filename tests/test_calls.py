@@ -55,9 +55,10 @@ def test_collectives(lab, mpi):
 def test_messages(lab, mpi, way, messages):
     profile = measure(lab, mpi, 2, build("messages.c", mpi), way)
     assert profile.total("sent_messages") == profile.total("received_messages") == messages
-    assert all(
-        rank["mpi_seconds"] <= rank["seconds"] and not rank["notices"] for rank in profile["ranks"]
-    )
+    for rank in profile["ranks"]:
+        assert rank["mpi_seconds"] <= rank["seconds"]
+        # How long a rank has to poll is up to chance.
+        assert all(notice.startswith("Polls in tight loops") for notice in rank["notices"])
 
 
 def test_what_mpi_4_added(lab):
