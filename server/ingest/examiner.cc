@@ -67,7 +67,6 @@ void Examiner::Run() {
     mutex_.Unlock();
     const absl::Time start = SteadyNow();
     const absl::Status status = ExamineMarked();
-    malloc_trim(0);  // A large job's ranks took far more than anything else will.
     const absl::Duration rest = status.ok() ? 9 * (SteadyNow() - start) : absl::Seconds(1);
     if (!status.ok()) Log("cannot examine a job", status);
     mutex_.Lock();
@@ -85,6 +84,8 @@ absl::Status Examiner::ExamineMarked() {
     return absl::OkStatus();
   });
   for (const auto& [id, changes] : marked) status.Update(Examine(id, changes));
+  // A large job's ranks took far more than anything else will.
+  if (!marked.empty()) malloc_trim(0);
   return status;
 }
 

@@ -31,17 +31,19 @@ void MergeIntoPiece(Tables& tables, const v1::Job& job, Piece piece, const Slice
   summed.vitals[{}].Merge(slice.vitals.Total());
 
   // A period's slices are of different ranks, so their outlines join. A longer step's are not.
-  const bool joins = is_new || piece.level == 0;
-  Vitals vitals = joins ? Vitals() : ReadVitals(tables, job.id(), {&piece, 1}, 0, INT32_MAX);
-  for (const auto& [number, block] : slice.vitals.blocks()) {
-    if (is_new || !joins) break;
-    for (const v1::Table& stored : tables.ListVitals(job.id(), 0, piece.step, number, number))
-      vitals.Add(stored);
+  const bool joins = !is_new && piece.level == 0;
+  Vitals vitals;
+  if (joins) {
+    for (const auto& [number, block] : slice.vitals.blocks()) {
+      for (const v1::Table& stored : tables.ListVitals(job.id(), 0, piece.step, number, number))
+        vitals.Add(stored);
+    }
+  } else if (!is_new) {
+    vitals = ReadVitals(tables, job.id(), {&piece, 1}, 0, INT32_MAX);
   }
   vitals.Merge(slice.vitals);
   v1::Outline outline = OutlineOf(joins ? slice.vitals : vitals, Bands::Of(job));
-  if (joins && !is_new)
-    Join(tables.GetOutline(job.id(), 0, piece.step).value_or(v1::Outline()), outline);
+  if (joins) Join(tables.GetOutline(job.id(), 0, piece.step).value_or(v1::Outline()), outline);
   PutParts(tables, job, piece, summed, vitals, std::move(outline));
 }
 
@@ -156,9 +158,10 @@ Vitals ReadVitals(Tables& tables, const std::string& job, std::span<const Piece>
 }
 
 void PutPiece(Tables& tables, const v1::Job& job, Piece piece, const v1::Window& whole) {
+  if (!IsMade(job, piece)) return;
   Slice slice;
   slice.Add(whole);
-  if (IsMade(job, piece)) MergeIntoPiece(tables, job, piece, slice);
+  MergeIntoPiece(tables, job, piece, slice);
 }
 
 void AdoptHistory(v1::Job& job) {

@@ -26,12 +26,12 @@ def memory_mib(pid, kind):
     return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(kind + ":"))
 
 
-def cpu_percent(pid, stretches):
+def cpu_percent(pid, stretches, seconds=STRETCH):
     shares = []
     for _ in range(stretches):
         before = cpu_seconds(pid)
-        time.sleep(STRETCH)
-        shares.append(100 * (cpu_seconds(pid) - before) / STRETCH)
+        time.sleep(seconds)
+        shares.append(100 * (cpu_seconds(pid) - before) / seconds)
     return shares
 
 

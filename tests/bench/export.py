@@ -1,10 +1,9 @@
 """Each export of a simulated job with 200 regions, at two sizes."""
 
 import os
-import re
 import time
-from pathlib import Path
 
+from tests.bench.collector import memory_mib
 from tests.harness.lab import GENERATOR
 
 FORMATS = ("json", "csv", "html", "hdf5", "folded", "caliper", "perfetto", "ranktap")
@@ -20,8 +19,7 @@ def export(lab, job, form):
     result = lab.call(["/usr/bin/time", "-f%M", lab.program, "export", job, *flags, "-o", "out"])
     seconds = time.monotonic() - start
     (lab.folder / "out").unlink()
-    status = Path(f"/proc/{lab.card()['pid']}/status").read_text()
-    return seconds, (int(re.search(r"VmHWM:\s*(\d+)", status)[1]) + int(result.stderr)) / 1024
+    return seconds, memory_mib(lab.card()["pid"], "VmHWM") + int(result.stderr) / 1024
 
 
 def measure(lab):

@@ -4,7 +4,7 @@ import json
 import time
 from statistics import mean
 
-from tests.bench.collector import cpu_seconds
+from tests.bench.collector import cpu_percent
 from tests.harness.lab import RANKTAP, build, mpirun
 
 PERIOD = 1
@@ -28,12 +28,7 @@ def end(lab, job):
 
 def agent_shares(lab):
     (agent,) = lab.processes("ranktap-agent")
-    shares = []
-    for _ in range(5):
-        before = cpu_seconds(agent)
-        time.sleep(3)
-        shares.append(100 * (cpu_seconds(agent) - before) / 3)
-    return shares
+    return cpu_percent(agent, 5, seconds=3)
 
 
 def measure(lab):
