@@ -7,7 +7,7 @@ from tests.harness.browser import open_browser, settle, visit
 from tests.harness.lab import GENERATOR, until
 from tests.harness.proxy import proxy
 
-NODES = int(os.environ.get("BENCH_RANKS", "10000")) // 125
+NODES = int(os.environ.get("BENCH_RANKS", "10000").split()[-1]) // 125
 UPDATES = 3600
 
 # Resolves at the first frame that is painted after the last answer.
