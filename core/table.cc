@@ -21,16 +21,8 @@ void ForEachMetric(auto visit) {
   for (size_t i = 0; i < kMetricCount; ++i) visit(static_cast<Metric>(i));
 }
 
-uint64_t Combined(Metric metric, uint64_t left, uint64_t right) {
-  if (kMetrics[metric].rule == Rule::kSum) return left + right;
-  if (left == 0 || right == 0) return left | right;
-  if (kMetrics[metric].rule == Rule::kPeak) return std::max(left, right);
-  if (kMetrics[metric].rule == Rule::kLeast) return std::min(left, right);
-  return std::bit_cast<uint64_t>(NumberIn(left, metric) + NumberIn(right, metric));
-}
-
 void MergeSpread(Metric metric, const Spread& from, Spread& into) {
-  into.total = Combined(metric, into.total, from.total);
+  into.total = Combine(metric, into.total, from.total);
   if (std::pair(Ordinal(metric, from.min), from.min_rank) <
       std::pair(Ordinal(metric, into.min), into.min_rank)) {
     into.min = from.min;
@@ -45,21 +37,8 @@ void MergeSpread(Metric metric, const Spread& from, Spread& into) {
 
 }  // namespace
 
-uint64_t Combine(Metric metric, uint64_t left, uint64_t right) {
-  return Combined(metric, left, right);
-}
-
-void Figures::SetNumber(Metric metric, double number) {
-  if (kMetrics[metric].is_real()) {
-    values[metric] = number == 0 ? 0 : std::bit_cast<uint64_t>(number);
-  } else {
-    values[metric] = number > 0 ? static_cast<uint64_t>(std::min(number, 1e19)) : 0;
-  }
-}
-
 [[gnu::flatten]] void Figures::Merge(const Figures& other) {
-  ForEachMetric(
-      [&](Metric metric) { values[metric] = Combined(metric, values[metric], other[metric]); });
+  ForEachMetric([&](Metric metric) { Add(metric, other[metric]); });
 }
 
 [[gnu::flatten]] Figures Figures::Since(const Figures& earlier) const {
@@ -98,6 +77,9 @@ Spreads Spreads::Of(int32_t rank, const Figures& figures) {
   }
   ForEachMetric([&](Metric metric) {
     const uint64_t value = figures[metric];
+    // Most metrics are zero on all ranks, and ranks come in order.
+    const Spread& spread = values[metric];
+    if ((value | spread.min | spread.max) == 0 && rank >= spread.min_rank) return;
     MergeSpread(metric, {value, value, value, rank, rank}, values[metric]);
   });
 }

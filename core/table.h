@@ -6,11 +6,11 @@
 
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <compare>
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "core/hash.h"
@@ -22,8 +22,19 @@ inline double NumberIn(uint64_t word, Metric metric) {
   return kMetrics[metric].is_real() ? std::bit_cast<double>(word) : static_cast<double>(word);
 }
 
+inline uint64_t WordOf(double number, Metric metric) {
+  if (kMetrics[metric].is_real()) return number == 0 ? 0 : std::bit_cast<uint64_t>(number);
+  return number > 0 ? static_cast<uint64_t>(std::min(number, 1e19)) : 0;
+}
+
 // Two values of a metric, by its rule.
-uint64_t Combine(Metric metric, uint64_t left, uint64_t right);
+inline uint64_t Combine(Metric metric, uint64_t left, uint64_t right) {
+  if (kMetrics[metric].rule == Rule::kSum) return left + right;
+  if (left == 0 || right == 0) return left | right;
+  if (kMetrics[metric].rule == Rule::kPeak) return std::max(left, right);
+  if (kMetrics[metric].rule == Rule::kLeast) return std::min(left, right);
+  return std::bit_cast<uint64_t>(NumberIn(left, metric) + NumberIn(right, metric));
+}
 
 // One rank's value of every metric.
 struct Figures {
@@ -33,7 +44,9 @@ struct Figures {
 
   // For any metric, real or not.
   double Number(Metric metric) const { return NumberIn(values[metric], metric); }
-  void SetNumber(Metric metric, double number);
+  void SetNumber(Metric metric, double number) { values[metric] = WordOf(number, metric); }
+
+  void Add(Metric metric, uint64_t word) { values[metric] = Combine(metric, values[metric], word); }
 
   void Merge(const Figures& other);
   // What was added since `earlier`, which must not be ahead in any count. Extremes and levels stay
@@ -88,9 +101,13 @@ class Table {
 
   // The position of `key`, which is added as a row of zeros if it is new.
   size_t Place(Key key) {
-    const auto [entry, added] = positions_.try_emplace(key, rows_.size());
-    if (added) rows_.push_back({key, {}});
-    return entry->second;
+    if (2 * rows_.size() >= slots_.size()) Grow();
+    uint32_t& slot = slots_[SlotOf(key)];
+    if (slot == kFree) {
+      rows_.push_back({key, {}});
+      slot = static_cast<uint32_t>(rows_.size() - 1);
+    }
+    return slot;
   }
 
   Cells& operator[](Key key) { return At(Place(key)); }
@@ -98,8 +115,8 @@ class Table {
 
   // Null if there is no such row.
   const Cells* Find(Key key) const {
-    const auto entry = positions_.find(key);
-    return entry == positions_.end() ? nullptr : &rows_[entry->second].cells;
+    const uint32_t slot = rows_.empty() ? kFree : slots_[SlotOf(key)];
+    return slot == kFree ? nullptr : &rows_[slot].cells;
   }
 
   void Merge(const Table& other) {
@@ -109,12 +126,25 @@ class Table {
   const std::vector<Row>& rows() const { return rows_; }
 
  private:
-  struct KeyHash {
-    size_t operator()(Key key) const noexcept { return Mix(key.path, key.index); }
-  };
+  static constexpr uint32_t kFree = UINT32_MAX;
+
+  // Where the key is, or else would be.
+  size_t SlotOf(Key key) const {
+    for (size_t slot = Mix(key.path, key.index);; ++slot) {
+      slot &= slots_.size() - 1;
+      if (slots_[slot] == kFree || rows_[slots_[slot]].key == key) return slot;
+    }
+  }
+
+  void Grow() {
+    slots_ = std::vector<uint32_t>(std::max<size_t>(8, 2 * slots_.size()), kFree);
+    for (uint32_t row = 0; row < rows_.size(); ++row) slots_[SlotOf(rows_[row].key)] = row;
+  }
 
   std::vector<Row> rows_;
-  std::unordered_map<Key, size_t, KeyHash> positions_;
+  // The rows' positions, by hash. Ranks link this and so cannot have Abseil's map, and the standard
+  // one allocates for each row.
+  std::vector<uint32_t> slots_;
 };
 
 using Profile = Table<Figures>;

@@ -10,17 +10,17 @@
 namespace ranktap::agent {
 
 void Agent::Run() {
-  for (Step(); !IsDone(); Step()) Sleep();
+  for (Step(true); !IsDone();) Step(Sleep());
   listener_.StopListening();
-  for (Step(); !IsDone(); Step()) Sleep();
+  for (Step(true); !IsDone();) Step(Sleep());
 }
 
-void Agent::Step() {
+void Agent::Step(bool may_have_exits) {
   for (Listener::Message& message : listener_.Receive()) Handle(std::move(message));
   // How a process ended can be read only for a moment, so that comes before any other work.
   std::vector<Member*> exited;
   for (Member& member : members_) {
-    if (member.rank->NoticeExit()) exited.push_back(&member);
+    if (may_have_exits && member.rank->NoticeExit()) exited.push_back(&member);
   }
   for (Member* member : exited) Look(*member);
   if (IsReady(time_limit_)) {
@@ -81,17 +81,16 @@ bool Agent::IsDone() const {
   });
 }
 
-void Agent::Sleep() const {
+bool Agent::Sleep() const {
   absl::Time deadline = absl::InfiniteFuture();
   for (const auto& [id, node] : nodes_) deadline = std::min(deadline, node.due());
   std::vector<int> descriptors = listener_.descriptors();
   for (const Member& member : members_) {
-    if (member.rank->has_exited()) continue;
-    descriptors.push_back(member.rank->process().exit_descriptor());
-    if (descriptors.back() < 0)
-      deadline = std::min(deadline, SteadyNow() + absl::Milliseconds(200));
+    if (!member.rank->has_exited()) descriptors.push_back(member.rank->process().exit_descriptor());
   }
-  waker_.SleepUntil(deadline, descriptors);
+  const bool must_ask = std::ranges::any_of(descriptors, [](int number) { return number < 0; });
+  if (must_ask) deadline = std::min(deadline, SteadyNow() + absl::Milliseconds(200));
+  return waker_.SleepUntil(deadline, descriptors) || must_ask;
 }
 
 }  // namespace ranktap::agent

@@ -29,12 +29,13 @@ class Agent {
     Node* node = nullptr;  // Null until its job is known.
   };
 
-  void Step();
+  void Step(bool may_have_exits);
   void Handle(Listener::Message message);
   void Look(Member& member);
 
   bool IsDone() const;
-  void Sleep() const;
+  // Returns whether a rank may have exited.
+  bool Sleep() const;
 
   const uint64_t job_key_;
   Waker waker_;

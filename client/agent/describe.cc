@@ -13,6 +13,7 @@
 #include "core/hash.h"
 #include "core/system.h"
 #include "core/text.h"
+#include "core/variables.h"
 
 namespace ranktap::agent {
 namespace {
@@ -43,7 +44,7 @@ v1::Job DescribeJob(const std::string& id, const segment::Header& header,
   const std::vector<std::string> arguments = absl::StrSplit(words, '\0');
   const absl::string_view library(header.mpi_library,
                                   strnlen(header.mpi_library, sizeof header.mpi_library));
-  const std::string command = Variable("RANKTAP_COMMAND");
+  const std::string command = Variable(kCommandVariable);
 
   v1::Job job;
   job.set_id(id);
@@ -58,7 +59,7 @@ v1::Job DescribeJob(const std::string& id, const segment::Header& header,
   *job.mutable_start_time() = ToProto(absl::Now());
   job.set_mpi_library(ValidUtf8(
       absl::StrJoin(absl::StrSplit(library, absl::ByAnyChar(" \t"), absl::SkipEmpty()), " ")));
-  job.set_run_id(ValidUtf8(Variable("RANKTAP_RUN_ID")));
+  job.set_run_id(ValidUtf8(Variable(kRunIdVariable)));
   if (v1::Scheduler scheduler = SchedulerOfThisJob(); !scheduler.id().empty())
     *job.mutable_scheduler() = scheduler;
   return job;

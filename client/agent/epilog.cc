@@ -5,6 +5,7 @@
 #include "client/agent/step.h"
 #include "client/segment/layout.h"
 #include "core/descriptor.h"
+#include "core/variables.h"
 
 int main() {
   const auto address = ranktap::agent::StepAddress();
@@ -17,7 +18,7 @@ int main() {
     pollfd hang_up{*connection, POLLIN, 0};
     poll(&hang_up, 1, 1000);
   }
-  const char* users = std::getenv("RANKTAP_TASK_EPILOG");
+  const char* users = std::getenv(ranktap::kTaskEpilogVariable);
   if (users != nullptr && *users != '\0') execl(users, users, nullptr);
   return 0;
 }

@@ -1,5 +1,6 @@
 #include "client/agent/process.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -19,6 +20,15 @@ namespace {
 
 std::string ProcFile(pid_t pid, const std::string& name) {
   return ReadFile(absl::StrCat("/proc/", pid, "/", name)).value_or("");
+}
+
+std::string Reread(Descriptor& file, pid_t pid, const char* name) {
+  if (!file)
+    file = Descriptor(open(absl::StrCat("/proc/", pid, "/", name).c_str(), O_RDONLY | O_CLOEXEC));
+  char text[8192];
+  const ssize_t size = pread(*file, text, sizeof text, 0);
+  if (size == sizeof text) return ProcFile(pid, name);  // A user in very many groups.
+  return {text, static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
 std::string OfThread(pid_t thread, const char* name) {
@@ -78,8 +88,9 @@ struct PidfdInfo {
 
 }  // namespace
 
-Process::Process(pid_t pid)
-    : pid_(pid), pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {}
+Process::Process(pid_t pid) : pid_(pid), pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {
+  if (clockid_t clock{}; clock_getcpuclockid(pid, &clock) == 0) cpu_clock_ = clock;
+}
 
 bool Process::HasExited() const {
   if (pollfd exit{*pidfd_, POLLIN, 0}; pidfd_) return poll(&exit, 1, 0) > 0;
@@ -102,11 +113,12 @@ std::optional<int> Process::ExitStatus() const {
 }
 
 uint64_t Process::CpuNanoseconds() const {
-  clockid_t clock{};
-  return clock_getcpuclockid(pid_, &clock) == 0 ? segment::NanosecondsOn(clock) : 0;
+  return cpu_clock_ ? segment::NanosecondsOn(*cpu_clock_) : 0;
 }
 
-uint64_t Process::QueueNanoseconds() const { return NumberAfter(ProcFile(pid_, "schedstat"), " "); }
+uint64_t Process::QueueNanoseconds() const {
+  return NumberAfter(Reread(schedstat_, pid_, "schedstat"), " ");
+}
 
 uint64_t Process::IoBytes() const {
   const std::string io = ProcFile(pid_, "io");
@@ -116,7 +128,7 @@ uint64_t Process::IoBytes() const {
 }
 
 Process::Status Process::ReadStatus() const {
-  const std::string status = ProcFile(pid_, "status");
+  const std::string status = Reread(status_, pid_, "status");
   return {1024 * NumberAfter(status, "VmHWM:"), static_cast<int>(NumberAfter(status, "Threads:")),
           WordAfter(status, "Cpus_allowed_list:")};
 }

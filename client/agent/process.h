@@ -63,6 +63,9 @@ class Process {
  private:
   pid_t pid_;
   Descriptor pidfd_;
+  std::optional<clockid_t> cpu_clock_;
+  // Read every period, and so kept open from their first use: finding them costs as much again.
+  mutable Descriptor schedstat_, status_;
 };
 
 }  // namespace ranktap::agent

@@ -124,22 +124,25 @@ std::vector<v1::Event> Rank::TakeEvents(absl::Duration job_age) {
 void Rank::AddTo(Window& window) {
   watch_->TakeSamples(number_, window.samples);
   if (vitals_ == windowed_vitals_) return;
-  AddSitesTo(window, vitals_[kTime] - windowed_vitals_[kTime]);
+  const std::vector<Figures> rows = reader_->SumRows();
+  AddSitesTo(window, rows, vitals_[kTime] - windowed_vitals_[kTime]);
   window.vitals[{0, number_}] = vitals_.Since(std::exchange(windowed_vitals_, vitals_));
-  const std::vector<size_t>& positions = reader_->headline_rows();
-  windowed_rows_.resize(positions.size());
-  for (size_t i = 0; i < positions.size(); ++i) {
-    const auto& [key, figures] = reader_->profile().rows()[positions[i]];
-    if (figures == windowed_rows_[i]) continue;
-    Figures change = figures.Since(std::exchange(windowed_rows_[i], figures));
+  PackedRows windowed;
+  PackedRows::Cursor earlier(windowed_rows_);
+  for (size_t position : reader_->headline_rows()) {
+    const Figures before = earlier.Next();
+    windowed.Append(rows[position]);
+    if (rows[position] == before) continue;
+    Figures change = rows[position].Since(before);
     for (Metric metric : kCallMetrics) change[metric] = 0;
-    window.rows[key].Add(number_, change);
+    window.rows[reader_->KeyAt(position)].Add(number_, change);
   }
+  windowed_rows_ = windowed;  // A copy, which has no spare room.
 }
 
 // The main loop is among the sites that are called again and again, and around which most time
 // passes. They are sent even when they were not called, so that time adds up over coarser steps.
-void Rank::AddSitesTo(Window& window, uint64_t time) {
+void Rank::AddSitesTo(Window& window, std::span<const Figures> rows, uint64_t time) {
   constexpr size_t kMostSites = 32;
   constexpr uint64_t kLeastCalls = 3;
   struct Offer {
@@ -149,12 +152,12 @@ void Rank::AddSitesTo(Window& window, uint64_t time) {
   };
   std::vector<Offer> offers;
   for (size_t position : reader_->site_rows()) {
-    const auto& [key, figures] = reader_->profile().rows()[position];
+    const Figures& figures = rows[position];
     const std::array now = {figures[kCalls], figures[kTime], figures[kLeadTime]};
     const auto before = std::exchange(windowed_sites_[position], now);
     if (figures[kCalls] >= kLeastCalls)
       offers.push_back({figures[kTime] + figures[kLeadTime],
-                        key,
+                        reader_->KeyAt(position),
                         {now[0] - before[0], now[1] - before[1], now[2] - before[2]}});
   }
   const auto end = offers.begin() + static_cast<ptrdiff_t>(std::min(offers.size(), kMostSites));
@@ -184,7 +187,7 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node) {
   *rank.mutable_read_time() = ToProto(read_time_);
   *rank.mutable_totals() = Encode(vitals_);
   snapshot.set_revision(++revision_);
-  *snapshot.mutable_rows() = Encode(reader_->profile());
+  *snapshot.mutable_rows() = Encode(reader_->SumProfile());
   return snapshot;
 }
 

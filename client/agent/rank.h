@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "absl/time/time.h"
 #include "client/agent/cgroup.h"
 #include "client/agent/pace.h"
+#include "client/agent/packed_rows.h"
 #include "client/agent/process.h"
 #include "client/agent/watch.h"
 #include "client/segment/reader.h"
@@ -66,7 +68,7 @@ class Rank {
 
   segment::Clock clock() const { return segment::Clock::Of(header().uses_counter != 0); }
   void DescribeState(v1::Rank& rank);
-  void AddSitesTo(Window& window, uint64_t time);
+  void AddSitesTo(Window& window, std::span<const Figures> rows, uint64_t time);
 
   Process process_;
   MemoryCgroup cgroup_;
@@ -89,7 +91,7 @@ class Rank {
   std::optional<v1::Progress> progress_;
   absl::flat_hash_map<uint64_t, uint64_t> event_counts_;  // By kind and text.
   Figures windowed_vitals_;
-  std::vector<Figures> windowed_rows_;  // Beside the reader's headline rows.
+  PackedRows windowed_rows_;  // Beside the reader's headline rows.
 
   absl::flat_hash_map<size_t, std::array<uint64_t, 3>> windowed_sites_;  // By position.
   uint64_t cpu_time_ = 0;

@@ -10,6 +10,7 @@
 #include "core/settings.h"
 #include "core/subprocess.h"
 #include "core/text.h"
+#include "core/units.h"
 
 namespace ranktap::agent {
 namespace {

@@ -106,16 +106,25 @@ contains
     ranktap_intern%pointer = C_(c_intern(at(profiler), z(name)), c_null_ptr)
   end function
 
+  ! In these two, the call that has no `error` to set becomes a jump.
   subroutine begin_interned(name, error)
     type(ranktap_name), intent(in) :: name
     integer, intent(out), optional :: error
-    call tell(C_(c_begin_interned(name%pointer), 0), error)
+    if (present(error)) then
+      error = C_(c_begin_interned(name%pointer), 0)
+    else
+      call tell(C_(c_begin_interned(name%pointer), 0))
+    end if
   end subroutine
 
   subroutine end_interned(name, error)
     type(ranktap_name), intent(in) :: name
     integer, intent(out), optional :: error
-    call tell(C_(c_end_interned(name%pointer), 0), error)
+    if (present(error)) then
+      error = C_(c_end_interned(name%pointer), 0)
+    else
+      call tell(C_(c_end_interned(name%pointer), 0))
+    end if
   end subroutine
 
   subroutine ranktap_pause(name, profiler, error)

@@ -31,12 +31,13 @@ struct Backend {
   void (*carry_mail)();
 };
 
-// The same back end, compiled against each MPI's header.
+// The same back end, compiled against each MPI's header. Its address is null if the build
+// did not find that MPI.
 namespace openmpi {
-extern const Backend kBackend;
+[[gnu::weak, gnu::visibility("hidden")]] extern const Backend kBackend;
 }
 namespace mpich {
-extern const Backend kBackend;
+[[gnu::weak, gnu::visibility("hidden")]] extern const Backend kBackend;
 }
 
 // Null outside MPI's lifetime, and for an MPI that we do not know.

@@ -26,15 +26,17 @@ const Backend* FindBackend() {
   const bool is_open_mpi = MpiDefinition("ompi_mpi_comm_world") != nullptr;
   Abi abi = AbiOf(basename(MpiLibraryPath()), is_open_mpi);
   if (abi == Abi::kUnknown) abi = AbiOf(basename(path), is_open_mpi);
-  if (abi == Abi::kOpenMpi) return &openmpi::kBackend;
-  if (abi == Abi::kMpich) return &mpich::kBackend;
+  const Backend* backend = abi == Abi::kOpenMpi ? &openmpi::kBackend
+                           : abi == Abi::kMpich ? &mpich::kBackend
+                                                : nullptr;
+  if (backend != nullptr) return backend;
 
   static std::atomic<bool> said;
   if (record::IsMeasured() && !said.exchange(true)) {
     char text[200];
-    std::snprintf(text, sizeof text,
-                  "MPI calls are not measured: %.100s has neither Open MPI's ABI nor MPICH's",
-                  basename(path));
+    std::snprintf(text, sizeof text, "MPI calls are not measured: %.100s %s", basename(path),
+                  abi == Abi::kUnknown ? "has neither Open MPI's ABI nor MPICH's"
+                                       : "is of an MPI that this ranktap was built without");
     record::NoticeForJob(text);
   }
   return nullptr;
@@ -70,21 +72,20 @@ const Backend* RunningBackend() {
   return backend != nullptr && backend->is_running() ? backend : nullptr;
 }
 
-void* BindEntry(Entry& entry) {
+void* BindEntry(std::atomic<void*>& entry, const char* symbol) {
   const record::ErrnoKeeper keeper;
-  if (std::strstr(entry.symbol, "MPI_Init") != nullptr) RetractMissingStubs();
-  void* next = NextDefinition(entry.symbol);
+  if (std::strstr(symbol, "MPI_Init") != nullptr) RetractMissingStubs();
+  void* next = NextDefinition(symbol);
   // The API needs to know whether MPI runs, even when nothing is measured.
-  const bool is_needed = !record::IsDisabled() ||
-                         std::strstr(entry.symbol, "MPI_Init") != nullptr ||
-                         std::strstr(entry.symbol, "MPI_Finalize") != nullptr;
-  void* wrapper = is_needed ? WrapperFor(entry.symbol, next) : nullptr;
+  const bool is_needed = !record::IsDisabled() || std::strstr(symbol, "MPI_Init") != nullptr ||
+                         std::strstr(symbol, "MPI_Finalize") != nullptr;
+  void* wrapper = is_needed ? WrapperFor(symbol, next) : nullptr;
   if (wrapper == nullptr && next == nullptr) {
     // As the dynamic linker would have ended it.
-    record::Notice("the program called %s, which none of its libraries defines", entry.symbol);
+    record::Notice("the program called %s, which none of its libraries defines", symbol);
     _exit(127);
   }
-  return entry.target = wrapper != nullptr ? wrapper : next;
+  return entry = wrapper != nullptr ? wrapper : next;
 }
 
 }  // namespace ranktap::mpi

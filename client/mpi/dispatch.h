@@ -6,13 +6,7 @@
 
 namespace ranktap::mpi {
 
-// One for each stub, laid out by stubs.S.
-struct Entry {
-  std::atomic<void*> target;
-  const char* symbol;
-};
-
-// Sets the entry's target, and returns it.
-extern "C" void* BindEntry(Entry& entry);
+// Sets the address that the stub of `symbol` jumps to, and returns it.
+extern "C" void* BindEntry(std::atomic<void*>& entry, const char* symbol);
 
 }  // namespace ranktap::mpi

@@ -1,6 +1,6 @@
 // The MPI symbols that the library exports.
 //
-// Each stub jumps through an Entry (see dispatch.h), which is bound on first use. A jump leaves the
+// Each stub jumps through an entry, which is bound on first use (see dispatch.h). A jump leaves the
 // arguments and the return address as they were, so one stub suits every MPI's types, and the
 // wrapper sees the program's own call site.
 //
@@ -18,7 +18,7 @@
   .data
   .balign 8
 .Lentry\@:
-  .quad .Lbind\@, .Lname\@
+  .quad .Lbind\@
   .text
   .globl \symbol
   .type \symbol, @function
@@ -34,6 +34,7 @@
 .endif
   jmp *.Lentry\@(%rip)
 .Lbind\@:
+  lea .Lname\@(%rip), %r10
   lea .Lentry\@(%rip), %r11
   jmp bind
   .cfi_endproc
@@ -68,8 +69,8 @@ stubs_begin:
 #include "client/mpi/calls.inc"
 stubs_end:
 
-// Binds the Entry at %r11 and goes on to its target. No MPI function takes a floating argument, and
-// %rax is kept for the variadic MPI_Pcontrol.
+// Binds the entry at %r11 for the name at %r10, and goes on to its target. No MPI function takes a
+// floating argument, and %rax is kept for the variadic MPI_Pcontrol.
   .text
   .type bind, @function
 bind:
@@ -79,6 +80,7 @@ bind:
   .cfi_adjust_cfa_offset 8
 .endr
   mov %r11, %rdi
+  mov %r10, %rsi
   call BindEntry
   mov %rax, %r11
 .irp register, rax, r9, r8, rcx, rdx, rsi, rdi

@@ -13,6 +13,7 @@
 #include "client/record/pages.h"
 #include "client/record/spawn.h"
 #include "core/hash.h"
+#include "core/variables.h"
 
 namespace ranktap::record {
 namespace {
@@ -38,7 +39,7 @@ bool SendDescriptor(int connection, int descriptor) {
 }  // namespace
 
 uint64_t NodeKey() {
-  const char* name = std::getenv("RANKTAP_NODE");
+  const char* name = std::getenv(kNodeVariable);
   utsname names{};
   uname(&names);
   return Hash(name != nullptr && *name != '\0' ? name : names.nodename);

@@ -16,6 +16,7 @@
 #include "client/segment/clock.h"
 #include "core/descriptor.h"
 #include "core/hash.h"
+#include "core/variables.h"
 
 namespace ranktap::record {
 namespace {
@@ -114,7 +115,7 @@ uint64_t JobKey() {
     key = HashOfVariables({"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_CLUSTER_NAME",
                            "SLURM_RESTART_COUNT", "SLURM_JOB_UID"});
   if (key == 0) key = HashOfVariables({"PMIX_NAMESPACE"});
-  return key == 0 ? ProcessKey() : Mix(key, HashOfVariables({"RANKTAP_RUN_ID"}));
+  return key == 0 ? ProcessKey() : Mix(key, HashOfVariables({kRunIdVariable}));
 }
 
 uint64_t ProcessKey() {

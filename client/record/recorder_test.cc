@@ -100,7 +100,7 @@ TEST_F(RecorderTest, TheReaderSurvivesAScribbledSegment) {
           random() % 2 != 0 ? random() : random() % used / 64 * 64;
     segment::Reader scribbled({memory, 1.0}, [](const Path&, std::string_view) {});
     scribbled.Read(now);
-    EXPECT_LT(scribbled.profile().rows().size(), used / 4);
+    EXPECT_LT(scribbled.SumRows().size(), used / 4);
   }
 }
 

@@ -207,7 +207,7 @@ TEST_F(RegionStackTest, AnyMixOfThemKeepsEachRegionsTimeAndCalls) {
   reader.Read(now);
   ASSERT_GT(expected.size(), 100);
   for (const auto& [path, figures] : expected) {
-    const Figures read = *reader.profile().Find({path});
+    const Figures read = *reader.SumProfile().Find({path});
     ASSERT_EQ(std::tuple(read[kCalls], read[kTime]), std::tuple(figures[kCalls], figures[kTime]));
   }
 }
@@ -253,7 +253,7 @@ TEST_F(RegionStackTest, OverlongNamesStayDistinct) {
   name.back() = 'm';
   Visit(name, 1);
   reader.Read(now);
-  EXPECT_EQ(reader.profile().rows().size(), 3);
+  EXPECT_EQ(reader.SumRows().size(), 3);
 }
 
 }  // namespace

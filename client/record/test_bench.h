@@ -54,7 +54,8 @@ class TestRank {
 
   Figures Row(uint64_t path) {
     reader.Read(now);
-    const Figures* figures = reader.profile().Find({path});
+    const Profile profile = reader.SumProfile();
+    const Figures* figures = profile.Find({path});
     return figures == nullptr ? Figures{} : *figures;
   }
 
@@ -66,7 +67,7 @@ class TestRank {
   uint64_t CallsOfAllRows() {
     reader.Read(now);
     uint64_t calls = 0;
-    for (const auto& row : reader.profile().rows()) calls += row.cells[kCalls];
+    for (const Figures& row : reader.SumRows()) calls += row[kCalls];
     return calls;
   }
 

@@ -26,14 +26,16 @@ class Reader {
   void Read(uint64_t now);
 
   const View& view() const { return view_; }
-  // Threads are summed. Rows keep their positions.
-  const Profile& profile() const { return sheet_.profile; }
-  const Figures& vitals() const { return sheet_.vitals; }
-  // The positions of the rows that windows carry: the whole run's regions, functions and values.
-  const std::vector<size_t>& headline_rows() const { return sheet_.headline_rows; }
+  const Figures& vitals() const { return vitals_; }  // The main thread's times, and all traffic.
 
-  // The positions of the whole run's sites, less those of polls.
-  const std::set<size_t>& site_rows() const { return sheet_.site_rows; }
+  // What has been read, with threads summed. Rows keep their positions.
+  std::vector<Figures> SumRows() const;
+  Key KeyAt(size_t position) const { return sheet_.keys.rows()[position].key; }
+  Profile SumProfile() const;
+  // The rows that windows carry: the whole run's regions, functions and values.
+  const std::vector<uint32_t>& headline_rows() const { return sheet_.headline_rows; }
+  // The whole run's sites, less those of polls.
+  const std::set<uint32_t>& site_rows() const { return sheet_.site_rows; }
 
   // The latest of any thread, or null.
   const Value* progress() const { return progress_; }
@@ -46,13 +48,20 @@ class Reader {
     Offset newest_record = 0;
   };
 
+  struct KnownValue {
+    std::vector<const Value*> of_threads;
+    uint64_t settings = 0;
+    double number = 0;
+  };
+
   void Discover(Offset offset, ThreadReader& reader);
   void ReadValues();
 
   const View view_;
   Sheet sheet_;
   std::map<Offset, KnownThread> threads_;
-  std::map<size_t, std::vector<const Value*>> values_;  // Each thread's, by row.
+  Figures vitals_;
+  std::map<size_t, KnownValue> values_;  // By row.
   const Value* progress_ = nullptr;
   std::vector<const Mark*> marks_;
 };

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "core/path.h"
@@ -17,7 +18,7 @@ namespace ranktap::segment {
 // comes with its module.
 using PathSink = std::function<void(Path, std::string_view module)>;
 
-// What all of a rank's threads are read into.
+// The rows that all of a rank's threads add to, without their figures.
 struct Sheet {
   uint64_t Declare(uint64_t parent, PathKind kind, std::string_view name,
                    std::string_view module = {}, uint64_t offset = 0) const {
@@ -28,9 +29,11 @@ struct Sheet {
   }
 
   // The row's position. Windows carry the headline rows.
-  size_t Place(Key key, bool is_headline = false) {
-    if (is_headline && profile.Find(key) == nullptr) headline_rows.push_back(profile.Place(key));
-    return profile.Place(key);
+  uint32_t Place(Key key, bool is_headline = false) {
+    const size_t known = keys.rows().size();
+    const auto position = static_cast<uint32_t>(keys.Place(key));
+    if (is_headline && position == known) headline_rows.push_back(position);
+    return position;
   }
 
   PathSink path_sink;
@@ -38,10 +41,9 @@ struct Sheet {
   // the default one, whose name is empty; and their extremes are those since its last reset.
   std::optional<std::string> sole_profiler;
 
-  Profile profile;
-  Figures vitals;  // The main thread's times, and every thread's traffic.
-  std::vector<size_t> headline_rows;
-  std::set<size_t> site_rows;  // Of the whole run, less those of polls.
+  Table<std::monostate> keys;
+  std::vector<uint32_t> headline_rows;
+  std::set<uint32_t> site_rows;  // Of the whole run, less those of polls.
 };
 
 }  // namespace ranktap::segment

@@ -9,23 +9,13 @@ namespace {
 // Scribbled records could nest epochs without end.
 constexpr size_t kMostScopes = 16;
 
-// What a call adds to the region that it was made in.
-Figures ShareOfRegion(const Figures& call, bool is_file) {
-  Figures share;
-  share[is_file ? kIoTime : kMpiTime] = call[kTime];
-  for (Metric metric : kTrafficMetrics) share[metric] = call[metric];
-  return share;
-}
-
-// Counters are read at slightly different moments, and none may seem to go back.
-Figures Advance(Figures& read, Figures now) {
-  for (Metric metric : kAllMetrics) {
-    if (kMetrics[metric].rule == Rule::kSum) now[metric] = std::max(now[metric], read[metric]);
-  }
-  return now.Since(std::exchange(read, now));
-}
-
 bool IsRegion(Kind kind) { return kind == Kind::kRegion || kind == Kind::kEpoch; }
+
+// Adds a call to what it was made in: a region, an epoch or the rank.
+void AddShare(const Counters& call, bool is_file, bool with_time, Figures& into) {
+  if (with_time) into[is_file ? kIoTime : kMpiTime] += call[kTime];
+  for (Metric metric : kTrafficMetrics) into[metric] += call[metric];
+}
 
 }  // namespace
 
@@ -34,140 +24,157 @@ void ThreadReader::Add(Offset offset) {
   Source source{offset, record.kind, Find(record.parent)};
   const Source* parent = source.parent == kNone ? nullptr : &sources_[source.parent];
   const bool is_under_region = parent != nullptr && IsRegion(parent->kind);
+  Links links;
   bool is_sound = false;
   if (IsRegion(source.kind)) {
-    is_sound = (is_under_region || sources_.empty()) && AddRegion(parent, source);
+    is_sound = (is_under_region || sources_.empty()) && LinkRegion(parent, source, links);
   } else if (source.kind == Kind::kPeer ? parent != nullptr && parent->kind == Kind::kCall
                                         : is_under_region) {
-    is_sound = source.kind == Kind::kCall ? AddCall(*parent, source) : AddOther(*parent, source);
+    is_sound = source.kind == Kind::kCall ? LinkCall(*parent, source, links)
+                                          : LinkOther(*parent, source, links);
   }
   if (!is_sound) return;
-  source_positions_[offset] = sources_.size();
-  sources_.push_back(std::move(source));
+  auto* bound = source.bounds.begin();
+  *bound = static_cast<Position>(links_.size());
+  for (const auto* list :
+       {&links.paths, &links.open, &links.nodes, &links.rows, &links.epoch_rows}) {
+    links_.insert(links_.end(), list->begin(), list->end());
+    *++bound = static_cast<Position>(links_.size());
+  }
+  sources_.push_back(source);
 }
 
-size_t ThreadReader::Find(Offset offset) const {
-  const auto entry = source_positions_.find(offset);
-  return entry == source_positions_.end() ? kNone : entry->second;
+ThreadReader::Position ThreadReader::Find(Offset offset) const {
+  const auto found = std::ranges::lower_bound(sources_, offset, {}, &Source::offset);
+  return found != sources_.end() && found->offset == offset
+             ? static_cast<Position>(found - sources_.begin())
+             : kNone;
 }
 
-size_t ThreadReader::NodeUnder(size_t parent, std::string_view name) {
-  const Node& above = nodes_[parent];
-  return Intern(
-      {above.scope, above.profiler, sheet_.Declare(above.path, PathKind::kRegion, name), parent});
+ThreadReader::Position ThreadReader::NodeUnder(size_t parent, std::string_view name) {
+  return Intern(nodes_[parent].root, static_cast<Position>(parent),
+                sheet_.Declare(PathOf(parent), PathKind::kRegion, name));
 }
 
-size_t ThreadReader::RootNode(uint64_t scope, std::string_view profiler) {
+ThreadReader::Position ThreadReader::RootNode(uint64_t scope, std::string_view profiler) {
   const PathKind kind = profiler.empty() ? PathKind::kRegion : PathKind::kProfiler;
-  return Intern({scope, profiler, sheet_.Declare(scope, kind, profiler), kNone});
+  const auto root = static_cast<Position>(roots_.size());
+  roots_.push_back({scope, profiler});
+  const Position node = Intern(root, kNone, sheet_.Declare(scope, kind, profiler));
+  if (nodes_[node].root != root) roots_.pop_back();
+  return node;
 }
 
-size_t ThreadReader::Intern(Node node) {
-  const auto [entry, is_new] = node_positions_.try_emplace(node.path, nodes_.size());
-  if (is_new) nodes_.emplace_back(node).row = sheet_.Place({node.path}, node.scope == 0);
-  return entry->second;
+ThreadReader::Position ThreadReader::Intern(Position root, Position parent, uint64_t path) {
+  const Position row = sheet_.Place({path}, roots_[root].scope == 0);
+  if (row >= nodes_by_row_.size()) nodes_by_row_.resize(row + 1, kNone);
+  if (nodes_by_row_[row] == kNone) {
+    nodes_by_row_[row] = static_cast<Position>(nodes_.size());
+    nodes_.push_back({root, parent, row});
+  }
+  return nodes_by_row_[row];
 }
 
-bool ThreadReader::AddRegion(const Source* parent, Source& source) {
+bool ThreadReader::LinkRegion(const Source* parent, Source& source, Links& links) {
   const Region* region = view_.At<Region>(source.offset);
   if (region == nullptr) return false;
   if (parent == nullptr) {
     source.kind = Kind::kRegion;
-    source.paths = {0};
-    source.open = source.nodes = {RootNode(0, "")};
+    links.paths = {0};
+    links.open = links.nodes = {RootNode(0, "")};
     return true;
   }
-  source.paths = parent->paths;
-  source.open = parent->open;
-  source.epoch_rows = parent->epoch_rows;
+  links.paths = CopyOf(*parent, kPaths);
+  links.open = CopyOf(*parent, kOpen);
+  links.epoch_rows = CopyOf(*parent, kEpochRows);
   const std::string_view name = view_.NameAt(region->name);
   if (source.kind == Kind::kEpoch) {
-    if (source.paths.size() == kMostScopes) return false;
-    source.paths.push_back(sheet_.Declare(source.paths.back(), PathKind::kEpoch, name));
-    source.epoch_rows.push_back(sheet_.Place({source.paths.back()}));
-    source.nodes = {source.open.emplace_back(RootNode(source.paths.back(), ""))};
+    if (links.paths.size() == kMostScopes) return false;
+    links.paths.push_back(sheet_.Declare(links.paths.back(), PathKind::kEpoch, name));
+    links.rows = {links.epoch_rows.emplace_back(sheet_.Place({links.paths.back()}))};
+    links.nodes = {links.open.emplace_back(RootNode(links.paths.back(), ""))};
     return true;
   }
   std::string_view profiler = view_.ProfilerOf(region->name);
   if (sheet_.sole_profiler && std::exchange(profiler, "") != *sheet_.sole_profiler) return true;
-  for (uint64_t scope : source.paths) {
-    auto open = std::ranges::find_if(source.open, [&](size_t node) {
-      return nodes_[node].scope == scope && nodes_[node].profiler == profiler;
+  for (uint64_t scope : links.paths) {
+    auto open = std::ranges::find_if(links.open, [&](size_t node) {
+      const Root& root = roots_[nodes_[node].root];
+      return root.scope == scope && root.profiler == profiler;
     });
-    if (open == source.open.end()) open = source.open.insert(open, RootNode(scope, profiler));
-    source.nodes.push_back(*open = NodeUnder(*open, name));
+    if (open == links.open.end()) open = links.open.insert(open, RootNode(scope, profiler));
+    links.nodes.push_back(*open = NodeUnder(*open, name));
   }
   return true;
 }
 
-bool ThreadReader::AddCall(const Source& region, Source& source) {
+bool ThreadReader::LinkCall(const Source& region, Source& source, Links& links) {
   const Call* call = view_.At<Call>(source.offset);
   const Record* function = call == nullptr ? nullptr : view_.At<Record>(call->function);
   if (function == nullptr) return false;
   const std::string_view name = view_.NameAt(function->name);
   const std::string_view module = view_.NameAt(call->name);
-  source.is_file = name.starts_with("MPI_File_");
-  source.nodes = region.open;
-  source.epoch_rows = region.epoch_rows;
+  source.is_file = IsFileFunction(name);
+  links.nodes = CopyOf(region, kOpen);
+  links.epoch_rows = CopyOf(region, kEpochRows);
   if (sheet_.sole_profiler) return true;
-  for (uint64_t scope : region.paths) {
+  for (uint64_t scope : Linked(region, kPaths)) {
     const uint64_t everywhere = sheet_.Declare(scope, PathKind::kFunction, name);
-    source.paths.push_back(
+    links.paths.push_back(
         sheet_.Declare(everywhere, PathKind::kSite, module, module, call->module_offset));
-    source.rows.push_back(sheet_.Place({everywhere}, scope == 0));
-    source.rows.push_back(sheet_.Place({source.paths.back()}));
-    if (scope == 0 && !call->is_poll()) sheet_.site_rows.insert(source.rows.back());
+    links.rows.push_back(sheet_.Place({everywhere}, scope == 0));
+    const Position site = sheet_.Place({links.paths.back()});
+    links.rows.push_back(site);
+    if (scope == 0 && !call->is_poll()) sheet_.site_rows.insert(site);
   }
-  for (size_t node : region.open)
-    source.rows.push_back(
-        sheet_.Place({sheet_.Declare(nodes_[node].path, PathKind::kFunction, name)}));
+  for (size_t node : links.nodes)
+    links.rows.push_back(sheet_.Place({sheet_.Declare(PathOf(node), PathKind::kFunction, name)}));
   return true;
 }
 
-bool ThreadReader::AddOther(const Source& parent, Source& source) {
+bool ThreadReader::LinkOther(const Source& parent, const Source& source, Links& links) {
   const Offset offset = source.offset;
   const std::string_view name = view_.NameAt(view_.At<Record>(offset)->name);
   if (source.kind == Kind::kGauges) {
-    source.nodes = parent.nodes;
+    for (size_t node : Linked(parent, kNodes)) links.rows.push_back(nodes_[node].row);
     return view_.At<Gauges>(offset) != nullptr;
   }
   if (const Peer* peer = view_.At<Peer>(offset); source.kind == Kind::kPeer && peer != nullptr) {
-    for (uint64_t site : parent.paths)
-      source.rows.push_back(sheet_.Place({sheet_.Declare(site, PathKind::kPeers, ""), peer->rank}));
+    for (uint64_t site : Linked(parent, kPaths))
+      links.rows.push_back(sheet_.Place({sheet_.Declare(site, PathKind::kPeers, ""), peer->rank}));
     return true;
   }
   if (sheet_.sole_profiler) return false;
   if (source.kind == Kind::kFunction && view_.At<Function>(offset) != nullptr) {
-    for (uint64_t scope : parent.paths)
-      source.paths.push_back(sheet_.Declare(scope, PathKind::kFunction, name));
-    source.buckets_read.resize(2 * Histogram().buckets.size());
+    for (uint64_t scope : Linked(parent, kPaths))
+      links.paths.push_back(sheet_.Declare(scope, PathKind::kFunction, name));
     return true;
   }
   const auto* communicator = view_.At<Communicator>(offset);
   if (source.kind != Kind::kCommunicator || communicator == nullptr) return false;
-  for (uint64_t scope : parent.paths) {
+  for (uint64_t scope : Linked(parent, kPaths)) {
     const uint64_t path =
         sheet_.Declare(scope, PathKind::kCommunicator, name, view_.NameAt(communicator->module),
                        communicator->module_offset);
-    source.rows.push_back(sheet_.Place({path, communicator->size}));
+    links.rows.push_back(sheet_.Place({path, communicator->size}));
   }
   return true;
 }
 
-void ThreadReader::Read(uint64_t now, bool is_main) {
+void ThreadReader::Read(uint64_t now, bool is_main, Figures& vitals) {
+  is_main_ = is_main;
   for (Source& source : sources_) {
     if (source.kind == Kind::kFunction) ReadHistograms(source);
-    const Figures counters = Counters(source, now, is_main);
-    if (counters == source.read) continue;
-    const Figures change = Advance(source.read, counters);
-    Spread(source, change, is_main);
-    // A call's own counters leave out what its peers hold.
-    if (source.kind == Kind::kPeer) Spread(sources_[source.parent], change, is_main);
+    source.counters.AdvanceTo(CountersOf(source, now));
+    if (const Source* call = CallOf(source)) {
+      AddShare(source.counters, call->is_file, is_main, vitals);
+      vitals[kCalls] += source.counters[kCalls];
+    }
   }
-  SettleNodes();
+  SettleSelfTimes();
 }
 
-Figures ThreadReader::Counters(const Source& source, uint64_t now, bool is_main) const {
+Counters ThreadReader::CountersOf(const Source& source, uint64_t now) const {
   const Offset offset = source.offset;
   if (source.kind == Kind::kCall)
     return view_.Read(*view_.At<Call>(offset), thread_, source.is_file, now);
@@ -179,61 +186,83 @@ Figures ThreadReader::Counters(const Source& source, uint64_t now, bool is_main)
   if (source.kind == Kind::kRegion && source.parent != kNone)
     return view_.Read(region, sheet_.sole_profiler ? region.since_reset : region.ever, now);
   // The run and its epochs last as long as the main thread is in them.
-  Figures figures;
-  if (!is_main) return figures;
+  if (!is_main_) return view_.Timed(0, 0);
   const uint64_t since_start = now - std::min(now, view_.header().started_at.load());
-  figures[kCalls] = region.calls.Read();
-  figures[kTime] = view_.Nanoseconds(source.parent == kNone ? since_start : region.time.Read(now));
-  return figures;
+  return view_.Timed(region.calls.Read(),
+                     source.parent == kNone ? since_start : region.time.Read(now));
 }
 
-void ThreadReader::Spread(const Source& source, const Figures& change, bool is_main) {
-  for (size_t row : source.rows) sheet_.profile.At(row).Merge(change);
-  Figures share = source.kind == Kind::kCall ? ShareOfRegion(change, source.is_file) : change;
-  if (source.kind == Kind::kEpoch) {
-    sheet_.profile.At(source.epoch_rows.back()).Merge(change);
-    share[kCalls] = 0;
-  }
-  for (size_t node : source.nodes) nodes_[node].fed.Merge(share);
-
-  if (source.kind != Kind::kCall) return;
-  if (!is_main) share[kMpiTime] = share[kIoTime] = 0;
-  for (size_t row : source.epoch_rows) sheet_.profile.At(row).Merge(share);
-  share[kCalls] = change[kCalls];
-  sheet_.vitals.Merge(share);
-}
-
-// Children come before their parents here, and the parts must sum to the whole.
-void ThreadReader::SettleNodes() {
-  std::vector<uint64_t> times_inside(nodes_.size());
-  for (size_t position = nodes_.size(); position-- > 0;) {
-    Node& node = nodes_[position];
-    const uint64_t inside = times_inside[position];
-    Figures figures = node.fed;
-    figures[kSelfTime] = std::max({figures[kTime] - std::min(figures[kTime], inside),
-                                   figures[kMpiTime] + figures[kIoTime], node.given[kSelfTime]});
-    figures[kTime] = figures[kSelfTime] + inside;
-    if (node.parent != kNone) times_inside[node.parent] += figures[kTime];
-    if (figures != node.given) sheet_.profile.At(node.row).Merge(Advance(node.given, figures));
-  }
-}
-
-// A bucket gets its row when it gets its first count.
-void ThreadReader::ReadHistograms(Source& source) {
-  const Function& function = *view_.At<Function>(source.offset);
-  auto read = source.buckets_read.begin();
-  for (const auto& [histogram, kind] : {std::pair(&function.sizes, PathKind::kSizes),
-                                        {&function.durations, PathKind::kDurations}}) {
-    for (int bucket = 0; bucket < std::ssize(histogram->buckets); ++bucket, ++read) {
-      const uint64_t count = histogram->buckets[bucket].Read();
-      if (count <= *read) continue;
-      for (uint64_t path : source.paths) {
-        if (*read == 0) sheet_.Declare(path, kind, "");
-        sheet_.profile[{PathId(path, kind, ""), bucket}][kCalls] += count - *read;
-      }
-      *read = count;
+void ThreadReader::ReadHistograms(const Source& function) {
+  const Function& record = *view_.At<Function>(function.offset);
+  int number = 0;
+  for (const auto& [histogram, kind] :
+       {std::pair(&record.sizes, PathKind::kSizes), {&record.durations, PathKind::kDurations}}) {
+    for (int index = 0; index < std::ssize(histogram->buckets); ++index, ++number) {
+      const uint64_t count = histogram->buckets[index].Read();
+      if (count == 0) continue;
+      Bucket& bucket = buckets_[{function.offset, number}];
+      if (std::exchange(bucket.count, std::max(bucket.count, count)) != 0) continue;
+      for (uint64_t path : Linked(function, kPaths))
+        bucket.rows.push_back(sheet_.Place({sheet_.Declare(path, kind, ""), index}));
     }
   }
+}
+
+// The parts must sum to the whole, though they were not read at one instant.
+void ThreadReader::SettleSelfTimes() {
+  struct Times {
+    uint64_t whole, in_calls, in_children;
+  };
+  std::vector<Times> times(nodes_.size());
+  for (const Source& source : sources_) {
+    for (size_t node : Linked(source, kNodes))
+      (source.kind == Kind::kCall ? times[node].in_calls : times[node].whole) +=
+          source.counters[kTime];
+  }
+  for (size_t position = nodes_.size(); position-- > 0;) {
+    Node& node = nodes_[position];
+    const auto [whole, in_calls, in_children] = times[position];
+    node.self_time = std::max({whole - std::min(whole, in_children), in_calls, node.self_time});
+    if (node.parent != kNone) times[node.parent].in_children += node.self_time + in_children;
+  }
+}
+
+const ThreadReader::Source* ThreadReader::CallOf(const Source& source) const {
+  if (source.kind == Kind::kPeer) return &sources_[source.parent];
+  return source.kind == Kind::kCall ? &source : nullptr;
+}
+
+void ThreadReader::AddTo(std::span<Figures> rows) const {
+  for (const Source& source : sources_) {
+    const Source* call = CallOf(source);
+    if (call != nullptr) AddCallTo(rows, *call, source.counters);
+    if (call == &source) continue;
+    for (size_t row : Linked(source, kRows)) source.counters.AddTo(rows[row]);
+    if (source.kind != Kind::kRegion) continue;
+    for (size_t node : Linked(source, kNodes)) {
+      Figures& figures = rows[nodes_[node].row];
+      source.counters.AddTo(figures);
+      figures[kTime] -= source.counters[kTime];  // The settled time follows.
+    }
+  }
+  std::vector<uint64_t> times(nodes_.size());
+  for (size_t position = nodes_.size(); position-- > 0;) {
+    const Node& node = nodes_[position];
+    rows[node.row][kSelfTime] += node.self_time;
+    rows[node.row][kTime] += times[position] += node.self_time;
+    if (node.parent != kNone) times[node.parent] += times[position];
+  }
+  for (const auto& [key, bucket] : buckets_) {
+    for (size_t row : bucket.rows) rows[row][kCalls] += bucket.count;
+  }
+}
+
+void ThreadReader::AddCallTo(std::span<Figures> rows, const Source& call,
+                             const Counters& counters) const {
+  for (size_t row : Linked(call, kRows)) counters.AddTo(rows[row]);
+  for (size_t node : Linked(call, kNodes))
+    AddShare(counters, call.is_file, true, rows[nodes_[node].row]);
+  for (size_t row : Linked(call, kEpochRows)) AddShare(counters, call.is_file, is_main_, rows[row]);
 }
 
 }  // namespace ranktap::segment

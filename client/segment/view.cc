@@ -41,51 +41,48 @@ std::vector<Offset> View::RecordsAfter(const Thread& thread, Offset newest_known
   return fresh;
 }
 
-Figures View::Read(const Region& region, const Extremes& extremes, uint64_t now) const {
-  Figures figures;
-  figures[kEndedCalls] = region.ended_calls.Read();
-  figures[kEndedTime] = Nanoseconds(region.ended_ticks.Read());
-  figures.SetNumber(kSquaredTime,
-                    region.squared_ticks.Read() * nanoseconds_per_tick_ * nanoseconds_per_tick_);
-  if (const int64_t shortest = extremes.shortest; shortest != INT64_MAX)
-    figures[kShortestCall] = std::max<uint64_t>(Nanoseconds(shortest), 1);
-  figures[kLongestCall] = Nanoseconds(extremes.longest);
-  figures[kCalls] = region.calls.Read();
-  figures[kTime] = Nanoseconds(region.time.Read(now));
-  return figures;
+Counters View::Read(const Region& region, const Extremes& extremes, uint64_t now) const {
+  static constexpr Metric kRead[] = {kEndedCalls,  kEndedTime, kSquaredTime, kShortestCall,
+                                     kLongestCall, kCalls,     kTime};
+  const int64_t shortest = extremes.shortest;
+  return {kRead,
+          {region.ended_calls.Read(), Nanoseconds(region.ended_ticks.Read()),
+           WordOf(region.squared_ticks.Read() * nanoseconds_per_tick_ * nanoseconds_per_tick_,
+                  kSquaredTime),
+           shortest == INT64_MAX ? 0 : std::max<uint64_t>(Nanoseconds(shortest), 1),
+           Nanoseconds(extremes.longest), region.calls.Read(), Nanoseconds(region.time.Read(now))}};
 }
 
-Figures View::Read(const Call& call, const Thread& thread, bool is_file, uint64_t now) const {
-  Figures figures;
-  figures[kCalls] = call.calls.Read();
-  figures[kTime] = Nanoseconds(TicksOf(call, thread, now));
-  figures[kLeadTime] = Nanoseconds(call.lead_ticks.Read());
-  figures[is_file ? kWrittenBytes : kSentBytes] = call.sent.bytes.Read();
-  figures[kSentMessages] = call.sent.messages.Read();
-  figures[is_file ? kReadBytes : kReceivedBytes] = call.received_bytes.Read();
-  figures[kReceivedMessages] = call.received_messages.Read();
-  return figures;
+Counters View::Read(const Call& call, const Thread& thread, bool is_file, uint64_t now) const {
+  static constexpr Metric kOfMessages[] = {
+      kCalls, kTime, kLeadTime, kSentBytes, kReceivedBytes, kSentMessages, kReceivedMessages};
+  static constexpr Metric kOfFiles[] = {kCalls, kTime, kLeadTime, kWrittenBytes, kReadBytes};
+  return {is_file ? std::span<const Metric>(kOfFiles) : kOfMessages,
+          {call.calls.Read(), Nanoseconds(TicksOf(call, thread, now)),
+           Nanoseconds(call.lead_ticks.Read()), call.sent.bytes.Read(), call.received_bytes.Read(),
+           call.sent.messages.Read(), call.received_messages.Read()}};
 }
 
-Figures View::Read(const Communicator& communicator) const {
-  Figures figures;
-  figures[kCalls] = communicator.calls.Read();
-  figures[kTime] = Nanoseconds(communicator.ticks.Read());
-  return figures;
+Counters View::Read(const Communicator& communicator) const {
+  return Timed(communicator.calls.Read(), communicator.ticks.Read());
 }
 
-Figures View::Read(const Gauges& gauges) {
-  Figures figures;
+Counters View::Read(const Gauges& gauges) {
+  Counters counters = {kGaugeMetrics};
+  static_assert(kGaugeMetrics.size() <= Counters().values.size());
   for (size_t i = 0; i < kGaugeMetrics.size(); ++i)
-    figures.SetNumber(kGaugeMetrics[i], gauges.totals[i].Read());
-  return figures;
+    counters.values[i] = WordOf(gauges.totals[i].Read(), kGaugeMetrics[i]);
+  return counters;
 }
 
-Figures View::Read(const Peer& peer) {
-  Figures figures;
-  figures[kSentBytes] = peer.sent.bytes.Read();
-  figures[kSentMessages] = peer.sent.messages.Read();
-  return figures;
+Counters View::Read(const Peer& peer) {
+  static constexpr Metric kRead[] = {kSentBytes, kSentMessages};
+  return {kRead, {peer.sent.bytes.Read(), peer.sent.messages.Read()}};
+}
+
+Counters View::Timed(uint64_t calls, uint64_t ticks) const {
+  static constexpr Metric kRead[] = {kCalls, kTime};
+  return {kRead, {calls, Nanoseconds(ticks)}};
 }
 
 // With the call that is under way, if this is it.

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "client/segment/counters.h"
 #include "client/segment/layout.h"
-#include "core/table.h"
 
 namespace ranktap::segment {
 
@@ -31,11 +31,12 @@ class View {
   std::vector<Offset> RecordsAfter(const Thread& thread, Offset newest_known) const;
 
   // Each is a record's own counters at `now`, in ticks.
-  Figures Read(const Region& region, const Extremes& extremes, uint64_t now) const;
-  Figures Read(const Call& call, const Thread& thread, bool is_file, uint64_t now) const;
-  Figures Read(const Communicator& communicator) const;
-  static Figures Read(const Gauges& gauges);
-  static Figures Read(const Peer& peer);
+  Counters Read(const Region& region, const Extremes& extremes, uint64_t now) const;
+  Counters Read(const Call& call, const Thread& thread, bool is_file, uint64_t now) const;
+  Counters Read(const Communicator& communicator) const;
+  static Counters Read(const Gauges& gauges);
+  static Counters Read(const Peer& peer);
+  Counters Timed(uint64_t calls, uint64_t ticks) const;
 
   uint64_t Nanoseconds(uint64_t ticks) const;
 

@@ -35,5 +35,6 @@ def measure(lab):
         "MPICH": [*run, *mpirun("mpich", 1, program.with_name("hot_path_mpich"))],
         "off": [*run, *mpirun("openmpi", 1, *SWITCHED_OFF, program)],
     }
-    commands = ours | tools.commands(1, program)
+    floor = mpirun("openmpi", 1, "env", f"LD_PRELOAD={tools.build_floor(lab)}", program)
+    commands = ours | {"floor": floor} | tools.commands(1, program)
     yield from costs_of(lab, commands, lambda label, _: label in (*ours, "ranktap"))

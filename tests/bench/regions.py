@@ -6,7 +6,7 @@ BENCH_VISITS="GPTL=/path/visit.so" adds other tools; see AddPeer in regions.cc.
 from pathlib import Path
 
 from tests.bench.hot_path import SWITCHED_OFF, costs_of
-from tests.bench.tools import named_paths
+from tests.bench.tools import build_floor, named_paths
 from tests.harness.lab import RANKTAP, TOP
 
 SCRIPT = """
@@ -21,7 +21,7 @@ print(*(a - b for a, b in zip(each("timed()"), each("bare()"))))
 
 
 def peers(lab):
-    found = named_paths("BENCH_VISITS")
+    found = {"floor": build_floor(lab)} | named_paths("BENCH_VISITS")
     for module in Path("/usr/lib").glob("*/fortran/*/fiat/yomhook.mod"):
         found["DR_HOOK"] = lab.folder / "dr_hook.so"
         source = TOP / "tests/bench/dr_hook.f90"

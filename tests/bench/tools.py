@@ -6,11 +6,18 @@ BENCH_PRELOADS="IPM=/path/libipm.so mpiP=/path/libmpiP.so" adds tools that are b
 import os
 import shutil
 
-from tests.harness.lab import RANKTAP, mpirun
+from tests.harness.lab import RANKTAP, TOP, mpirun
 
 
 def named_paths(variable):
     return dict(pair.split("=", 1) for pair in os.environ.get(variable, "").split())
+
+
+def build_floor(lab):
+    library = lab.folder / "floor.so"
+    flags = ["-O2", "-shared", "-fPIC", "-fno-plt"]
+    lab.call(["mpicc.openmpi", *flags, TOP / "tests/bench/floor.c", "-o", library])
+    return library
 
 
 def commands(ranks, *words, inner=()):
