@@ -11,7 +11,8 @@ workspace(name = "ranktap")
 ]]
 
 load("//tools/bazel:npm.bzl", "npm_packages")
-load("//tools/bazel:system.bzl", "mpi_libraries", "system_libraries")
+load("//tools/bazel:optional.bzl", "ranktap_dependencies")
+load("//tools/bazel:system.bzl", "system_libraries")
 
 system_libraries(
     name = "system",
@@ -24,24 +25,28 @@ system_libraries(
         "grpc": "grpc++ protobuf",
         "grpc_reflection": "-lgrpc++_reflection grpc++",
         "gtest": "gmock_main",
-        "hdf5": "hdf5",
+        "hdf5": "-lsz -laec hdf5",
         "json": "nlohmann_json",
         "ncurses": "ncursesw",
         "openssl": "openssl",
-        "postgres": "--cflags libpq",
         "protobuf": "protobuf",
         "sqlite": "sqlite3",
         "zlib": "zlib",
     },
+    static = [
+        "abseil",
+        "elf",
+        "grpc",
+        "grpc_reflection",
+        "hdf5",
+        "ncurses",
+        "openssl",
+        "sqlite",
+        "zlib",
+    ],
 )
 
-mpi_libraries(
-    name = "mpi",
-    compilers = {
-        "mpich": "mpicc.mpich",
-        "openmpi": "mpicc.openmpi",
-    },
-)
+ranktap_dependencies()
 
 npm_packages(
     name = "npm",

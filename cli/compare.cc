@@ -13,6 +13,7 @@
 #include "cli/terminal.h"
 #include "core/json.h"
 #include "core/status.h"
+#include "core/units.h"
 
 namespace ranktap::cli {
 namespace {

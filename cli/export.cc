@@ -1,7 +1,9 @@
+#include "absl/strings/str_join.h"
 #include "cli/archives.h"
 #include "cli/command.h"
 #include "cli/save.h"
 #include "core/status.h"
+#include "server/export/formats.h"
 
 namespace ranktap::cli {
 namespace {
@@ -19,13 +21,14 @@ absl::StatusOr<int> Export(const Invocation& invocation) {
 }  // namespace
 
 Command ExportCommand() {
+  static const auto& formats =
+      *new std::string(absl::StrJoin(exporting::FormatNames(), ", ") +
+                       "; by default the one that the file's extension names, or else json");
   return {"export",
           "[JOB]",
           "Write out a job, running or ended, for other programs or people",
           "ranktap export last -o job.html",
-          {{"format", "FORMAT",
-            "json, csv, html, hdf5, folded, caliper, perfetto or ranktap; by default the one that "
-            "the file's extension names, or else json"},
+          {{"format", "FORMAT", formats.c_str()},
            {"table", "NAME",
             "For csv, any table of the JSON, by default calls; for folded, regions or samples"},
            {"output", "FILE", "Write to this file instead of stdout", 'o'}},

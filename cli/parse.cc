@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/spelling.h"
 #include "core/status.h"
 
 namespace ranktap::cli {
@@ -35,6 +36,18 @@ std::vector<Flag> FlagsOf(const Command& command) {
 absl::Status Misused(const Command& command, absl::string_view problem) {
   return absl::InvalidArgumentError(
       absl::StrCat(problem, "; see `ranktap ", command.name, " --help`"));
+}
+
+absl::Status UnknownFlag(const Command& command, const std::vector<Flag>& flags,
+                         const std::string& typed) {
+  std::vector<std::string> names;
+  names.reserve(flags.size());
+  for (const Flag& flag : flags) names.emplace_back(flag.option.name);
+  const std::optional<std::string> meant =
+      Meant(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())), names);
+  if (!meant) return Misused(command, absl::StrCat("unknown flag ", typed));
+  return absl::InvalidArgumentError(
+      absl::StrCat("unknown flag ", typed, "; did you mean --", *meant, "?"));
 }
 
 absl::Status Apply(const Flag& flag, const char* value, Invocation& invocation) {
@@ -94,7 +107,7 @@ absl::StatusOr<Invocation> Parse(const Command& command, std::span<char*> words,
       return code >= kFirstFlag ? typed.substr(2) == known.option.name
                                 : code == known.option.letter;
     });
-    if (flag == flags.end()) return Misused(command, absl::StrCat("unknown flag ", words[at]));
+    if (flag == flags.end()) return UnknownFlag(command, flags, typed);
     RETURN_IF_ERROR(Apply(*flag, optarg == nullptr ? "yes" : optarg, invocation));
     if (invocation.Has("help")) return invocation;
   }

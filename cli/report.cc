@@ -12,6 +12,7 @@
 #include "core/json.h"
 #include "core/rank_list.h"
 #include "core/status.h"
+#include "core/units.h"
 
 namespace ranktap::cli {
 namespace {

@@ -14,6 +14,7 @@
 #include "client/record/launcher.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "core/variables.h"
 #include "server/lease.h"
 
 namespace ranktap::cli {
@@ -60,7 +61,7 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
     environment.ours["RANKTAP_REDUCE"] = "mpi";
   if (settings.kill_on_stall < settings.stall_after)
     environment.ours["RANKTAP_STALL_AFTER"] = absl::FormatDuration(settings.kill_on_stall);
-  environment.ours["RANKTAP_COMMAND"] = ShellLine(invocation.operands).substr(0, 2000);
+  environment.ours[kCommandVariable] = ShellLine(invocation.operands).substr(0, 2000);
   environment.ours[kRunIdVariable] = plan.run.id;
   plan.launch = environment.ToLaunch(invocation.operands);
   return absl::OkStatus();

@@ -1,8 +1,7 @@
 #include "core/settings.h"
 
 #include <arpa/inet.h>
-
-#include <cmath>
+#include <unistd.h>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
@@ -14,8 +13,11 @@
 #include "absl/strings/strip.h"
 #include "core/gauge_list.h"
 #include "core/home.h"
+#include "core/spelling.h"
 #include "core/status.h"
 #include "core/system.h"
+#include "core/units.h"
+#include "core/variables.h"
 
 namespace ranktap {
 namespace {
@@ -80,22 +82,6 @@ absl::Status ParseListen(absl::string_view text, Settings& settings) {
     return IsNot(text, "an IPv4 address; try 0.0.0.0");
   settings.listen = address;
   return absl::OkStatus();
-}
-
-// "1G", "1.5 GB" or "512MiB". A bare "m" could as well be minutes.
-std::optional<uint64_t> ParseSize(absl::string_view text) {
-  std::string compact = absl::StrReplaceAll(text, {{" ", ""}});
-  if (compact.ends_with('m')) return std::nullopt;
-  absl::AsciiStrToLower(&compact);
-  absl::string_view rest = compact;
-  const double base = absl::ConsumeSuffix(&rest, "ib") ? 1024 : 1000;
-  absl::ConsumeSuffix(&rest, "b");
-  const size_t power = rest.empty() ? std::string::npos : std::string("kmgt").find(rest.back());
-  double number = 0;
-  if (power == std::string::npos || !absl::SimpleAtod(rest.substr(0, rest.size() - 1), &number) ||
-      !(number > 0 && number < 1e7))
-    return std::nullopt;
-  return static_cast<uint64_t>(number * std::pow(base, power + 1));
 }
 
 // What it says is removed for good, so nothing is guessed.
@@ -178,6 +164,22 @@ absl::Status ParsePort(absl::string_view text, Settings& settings) {
   }
   settings.*member = port;
   return absl::OkStatus();
+}
+
+// Others may have our prefix, as a module system's RANKTAP_ROOT does, so only a near miss is told.
+void FindMistypedVariables(std::vector<absl::Status>& problems) {
+  constexpr char kPrefix[] = "RANKTAP_";
+  std::vector<std::string> known = {kNodeVariable, kRunIdVariable, kCommandVariable,
+                                    kTaskEpilogVariable};
+  for (const Setting& setting : AllSettings()) known.push_back(setting.Variable());
+  for (std::string& name : known) name.erase(0, sizeof kPrefix - 1);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    absl::string_view name = *absl::StrSplit(*entry, '=').begin();
+    if (!absl::ConsumePrefix(&name, kPrefix)) continue;
+    if (const std::optional<std::string> meant = Meant(name, known); meant && *meant != name)
+      problems.push_back(absl::InvalidArgumentError(
+          absl::StrCat(kPrefix, name, ": did you mean ", kPrefix, *meant, "?")));
+  }
 }
 
 }  // namespace
@@ -278,47 +280,8 @@ Settings SettingsFromEnvironment(std::vector<absl::Status>* problems) {
                              absl::StrCat(setting.Variable(), ": ", status.message()));
     }
   }
+  if (problems != nullptr) FindMistypedVariables(*problems);
   return settings;
-}
-
-absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text) {
-  const std::string compact = absl::StrReplaceAll(
-      absl::AsciiStrToLower(absl::StripAsciiWhitespace(text)), {{" ", ""},
-                                                                {"days", "d"},
-                                                                {"day", "d"},
-                                                                {"weeks", "w"},
-                                                                {"week", "w"},
-                                                                {"hours", "h"},
-                                                                {"hour", "h"},
-                                                                {"minutes", "m"},
-                                                                {"minute", "m"},
-                                                                {"min", "m"},
-                                                                {"milliseconds", "ms"},
-                                                                {"seconds", "s"},
-                                                                {"second", "s"},
-                                                                {"secs", "s"},
-                                                                {"sec", "s"}});
-  const absl::Status refusal = IsNot(text, "a duration; try 500ms");
-  absl::Duration duration;
-  if (const size_t unit = compact.find_first_of("dw"); unit != std::string::npos) {
-    double count = 0;
-    const std::string rest = compact.substr(unit + 1);
-    if (!absl::SimpleAtod(compact.substr(0, unit), &count) || !std::isfinite(count) ||
-        (!rest.empty() && !absl::ParseDuration(rest, &duration)))
-      return refusal;
-    duration += count * absl::Hours(compact[unit] == 'w' ? 7 * 24 : 24);
-  } else if (!absl::ParseDuration(compact, &duration)) {
-    duration = absl::ZeroDuration();
-    const std::vector<absl::string_view> fields = absl::StrSplit(compact, ':');
-    for (absl::string_view field : fields) {
-      double seconds = 0;
-      if (fields.size() > 3 || !absl::SimpleAtod(field, &seconds) || !std::isfinite(seconds))
-        return refusal;
-      duration = duration * 60 + absl::Seconds(seconds);
-    }
-  }
-  if (duration < absl::ZeroDuration() || duration == absl::InfiniteDuration()) return refusal;
-  return duration;
 }
 
 }  // namespace ranktap

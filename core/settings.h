@@ -72,10 +72,7 @@ struct Setting {
 const std::vector<Setting>& AllSettings();
 
 // The defaults, overridden by RANKTAP_ variables. One that does not parse keeps its default and
-// adds to `problems`.
+// adds to `problems`, as does one that looks mistyped.
 Settings SettingsFromEnvironment(std::vector<absl::Status>* problems = nullptr);
-
-// Reads "500ms", " 500MS", "0.5", "1m30s", "2 min", "7d" or "01:30:00". A bare number is seconds.
-absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text);
 
 }  // namespace ranktap

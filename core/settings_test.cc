@@ -7,22 +7,6 @@
 namespace ranktap {
 namespace {
 
-TEST(ParseDuration, ReadsWhatPeopleType) {
-  for (const char* text : {" 500MS", "0.5s", "0.5", ".5", "500 ms", "0.5 sec\r\n"}) {
-    EXPECT_EQ(ParseDuration(text).value_or(absl::ZeroDuration()), absl::Milliseconds(500)) << text;
-  }
-  for (const char* text : {"90", "1m30s", "1:30", "00:01:30", "1.5 min"}) {
-    EXPECT_EQ(ParseDuration(text).value_or(absl::ZeroDuration()), absl::Seconds(90)) << text;
-  }
-}
-
-TEST(ParseDuration, RefusesTheRest) {
-  for (const char* text : {"", "-1s", "inf", "nan", "1:2:3:4", "5 parsecs", "0,5"}) {
-    EXPECT_FALSE(ParseDuration(text).ok()) << text;
-  }
-  EXPECT_EQ(ParseDuration("fast").status().message(), "\"fast\" is not a duration; try 500ms");
-}
-
 TEST(Settings, ABadVariableKeepsItsDefaultAndIsNamed) {
   setenv("RANKTAP_PERIOD", "1ms", 1);
   setenv("RANKTAP_QUIET", " Yes", 1);
@@ -32,6 +16,17 @@ TEST(Settings, ABadVariableKeepsItsDefaultAndIsNamed) {
   EXPECT_TRUE(settings.quiet);
   ASSERT_EQ(problems.size(), 1);
   EXPECT_EQ(problems[0].message(), "RANKTAP_PERIOD: \"1ms\" is not between 10ms and 1h");
+}
+
+TEST(Settings, AMistypedVariableIsToldFromSomebodyElses) {
+  unsetenv("RANKTAP_PERIOD");
+  for (const char* name : {"RANKTAP_PERIDO", "RANKTAP_ROOT", "RANKTAP_NODE", "RANKTAP_VERSION"})
+    setenv(name, "1", 1);
+  std::vector<absl::Status> problems;
+  SettingsFromEnvironment(&problems);
+  ASSERT_EQ(problems.size(), 1);
+  EXPECT_EQ(problems[0].message(), "RANKTAP_PERIDO: did you mean RANKTAP_PERIOD?");
+  unsetenv("RANKTAP_PERIDO");
 }
 
 TEST(Settings, KeepTakesASizeAndAnAgeAndGuessesNothing) {

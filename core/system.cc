@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/descriptor.h"
 #include "core/text.h"
+#include "core/variables.h"
 
 namespace ranktap {
 
@@ -115,7 +116,7 @@ std::string HostName() {
 }
 
 std::string NodeName() {
-  const std::string name = Variable("RANKTAP_NODE");
+  const std::string name = Variable(kNodeVariable);
   return ValidUtf8(name.empty() ? HostName() : name);
 }
 

@@ -17,8 +17,9 @@ class Waker {
   // From any thread. If nobody sleeps, the next sleep ends at once.
   void Wake() const { eventfd_write(*event_, 1); }
 
-  // `deadline` is on SteadyNow()'s clock. Negative descriptors are passed over.
-  void SleepUntil(absl::Time deadline, const std::vector<int>& descriptors = {}) const {
+  // `deadline` is on SteadyNow()'s clock. Negative descriptors are passed over. Returns whether
+  // any descriptor is readable.
+  bool SleepUntil(absl::Time deadline, const std::vector<int>& descriptors = {}) const {
     std::vector<pollfd> watched = {{*event_, POLLIN, 0}};
     for (int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
     const timespec timeout =
@@ -26,6 +27,8 @@ class Waker {
     ppoll(watched.data(), watched.size(), &timeout, nullptr);
     eventfd_t count = 0;
     eventfd_read(*event_, &count);
+    return std::any_of(watched.begin() + 1, watched.end(),
+                       [](pollfd one) { return one.revents != 0; });
   }
 
  private:

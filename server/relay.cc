@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/variables.h"
+
 namespace ranktap {
 
 Relay::Relay(Home home, ingest::Hub& hub) : home_(std::move(home)), hub_(hub) {
@@ -11,7 +13,7 @@ Relay::Relay(Home home, ingest::Hub& hub) : home_(std::move(home)), hub_(hub) {
 void Relay::Forward(std::span<const ingest::Arrival> arrivals) {
   const absl::MutexLock lock(&mutex_);
   for (const ingest::Arrival& arrival : arrivals) {
-    const Uplink::Options options{home_.card(), home_.journals(), Variable("RANKTAP_RUN_ID"),
+    const Uplink::Options options{home_.card(), home_.journals(), Variable(kRunIdVariable),
                                   [this] { waker_.Wake(); }};
     uplinks_.try_emplace(arrival.job, options)
         .first->second.Send(arrival.delivery, SteadyNow(), true);

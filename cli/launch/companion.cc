@@ -8,6 +8,7 @@
 
 #include "cli/launch/environment.h"
 #include "core/subprocess.h"
+#include "core/variables.h"
 #include "server/private.h"
 
 namespace ranktap::cli {

@@ -7,6 +7,7 @@
 #include "cli/launch/installation.h"
 #include "cli/launch/program.h"
 #include "core/status.h"
+#include "core/variables.h"
 
 namespace ranktap::cli {
 
@@ -53,7 +54,7 @@ Variables RankEnvironment::ForLauncher() const {
   const std::string theirs = Variable("SLURM_TASK_EPILOG");
   variables["SLURM_TASK_EPILOG"] = epilog;
   if (!theirs.empty() && !absl::EndsWith(theirs, "/ranktap/task-epilog"))
-    variables["RANKTAP_TASK_EPILOG"] = theirs;
+    variables[kTaskEpilogVariable] = theirs;
   return variables;
 }
 

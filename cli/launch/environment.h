@@ -10,7 +10,6 @@
 namespace ranktap::cli {
 
 // The variable by which the jobs of one run are found again.
-inline constexpr char kRunIdVariable[] = "RANKTAP_RUN_ID";
 
 // What a program needs even if it is not measured: the way to the Python package.
 Variables ForAnyProgram();

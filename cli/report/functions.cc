@@ -1,4 +1,5 @@
 #include "cli/report/sections.h"
+#include "core/path.h"
 #include "core/text.h"
 
 namespace ranktap::cli {
@@ -10,7 +11,7 @@ std::string Functions(const ReportData& data, const ReportOptions& options, bool
   const Rows& rows = data.rows;
   auto functions = rows.Children(rows.top(), v1::KIND_FUNCTION, options.order);
   std::erase_if(functions, [=](const Rows::Row* row) {
-    return row->about.name().starts_with("MPI_File_") != of_files;
+    return IsFileFunction(row->about.name()) != of_files;
   });
   uint64_t all = 0;
   for (const Rows::Row* function : functions) all += function->figures[kTime].total;

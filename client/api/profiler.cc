@@ -50,7 +50,8 @@ Profiler::Traffic Profiler::TakeTraffic() {
         segment::View(&board_->arena().header(), nanoseconds_per_tick_),
         [](const Path&, std::string_view) {}, name_);
   reader->Read(board_->arena().clock().Now());
-  const Figures* root = reader->profile().Find({RootId()});
+  const Profile profile = reader->SumProfile();
+  const Figures* root = profile.Find({RootId()});
   Traffic now;
   for (Metric metric : kTrafficMetrics) {
     now.outside[metric] = root == nullptr ? 0 : (*root)[metric];
@@ -72,7 +73,7 @@ Regions Profiler::ReadSegment() const {
       },
       name_);
   reader.Read(board_->arena().clock().Now());
-  regions.rows = reader.profile();
+  regions.rows = reader.SumProfile();
   regions.caveats = header.caveats;
   regions.misuses = header.misuses;
   return regions;

@@ -1,5 +1,5 @@
 # Every release serves the programs written for those before it.
-set(PACKAGE_VERSION 0.1.0)
+set(PACKAGE_VERSION @VERSION@)
 if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
   set(PACKAGE_VERSION_COMPATIBLE TRUE)
 endif()

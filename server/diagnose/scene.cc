@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/clock.h"
+#include "core/path.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -15,8 +16,8 @@ Posture PostureOf(const v1::Standing& standing, int64_t limit_ns) {
     case v1::Standing::BLOCKED:
     case v1::Standing::POLLING:
       // Other calls read and write too, on MPI's own sockets.
-      return is_writing && standing.place().function().starts_with("MPI_File_") ? Posture::kInFiles
-                                                                                : Posture::kWaiting;
+      return is_writing && IsFileFunction(standing.place().function()) ? Posture::kInFiles
+                                                                       : Posture::kWaiting;
     default:
       return is_writing ? Posture::kInFiles : Posture::kAbsent;
   }

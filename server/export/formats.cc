@@ -22,15 +22,19 @@ constexpr Format kFormats[] = {
 
 }  // namespace
 
+std::vector<std::string> FormatNames() {
+  std::vector<std::string> names;
+  for (const Format& format : kFormats) names.emplace_back(format.name);
+  return names;
+}
+
 absl::StatusOr<Format> FormatNamed(const std::string& name) {
   const std::string plain = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
   for (const Format& format : kFormats) {
     if (plain == format.name || "." + plain == Split(format.endings, " ").front()) return format;
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "format: \"", name, "\" is not one of: ",
-      absl::StrJoin(kFormats, ", ",
-                    [](std::string* text, const Format& format) { *text += format.name; })));
+  return absl::InvalidArgumentError(
+      absl::StrCat("format: \"", name, "\" is not one of: ", absl::StrJoin(FormatNames(), ", ")));
 }
 
 absl::StatusOr<Format> FormatOfFile(const std::string& path) {

@@ -24,6 +24,7 @@ struct Format {
   bool is_binary = false;
 };
 
+std::vector<std::string> FormatNames();
 // An error begins with "format: ".
 absl::StatusOr<Format> FormatNamed(const std::string& name);
 // By its ending, or JSON for a name with none.

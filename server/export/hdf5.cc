@@ -1,6 +1,5 @@
 // Loupe's tables, and ours in the same manner. docs/formats.md lists them.
 
-#include <dlfcn.h>
 #include <fcntl.h>
 
 #include <memory>
@@ -48,7 +47,8 @@ uint64_t Micro(uint64_t nanoseconds) { return (nanoseconds + 500) / 1000; }
 
 class Hdf5Writer {
  public:
-  Hdf5Writer(Source& source, Hdf5File* file) : source_(source), file_(file) {}
+  Hdf5Writer(Source& source, std::unique_ptr<Hdf5File> file)
+      : source_(source), file_(std::move(file)) {}
   ~Hdf5Writer() {
     const absl::MutexLock lock(&library_mutex);
     file_.reset();
@@ -151,14 +151,9 @@ class Hdf5Writer {
   absl::flat_hash_map<const Label*, size_t> ids_;
 };
 
-absl::StatusOr<Hdf5File*> CreateFile(const fs::path& path) {
+std::unique_ptr<Hdf5File> CreateFile(const fs::path& path) {
   const absl::MutexLock lock(&library_mutex);
-  void* module = dlopen((InstalledPrefix() / "libexec/ranktap/hdf5.so").c_str(), RTLD_NOW);
-  void* create = module == nullptr ? nullptr : dlsym(module, "RanktapCreateHdf5File");
-  if (create == nullptr)
-    return absl::FailedPreconditionError(
-        absl::StrCat("the collector cannot load HDF5: ", dlerror()));
-  return reinterpret_cast<decltype(&RanktapCreateHdf5File)>(create)(path.c_str());
+  return std::make_unique<Hdf5File>(path.c_str());
 }
 
 }  // namespace
@@ -167,10 +162,10 @@ absl::StatusOr<Hdf5File*> CreateFile(const fs::path& path) {
 absl::Status WriteHdf5(Source& source, const std::string& /*table*/) {
   ASSIGN_OR_RETURN(const fs::path path, MakeTemporaryFile());
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const absl::StatusOr<Hdf5File*> created = CreateFile(path);
+  std::unique_ptr<Hdf5File> created = CreateFile(path);
   unlink(path.c_str());
-  RETURN_IF_ERROR(created.status());
-  RETURN_IF_ERROR(Hdf5Writer(source, *created).Write());
+
+  RETURN_IF_ERROR(Hdf5Writer(source, std::move(created)).Write());
 
   source.BeginStage(0.8, 1);
   std::string piece(1 << 20, '\0');

@@ -13,6 +13,7 @@
 #include "core/clock.h"
 #include "core/settings.h"
 #include "core/status.h"
+#include "core/units.h"
 
 namespace ranktap::query {
 namespace {

@@ -135,7 +135,8 @@ std::optional<Message> First(std::unique_ptr<Database::Rows> rows) {
 
 // Makes the file if there is none. A process may open it many times, and no other process at all.
 std::unique_ptr<Database> OpenSqlite(const std::string& path);
-// Connects, and connects again whenever a transaction finds the connection lost.
-std::unique_ptr<Database> OpenPostgres(const std::string& uri);
+// Connects, and connects again whenever a transaction finds the connection lost. Its address is
+// null if the build did not find libpq.
+[[gnu::weak]] std::unique_ptr<Database> OpenPostgres(const std::string& uri);
 
 }  // namespace ranktap::store

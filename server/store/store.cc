@@ -11,6 +11,10 @@
 namespace ranktap::store {
 namespace {
 
+bool IsPostgres(const std::string& where) {
+  return where.starts_with("postgresql://") || where.starts_with("postgres://");
+}
+
 // Sets `damage` if the database itself is found damaged, whatever the work says of its input.
 absl::Status InTransaction(Database& database, bool writes, absl::FunctionRef<absl::Status()> work,
                            absl::Status& damage) {
@@ -50,9 +54,7 @@ class Store::Pool {
  public:
   explicit Pool(std::string where) : where_(std::move(where)), writer_(Connect()) {}
 
-  bool is_shared() const {
-    return where_.starts_with("postgresql://") || where_.starts_with("postgres://");
-  }
+  bool is_shared() const { return IsPostgres(where_); }
 
   absl::Status Use(bool writes, absl::FunctionRef<absl::Status(Database&)> work) {
     if (!writes && where_ != ":memory:") return UseReader(work);
@@ -115,6 +117,8 @@ class Store::Pool {
 };
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where) {
+  if (IsPostgres(where) && &OpenPostgres == nullptr)
+    return absl::UnimplementedError("--store: this ranktap was built without PostgreSQL's libpq");
   const auto pool = std::make_shared<Pool>(where);
   const absl::Status status = pool->Use(true, [](Database& database) {
     absl::Status damage;

@@ -16,7 +16,7 @@ inline void MergeAt(std::vector<uint64_t>& column, size_t place, Metric metric, 
     column.resize(place + 1);
   }
   uint64_t& cell = column[place];
-  cell = kMetrics[metric].rule == Rule::kSum ? cell + value : Combine(metric, cell, value);
+  cell = Combine(metric, cell, value);
 }
 
 // The places of the ranks that have anything.
@@ -98,8 +98,7 @@ Figures Vitals::Total() const {
   Figures total;
   for (const auto& [number, block] : blocks_) {
     for (Metric metric : kAllMetrics) {
-      for (uint64_t value : block.columns[metric])
-        total[metric] = Combine(metric, total[metric], value);
+      for (uint64_t value : block.columns[metric]) total.Add(metric, value);
     }
   }
   return total;

@@ -1,11 +1,15 @@
 """The one shape of a C++ unit here."""
 
-def cc_unit(name, deps = [], test_deps = [], test_data = [], **attributes):
+# Stated here, since another workspace does not read our .bazelrc.
+STANDARD = ["-std=c++20"]
+
+def cc_unit(name, deps = [], copts = [], test_deps = [], test_data = [], **attributes):
     """A library of NAME.h and NAME.cc, and a test if NAME_test.cc sits beside them.
 
     Args:
       name: the files' stem, and the library's name.
       deps: what the library needs.
+      copts: for the library.
       test_deps: what its test needs besides.
       test_data: files that its test reads.
       **attributes: passed to the cc_library.
@@ -15,6 +19,7 @@ def cc_unit(name, deps = [], test_deps = [], test_data = [], **attributes):
         srcs = native.glob([name + ".cc"]),
         hdrs = native.glob([name + ".h"]),
         deps = deps,
+        copts = STANDARD + copts,
         linkstatic = True,
         **attributes
     )
@@ -28,7 +33,8 @@ def cc_unit(name, deps = [], test_deps = [], test_data = [], **attributes):
         )
 
 # Code that ranks load exports nothing by default, and needs no C++ runtime.
-RANK_COPTS = [
+RANK_COPTS = STANDARD + [
+    "-O2",
     "-fvisibility=hidden",
     "-fno-exceptions",
     "-fno-rtti",

@@ -1,4 +1,4 @@
-#include "cli/help.h"
+#include "cli/reference.h"
 
 #include "core/system.h"
 #include "gtest/gtest.h"
@@ -7,7 +7,7 @@ namespace ranktap::cli {
 namespace {
 
 TEST(Reference, IsWhatTheManualHolds) {
-  EXPECT_EQ(ReadFile("docs/commands.md").value(), Reference());
+  EXPECT_EQ(ReadFile("docs/commands.md").value(), Markdown());
 }
 
 }  // namespace
