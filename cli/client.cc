@@ -41,7 +41,7 @@ struct Client::Caller {
                                                                    const Request&, Response*),
                                       const Request& request) const {
     grpc::ClientContext context;
-    Authorize(card, context);
+    Authorize(card.token(), context);
     context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
     Stub stub(channel);
     Response response;
@@ -221,7 +221,7 @@ absl::Status Client::ExportJob(
     const v1::ExportJobRequest& request,
     const std::function<absl::Status(const v1::ExportJobResponse&)>& sink) const {
   grpc::ClientContext context;
-  Authorize(card_, context);
+  Authorize(card_.token(), context);
   Query stub(channel_);
   const auto reader = stub.ExportJob(&context, request);
   absl::Status status;
@@ -234,7 +234,7 @@ absl::Status Client::ExportJob(
 absl::StatusOr<v1::ImportJobResponse> Client::ImportJob(
     const std::string& name, const std::function<absl::Status(const Sink&)>& produce) const {
   grpc::ClientContext context;
-  Authorize(card_, context);
+  Authorize(card_.token(), context);
   Query stub(channel_);
   v1::ImportJobResponse response;
   const auto writer = stub.ImportJob(&context, &response);

@@ -21,8 +21,8 @@ std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& card, const std:
   return grpc::CreateCustomChannel(address, grpc::SslCredentials(options), arguments);
 }
 
-void Authorize(const v1::Collector& card, grpc::ClientContext& context) {
-  context.AddMetadata("authorization", "Bearer " + card.token());
+void Authorize(const std::string& token, grpc::ClientContext& context) {
+  context.AddMetadata("authorization", "Bearer " + token);
 }
 
 absl::Status FromGrpc(const grpc::Status& status) {

@@ -17,8 +17,8 @@ namespace ranktap {
 // not be handed the token. Never through a proxy.
 std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& card, const std::string& address);
 
-// Adds the card's token to a call.
-void Authorize(const v1::Collector& card, grpc::ClientContext& context);
+// Adds a token to a call.
+void Authorize(const std::string& token, grpc::ClientContext& context);
 
 absl::Status FromGrpc(const grpc::Status& status);
 grpc::Status ToGrpc(const absl::Status& status);

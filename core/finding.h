@@ -14,6 +14,10 @@ inline bool IsHang(v1::Finding::Kind kind) {
          kind == v1::Finding::MISMATCH;
 }
 
+inline bool StopsJob(const v1::Finding& finding) {
+  return finding.end_ns() == 0 && (IsHang(finding.kind()) || finding.kind() == v1::Finding::CRASH);
+}
+
 // "time_limit".
 inline std::string KindOf(const v1::Finding& finding) {
   return absl::AsciiStrToLower(v1::Finding::Kind_Name(finding.kind()));

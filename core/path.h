@@ -34,6 +34,9 @@ inline uint64_t PathId(uint64_t parent, PathKind kind, std::string_view name, ui
 // The root region of an epoch or, for zero, of the whole run.
 inline uint64_t RootId(uint64_t epoch = 0) { return PathId(epoch, PathKind::kRegion, ""); }
 
+// The name of the value that ranktap_progress sets.
+inline constexpr std::string_view kProgressName = "(progress)";
+
 // Its time is I/O, and its bytes are read and written.
 inline bool IsFileFunction(std::string_view name) { return name.starts_with("MPI_File_"); }
 

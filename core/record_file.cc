@@ -50,7 +50,7 @@ absl::StatusOr<std::optional<std::string>> RecordReader::Next(int file) {
     if (!ReadWhole(file, &theirs, sizeof theirs, 0)) return std::nullopt;
     if (std::memcmp(theirs.magic, format_.magic, sizeof theirs.magic) != 0)
       return Damage(absl::StrCat("not ", format_.noun));
-    if (theirs.version != format_.version) {
+    if (theirs.version > format_.version) {
       return absl::FailedPreconditionError(absl::StrCat(name_, " is ", format_.noun, " of version ",
                                                         theirs.version,
                                                         "; it needs a newer ranktap"));

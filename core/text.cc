@@ -141,6 +141,11 @@ std::string FormatShare(Quantity part, Quantity whole) {
   return Printed("%.*f", percent >= 0.05 && percent < 0.95 ? 1 : 0, percent) + "%";
 }
 
+const char* BarOf(double share) {
+  constexpr const char* kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  return kBars[std::clamp(static_cast<int>(8 * share), 0, 7)];
+}
+
 std::string SignalName(int signal) {
   constexpr std::pair<int, const char*> kNames[] = {
       {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},

@@ -47,6 +47,8 @@ std::string FormatCount(uint64_t count);
 std::string FormatNumber(Quantity number);
 // "42%", or "0.3%" below one percent; "0%" if `whole` is zero.
 std::string FormatShare(Quantity part, Quantity whole);
+// One of "▁" to "█", for a share from 0 to 1.
+const char* BarOf(double share);
 // "SIGSEGV", or "signal 40".
 std::string SignalName(int signal);
 // "1 rank", "1,024 ranks".

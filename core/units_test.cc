@@ -9,7 +9,8 @@ TEST(ParseDuration, ReadsWhatPeopleType) {
   for (const char* text : {" 500MS", "0.5s", "0.5", ".5", "500 ms", "0.5 sec\r\n"}) {
     EXPECT_EQ(ParseDuration(text).value_or(absl::ZeroDuration()), absl::Milliseconds(500)) << text;
   }
-  for (const char* text : {"90", "1m30s", "1:30", "00:01:30", "1.5 min", "0-00:01:30"}) {
+  for (const char* text :
+       {"90", "1m30s", "1:30", "00:01:30", "1.5 min", "1.5mins", "0.025 hrs", "0-00:01:30"}) {
     EXPECT_EQ(ParseDuration(text).value_or(absl::ZeroDuration()), absl::Seconds(90)) << text;
   }
 }

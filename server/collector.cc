@@ -73,9 +73,9 @@ class Collector {
                      ChoosePort("--tls-port", settings_.tls_port, card.tls_port()));
     card.set_tls_port(tls_port);
     card.clear_peers();
-    ASSIGN_OR_RETURN(
-        auto channel,
-        services_.Start({[this] { return Describe(); }, [this] { Stop(); }}, Ports::kAll));
+    ASSIGN_OR_RETURN(auto channel, services_.Start({[this] { return Describe(); },
+                                                    [this] { CatchUp(); }, [this] { Stop(); }},
+                                                   Ports::kAll));
 
     KeyPair pair = services_.identity.site;
     if (pair.key.empty() && !settings_.listen.starts_with("127."))
@@ -122,10 +122,14 @@ class Collector {
  private:
   // Every command begins with this, and so sees all that is in journals, unless those grow faster
   // than they are read.
-  v1::Collector Describe() {
+  void CatchUp() {
     started_.WaitForNotification();
     AwaitJournals(absl::Seconds(services_.gate.streams() > 0 ? 5 : 100));
     services_.committer.examiner().CatchUp();
+  }
+
+  v1::Collector Describe() {
+    started_.WaitForNotification();
     v1::Collector card = Card();
     v1::CollectorHealth& health = *card.mutable_health() = services_.committer.health();
     health.set_streams(services_.gate.streams());

@@ -16,6 +16,15 @@ absl::StatusOr<Services*> NewServices(ingest::Committer::Observer observer) {
   return new Services(std::move(identity), std::move(store), std::move(observer));
 }
 
+rpc::Controls ControlsOf(Services* services, ingest::Follower* follower = nullptr) {
+  return {.describe = [=] { return services->identity.card; },
+          .catch_up =
+              [=] {
+                if (follower != nullptr) follower->CatchUp();
+                services->committer.examiner().CatchUp();
+              }};
+}
+
 }  // namespace
 
 absl::Status StartPrivateCollector(const Home& home, const fs::path& card) {
@@ -24,20 +33,14 @@ absl::Status StartPrivateCollector(const Home& home, const fs::path& card) {
   ASSIGN_OR_RETURN(Services * services,
                    NewServices([](auto arrivals) { relay->Forward(arrivals); }));
   relay = new Relay(home, services->hub);
-  const auto describe = [services] {
-    services->committer.examiner().CatchUp();
-    return services->identity.card;
-  };
-  RETURN_IF_ERROR(services->Start({describe, [] {}}, Ports::kTlsOnly).status());
+  RETURN_IF_ERROR(services->Start(ControlsOf(services), Ports::kTlsOnly).status());
   RETURN_IF_ERROR(MakePrivateFolder(card.parent_path()));
   return WriteCard(card, services->identity.card);
 }
 
 absl::StatusOr<InnerCollector> StartEmptyCollector() {
   ASSIGN_OR_RETURN(Services * services, NewServices([](auto /*arrivals*/) {}));
-  ASSIGN_OR_RETURN(
-      auto channel,
-      services->Start({[services] { return services->identity.card; }, [] {}}, Ports::kNone));
+  ASSIGN_OR_RETURN(auto channel, services->Start(ControlsOf(services), Ports::kNone));
   return InnerCollector{services->identity.card, std::move(channel)};
 }
 
@@ -45,12 +48,7 @@ absl::StatusOr<InnerCollector> ViewJournals(const Home& home, const std::string&
   ASSIGN_OR_RETURN(Services * services, NewServices([](auto /*arrivals*/) {}));
   auto* follower = new ingest::Follower(home.journals(), services->committer,
                                         {.prefix = run_id, .owns_them = false});
-  const auto describe = [services, follower] {
-    follower->CatchUp();
-    services->committer.examiner().CatchUp();
-    return services->identity.card;
-  };
-  ASSIGN_OR_RETURN(auto channel, services->Start({describe, [] {}}, Ports::kNone));
+  ASSIGN_OR_RETURN(auto channel, services->Start(ControlsOf(services, follower), Ports::kNone));
   return InnerCollector{services->identity.card, std::move(channel)};
 }
 

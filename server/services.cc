@@ -39,7 +39,7 @@ Services::Services(Identity identity, std::unique_ptr<store::Store> store,
       gate(this->identity.card.token(), *this->store),
       committer(*this->store, hub, std::move(observer)) {}
 
-absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls controls,
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(rpc::Controls controls,
                                                                Ports ports) {
   v1::Collector& card = identity.card;
   grpc::SslServerCredentialsOptions tls;
@@ -69,7 +69,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(query::Controls c
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.SetResourceQuota(
       grpc::ResourceQuota().Resize(kMostBufferBytes).SetMaxThreads(kMostThreads));
-  query::AddServices(builder, gate, *store, hub, std::move(controls));
+  rpc::AddServices(builder, gate, *store, hub, std::move(controls));
   ingest::Service& ingest = ingest::Service::AddTo(builder, gate, committer, hub);
   grpc::Server* server = builder.BuildAndStart().release();
   if (server == nullptr) return absl::UnavailableError("cannot listen for gRPC");

@@ -7,7 +7,7 @@
 #include "server/identity.h"
 #include "server/ingest/committer.h"
 #include "server/ingest/hub.h"
-#include "server/query/service.h"
+#include "server/rpc/service.h"
 #include "server/store/store.h"
 
 namespace grpc {
@@ -29,7 +29,7 @@ struct Services {
 
   // Serves gRPC on the ports that the card names, or on any where it names none, and completes the
   // card. Returns a way to the services from inside the process.
-  absl::StatusOr<std::shared_ptr<grpc::Channel>> Start(query::Controls controls, Ports ports);
+  absl::StatusOr<std::shared_ptr<grpc::Channel>> Start(rpc::Controls controls, Ports ports);
 
   Identity identity;
   const std::unique_ptr<store::Store> store;

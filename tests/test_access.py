@@ -142,7 +142,7 @@ def test_a_revoked_token_and_an_expired_link_stop_working(lab):
     node.send(0)
     watch = Wire(ada).open("WatchJob", [schema().WatchJobRequest(job=ADAS)])
     next(watch)
-    link = json.loads(lab.ranktap("share", "--for", "3s", "--json").stdout)
+    link = json.loads(lab.ranktap("share", "--for", "10s", "--json").stdout)
     assert link["url"] == f"{ada['url']}?token={link['token']}#/jobs/{ADAS}"
     assert Wire(ada, link["token"]).GetJob(job="last").id == ADAS
 

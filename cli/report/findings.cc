@@ -1,4 +1,4 @@
-// What is wrong, and how well the ranks' time is used.
+// What is or was wrong.
 
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
@@ -26,46 +26,6 @@ std::string FindingsSection(const ReportData& data, const ReportOptions& options
   return text + (data.findings.size() > options.top
                      ? absl::StrCat("and ", data.findings.size() - options.top, " more\n")
                      : "");
-}
-
-std::string EfficiencySection(const ReportData& data, const ReportOptions& options) {
-  if (data.job.measured_ranks() < 2 || !data.selection.empty()) return "";
-  const bool has_nodes = data.job.nodes() > 1;
-  TextTable table({"region", ">parallel", ">communication", ">balance",
-                   has_nodes ? ">in nodes" : "", has_nodes ? ">between" : "", ">imbalance",
-                   ">of run"});
-  const auto add = [&](const std::string& name, const v1::Efficiency& of) {
-    table.Add({name, FormatShare(of.parallel(), 1), FormatShare(of.communication(), 1),
-               FormatShare(of.load_balance(), 1),
-               has_nodes ? FormatShare(of.balance_within_nodes(), 1) : "",
-               has_nodes ? FormatShare(of.balance_between_nodes(), 1) : "",
-               FormatTime(of.imbalance_ns()),
-               FormatShare(of.imbalance_ns(), data.job.duration_ns())});
-  };
-  if (data.epoch.empty()) add("(all)", data.job.efficiency());
-  size_t total = table.size();
-  for (const auto& region : data.efficiencies) {
-    if ((!region.path().empty() || !data.epoch.empty()) && ++total <= options.top)
-      add(region.path().empty() ? "(all)" : region.path(), region.efficiency());
-  }
-  std::string text = Titled(
-      "EFFICIENCY: parallel is communication times balance; imbalance is what balance would save",
-      table, total);
-  const v1::Waiting& waiting = data.job.waiting();
-  if (!data.job.has_waiting() || !data.epoch.empty()) return text;
-  std::string charges;
-  for (const v1::Waiting::Charge& charge : waiting.charges()) {
-    if (10 * charge.waiting_ns() > waiting.waiting_ns())
-      absl::StrAppend(&charges, charges.empty() ? " Those who came last caused it: " : ", ",
-                      "rank ", charge.rank(), " ",
-                      FormatShare(charge.waiting_ns(), waiting.waiting_ns()));
-  }
-  return text +
-         Wrap("", absl::StrCat("In Barrier, Allreduce, Allgather and Alltoall, a rank waits ",
-                               FormatTime(waiting.waiting_ns()), " for others and transfers for ",
-                               FormatTime(waiting.transfer_ns()), ", as estimated from ",
-                               Plural(waiting.samples(), "call"), ".", charges,
-                               charges.empty() ? "" : "."));
 }
 
 }  // namespace ranktap::cli

@@ -20,7 +20,6 @@ struct Sparkline {
 // too wide, each bar holds several.
 Sparkline SparklineOf(const std::vector<const Rows::Row*>& rows, std::string (*format)(Quantity)) {
   constexpr int kMostBars = 16;
-  constexpr const char* kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   int first = 64;
   int last = 0;
   for (const Rows::Row* row : rows) {
@@ -36,7 +35,7 @@ Sparkline SparklineOf(const std::vector<const Rows::Row*>& rows, std::string (*f
   const auto most = static_cast<double>(*std::max_element(bars.begin(), bars.end()));
   std::string line;
   for (int bar = 0; bar <= (last - first) / per_bar; ++bar)
-    line += bars[bar] == 0 ? " " : kBars[std::lround(7 * static_cast<double>(bars[bar]) / most)];
+    line += bars[bar] == 0 ? " " : BarOf(static_cast<double>(bars[bar]) / most);
   return {format(first == 0 ? 0 : std::ldexp(1, first - 1)),
           absl::StrCat(line, " ", format(last == 0 ? 0 : std::ldexp(1, last)))};
 }

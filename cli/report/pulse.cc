@@ -19,14 +19,12 @@ std::string Rate(double per_second) {
 }  // namespace
 
 std::string PulseSection(const ReportData& data, const ReportOptions& /*options*/) {
-  constexpr const char* kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr int kOthersShown = 3;
   const v1::Pulse& pulse = data.pulse;
   if (pulse.per_second().empty()) return "";
   const float most = std::max(std::ranges::max(pulse.per_second()), 1e-9F);
   std::string bars;
-  for (float rate : pulse.per_second())
-    bars += rate < 0 ? " " : kBars[std::lround(7 * rate / most)];
+  for (float rate : pulse.per_second()) bars += rate < 0 ? " " : BarOf(rate / most);
   std::string others;
   for (int shown = 0; const v1::Pulse::Site& site : pulse.sites()) {
     if (site.name() != pulse.site().name() && ++shown <= kOthersShown)

@@ -69,7 +69,7 @@ std::string RenderReport(const ReportData& data, const ReportOptions& options) {
   for (const auto section :
        {Opening, FindingsSection, StacksSection, PulseSection, HottestSection, EfficiencySection,
         RanksSection, ValuesSection, MarksSection, EpochsSection, RegionsSection, FunctionsSection,
-        FilesSection, SitesSection, StretchesSection, PeersSection, CommunicatorsSection,
+        FilesSection, SitesSection, ComputeSection, PeersSection, CommunicatorsSection,
         HistogramsSection}) {
     const std::string part = section(data, options);
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);

@@ -25,7 +25,7 @@ Section RegionsSection;
 Section FunctionsSection;
 Section FilesSection;
 Section SitesSection;
-Section StretchesSection;
+Section ComputeSection;
 Section PeersSection;
 Section CommunicatorsSection;
 Section HistogramsSection;

@@ -36,7 +36,7 @@ std::string SitesSection(const ReportData& data, const ReportOptions& options) {
   return Titled("CALL SITES", table, sites.size());
 }
 
-std::string StretchesSection(const ReportData& data, const ReportOptions& options) {
+std::string ComputeSection(const ReportData& data, const ReportOptions& options) {
   std::vector<Site> sites = SitesBy(data.rows, {{kLeadTime}});
   uint64_t all = 0;
   for (const Site& site : sites) all += site.row->figures[kLeadTime].total;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
+#include "core/path.h"
 #include "core/text.h"
 
 namespace ranktap::cli {
@@ -36,7 +37,7 @@ std::string ValuesSection(const ReportData& data, const ReportOptions& options) 
   TextTable table({"value", ">mean", ">min [rank]", ">max [rank]", ">ranks", ">updates"});
   size_t total = 0;
   for (const Rows::Row* value : values) {
-    if (value->about.name() == "(progress)" || ++total > options.top) continue;
+    if (value->about.name() == kProgressName || ++total > options.top) continue;
     const Spread& spread = value->figures[kValue];
     const auto held = [](uint64_t word, int rank) {
       return absl::StrCat(FormatNumber(NumberIn(word, kValue)), " [", rank, "]");

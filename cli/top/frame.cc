@@ -30,14 +30,9 @@ Lines Tabled(const TextTable& table, const Layout& layout) {
   return lines;
 }
 
-bool StopsTheJob(const v1::Finding& finding) {
-  return finding.end_ns() == 0 && (IsHang(finding.kind()) || finding.kind() == v1::Finding::CRASH);
-}
-
 Lines Head(const Glance& glance, const Layout& layout) {
   const v1::Job& job = glance.job;
-  const bool is_grave =
-      job.state() == v1::Job::LOST || absl::c_any_of(glance.findings, StopsTheJob);
+  const bool is_grave = job.state() == v1::Job::LOST || absl::c_any_of(glance.findings, StopsJob);
   Lines lines = {{Headline(job), Tone::kTitle}};
   Append(lines, Wrap("", job.verdict(), layout.columns), is_grave ? Tone::kGrave : Tone::kPlain);
   // A long one is a finding's text, which follows whole.
@@ -51,7 +46,6 @@ Lines Head(const Glance& glance, const Layout& layout) {
 
 // A bar for each band of ranks, as high as its share of time in MPI.
 Lines Strip(const Glance& glance, const Layout& layout) {
-  constexpr const char* kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   const v1::Timeline& strip = glance.strip;
   if (strip.steps().empty()) return {};
   const v1::Timeline::Step& step = *absl::c_max_element(
@@ -59,12 +53,10 @@ Lines Strip(const Glance& glance, const Layout& layout) {
   const int width = std::clamp(layout.columns / strip.bands_size(), 1, 8);
   std::string bars;
   for (float share : step.bands()) {
-    const auto level = [&](int levels) {
-      return std::min(static_cast<int>(share * static_cast<float>(levels)), levels - 1);
-    };
-    const std::string bar = share < 0            ? "?"
-                            : layout.has_unicode ? kBars[level(8)]
-                                                 : absl::StrCat(level(10));
+    const std::string bar = share < 0 ? "?"
+                            : layout.has_unicode
+                                ? BarOf(share)
+                                : absl::StrCat(std::min(static_cast<int>(share * 10), 9));
     for (int i = 0; i < width; ++i) bars += width > 2 && i == width - 1 ? " " : bar;
   }
   const int last = glance.job.ranks() - 1;
@@ -88,9 +80,9 @@ Lines FindingLines(const Glance& glance, const Layout& layout) {
     Append(
         lines,
         Wrap(KindOf(finding) + (has_ended ? " (ended): " : ": "), finding.text(), layout.columns),
-        StopsTheJob(finding) ? Tone::kGrave
-        : has_ended          ? Tone::kMuted
-                             : Tone::kPlain);
+        finding.stops_job() ? Tone::kGrave
+        : has_ended         ? Tone::kMuted
+                            : Tone::kPlain);
     if (layout.only == 0) continue;
     for (const std::string& line : finding.evidence())
       Append(lines, Wrap("  - ", line, layout.columns));

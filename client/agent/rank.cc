@@ -207,6 +207,7 @@ void Rank::DescribeState(v1::Rank& rank) {
   } else if (!has_exited_) {
     rank.set_state(v1::Rank::RUNNING);
   } else if (ran_out_of_memory_) {
+    rank.set_ran_out_of_memory(true);
     rank.set_ending("was killed for running out of memory");
   } else if (was_killed) {
     rank.set_signal(WTERMSIG(*exit_status_));

@@ -23,9 +23,9 @@ constexpr uint64_t kLongestNapNanoseconds = 1'500'000'000;
 std::optional<Standing> Watch::Look(uint64_t now) {
   const segment::Header& header = view_.header();
   Discover();
-  const Tally before = std::exchange(tally_, Count());
+  const Counts before = std::exchange(counts_, Count());
   const uint64_t cpu_before = std::exchange(cpu_time_, process_.CpuNanoseconds());
-  NotePolls(tally_.polls - before.polls, cpu_time_ - cpu_before, now);
+  NotePolls(counts_.polls - before.polls, cpu_time_ - cpu_before, now);
   uint64_t last_change = header.started_at;
   int blocked = 0;
   for (const auto& [offset, known] : threads_) {
@@ -34,7 +34,7 @@ std::optional<Standing> Watch::Look(uint64_t now) {
   }
   // While counting is paused, nothing shows whether it advances.
   const bool is_hidden = header.is_paused || header.phase != segment::Phase::kInitialized;
-  if (std::exchange(blocked_, blocked) != blocked || tally_.steps != before.steps || is_hidden) {
+  if (std::exchange(blocked_, blocked) != blocked || counts_.steps != before.steps || is_hidden) {
     advanced_at_ = is_hidden ? now : std::min(last_change, now);
     io_bytes_.reset();
     return std::nullopt;
@@ -155,15 +155,15 @@ void Watch::Discover() {
   }
 }
 
-Watch::Tally Watch::Count() const {
-  Tally tally;
+Watch::Counts Watch::Count() const {
+  Counts counts;
   for (const auto& [offset, known] : threads_) {
     for (const Site& site : known.sites) {
-      (site.call->is_poll() ? tally.polls : tally.steps) += site.call->calls.Read();
-      tally.steps += site.call->received_messages.Read();
+      (site.call->is_poll() ? counts.polls : counts.steps) += site.call->calls.Read();
+      counts.steps += site.call->received_messages.Read();
     }
   }
-  return tally;
+  return counts;
 }
 
 const segment::Call* Watch::CallAt(uintptr_t address) const {

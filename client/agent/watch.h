@@ -44,13 +44,13 @@ class Watch {
     std::vector<const segment::Region*> regions;
   };
 
-  struct Tally {
+  struct Counts {
     uint64_t steps = 0;  // Calls that are no polls, and messages received.
     uint64_t polls = 0;
   };
 
   void Discover();
-  Tally Count() const;
+  Counts Count() const;
   void NotePolls(uint64_t polls, uint64_t cpu_time, uint64_t now);
   const segment::Call* CallAt(uintptr_t address) const;
   const segment::Call* CallOf(const KnownThread& known) const { return CallAt(known.thread->call); }
@@ -61,7 +61,7 @@ class Watch {
   const Process& process_;
   std::map<segment::Offset, KnownThread> threads_;
 
-  Tally tally_;
+  Counts counts_;
   uint64_t cpu_time_ = 0;
   int blocked_ = 0;  // How many threads were inside a call that is no poll.
   bool is_polling_ = false;

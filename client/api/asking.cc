@@ -70,6 +70,11 @@ ranktap_profiler& OrDefault(ranktap_profiler* profiler) {
   return *default_profiler;
 }
 
+// Where a profiler's gauges are kept. Null for an inert one, which must not touch the default's.
+record::Board* BoardOf(ranktap_profiler* profiler) {
+  return profiler != nullptr && OffsetOf(profiler) == 0 ? nullptr : record::ThisBoard();
+}
+
 int WorldRank() { return record::ThisArena() == nullptr ? 0 : record::ThisArena()->header().rank; }
 
 // A rank without memory still takes part, so that none of the others waits for good.
@@ -124,7 +129,7 @@ int Answer(const char* figure_name, const Spreads* row, int ranks, ranktap_sprea
             static_cast<int>(row->ranks)};
   if (figure->formula != nullptr) return RANKTAP_OK;
   const Spread& metric = (*row)[figure->metric];
-  spread.count = kMetrics[figure->metric].is_real() ? 0 : metric.total;
+  spread.exact_sum = kMetrics[figure->metric].is_real() ? 0 : metric.total;
   spread.min_rank = metric.min_rank;
   spread.max_rank = metric.max_rank;
   return RANKTAP_OK;
@@ -143,6 +148,7 @@ std::optional<RegionView> ViewOf(const ranktap_report_options* options) {
   }
   view.is_flat = options->flat != 0;
   if (options->depth > 0) view.depth = options->depth;
+  if (options->top > 0) view.top = options->top;
   view.threshold_ns = options->threshold * 1e9;
   return view;
 }
@@ -180,7 +186,7 @@ ranktap_profiler* ranktap_profiler_copy(ranktap_profiler* original, const char* 
       ranktap_profiler_create(name), ranktap_profiler_free);
   if (copy == nullptr || ranktap_merge(copy.get(), original) != RANKTAP_OK) return nullptr;
   copy->comm = OrDefault(original).comm.load();
-  if (record::Board* board = record::ThisBoard(); board != nullptr && OffsetOf(copy.get()) != 0) {
+  if (record::Board* board = BoardOf(copy.get())) {
     const record::GaugeChoice gauges = board->GaugesOf(OffsetOf(original)).Get();
     board->GaugesOf(OffsetOf(copy.get())).Add(gauges.named);
     board->GaugesOf(OffsetOf(copy.get())).SetOwn(gauges.own, gauges.data);
@@ -197,11 +203,11 @@ int ranktap_profiler_free(ranktap_profiler* profiler) {
   return RANKTAP_OK;
 }
 
-int ranktap_add_gauges(ranktap_profiler* profiler, const char* list) {
-  const std::optional<uint32_t> named = list == nullptr ? std::nullopt : ParseGauges(list);
+int ranktap_add_gauges(ranktap_profiler* profiler, const char* gauges) {
+  const std::optional<uint32_t> named = gauges == nullptr ? std::nullopt : ParseGauges(gauges);
   if (!named)
-    return Misuse(RANKTAP_BAD_ARGUMENT, "the list of gauges", list == nullptr ? "" : list);
-  record::Board* board = record::ThisBoard();
+    return Misuse(RANKTAP_BAD_ARGUMENT, "the list of gauges", gauges == nullptr ? "" : gauges);
+  record::Board* board = BoardOf(profiler);
   if (board == nullptr) return RANKTAP_OK;
   board->GaugesOf(OffsetOf(profiler)).Add(*named);
   segment::TellAllThreads(board->arena().header());
@@ -212,7 +218,7 @@ int ranktap_add_gauges(ranktap_profiler* profiler, const char* list) {
 }
 
 int ranktap_set_own_gauge(ranktap_profiler* profiler, double (*read)(void*), void* data) {
-  if (record::Board* board = record::ThisBoard()) {
+  if (record::Board* board = BoardOf(profiler)) {
     board->GaugesOf(OffsetOf(profiler)).SetOwn(read, data);
     segment::TellAllThreads(board->arena().header());
   }

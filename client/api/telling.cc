@@ -4,6 +4,7 @@
 
 #include "client/api/common.h"
 #include "client/mpi/call.h"
+#include "core/path.h"
 
 namespace ranktap::api {
 namespace {
@@ -31,7 +32,7 @@ int ranktap_progress(double done, double total) {
   if (!IsAmount(done) || !IsAmount(total))
     return Misuse(RANKTAP_BAD_ARGUMENT, "progress that is negative or not finite");
   if (record::Recorder* recorder = record::ThisRecorder())
-    recorder->SetValue(segment::kProgressName, done, total);
+    recorder->SetValue(kProgressName, done, total);
   return RANKTAP_OK;
 }
 

@@ -49,7 +49,7 @@ module ranktap
 
   type, bind(c), public :: ranktap_spread
     real(c_double) :: sum = 0, mean = 0, min = 0, max = 0
-    integer(c_int64_t) :: count = 0
+    integer(c_int64_t) :: exact_sum = 0
     integer(c_int) :: min_rank = 0, max_rank = 0, ranks = 0
   end type
 
@@ -57,6 +57,7 @@ module ranktap
     type(c_ptr) :: columns, order
     integer(c_int) :: depth = 0, flat = 0
     real(c_double) :: threshold = 0
+    integer(c_int) :: top = 0, reserved(7) = 0
   end type
 
   interface ranktap_begin
@@ -186,9 +187,8 @@ contains
   end subroutine
 
   subroutine ranktap_count_work(flops, accesses, bytes_each)
-    real(c_double), intent(in) :: flops, accesses
-    integer, intent(in) :: bytes_each
-    call tell(C_(c_count_work(flops, accesses, real(bytes_each, c_double)), 0))
+    real(c_double), intent(in) :: flops, accesses, bytes_each
+    call tell(C_(c_count_work(flops, accesses, bytes_each), 0))
   end subroutine
 
   subroutine ranktap_count_sent(bytes, peer)
@@ -224,11 +224,11 @@ contains
     profiler%pointer = c_null_ptr
   end subroutine
 
-  subroutine ranktap_add_gauges(list, profiler, error)
-    character(*), intent(in) :: list
+  subroutine ranktap_add_gauges(gauges, profiler, error)
+    character(*), intent(in) :: gauges
     type(ranktap_profiler), intent(in), optional :: profiler
     integer, intent(out), optional :: error
-    call tell(C_(c_add_gauges(at(profiler), z(list)), 0), error)
+    call tell(C_(c_add_gauges(at(profiler), z(gauges)), 0), error)
   end subroutine
 
   ! Without `read`, it takes the gauge away.
@@ -245,10 +245,11 @@ contains
     call tell(C_(c_set_own_gauge(at(profiler), function, c_data), 0))
   end subroutine
 
-  subroutine ranktap_set_comm(comm, profiler)
+  subroutine ranktap_set_comm(comm, profiler, error)
     integer, intent(in) :: comm
     type(ranktap_profiler), intent(in), optional :: profiler
-    call tell(C_(c_set_comm(at(profiler), int(comm, c_int)), 0))
+    integer, intent(out), optional :: error
+    call tell(C_(c_set_comm(at(profiler), int(comm, c_int)), 0), error)
   end subroutine
 
   subroutine ranktap_merge(into, from, error)
@@ -315,10 +316,10 @@ contains
   end function
 
   ! Lines between newlines, and none after the last: write it with the format '(a)'.
-  function ranktap_report(summary, columns, order, depth, flat, threshold) result(text)
+  function ranktap_report(summary, columns, order, depth, flat, threshold, top) result(text)
     type(ranktap_summary), intent(in) :: summary
     character(*), intent(in), optional :: columns, order
-    integer, intent(in), optional :: depth
+    integer, intent(in), optional :: depth, top
     logical, intent(in), optional :: flat
     real(c_double), intent(in), optional :: threshold
     character(:), allocatable :: text
@@ -340,6 +341,7 @@ contains
     end if
     if (present(flat)) options%flat = merge(1, 0, flat)
     if (present(threshold)) options%threshold = threshold
+    options%top = given(top, 0)
     report = C_(c_report(summary%pointer, options), c_null_ptr)
     if (.not. c_associated(report)) return
     call c_f_pointer(report, characters, [max(c_strlen(report) - 1, 0_c_size_t)])

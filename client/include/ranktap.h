@@ -100,8 +100,8 @@ ranktap_profiler* ranktap_profiler_copy(ranktap_profiler* original, const char* 
 /* Its regions stay in the job's profile. */
 int ranktap_profiler_free(ranktap_profiler* profiler);
 
-/* Turns on gauges for regions that begin from now on. `list` has any of "cpu, memory, flops". */
-int ranktap_add_gauges(ranktap_profiler* profiler, const char* list);
+/* Turns on gauges for regions that begin from now on. `gauges` has any of "cpu, memory, flops". */
+int ranktap_add_gauges(ranktap_profiler* profiler, const char* gauges);
 /* A region's figure "gauge" is the change in `read(data)`, which is called on the region's thread,
  * from inside any call of ranktap or MPI while the region is open. So it must not throw, or take a
  * lock that the thread may hold. Set it only while none of the profiler's regions is open. It ends
@@ -136,9 +136,9 @@ int ranktap_summary_free(ranktap_summary* summary);
 
 typedef struct ranktap_spread {
   double sum;
-  double mean;     /* Over all the summary's ranks. */
-  double min, max; /* Over those that have the region. */
-  uint64_t count;  /* The sum exactly, for a figure that counts; times are in nanoseconds here. */
+  double mean;            /* Over all the summary's ranks. */
+  double min, max;        /* Over those that have the region. */
+  uint64_t exact_sum;     /* For a figure that counts. Times are in nanoseconds here. */
   int min_rank, max_rank; /* Ties go to the lowest. -1 for a figure of all ranks together. */
   int ranks;              /* How many have the region. */
 } ranktap_spread;
@@ -158,6 +158,8 @@ typedef struct ranktap_report_options {
   int depth;
   int flat;         /* One row for each name, instead of the tree. */
   double threshold; /* Regions with less mean time, in seconds, fold into one row. */
+  int top;          /* So do a region's children past this many. */
+  int reserved[7];  /* Zeros. */
 } ranktap_report_options;
 
 /* The text lasts until the summary's next report, or until it is freed. Empty on failure. */
@@ -184,6 +186,7 @@ ranktap_summary* ranktap_reduce_fortran(ranktap_profiler* profiler, int comm);
 int ranktap_set_comm_fortran(ranktap_profiler* profiler, int comm);
 int ranktap_reduce_over_fortran(int comm);
 
+/* Whether MPI has been initialised and not yet finalised, so that a handle can be converted. */
 int ranktap_mpi_is_running(void);
 #define RANKTAP_COMM_(comm) \
   (ranktap_mpi_is_running() ? (int)MPI_Comm_c2f(comm) : (int)RANKTAP_OWN_COMM)

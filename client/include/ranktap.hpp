@@ -74,7 +74,7 @@ class Summary {
 
 class Profiler {
  public:
-  struct Traffic {
+  struct TrafficSplit {
     ranktap_traffic inside;
     ranktap_traffic outside;
   };
@@ -109,8 +109,8 @@ class Profiler {
 
   int Merge(const Profiler& from) const noexcept { return ranktap_merge(get(), from.get()); }
   int Reset() const noexcept { return ranktap_reset(get()); }
-  Traffic TakeTraffic() const noexcept {
-    Traffic traffic = {};
+  TrafficSplit TakeTraffic() const noexcept {
+    TrafficSplit traffic = {};
     ranktap_take_traffic(get(), &traffic.inside, &traffic.outside);
     return traffic;
   }

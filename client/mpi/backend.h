@@ -28,7 +28,6 @@ struct Backend {
   // Over `comm` or, if that is null or none, over `fallback`, or else the world.
   bool (*combine)(int comm, int fallback, Combiner& combiner);
   bool (*plant_tree)(int comm);
-  void (*carry_mail)();
 };
 
 // The same back end, compiled against each MPI's header. Its address is null if the build

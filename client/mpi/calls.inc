@@ -17,10 +17,11 @@
 
 // A collective in its blocking, nonblocking and persistent forms.
 #define COLLECTIVE(Name, name, Rule)  FORMS(Name, name, Rule, Collective<Rule>)
+// The report names these where it splits their time, as does Waiting in diagnosis.proto.
 #define SYNCHRONOUS(Name, name, Rule) FORMS(Name, name, Rule, Synchronous<Collective<Rule>>)
 #define FORMS(Name, name, Rule, Blocking)                    \
   MPI3_C(Name,        name,        Blocking)                 \
-  MPI3_C(I##name,     i##name,     Posted<Collective<Rule>>) \
+  MPI3_C(I##name,     i##name,     Nonblocking<Collective<Rule>>) \
   MPI4_C(Name##_init, name##_init, PersistentCollective<Rule>)
 
 // Life
@@ -36,10 +37,10 @@ MPI3_C(Send,            send,          Send)
 MPI3_C(Bsend,           bsend,         Send)
 MPI3_C(Rsend,           rsend,         Send)
 MPI3_C(Ssend,           ssend,         Send)
-MPI3_C(Isend,           isend,         Posted<Send>)
-MPI3_C(Ibsend,          ibsend,        Posted<Send>)
-MPI3_C(Irsend,          irsend,        Posted<Send>)
-MPI3_C(Issend,          issend,        Posted<Send>)
+MPI3_C(Isend,           isend,         Nonblocking<Send>)
+MPI3_C(Ibsend,          ibsend,        Nonblocking<Send>)
+MPI3_C(Irsend,          irsend,        Nonblocking<Send>)
+MPI3_C(Issend,          issend,        Nonblocking<Send>)
 MPI3_C(Send_init,       send_init,     SendInit)
 MPI3_C(Bsend_init,      bsend_init,    SendInit)
 MPI3_C(Rsend_init,      rsend_init,    SendInit)
@@ -69,7 +70,7 @@ MPI4(Precv_init,       precv_init,   PrecvInit)
 MPI4(Pready,           pready,       Timed)
 MPI4(Pready_range,     pready_range, Timed)
 MPI4(Pready_list,      pready_list,  Timed)
-MPI4(Parrived,         parrived,     Timed)
+MPI4(Parrived,         parrived,     Polled<2>)
 
 // Requests
 MPI3(Start,                  start,              Start)
@@ -88,7 +89,7 @@ MPI3(Request_free,           request_free,       RequestFree)
 
 // Collectives
 MPI3(Barrier,               barrier,           Synchronous<Together<On<0>>>)
-MPI3(Ibarrier,              ibarrier,          Posted<Together<On<0>>>)
+MPI3(Ibarrier,              ibarrier,          Nonblocking<Together<On<0>>>)
 MPI4(Barrier_init,          barrier_init,      BarrierInit)
 COLLECTIVE(Bcast,              bcast,                Bcast)
 COLLECTIVE(Gather,             gather,               Gather)
@@ -115,8 +116,8 @@ COLLECTIVE(Neighbor_alltoallw, neighbor_alltoallw,   NeighborAlltoallv)
 // Communicators
 MPI3(Comm_dup,                              comm_dup,                          Copies<1>)
 MPI3(Comm_dup_with_info,                    comm_dup_with_info,                Copies<2>)
-MPI3(Comm_idup,                             comm_idup,                         Posted<Copies<1>>)
-MPI4(Comm_idup_with_info,                   comm_idup_with_info,               Posted<Copies<2>>)
+MPI3(Comm_idup,                             comm_idup,                         Nonblocking<Copies<1>>)
+MPI4(Comm_idup_with_info,                   comm_idup_with_info,               Nonblocking<Copies<2>>)
 MPI3(Comm_create,                           comm_create,                       Makes<2>)
 MPI3(Comm_create_group,                     comm_create_group,                 Makes<3, On<0>>)
 MPI4(Comm_create_from_group,                comm_create_from_group,            Makes<4, Timed>)
@@ -167,7 +168,7 @@ MPI3(Win_post,                win_post,            Timed)
 MPI3(Win_start,               win_start,           Timed)
 MPI3(Win_complete,            win_complete,        Timed)
 MPI3(Win_wait,                win_wait,            Timed)
-MPI3(Win_test,                win_test,            Timed)
+MPI3(Win_test,                win_test,            Polled<1>)
 MPI3(Win_lock,                win_lock,            Timed)
 MPI3(Win_lock_all,            win_lock_all,        Timed)
 MPI3(Win_unlock,              win_unlock,          Timed)

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "client/record/counters.h"
+#include "client/record/hardware.h"
 #include "client/record/pages.h"
 #include "client/segment/layout.h"
 #include "core/descriptor.h"

@@ -13,7 +13,7 @@
 #include <optional>
 
 #include "client/record/agent_link.h"
-#include "client/record/counters.h"
+#include "client/record/hardware.h"
 #include "client/record/launcher.h"
 #include "client/record/notice.h"
 #include "client/record/pages.h"

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "client/record/counters.h"
+#include "client/record/hardware.h"
 
 namespace ranktap::record {
 

@@ -25,8 +25,13 @@ bool Says(const char* variable, std::string_view word) {
 }  // namespace
 
 bool IsMeasured() {
+  // A module system sets these to say where a package is.
+  constexpr std::string_view kOfModules[] = {"RANKTAP_ROOT", "RANKTAP_DIR", "RANKTAP_PREFIX",
+                                             "RANKTAP_VERSION"};
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (std::strncmp(*entry, "RANKTAP_", 8) == 0) return !IsDisabled();
+    const std::string_view name(*entry, std::strcspn(*entry, "="));
+    if (name.starts_with("RANKTAP_") && std::ranges::count(kOfModules, name) == 0)
+      return !IsDisabled();
   }
   return false;
 }

@@ -7,7 +7,7 @@
 
 namespace ranktap::record {
 
-// Whether the user has asked for measurement, by setting any RANKTAP_ variable.
+// Whether the user has asked for measurement, by setting a RANKTAP_ variable.
 bool IsMeasured();
 // Whether RANKTAP_DISABLE says so.
 bool IsDisabled();

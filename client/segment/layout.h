@@ -238,9 +238,6 @@ struct Value : Record {
   uint64_t first_set_at = 0;
 };
 
-// The Value of ranktap_progress.
-inline constexpr std::string_view kProgressName = "(progress)";
-
 // The numbers of v1::Event::Kind.
 enum class Occasion : uint32_t { kMark = 1, kEpochBegin, kEpochEnd };
 

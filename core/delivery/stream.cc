@@ -15,7 +15,7 @@ class GrpcStream final : public Stream {
  public:
   GrpcStream(const v1::Collector& card, const std::string& address, std::function<void()> wake)
       : wake_(std::move(wake)), stub_(v1::Ingest::NewStub(OpenChannel(card, address))) {
-    Authorize(card, context_);
+    Authorize(card.token(), context_);
     call_ = stub_->AsyncDeliver(&context_, &queue_, &started_);
     thread_ = std::thread([this] { Run(); });
   }

@@ -19,10 +19,8 @@ namespace {
 
 // If the job's time had run out by then, a phrase that says so.
 std::string TimeLimitAt(absl::Time time, const v1::Job& job) {
-  const v1::Scheduler& scheduler = job.scheduler();
-  const absl::Duration slack = absl::Seconds(2);  // The limit is known to the second.
-  if (!scheduler.has_limit_time() || time + slack < FromProto(scheduler.limit_time())) return "";
-  return absl::StrCat("it reached its time limit of ", FormatTime(scheduler.time_limit_ns()));
+  if (!IsOutOfTime(job, time)) return "";
+  return absl::StrCat("it reached its time limit of ", FormatTime(job.scheduler().time_limit_ns()));
 }
 
 std::string EndingBy(const v1::Rank& dead, const v1::Job& job) {
@@ -113,6 +111,12 @@ const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
 }
 
 }  // namespace
+
+bool IsOutOfTime(const v1::Job& job, absl::Time time) {
+  const absl::Duration slack = absl::Seconds(2);  // The limit is known to the second.
+  return job.scheduler().has_limit_time() &&
+         time + slack >= FromProto(job.scheduler().limit_time());
+}
 
 bool DiedFromOutside(const v1::Rank& rank) {
   const int signal = rank.signal();

@@ -12,6 +12,8 @@ namespace ranktap::diagnose {
 // Fills in the fields of `job` that follow from its ranks: state, ending, totals and verdict.
 void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job);
 
+// Whether its scheduler's limit had been reached by then.
+bool IsOutOfTime(const v1::Job& job, absl::Time time);
 // Whether it was killed as a launcher or a scheduler kills, or may have been.
 bool DiedFromOutside(const v1::Rank& rank);
 // The likeliest cause of the job's end, or null if no rank has died.

@@ -23,10 +23,7 @@ struct Gathering {
 
 // The finding that stops the job, or an empty one.
 const v1::Finding& Gravest(const Findings& findings) {
-  const auto found = absl::c_find_if(findings, [](const v1::Finding& finding) {
-    return finding.end_ns() == 0 &&
-           (IsHang(finding.kind()) || finding.kind() == v1::Finding::CRASH);
-  });
+  const auto found = absl::c_find_if(findings, StopsJob);
   return found == findings.end() ? v1::Finding::default_instance() : *found;
 }
 
@@ -46,7 +43,7 @@ std::vector<const v1::Place*> PlacesByRank(const Case& known) {
   return places;
 }
 
-v1::Scene::Group GroupOf(const Case& known, const Scene& scene, const v1::Rank& rank,
+v1::Scene::Group GroupOf(const Case& known, const Postures& postures, const v1::Rank& rank,
                          const v1::Place& place) {
   v1::Scene::Group group;
   group.set_state(rank.state());
@@ -55,19 +52,20 @@ v1::Scene::Group GroupOf(const Case& known, const Scene& scene, const v1::Rank& 
   group.set_region(place.region());
   group.set_site(std::string(absl::StripPrefix(AtSite(known.paths, place.site()), " at ")));
   if (rank.state() == v1::Rank::RUNNING) {
-    group.set_is_silent(scene.posture(rank.rank()) == Posture::kUnknown);
-    group.set_activity(scene.standing(rank.rank()).activity());
-    group.set_idle_ns(scene.standing(rank.rank()).idle_ns());
+    group.set_is_silent(postures.posture(rank.rank()) == Posture::kUnknown);
+    group.set_activity(postures.standing(rank.rank()).activity());
+    group.set_idle_ns(postures.standing(rank.rank()).idle_ns());
   }
   return group;
 }
 
-std::vector<Gathering> Gather(const Case& known, const Scene& scene, const v1::Finding& gravest) {
+std::vector<Gathering> Gather(const Case& known, const Postures& postures,
+                              const v1::Finding& gravest) {
   const std::vector<const v1::Place*> places = PlacesByRank(known);
   std::map<std::pair<int, std::string>, size_t> numbers;
   std::vector<Gathering> all;
   for (const v1::Rank& rank : known.ranks) {
-    v1::Scene::Group group = GroupOf(known, scene, rank, *places[rank.rank()]);
+    v1::Scene::Group group = GroupOf(known, postures, rank, *places[rank.rank()]);
     group.set_is_blamed(absl::c_binary_search(gravest.ranks(), rank.rank()));
     const int64_t idle_ns = group.idle_ns();
     group.clear_idle_ns();
@@ -89,11 +87,11 @@ std::vector<Gathering> Gather(const Case& known, const Scene& scene, const v1::F
 }  // namespace
 
 v1::Scene Census(const Case& known, const Findings& findings) {
-  const Scene scene(known);
+  const Postures postures(known);
   const v1::Finding& gravest = Gravest(findings);
   v1::Scene census;
-  std::vector<int> group_of(scene.size(), -1);
-  for (Gathering& gathering : Gather(known, scene, gravest)) {
+  std::vector<int> group_of(postures.size(), -1);
+  for (Gathering& gathering : Gather(known, postures, gravest)) {
     const auto count = static_cast<int>(gathering.ranks.size());
     if (census.groups_size() == kMostGroups) {
       census.set_omitted_ranks(census.omitted_ranks() + count);
@@ -106,13 +104,13 @@ v1::Scene Census(const Case& known, const Findings& findings) {
   }
   if (!IsHang(gravest.kind())) return census;
 
-  std::vector<int> waiting = scene.RanksThatAre(Posture::kWaiting);
+  std::vector<int> waiting = postures.RanksThatAre(Posture::kWaiting);
   // A rank in MPI_Finalize waits for all others, which says something only if it left too soon.
-  for (int rank : scene.RanksThatAre(Posture::kFinalizing)) {
+  for (int rank : postures.RanksThatAre(Posture::kFinalizing)) {
     if (!absl::c_binary_search(gravest.ranks(), rank)) waiting.push_back(rank);
   }
   for (const auto& [from, to] :
-       WaitGraph(scene, waiting, WaitGraph::Edges::kLikely).Between(group_of))
+       WaitGraph(postures, waiting, WaitGraph::Edges::kLikely).Between(group_of))
     census.mutable_groups(from)->add_waits_for(to);
   return census;
 }

@@ -26,9 +26,10 @@ bool WasAmongOthers(const Case& known, const v1::Rank& first) {
 }
 
 v1::Finding OfDeath(const Case& known, const v1::Rank& dead, bool was_stuck) {
-  const bool is_own = !DiedFromOutside(dead) || dead.ending().ends_with("memory") ||
-                      (dead.signal() != SIGTERM && dead.signal() != SIGINT && !was_stuck &&
-                       known.job.ending().starts_with("rank") && !WasAmongOthers(known, dead));
+  const bool is_own =
+      !DiedFromOutside(dead) || dead.ran_out_of_memory() ||
+      (dead.signal() != SIGTERM && dead.signal() != SIGINT && !was_stuck &&
+       !IsOutOfTime(known.job, FromProto(dead.read_time())) && !WasAmongOthers(known, dead));
   const std::string where = Where(known, dead.last_place());
   v1::Finding finding =
       is_own ? MakeFinding(v1::Finding::CRASH, {dead.rank()},

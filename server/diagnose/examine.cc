@@ -7,7 +7,7 @@
 #include "core/codec.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/crash.h"
-#include "server/diagnose/history.h"
+#include "server/diagnose/findings.h"
 #include "server/diagnose/insight.h"
 #include "server/diagnose/slow.h"
 #include "server/diagnose/stuck.h"

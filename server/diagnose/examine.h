@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "ranktap/v1/store.pb.h"
 #include "server/store/tables.h"
 
 namespace ranktap::diagnose {

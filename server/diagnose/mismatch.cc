@@ -17,9 +17,9 @@ struct Dispute {
   std::map<std::string, std::vector<int>> sides;  // The ranks that called each function.
 };
 
-std::string Did(const Case& known, const Scene& scene, const std::string& function,
+std::string Did(const Case& known, const Postures& postures, const std::string& function,
                 const std::vector<int>& ranks) {
-  const v1::Place& place = scene.standing(ranks.front()).place();
+  const v1::Place& place = postures.standing(ranks.front()).place();
   const bool is_there = place.function() == function;
   return absl::StrCat(Who(known, ranks), is_there ? Verb(ranks, " is", " are") + Where(known, place)
                                                   : " called " + function);
@@ -27,7 +27,7 @@ std::string Did(const Case& known, const Scene& scene, const std::string& functi
 
 // The odd ones out are all but the largest side. Of two equal sides either may be wrong, unless one
 // has left for MPI_Finalize.
-v1::Finding Judge(const Case& known, const Scene& scene, const Dispute& dispute) {
+v1::Finding Judge(const Case& known, const Postures& postures, const Dispute& dispute) {
   const auto weight = [](const auto& side) {
     return std::pair(side.second.size(), side.first != kFinalize);
   };
@@ -38,13 +38,13 @@ v1::Finding Judge(const Case& known, const Scene& scene, const Dispute& dispute)
   for (const auto& [function, ranks] : dispute.sides) {
     if (function == usual->first) continue;
     blamed.insert(blamed.end(), ranks.begin(), ranks.end());
-    absl::StrAppend(&text, text.empty() ? "" : " and ", Did(known, scene, function, ranks));
+    absl::StrAppend(&text, text.empty() ? "" : " and ", Did(known, postures, function, ranks));
   }
   int64_t stuck_ns = 0;
-  for (int rank : dispute.waiting) stuck_ns = std::max(stuck_ns, scene.standing(rank).idle_ns());
+  for (int rank : dispute.waiting) stuck_ns = std::max(stuck_ns, postures.standing(rank).idle_ns());
   v1::Finding finding =
       MakeFinding(v1::Finding::MISMATCH, blamed,
-                  absl::StrCat(text, ", while ", Did(known, scene, usual->first, usual->second),
+                  absl::StrCat(text, ", while ", Did(known, postures, usual->first, usual->second),
                                "; it has been so for ", FormatTime(stuck_ns)),
                   "Look for a branch, an early return or a loop count that differs between ranks: "
                   "all must make the same collectives in the same order, and receive what was "
@@ -53,14 +53,14 @@ v1::Finding Judge(const Case& known, const Scene& scene, const Dispute& dispute)
   return finding;
 }
 
-Dispute OverCollective(const Scene& scene, uint64_t communicator, uint64_t sequence) {
+Dispute OverCollective(const Postures& postures, uint64_t communicator, uint64_t sequence) {
   Dispute dispute;
-  for (const Scene::Member& member : scene.communicator(communicator).members) {
+  for (const Postures::Member& member : postures.communicator(communicator).members) {
     const bool has_passed =
         member.membership != nullptr && member.membership->collectives() >= sequence;
-    std::string function = Scene::FunctionOf(member, sequence);
+    std::string function = Postures::FunctionOf(member, sequence);
     // One that has finished does not say which collectives it made.
-    if (!has_passed && scene.posture(member.rank) == Posture::kFinalizing) function = kFinalize;
+    if (!has_passed && postures.posture(member.rank) == Posture::kFinalizing) function = kFinalize;
     if (!function.empty()) dispute.sides[function].push_back(member.rank);
   }
 
@@ -68,17 +68,17 @@ Dispute OverCollective(const Scene& scene, uint64_t communicator, uint64_t seque
 }
 
 // The ranks in MPI_Finalize that it waits for; none unless it waits for nobody else.
-std::vector<int> FinalizersAwaited(const Scene& scene, int rank,
+std::vector<int> FinalizersAwaited(const Postures& postures, int rank,
                                    const std::vector<int>& finalizing) {
-  const v1::Standing& standing = scene.standing(rank);
+  const v1::Standing& standing = postures.standing(rank);
   std::vector<int> awaited;
   if (finalizing.empty() || standing.has_other_threads()) return awaited;
   for (const Wait& wait : standing.waits()) {
-    const int peer = scene.PeerOf(wait);
+    const int peer = postures.PeerOf(wait);
     if (wait.kind() == Wait::RECEIVE && wait.peer() < 0 &&
-        std::ssize(finalizing) == scene.size() - 1)
+        std::ssize(finalizing) == postures.size() - 1)
       return finalizing;
-    if (peer < 0 || scene.posture(peer) != Posture::kFinalizing) return {};
+    if (peer < 0 || postures.posture(peer) != Posture::kFinalizing) return {};
     awaited.push_back(peer);
   }
   return awaited;
@@ -86,18 +86,18 @@ std::vector<int> FinalizersAwaited(const Scene& scene, int rank,
 
 }  // namespace
 
-Mismatches FindMismatches(const Case& known, const Scene& scene) {
+Mismatches FindMismatches(const Case& known, const Postures& postures) {
   constexpr size_t kMostSequences = 16;  // Of one communicator: the first dispute is the cause.
-  const std::vector<int> finalizing = scene.RanksThatAre(Posture::kFinalizing);
+  const std::vector<int> finalizing = postures.RanksThatAre(Posture::kFinalizing);
   std::map<uint64_t, std::map<uint64_t, std::vector<int>>>
       in_collectives;  // By communicator and sequence.
   Dispute over_messages;
-  for (int rank : scene.RanksThatAre(Posture::kWaiting)) {
-    for (const Wait& wait : scene.standing(rank).waits()) {
+  for (int rank : postures.RanksThatAre(Posture::kWaiting)) {
+    for (const Wait& wait : postures.standing(rank).waits()) {
       if (wait.kind() == Wait::COLLECTIVE)
         in_collectives[wait.communicator()][wait.sequence()].push_back(rank);
     }
-    for (int awaited : FinalizersAwaited(scene, rank, finalizing)) {
+    for (int awaited : FinalizersAwaited(postures, rank, finalizing)) {
       over_messages.sides[kFinalize].push_back(awaited);
       if (over_messages.waiting.empty() || over_messages.waiting.back() != rank)
         over_messages.waiting.push_back(rank);
@@ -106,7 +106,7 @@ Mismatches FindMismatches(const Case& known, const Scene& scene) {
 
   Mismatches found;
   const auto add = [&](const Dispute& dispute) {
-    found.findings.push_back(Judge(known, scene, dispute));
+    found.findings.push_back(Judge(known, postures, dispute));
     found.explained.insert(found.explained.end(), dispute.waiting.begin(), dispute.waiting.end());
   };
   for (const auto& [communicator, by_sequence] : in_collectives) {
@@ -115,7 +115,7 @@ Mismatches FindMismatches(const Case& known, const Scene& scene) {
     for (size_t tried = 0;
          at != by_sequence.end() && tried < kMostSequences && dispute.sides.size() < 2;
          ++at, ++tried)
-      dispute = OverCollective(scene, communicator, at->first);
+      dispute = OverCollective(postures, communicator, at->first);
     if (dispute.sides.size() < 2) continue;
     for (const auto& [sequence, ranks] : by_sequence)
       dispute.waiting.insert(dispute.waiting.end(), ranks.begin(), ranks.end());
@@ -125,7 +125,7 @@ Mismatches FindMismatches(const Case& known, const Scene& scene) {
   std::vector<int>& awaited = over_messages.sides[kFinalize];
   std::sort(awaited.begin(), awaited.end());
   awaited.erase(std::unique(awaited.begin(), awaited.end()), awaited.end());
-  over_messages.sides[scene.standing(over_messages.waiting.front()).place().function()] =
+  over_messages.sides[postures.standing(over_messages.waiting.front()).place().function()] =
       over_messages.waiting;
   add(over_messages);
   return found;

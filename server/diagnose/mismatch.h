@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/diagnose/scene.h"
+#include "server/diagnose/postures.h"
 
 namespace ranktap::diagnose {
 
@@ -13,6 +13,6 @@ struct Mismatches {
 
 // Ranks that have begun different collectives in one place of a communicator's order, and ranks
 // that wait for one in MPI_Finalize.
-Mismatches FindMismatches(const Case& known, const Scene& scene);
+Mismatches FindMismatches(const Case& known, const Postures& postures);
 
 }  // namespace ranktap::diagnose

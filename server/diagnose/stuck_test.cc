@@ -5,7 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "gtest/gtest.h"
 #include "server/diagnose/crash.h"
-#include "server/diagnose/history.h"
+#include "server/diagnose/findings.h"
 #include "server/diagnose/made_up_job.h"
 
 namespace ranktap::diagnose {

@@ -54,7 +54,7 @@ std::optional<Pulse> PulseOf(const Case& known, Steps steps) {
       return Sum({&step, 1}, path, kCalls) > 0;
     });
   };
-  if (const uint64_t progress = PathId(0, PathKind::kValue, "(progress)"); is_in_all(progress)) {
+  if (const uint64_t progress = PathId(0, PathKind::kValue, kProgressName); is_in_all(progress)) {
     Pulse pulse{"units of progress"};
     const auto done = [&](size_t i) {
       return NumberIn((*steps[i].window.rows.Find({progress}))[kValue].max, kValue);

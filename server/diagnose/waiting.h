@@ -10,6 +10,7 @@
 
 #include "core/table.h"
 #include "ranktap/v1/ingest.pb.h"
+#include "ranktap/v1/store.pb.h"
 
 namespace ranktap::diagnose {
 

@@ -7,6 +7,20 @@
 #include "core/text.h"
 
 namespace ranktap::exporting {
+
+// Each is in the file of its name.
+std::vector<std::string> CsvTables();
+std::vector<std::string> FoldedTables();
+
+Writer WriteJson;
+Writer WriteCsv;
+Writer WriteHtml;
+Writer WriteHdf5;
+Writer WriteFolded;
+Writer WriteCaliper;
+Writer WritePerfetto;
+Writer WriteArchive;
+
 namespace {
 
 constexpr Format kFormats[] = {
@@ -31,7 +45,7 @@ std::vector<std::string> FormatNames() {
 absl::StatusOr<Format> FormatNamed(const std::string& name) {
   const std::string plain = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
   for (const Format& format : kFormats) {
-    if (plain == format.name || "." + plain == Split(format.endings, " ").front()) return format;
+    if (plain == format.name || "." + plain == Split(format.extensions, " ").front()) return format;
   }
   return absl::InvalidArgumentError(
       absl::StrCat("format: \"", name, "\" is not one of: ", absl::StrJoin(FormatNames(), ", ")));
@@ -44,13 +58,13 @@ absl::StatusOr<Format> FormatOfFile(const std::string& path) {
   const Format* best = nullptr;
   size_t longest = 0;
   for (const Format& format : kFormats) {
-    const std::vector<std::string_view> endings = Split(format.endings, " ");
-    for (std::string_view ending : endings) {
-      if (!name.ends_with(ending) || ending.size() < longest) continue;
+    const std::vector<std::string_view> extensions = Split(format.extensions, " ");
+    for (std::string_view extension : extensions) {
+      if (!name.ends_with(extension) || extension.size() < longest) continue;
       best = &format;
-      longest = ending.size();
+      longest = extension.size();
     }
-    known.emplace_back(endings.front());
+    known.emplace_back(extensions.front());
   }
   if (best != nullptr) return *best;
   return absl::InvalidArgumentError(absl::StrCat("format: give one, or a file that ends in one of ",
@@ -62,7 +76,7 @@ v1::ListFormatsResponse ListFormats() {
   for (const Format& format : kFormats) {
     v1::ListFormatsResponse::Format& listed = *response.add_formats();
     listed.set_name(format.name);
-    listed.set_ending(std::string(Split(format.endings, " ").front()));
+    listed.set_extension(std::string(Split(format.extensions, " ").front()));
     listed.set_purpose(format.purpose);
     if (format.tables == nullptr) continue;
     for (const std::string& table : format.tables()) listed.add_tables(table);

@@ -17,7 +17,7 @@ using Writer = absl::Status(Source& source, const std::string& table);
 
 struct Format {
   const char* name;
-  const char* endings;  // Of files' names, between spaces.
+  const char* extensions;  // Of files' names, between spaces.
   const char* purpose;
   Writer* write;
   std::vector<std::string> (*tables)() = nullptr;  // If a file holds just one of them.
@@ -27,21 +27,9 @@ struct Format {
 std::vector<std::string> FormatNames();
 // An error begins with "format: ".
 absl::StatusOr<Format> FormatNamed(const std::string& name);
-// By its ending, or JSON for a name with none.
+// By its extension, or JSON for a name with none.
 absl::StatusOr<Format> FormatOfFile(const std::string& path);
 
 v1::ListFormatsResponse ListFormats();
-
-std::vector<std::string> CsvTables();
-std::vector<std::string> FoldedTables();
-
-Writer WriteJson;
-Writer WriteCsv;
-Writer WriteHtml;
-Writer WriteHdf5;
-Writer WriteFolded;
-Writer WriteCaliper;
-Writer WritePerfetto;
-Writer WriteArchive;
 
 }  // namespace ranktap::exporting

@@ -78,7 +78,7 @@ auto StacksOf(v1::Inspection::Kind kind) {
 std::vector<FlatTable> JobTables() {
   const Fields<v1::Event> event = {
       RANKTAP_FIELD("kind", absl::AsciiStrToLower(v1::Event::Kind_Name(it.kind()))),
-      RANKTAP_FIELD("text", it.text()), RANKTAP_FIELD("seconds", Seconds(it.time_ns())),
+      RANKTAP_FIELD("text", it.text()), RANKTAP_FIELD("at_seconds", Seconds(it.time_ns())),
       RANKTAP_FIELD("rank", it.rank())};
   const Fields<RegionEfficiency> efficiency = {
       RANKTAP_FIELD("region", it.path()),

@@ -12,10 +12,11 @@ absl::Status WriteJson(Source& source, const std::string& /*table*/) {
   constexpr int kVersion = 1;
   std::string& text = source.text();
   absl::StrAppend(&text, "{\"version\":", kVersion, ",\n\"job\":", JobRecord(source.job()).dump());
+  const auto others = static_cast<double>(FlatTables().size() - 1);
   double done = 0;
   for (const FlatTable& table : FlatTables()) {
     // Regions are most of nearly any large job.
-    const double share = table.name == std::string_view("regions") ? 0.6 : 0.02;
+    const double share = table.name == std::string_view("regions") ? 0.6 : 0.4 / others;
     source.BeginStage(done, done + share);
     done += share;
     std::vector<std::string> keys;

@@ -54,7 +54,7 @@ absl::StatusOr<std::string> Call(const std::shared_ptr<grpc::Channel>& channel,
   RETURN_IF_ERROR(Parse(body, is_json, *input));
 
   grpc::ClientContext context;
-  context.AddMetadata("authorization", "Bearer " + token);
+  Authorize(token, context);
   grpc::CompletionQueue queue;
   grpc::Status status;
   const auto call = grpc::TemplatedGenericStub<pb::Message, pb::Message>(channel).PrepareUnaryCall(

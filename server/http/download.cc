@@ -11,7 +11,7 @@ class ExportCall {
  public:
   ExportCall(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
              const v1::ExportJobRequest& request) {
-    context_.AddMetadata("authorization", "Bearer " + token);
+    Authorize(token, context_);
     reader_ = v1::Query::NewStub(channel)->ExportJob(&context_, request);
   }
   ExportCall(const ExportCall&) = delete;
@@ -37,7 +37,7 @@ Response Download(const std::shared_ptr<grpc::Channel>& channel, const std::stri
                   const v1::ExportJobRequest& request) {
   // As the commands do. If that is refused, the totals are merely older.
   grpc::ClientContext context;
-  context.AddMetadata("authorization", "Bearer " + token);
+  Authorize(token, context);
   v1::RefreshJobRequest refresh;
   refresh.set_job(request.job());
   v1::Job job;

@@ -138,14 +138,16 @@ absl::StatusOr<Families> Gather(const std::shared_ptr<grpc::Channel>& channel,
   v1::Query::Stub query(channel);
   const auto ask = [&](auto method, const auto& request, auto* response) {
     grpc::ClientContext context;
-    Authorize(card, context);
+    Authorize(card.token(), context);
     return FromGrpc((query.*method)(&context, request, response));
   };
   Families families;
   grpc::ClientContext context;
-  Authorize(card, context);
+  Authorize(card.token(), context);
+  v1::GetCollectorRequest at_once;
+  at_once.set_at_once(true);
   if (v1::Collector own;
-      v1::Admin::Stub(channel).GetCollector(&context, {}, &own).ok() && own.has_health())
+      v1::Admin::Stub(channel).GetCollector(&context, at_once, &own).ok() && own.has_health())
     AddHealth(own.health(), families);
   v1::ListJobsRequest request;
   request.set_filter("update_time > " +

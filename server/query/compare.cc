@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/codec.h"
+#include "core/path.h"
 #include "core/source.h"
 #include "core/status.h"
 #include "core/text.h"
@@ -76,7 +77,7 @@ double ProgressPerSecond(const std::vector<store::Step>& steps, int ranks) {
   double time_ns = 0;
   for (const store::Step& step : steps) {
     if (first) time_ns += step.window.Total().Number(kTime) / std::max(ranks, 1);
-    const Spreads* progress = step.window.rows.Find({PathId(0, PathKind::kValue, "(progress)")});
+    const Spreads* progress = step.window.rows.Find({PathId(0, PathKind::kValue, kProgressName)});
     if (progress == nullptr) continue;
     const double done = NumberIn((*progress)[kValue].max, kValue);
     if (first && done < last) return 0;
@@ -234,7 +235,6 @@ absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
        {std::pair(&a, comparison.mutable_a()), {&b, comparison.mutable_b()}}) {
     *side->mutable_job() = run->job;
     *side->mutable_range() = run->range;
-    side->set_cpu_share(PartOfTime(*run, kCpuTime));
   }
   Warn("A", a, b, comparison);
   Warn("B", b, a, comparison);

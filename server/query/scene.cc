@@ -1,6 +1,6 @@
 #include "core/status.h"
 #include "server/diagnose/census.h"
-#include "server/diagnose/history.h"
+#include "server/diagnose/findings.h"
 #include "server/query/queries.h"
 
 namespace ranktap::query {

@@ -20,8 +20,8 @@ absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTraffic
   std::map<std::tuple<uint64_t, int, int64_t>, v1::Traffic::Pair> heaviest;  // The lightest first.
   store::Paths paths;
   RETURN_IF_ERROR(store::ForEachProfile(
-      store, job.id(), paths, [&](const v1::Rank& rank, const Profile& profile) {
-        if (!Includes(request.ranks(), rank.rank())) return absl::OkStatus();
+      store, job.id(), paths, {{v1::KIND_PEERS}},
+      [&](const v1::Rank& rank, const Profile& profile) {
         for (const auto& [peer, sent] : store::SentByPeer(profile, paths, request.epoch())) {
           const std::optional<bool> on_node = placement.ShareNode(rank.rank(), peer);
           traffic.set_pair_count(traffic.pair_count() + 1);
@@ -38,7 +38,8 @@ absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTraffic
           if (std::ssize(heaviest) > max_pairs) heaviest.erase(heaviest.begin());
         }
         return absl::OkStatus();
-      }));
+      },
+      request.ranks()));
   for (auto pair = heaviest.rbegin(); pair != heaviest.rend(); ++pair)
     *traffic.add_pairs() = pair->second;
   return traffic;

@@ -16,6 +16,13 @@
 
 #include "absl/status/statusor.h"
 
+// Every table that holds records of a job, besides `jobs`.
+// clang-format off
+#define RANKTAP_EACH_JOB_TABLE(X)                                                           \
+  X(paths) X(ranks) X(snapshots) X(events) X(nodes) X(diagnoses) X(windows) X(inspections) \
+  X(stacks) X(outlines) X(vitals)
+// clang-format on
+
 namespace ranktap::store {
 
 // One connection, for one thread at a time. The first failure sticks, and statements yield nothing

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "ranktap/v1/store.pb.h"
 #include "server/store/vitals.h"
 
 namespace ranktap::store {

@@ -101,14 +101,12 @@ class Postgres final : public Database {
 
   // Its files do not shrink when rows go, so the rows are measured.
   uint64_t Size() override {
+#define RANKTAP_PART(table) " UNION ALL SELECT length(record) FROM " #table
     return Number(
         "SELECT CAST(sum(bytes) AS BIGINT) FROM ("
-        "SELECT length(record) AS bytes FROM windows UNION ALL SELECT length(record) FROM outlines "
-        "UNION ALL SELECT length(record) FROM vitals UNION ALL SELECT length(record) FROM "
-        "snapshots "
-        "UNION ALL SELECT length(record) FROM ranks UNION ALL SELECT length(record) FROM paths "
-        "UNION ALL SELECT length(record) FROM events UNION ALL SELECT length(record) FROM jobs "
-        "UNION ALL SELECT length(record) FROM stacks) AS parts");
+        "SELECT length(record) AS bytes FROM jobs" RANKTAP_EACH_JOB_TABLE(
+            RANKTAP_PART) ") AS parts");
+#undef RANKTAP_PART
   }
 
   void Shrink() override {}  // Autovacuum makes the space free for reuse.

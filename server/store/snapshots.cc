@@ -6,14 +6,6 @@
 
 namespace ranktap::store {
 
-absl::Status ForEachProfile(
-    Store& store, const std::string& job, Paths& paths,
-    absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit) {
-  return ForEachSnapshot(store, job, paths, [&](const v1::Snapshot& snapshot) {
-    return visit(snapshot.rank(), DecodeProfile(snapshot.rows()));
-  });
-}
-
 absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
                             std::span<const v1::Kind> kinds,
                             absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit,

@@ -13,11 +13,9 @@
 
 namespace ranktap::store {
 
-// Visits each rank's latest profile, in order of rank, with paths for all its rows. It holds only a
-// few at a time, and lets other transactions in between, so `visit` may be slow.
-absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
-                            absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit);
-// The same with only the rows of some kinds, and of some ranks.
+// Visits the rows of some kinds in each rank's latest profile, in order of rank, with paths for
+// them all. It holds only a few at a time, and lets other transactions in between, so `visit` may
+// be slow.
 absl::Status ForEachProfile(Store& store, const std::string& job, Paths& paths,
                             std::span<const v1::Kind> kinds,
                             absl::FunctionRef<absl::Status(const v1::Rank&, const Profile&)> visit,

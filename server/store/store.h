@@ -19,7 +19,6 @@ class Store {
 
   // The same store, in which only the jobs in `scope` can be found.
   Store Within(Scope scope) const { return {pool_, std::move(scope)}; }
-  const Scope& scope() const { return scope_; }
   // Whether other collectors may use it too.
   bool is_shared() const;
 

@@ -36,15 +36,12 @@ void Tables::PutJob(const v1::Job& job) {
 }
 
 void Tables::DeleteJob(const std::string& id) {
+#define RANKTAP_DELETE(table) "DELETE FROM " #table " WHERE job = ?",
   for (const char* sql :
-       {"DELETE FROM jobs WHERE id = ?", "DELETE FROM paths WHERE job = ?",
-        "DELETE FROM ranks WHERE job = ?", "DELETE FROM snapshots WHERE job = ?",
-        "DELETE FROM events WHERE job = ?", "DELETE FROM nodes WHERE job = ?",
-        "DELETE FROM diagnoses WHERE job = ?", "DELETE FROM counted WHERE job = ?",
-        "DELETE FROM windows WHERE job = ?", "DELETE FROM inspections WHERE job = ?",
-        "DELETE FROM stacks WHERE job = ?", "DELETE FROM outlines WHERE job = ?",
-        "DELETE FROM vitals WHERE job = ?", "DELETE FROM unexamined WHERE job = ?"})
+       {"DELETE FROM jobs WHERE id = ?",
+        RANKTAP_EACH_JOB_TABLE(RANKTAP_DELETE) RANKTAP_DELETE(counted) RANKTAP_DELETE(unexamined)})
     database_.Execute(sql, id);
+#undef RANKTAP_DELETE
   // Or they would open whatever job comes to have this id.
   for (const v1::Token& token : registry().ListTokens()) {
     if (token.job() == id) registry().DeleteToken(token.id());
@@ -93,18 +90,13 @@ std::vector<v1::Job> Tables::ListOldestJobs(const JobPlace& after, int limit) {
 }
 
 uint64_t Tables::SizeOf(const std::string& job) {
+#define RANKTAP_PART(table) " UNION ALL SELECT length(record) FROM " #table " WHERE job = ?1"
   return database_.Number(
       "SELECT CAST(sum(bytes) AS BIGINT) FROM ("
-      "SELECT length(record) AS bytes FROM windows WHERE job = ?1 "
-      "UNION ALL SELECT length(record) FROM outlines WHERE job = ?1 "
-      "UNION ALL SELECT length(record) FROM vitals WHERE job = ?1 "
-      "UNION ALL SELECT length(record) FROM snapshots WHERE job = ?1 "
-      "UNION ALL SELECT length(record) FROM ranks WHERE job = ?1 "
-      "UNION ALL SELECT length(record) FROM paths WHERE job = ?1 "
-      "UNION ALL SELECT length(record) FROM events WHERE job = ?1 "
-      "UNION ALL SELECT length(record) FROM jobs WHERE id = ?1 "
-      "UNION ALL SELECT length(record) FROM stacks WHERE job = ?1) AS parts",
+      "SELECT length(record) AS bytes FROM jobs WHERE id = ?1" RANKTAP_EACH_JOB_TABLE(
+          RANKTAP_PART) ") AS parts",
       job);
+#undef RANKTAP_PART
 }
 
 void Tables::MarkUnexamined(const std::string& job) {

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 #include "ranktap/v1/archive.pb.h"
 #include "ranktap/v1/ingest.pb.h"
+#include "ranktap/v1/store.pb.h"
 #include "server/store/registry.h"
 
 namespace ranktap::store {

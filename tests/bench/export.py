@@ -8,6 +8,7 @@ from tests.harness.lab import GENERATOR
 
 FORMATS = ("json", "csv", "html", "hdf5", "folded", "caliper", "perfetto", "ranktap")
 SIZES = [int(size) for size in os.environ.get("BENCH_RANKS", "1000 10000").split()]
+SIZES = [SIZES[0], SIZES[-1]]
 
 
 def export(lab, job, form):

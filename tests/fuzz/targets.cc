@@ -18,7 +18,7 @@
 #include "server/private.h"
 #include "server/query/filter.h"
 #include "server/query/queries.h"
-#include "server/query/streams.h"
+#include "server/rpc/streams.h"
 
 namespace ranktap::fuzz {
 namespace {
@@ -42,7 +42,7 @@ void ImportAndAsk(const std::string& bytes) {
   request.set_job("last");
   for (const char* format : {"json", "folded", "caliper", "perfetto", "html", "ranktap"}) {
     request.set_format(format);
-    Insist(query::ExportJob(*store, request, [](const auto&) { return true; }).ok());
+    Insist(rpc::ExportJob(*store, request, [](const auto&) { return true; }).ok());
   }
 }
 

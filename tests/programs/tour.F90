@@ -40,7 +40,7 @@ program tour
     call ranktap_begin(padded)
     call ranktap_begin("solve", solver)
     joules = joules + 1.5
-    call ranktap_count_work(100d0, 50d0, 8)
+    call ranktap_count_work(100d0, 50d0, 8d0)
     call ranktap_count_sent(10_c_int64_t, 1 - rank)
     call ranktap_pause(padded)
     call ranktap_begin(aside)
@@ -68,7 +68,7 @@ program tour
     energy = ranktap_get(doubled, "solve", "gauge")
     alone = ranktap_get(ranktap_reduce(copy), "solve", "time")
     none = ranktap_get(ranktap_read(solver), "solve", "time")
-    print "(8(i0, 1x), i0)", early%ranks, steps%count, steps%max_rank, int(ranktap_sum(all, "step", "", "flops")), &
+    print "(8(i0, 1x), i0)", early%ranks, steps%exact_sum, steps%max_rank, int(ranktap_sum(all, "step", "", "flops")), &
       int(energy%sum), alone%ranks, none%ranks, inside%sent_bytes, outside%received_bytes
     print "(a)", ranktap_report(all, columns="calls,calls.max", order="name")
   end if

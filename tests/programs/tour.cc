@@ -40,7 +40,7 @@ int main(int argc, char** argv) {
   const ranktap::Profiler copy = solver.Copy("copy");
   copy.Merge(solver);
   solver.Reset();
-  const ranktap::Profiler::Traffic traffic = app.TakeTraffic();
+  const ranktap::Profiler::TrafficSplit traffic = app.TakeTraffic();
   const ranktap::Summary all = app.Reduce();
   const ranktap::Summary doubled = copy.Reduce(MPI_COMM_WORLD);
   const ranktap_spread steps = all.InEpoch("spin-up").Get("step", "calls");
@@ -48,7 +48,7 @@ int main(int argc, char** argv) {
   options.columns = "calls,calls.max";
   options.order = "name";
   if (rank == 1) {
-    std::printf("%d %d %d %d %d %d %d %d %d\n%s", early_ranks, static_cast<int>(steps.count),
+    std::printf("%d %d %d %d %d %d %d %d %d\n%s", early_ranks, static_cast<int>(steps.exact_sum),
                 steps.max_rank, static_cast<int>(all.Sum("step", "", "flops")),
                 static_cast<int>(doubled.Get("solve", "gauge").sum),
                 copy.Reduce().Get("solve").ranks, solver.Read().Get("solve").ranks,

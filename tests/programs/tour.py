@@ -46,7 +46,7 @@ steps = everyone.in_epoch("spin-up").get("step", "calls")
 if rank == 1:
     print(
         early_ranks,
-        steps.count,
+        steps.exact_sum,
         steps.max_rank,
         int(everyone.sum("step", figure="flops")),
         int(doubled.get("solve", "gauge").sum),

@@ -50,6 +50,7 @@ export const count = (value: number | bigint): string => whole.format(value);
 
 export function number(value: number): string {
   const size = Math.abs(value);
+  if (size >= 100 && size < 1e9) return count(Math.round(value));
   return size >= 1e9 || (size > 0 && size < 1e-3) ? value.toExponential(2) : rounded.format(value);
 }
 

@@ -28,6 +28,6 @@ bool CombineOver(int comm, int fallback, Combiner& combiner) {
 }  // namespace
 
 const Backend kBackend = {WrapperOf, IsRunning, CombineOver,
-                          [](int comm) { return PlantTree(HandleOf(comm)); }, CarryMail};
+                          [](int comm) { return PlantTree(HandleOf(comm)); }};
 
 }  // namespace ranktap::mpi::RANKTAP_MPI

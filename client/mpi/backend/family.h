@@ -88,6 +88,14 @@ struct Polls {
   static bool HasFound(auto... arguments) { return *Nth<kFlag>(arguments...) != 0; }
 };
 
+// A poll for something whose partners are not known.
+template <size_t kFlag>
+struct Polled : Timed, Polls<Role::kProbing, kFlag> {
+  static void Announce(Call call, Function /*function*/, auto... /*arguments*/) {
+    call.partners().communicator = 0;
+  }
+};
+
 // A family that all members of its communicator call.
 template <class Family>
 struct Together : Family {
@@ -144,7 +152,7 @@ void Account(Call call, auto... arguments) {
 
 // The nonblocking form of a family whose traffic is known when it is posted.
 template <class Family>
-struct Posted : Deferred<Family> {
+struct Nonblocking : Deferred<Family> {
   static void Count(Call call, auto... arguments) {
     Family::Count(call, arguments...);
     Deferred<Family>::Describe(call, RememberActive(call, *Last(arguments...), Awaits::kNothing),

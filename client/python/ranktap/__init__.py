@@ -107,12 +107,12 @@ def count_work(flops: float, accesses: float = 0, bytes_each: float = 8) -> int:
     return int(_c.count_work(_number(flops), _number(accesses), _number(bytes_each)))
 
 
-def count_sent(size: int, peer: int = -1) -> int:
-    return int(_c.count_sent(_whole(size), _whole(peer)))
+def count_sent(byte_count: int, peer: int = -1) -> int:
+    return int(_c.count_sent(_whole(byte_count), _whole(peer)))
 
 
-def count_received(size: int) -> int:
-    return int(_c.count_received(_whole(size)))
+def count_received(byte_count: int) -> int:
+    return int(_c.count_received(_whole(byte_count)))
 
 
 def reduce_over(comm: Comm) -> int:

@@ -32,7 +32,7 @@ class Spread(Record):
 
     _fields_ = (
         *((name, c_double) for name in ("sum", "mean", "min", "max")),
-        ("count", c_uint64),
+        ("exact_sum", c_uint64),
         *((name, c_int) for name in ("min_rank", "max_rank", "ranks")),
     )
 
@@ -44,6 +44,8 @@ class ReportOptions(Record):
         ("depth", c_int),
         ("flat", c_int),
         ("threshold", c_double),
+        ("top", c_int),
+        ("reserved", c_int * 7),
     )
 
 

@@ -147,9 +147,10 @@ class Summary(Owner):
         depth: int = 0,
         flat: bool = False,
         threshold: float = 0,
+        top: int = 0,
     ) -> str:
         listed = columns if isinstance(columns, str) else ",".join(columns)
-        options = c.ReportOptions(text(listed), text(order), depth, flat, threshold)
+        options = c.ReportOptions(text(listed), text(order), depth, flat, threshold, top)
         report: bytes = (self and c.report(self._pointer, options)) or b""
         return report.decode()
 

@@ -170,13 +170,14 @@ export function CompareScreen() {
                     value={`${number(comparison.speedUp)}×`}
                   />
                 )}
-                {comparison.a?.job?.ranks !== comparison.b?.job?.ranks && (
-                  <Tile
-                    label="Scaling efficiency"
-                    tip="The speed-up, over B's ranks for each of A's."
-                    value={share(comparison.efficiency)}
-                  />
-                )}
+                {comparison.speedUp > 0 &&
+                  comparison.a?.job?.ranks !== comparison.b?.job?.ranks && (
+                    <Tile
+                      label="Scaling efficiency"
+                      tip="The speed-up, over B's ranks for each of A's."
+                      value={share(comparison.efficiency)}
+                    />
+                  )}
               </dl>
               {comparison.warnings.map((warning) => (
                 <p key={warning} class="caveat">

@@ -26,9 +26,9 @@ function Downloads({ job }: { job: Job }) {
   return (
     <Menu label="Download">
       <ul id="downloads">
-        {formats.map(({ name, ending, purpose, tables }) => (
+        {formats.map(({ name, extension, purpose, tables }) => (
           <li key={name}>
-            <a href={exportLink(job.id, name)} download={stem + ending}>
+            <a href={exportLink(job.id, name)} download={stem + extension}>
               {name}
             </a>
             <div>
@@ -38,7 +38,7 @@ function Downloads({ job }: { job: Job }) {
                   <a
                     key={table}
                     href={exportLink(job.id, name, table)}
-                    download={`${stem}-${table}${ending}`}
+                    download={`${stem}-${table}${extension}`}
                   >
                     {table}
                   </a>

@@ -11,7 +11,7 @@ import { ranksText } from "../words";
 
 const DOING: Record<number, string> = {
   [Standing_Activity.SPINNING]: "computing",
-  [Standing_Activity.SLEEPING]: "asleep",
+  [Standing_Activity.SLEEPING]: "sleeping",
   [Standing_Activity.STOPPED]: "stopped",
   [Standing_Activity.BLOCKED]: "waiting",
   [Standing_Activity.POLLING]: "polling",

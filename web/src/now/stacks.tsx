@@ -3,7 +3,6 @@
 import { type CallTree_Node, Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
 import { Caveats, isPending, LookTools, useLook } from "../job/inspection";
 import { useView } from "../job/view";
-import { stopsTheJob } from "../overview/findings";
 import { Panel } from "../parts/panel";
 import { Name, Table } from "../parts/table";
 import { nest } from "../regions/tree";
@@ -17,7 +16,7 @@ interface Branch {
 
 export function StacksPanel({ rank }: { rank?: number }) {
   const look = useLook(Inspection_Kind.STACKS, rank);
-  const blamed = useView().findings.find(stopsTheJob)?.ranks ?? [];
+  const blamed = useView().findings.find(({ stopsJob }) => stopsJob)?.ranks ?? [];
   const isBlamed = ({ ranks, rankCount }: CallTree_Node) =>
     rank === undefined &&
     rankCount <= blamed.length &&

@@ -6,9 +6,6 @@ import { spanParams } from "../time/axis";
 import { VITALS } from "../vitals";
 import { nameOf } from "../words";
 
-export const stopsTheJob = ({ kind, endNs }: Finding): boolean =>
-  kind <= Finding_Kind.CRASH && endNs === 0n;
-
 function factsOf({ beginNs, endNs, costNs }: Finding): string {
   const [begin, end] = [beginNs, endNs].map((at) => clock(Math.round(seconds(at))));
   const span = endNs === 0n ? `since ${begin}` : `${begin} to ${end}`;
@@ -59,7 +56,7 @@ export function Findings({ findings }: { findings: Finding[] }) {
         return (
           <li
             key={finding.id}
-            class={stopsTheJob(finding) ? "grave" : finding.endNs > 0n ? "ended" : ""}
+            class={finding.stopsJob ? "grave" : finding.endNs > 0n ? "ended" : ""}
           >
             <details>
               <summary>

@@ -7,7 +7,7 @@
 #include "ranktap/v1/query.pb.h"
 #include "server/store/store.h"
 
-namespace ranktap::query {
+namespace ranktap::rpc {
 
 // False once the client has left or, for reading, has sent all.
 template <class Message>
@@ -23,4 +23,4 @@ absl::StatusOr<v1::ImportJobResponse> ImportJob(store::Store& store,
                                                 Read<v1::ImportJobRequest> read,
                                                 absl::FunctionRef<bool()> has_left);
 
-}  // namespace ranktap::query
+}  // namespace ranktap::rpc

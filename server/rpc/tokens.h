@@ -7,7 +7,7 @@
 #include "ranktap/v1/query.pb.h"
 #include "server/gate.h"
 
-namespace ranktap::query {
+namespace ranktap::rpc {
 
 // The card has only the secret.
 absl::StatusOr<v1::CreateTokenResponse> CreateToken(store::Store& store, const v1::Token& caller,
@@ -17,4 +17,4 @@ absl::StatusOr<v1::ListTokensResponse> ListTokens(store::Store& store, const v1:
 absl::StatusOr<v1::Token> DeleteToken(store::Store& store, const v1::Token& caller, Gate& gate,
                                       const v1::DeleteTokenRequest& request);
 
-}  // namespace ranktap::query
+}  // namespace ranktap::rpc

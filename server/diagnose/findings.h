@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/finding.h"
+#include "ranktap/v1/store.pb.h"
 #include "server/diagnose/case.h"
 
 namespace ranktap::diagnose {
@@ -14,7 +15,7 @@ Sort SortOf(v1::Finding::Kind kind);
 // `current` is all of that sort that holds at `now_ns`. The oldest that have ended go, past 200.
 void Record(Sort sort, Findings current, int64_t now_ns, v1::Diagnosis& diagnosis);
 
-// The order of ListFindings.
+// As ListFindings gives them.
 Findings Ranked(const v1::Diagnosis& diagnosis);
 
 // The first stall, deadlock or mismatch that has not ended, or null.

@@ -1,4 +1,4 @@
-#include "server/query/tokens.h"
+#include "server/rpc/tokens.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
@@ -8,7 +8,7 @@
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 
-namespace ranktap::query {
+namespace ranktap::rpc {
 namespace {
 
 constexpr absl::Duration kUsualShare = absl::Hours(7 * 24);
@@ -31,7 +31,7 @@ absl::StatusOr<v1::Token> ShareAsked(store::Store& store, const v1::Token& calle
     return absl::InvalidArgumentError("job: a token that shares one has no user of its own");
   if (absl::Nanoseconds(request.lifetime_ns()) > kLongestShare)
     return absl::InvalidArgumentError("lifetime_ns: a job is shared for at most a year");
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  ASSIGN_OR_RETURN(const v1::Job job, query::GetJob(store, request.job()));
   v1::Token token;
   token.set_user(caller.user());
   token.set_job(job.id());
@@ -88,10 +88,10 @@ absl::StatusOr<v1::CreateTokenResponse> CreateToken(store::Store& store, const v
 
 absl::StatusOr<v1::ListTokensResponse> ListTokens(store::Store& store, const v1::Token& caller,
                                                   const v1::ListTokensRequest& request) {
-  ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 1000, 1000));
+  ASSIGN_OR_RETURN(const int size, query::SizeAsked("page_size", request.page_size(), 1000, 1000));
   return store.Read([&](store::Tables& tables) {
-    return PageOf(TokensFor(tables, caller), size, request.page_token(),
-                  &v1::ListTokensResponse::add_tokens);
+    return query::PageOf(TokensFor(tables, caller), size, request.page_token(),
+                         &v1::ListTokensResponse::add_tokens);
   });
 }
 
@@ -120,4 +120,4 @@ absl::StatusOr<v1::Token> DeleteToken(store::Store& store, const v1::Token& call
   return ended;
 }
 
-}  // namespace ranktap::query
+}  // namespace ranktap::rpc

@@ -1,4 +1,4 @@
-#include "server/diagnose/scene.h"
+#include "server/diagnose/postures.h"
 
 #include "absl/container/flat_hash_set.h"
 #include "core/clock.h"
@@ -25,7 +25,7 @@ Posture PostureOf(const v1::Standing& standing, int64_t limit_ns) {
 
 }  // namespace
 
-Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known.job.ranks()) {
+Postures::Postures(const Case& known) : by_rank_(known.job.ranks()), standings_(known.job.ranks()) {
   const int64_t oldest_news_ns = 2 * kSecondNs + 3 * known.job.period_ns();
   absl::flat_hash_set<std::string> heard;
   for (const Node& node : known.nodes) {
@@ -44,11 +44,11 @@ Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known
       // An end is told at once, while the others' standings may be from before it.
       const bool is_old = FromProto(known.job.update_time()) - FromProto(rank.read_time()) >
                           absl::Nanoseconds(known.job.stall_after_ns() + oldest_news_ns);
-      postures_[number] = is_old ? Posture::kFinalizing : Posture::kAdvancing;
+      by_rank_[number] = is_old ? Posture::kFinalizing : Posture::kAdvancing;
     }
 
     if (rank.state() != v1::Rank::RUNNING || !heard.contains(rank.node())) continue;
-    postures_[number] = PostureOf(standing(number), known.job.stall_after_ns());
+    by_rank_[number] = PostureOf(standing(number), known.job.stall_after_ns());
     for (const v1::Standing::Membership& membership : standing(number).memberships()) {
       Communicator& communicator = communicators_[membership.id()];
       if (communicator.size == 0) communicator.size = membership.size();
@@ -61,25 +61,25 @@ Scene::Scene(const Case& known) : postures_(known.job.ranks()), standings_(known
   }
 }
 
-const v1::Standing& Scene::standing(int rank) const {
+const v1::Standing& Postures::standing(int rank) const {
   return standings_[rank] != nullptr ? *standings_[rank] : v1::Standing::default_instance();
 }
 
-std::vector<int> Scene::RanksThatAre(Posture posture) const {
+std::vector<int> Postures::RanksThatAre(Posture posture) const {
   std::vector<int> ranks;
   for (int rank = 0; rank < size(); ++rank) {
-    if (postures_[rank] == posture) ranks.push_back(rank);
+    if (by_rank_[rank] == posture) ranks.push_back(rank);
   }
   return ranks;
 }
 
-const Scene::Communicator& Scene::communicator(uint64_t id) const {
+const Postures::Communicator& Postures::communicator(uint64_t id) const {
   static const auto& unknown = *new Communicator{1};
   const auto found = communicators_.find(id);
   return found == communicators_.end() ? unknown : found->second;
 }
 
-int Scene::PeerOf(const v1::Standing::Wait& wait) const {
+int Postures::PeerOf(const v1::Standing::Wait& wait) const {
   if (wait.kind() != v1::Standing::Wait::SEND && wait.kind() != v1::Standing::Wait::RECEIVE)
     return -1;
   if (wait.communicator() == kWorld) return wait.peer() < size() ? std::max(wait.peer(), -1) : -1;
@@ -88,7 +88,7 @@ int Scene::PeerOf(const v1::Standing::Wait& wait) const {
   return found == ranks.end() ? -1 : found->second;
 }
 
-std::string Scene::FunctionOf(const Member& member, uint64_t sequence) {
+std::string Postures::FunctionOf(const Member& member, uint64_t sequence) {
   if (member.membership == nullptr || member.membership->collectives() < sequence) return "";
   const uint64_t age = member.membership->collectives() - sequence;
   return age < static_cast<uint64_t>(member.membership->functions_size())

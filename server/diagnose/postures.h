@@ -19,7 +19,7 @@ enum class Posture : uint8_t {
 };
 
 // What every rank is doing, and who is in which communicator.
-class Scene {
+class Postures {
  public:
   struct Member {
     int rank;
@@ -34,10 +34,10 @@ class Scene {
   };
 
   // `known` must outlive it.
-  explicit Scene(const Case& known);
+  explicit Postures(const Case& known);
 
-  int size() const { return static_cast<int>(postures_.size()); }
-  Posture posture(int rank) const { return postures_[rank]; }
+  int size() const { return static_cast<int>(by_rank_.size()); }
+  Posture posture(int rank) const { return by_rank_[rank]; }
   // Empty for a rank that has sent none.
   const v1::Standing& standing(int rank) const;
   std::vector<int> RanksThatAre(Posture posture) const;
@@ -49,7 +49,7 @@ class Scene {
   static std::string FunctionOf(const Member& member, uint64_t sequence);
 
  private:
-  std::vector<Posture> postures_;
+  std::vector<Posture> by_rank_;
   std::vector<const v1::Standing*> standings_;
   absl::flat_hash_map<uint64_t, Communicator> communicators_;
 };

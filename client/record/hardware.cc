@@ -1,4 +1,4 @@
-#include "client/record/counters.h"
+#include "client/record/hardware.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "server/query/service.h"
+#include "server/rpc/service.h"
 
 #include <grpcpp/server_builder.h>
 
@@ -8,10 +8,10 @@
 #include "server/export/formats.h"
 #include "server/query/commands.h"
 #include "server/query/queries.h"
-#include "server/query/streams.h"
-#include "server/query/tokens.h"
+#include "server/rpc/streams.h"
+#include "server/rpc/tokens.h"
 
-namespace ranktap::query {
+namespace ranktap::rpc {
 namespace {
 
 using grpc::ServerContext;
@@ -89,7 +89,7 @@ class QueryService final : public v1::Query::Service {
   grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,
                          grpc::ServerWriter<v1::ExportJobResponse>* writer) override {
     return door_.Enter(context, Gate::kRead, [&](store::Store& store, const Gate::Pass& pass) {
-      const absl::Status status = query::ExportJob(store, *request, [&](const auto& piece) {
+      const absl::Status status = rpc::ExportJob(store, *request, [&](const auto& piece) {
         return !HasEnded(pass) && writer->Write(piece);
       });
       return HasEnded(pass) ? pass.Check() : status;
@@ -99,7 +99,7 @@ class QueryService final : public v1::Query::Service {
   grpc::Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
     return door_.Enter(context, Gate::kRead, [&](store::Store& store, const Gate::Pass& pass) {
-      const absl::Status status = query::WatchJob(
+      const absl::Status status = rpc::WatchJob(
           store, *request, [&](const auto& news) { return writer->Write(news); },
           [&] { return context->IsCancelled() || HasEnded(pass); });
       return HasEnded(pass) ? pass.Check() : status;
@@ -110,7 +110,7 @@ class QueryService final : public v1::Query::Service {
                          v1::ImportJobResponse* response) override {
     return door_.Answer(
         context, Gate::kAct, response, [&](store::Store& store, const Gate::Pass& pass) {
-          return query::ImportJob(
+          return rpc::ImportJob(
               store, [&](auto* piece) { return !HasEnded(pass) && reader->Read(piece); },
               [&] { return context->IsCancelled() || HasEnded(pass); });
         });
@@ -127,13 +127,13 @@ class AdminService final : public v1::Admin::Service {
  public:
   AdminService(Door door, Controls controls) : door_(door), controls_(std::move(controls)) {}
 
-  RANKTAP_ANSWER(GetCollector, Collector, kAct, CardWith(pass.secret(), pass.token().is_admin()))
+  RANKTAP_ANSWER(GetCollector, Collector, kAct, Describe(pass, request))
   RANKTAP_ANSWER(StopCollector, StopCollectorResponse, kAdminister, Stop())
   RANKTAP_ANSWER(CreateToken, CreateTokenResponse, kAct, Create(store, pass.token(), request))
   RANKTAP_ANSWER(ListTokens, ListTokensResponse, kAct,
-                 query::ListTokens(store, pass.token(), request))
+                 rpc::ListTokens(store, pass.token(), request))
   RANKTAP_ANSWER(DeleteToken, Token, kAct,
-                 query::DeleteToken(store, pass.token(), door_.gate(), request))
+                 rpc::DeleteToken(store, pass.token(), door_.gate(), request))
 
  private:
   v1::Collector CardWith(const std::string& secret, bool with_health) const {
@@ -143,6 +143,11 @@ class AdminService final : public v1::Admin::Service {
     return card;
   }
 
+  v1::Collector Describe(const Gate::Pass& pass, const v1::GetCollectorRequest& request) const {
+    if (!request.at_once()) controls_.catch_up();
+    return CardWith(pass.secret(), pass.token().is_admin());
+  }
+
   v1::StopCollectorResponse Stop() const {
     controls_.stop();
     return {};
@@ -150,7 +155,7 @@ class AdminService final : public v1::Admin::Service {
 
   absl::StatusOr<v1::CreateTokenResponse> Create(store::Store& store, const v1::Token& caller,
                                                  const v1::CreateTokenRequest& request) const {
-    ASSIGN_OR_RETURN(v1::CreateTokenResponse made, query::CreateToken(store, caller, request));
+    ASSIGN_OR_RETURN(v1::CreateTokenResponse made, rpc::CreateToken(store, caller, request));
     *made.mutable_card() = CardWith(made.card().token(), false);
     return made;
   }
@@ -170,4 +175,4 @@ void AddServices(grpc::ServerBuilder& builder, Gate& gate, store::Store& store, 
   builder.RegisterService(new AdminService({gate, store}, std::move(controls)));
 }
 
-}  // namespace ranktap::query
+}  // namespace ranktap::rpc

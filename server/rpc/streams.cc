@@ -1,4 +1,4 @@
-#include "server/query/streams.h"
+#include "server/rpc/streams.h"
 
 #include <fcntl.h>
 
@@ -16,7 +16,7 @@
 #include "server/ingest/import.h"
 #include "server/query/queries.h"
 
-namespace ranktap::query {
+namespace ranktap::rpc {
 namespace {
 
 absl::Status Left() { return absl::CancelledError("the client left"); }
@@ -37,7 +37,7 @@ absl::Status ExportJob(store::Store& store, const v1::ExportJobRequest& request,
                        Write<v1::ExportJobResponse> write) {
   ASSIGN_OR_RETURN(const exporting::Format format, exporting::FormatNamed(request.format()));
   RETURN_IF_ERROR(CheckTable(format, request.table()));
-  ASSIGN_OR_RETURN(v1::Job job, GetJob(store, request.job()));
+  ASSIGN_OR_RETURN(v1::Job job, query::GetJob(store, request.job()));
   const std::string id = job.id();
   exporting::Source source(store, std::move(job), [&](std::string data, float progress) {
     v1::ExportJobResponse piece;
@@ -46,7 +46,7 @@ absl::Status ExportJob(store::Store& store, const v1::ExportJobRequest& request,
     return write(piece) ? absl::OkStatus() : Left();
   });
   RETURN_IF_ERROR(format.write(source, request.table()));
-  if (!GetJob(store, id).ok())
+  if (!query::GetJob(store, id).ok())
     return absl::AbortedError(absl::StrCat("job ", id, " was removed meanwhile"));
   source.BeginStage(1, 1);
   return source.Finish();
@@ -57,8 +57,8 @@ absl::Status WatchJob(store::Store& store, v1::WatchJobRequest request,
   // Every job seems lost to a collector that has just come back.
   absl::Time seen_at = SteadyNow();
   for (std::string told; !has_left();) {
-    ASSIGN_OR_RETURN(const News news,
-                     NewsOf(store, request, SteadyNow() - seen_at > absl::Seconds(5)));
+    ASSIGN_OR_RETURN(const query::News news,
+                     query::NewsOf(store, request, SteadyNow() - seen_at > absl::Seconds(5)));
     const v1::Job& job = news.response.job();
     if (job.state() != v1::Job::LOST) seen_at = SteadyNow();
     request.set_cursor(news.response.cursor());
@@ -92,4 +92,4 @@ absl::StatusOr<v1::ImportJobResponse> ImportJob(store::Store& store,
   return ingest::Import(store, *file, name);
 }
 
-}  // namespace ranktap::query
+}  // namespace ranktap::rpc

@@ -1,4 +1,4 @@
-#include "server/diagnose/history.h"
+#include "server/diagnose/findings.h"
 
 #include <algorithm>
 #include <tuple>
@@ -57,6 +57,7 @@ void Record(Sort sort, Findings current, int64_t now_ns, v1::Diagnosis& diagnosi
 
 Findings Ranked(const v1::Diagnosis& diagnosis) {
   Findings findings(diagnosis.findings().begin(), diagnosis.findings().end());
+  for (Finding& finding : findings) finding.set_stops_job(StopsJob(finding));
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     const bool is_crash_of_its_own = finding.kind() == Finding::CRASH && !finding.ranks().empty();
     return std::tuple(finding.end_ns() != 0, !is_crash_of_its_own, !IsHang(finding.kind()),

@@ -11,16 +11,17 @@ namespace grpc {
 class ServerBuilder;
 }
 
-namespace ranktap::query {
+namespace ranktap::rpc {
 
 // What ranktap.v1.Admin asks of the collector.
 struct Controls {
   std::function<v1::Collector()> describe;
-  std::function<void()> stop;
+  std::function<void()> catch_up = [] {};  // With journals and diagnosis.
+  std::function<void()> stop = [] {};
 };
 
 // Adds ranktap.v1.Query and ranktap.v1.Admin to a server. They last until the process exits.
 void AddServices(grpc::ServerBuilder& builder, Gate& gate, store::Store& store, ingest::Hub& hub,
                  Controls controls);
 
-}  // namespace ranktap::query
+}  // namespace ranktap::rpc
