@@ -12,15 +12,19 @@ bazel_do() {
   bazel "$verb" "${flags[@]}" "$@"
 }
 
-# from_conda_forge GROUP PROGRAM...: puts on PATH programs that Debian does not have.
-from_conda_forge() {
-  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/ranktap/$1
-  shift
-  PATH=$PATH:$folder/bin
-  type "$@" &>/dev/null && return
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ranktap
+
+# conda_forge FOLDER PACKAGE...
+conda_forge() {
   if ! command -v micromamba >/dev/null; then
-    echo "$0: put $* on PATH, or micromamba to fetch them from conda-forge" >&2
+    echo "$0: put micromamba on PATH, to fetch ${*:2} from conda-forge" >&2
     return 1
   fi
-  micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@"
+  micromamba create --yes --quiet --channel conda-forge --prefix "$@" >&2
+}
+
+# from_conda_forge GROUP PROGRAM...: puts on PATH programs that Debian does not have.
+from_conda_forge() {
+  PATH=$PATH:$cache/$1/bin
+  type "${@:2}" &>/dev/null || conda_forge "$cache/$1" "${@:2}"
 }
