@@ -86,6 +86,7 @@ int SpawnAgent(int listener, uint64_t job_key) {
   plan->listener = listener;
   std::snprintf(plan->job_key, sizeof plan->job_key, "%016" PRIx64, job_key);
   if (FindAgent(*plan)) {
+    plan->error = 0;  // Under Valgrind the child shares no memory, and so cannot say.
     CopyEnvironment(*plan);
     // None of the program's handlers may run on the borrowed stack. The agent inherits the mask.
     sigset_t all;

@@ -48,14 +48,17 @@ def measure(lab):
 
     program = build("costly.c", link=True)
 
-    def printed(ranks, *words):
-        command = [RANKTAP, "run", "--", *mpirun("openmpi", ranks, *words)]
+    def printed(ranks, *words, period="1s"):
+        command = [RANKTAP, "run", "--period", period, "--", *mpirun("openmpi", ranks, *words)]
         return [int(word) for word in lab.call(command).stdout.split()]
 
     rounds = [
-        printed(2, *SWITCHED_OFF, program, "ping") + printed(2, program, "ping") for _ in range(5)
+        printed(2, *SWITCHED_OFF, program, "ping")
+        + printed(2, program, "ping", period="1h")
+        + printed(2, program, "ping")
+        for _ in range(9)
     ]
-    names = ["off, median", "off, p99.9", "on, median", "on, p99.9"]
+    names = [f"{way}, {at}" for way in ("off", "never read", "on") for at in ("median", "p99.9")]
     for name, values in zip(names, zip(*rounds, strict=True), strict=True):
         yield f"a round trip of 8 bytes, {name}, ns", values, None
     rounds = [printed(1, program, "first") for _ in range(5)]

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <cstdio>
 #include <ranktap.hpp>
 #include <string>
 #include <thread>
@@ -82,7 +83,7 @@ void Among10000(benchmark::State& state) {
 bool AddPeer(const std::string& given) {
   const size_t equals = given.find('=');
   void* library = dlopen(given.substr(equals + 1).c_str(), RTLD_NOW);
-  if (library == nullptr) return false;
+  if (library == nullptr) return std::fprintf(stderr, "%s\n", dlerror()), false;
   const auto visit = reinterpret_cast<void (*)(int)>(dlsym(library, "visit"));
   benchmark::RegisterBenchmark(("Peer " + given.substr(0, equals)).c_str(),
                                [=](benchmark::State& state) {
