@@ -60,6 +60,9 @@ absl::StatusOr<int> Gate(const v1::Comparison& comparison, double allowed) {
       return absl::FailedPreconditionError(
           absl::StrCat("--fail-over: job ", job->id(), " is ", StateOf(*job),
                        "; compare finished runs, or stretches such as JOB@1m..2m"));
+    if (comparison.basis() == v1::Comparison::WALL_TIME && job->labels().contains(kExitStatusLabel))
+      return absl::FailedPreconditionError(
+          absl::StrCat("--fail-over: the command of job ", job->id(), " failed"));
   }
   if (comparison.speed_up() == 0)
     return absl::FailedPreconditionError("--fail-over: the two have no step in common to be timed");

@@ -64,8 +64,12 @@ absl::Status CheckOperands(const Command& command, const std::vector<std::string
   const std::vector<absl::string_view> wanted =
       absl::StrSplit(command.operands, ' ', absl::SkipEmpty());
   if (given.size() < wanted.size() && !absl::StartsWith(wanted[given.size()], "[")) {
-    return Misused(command, absl::StrCat(command.name, " needs a ",
-                                         absl::StripSuffix(wanted[given.size()], "...")));
+    return Misused(command,
+                   absl::StrCat(command.name,
+                                !given.empty() && wanted[given.size() - 1] == wanted[given.size()]
+                                    ? " needs another "
+                                    : " needs a ",
+                                absl::StripSuffix(wanted[given.size()], "...")));
   }
   if (given.size() > wanted.size() && !absl::StrContains(command.operands, "...") &&
       !absl::EndsWith(command.operands, "*")) {

@@ -100,7 +100,7 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   ASSIGN_OR_RETURN(data.ranks, client.ListRanks(data.job.id()));
   std::erase_if(data.ranks, [&](const v1::Rank& rank) { return !Includes(ranks, rank.rank()); });
   if (data.ranks.empty() && !ranks.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat("--ranks: none of ", data.selection,
+    return absl::InvalidArgumentError(absl::StrCat("--ranks: no rank among ", data.selection,
                                                    " was measured; the job has 0-",
                                                    data.job.ranks() - 1));
   }

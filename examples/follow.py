@@ -32,9 +32,12 @@ def main(job: str) -> None:
         api.WatchJobResponse.FromString,
     )
     request = api.WatchJobRequest(job=job)
+    patience = time.monotonic() + 10
     while True:
         try:
             for news in watch(request, metadata=[("authorization", "Bearer " + status["token"])]):
+                if not request.cursor:
+                    print(f"following {news.job.name} ({news.job.id})", file=sys.stderr)
                 request.cursor = news.cursor
                 for step in news.steps:
                     total = {name: spread.total for name, spread in step.figures.items()}
@@ -44,11 +47,15 @@ def main(job: str) -> None:
                         f" {total.get('sent_bytes', 0):12} bytes sent",
                         flush=True,
                     )
+                if news.steps and (progress := news.job.progress).total:
+                    print(f"{progress.done / progress.total:.0%} done", file=sys.stderr)
             print(news.job.verdict)
             return
         except grpc.RpcError as error:
             # The cursor takes it on from where it was, once the collector is back.
-            if error.code() != grpc.StatusCode.UNAVAILABLE:
+            # A job that has just been launched may need a moment to appear.
+            is_early = error.code() == grpc.StatusCode.NOT_FOUND and time.monotonic() < patience
+            if error.code() != grpc.StatusCode.UNAVAILABLE and not is_early:
                 sys.exit(error.details())
             time.sleep(1)
 

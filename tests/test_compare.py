@@ -46,9 +46,13 @@ def test_whole_runs_compare_by_wall_time_and_gate_ci(lab):
 def test_errors_exit_with_2(lab):
     paced(lab, "whole", 1, 10)
     lab.run(mpirun("openmpi", 2, build("ending.c"), "abort"), "--name", "cut", status=None)
+    raising = ["/usr/bin/python3", "-c", "from mpi4py import MPI; 1 / 0"]
+    result = lab.run(mpirun("openmpi", 1, *raising), "--name", "raised", status=1)
+    assert "finished, but its command exited with 1" in result.stderr
     for words, phrase in [
         (["whole", "nothing"], 'no job is called "nothing"'),
-        (["whole"], "needs a JOB"),
+        (["whole"], "needs another JOB"),
+        (["whole", "raised", "--fail-over", "5%"], "failed"),
         (["whole", "whole", "--fail-over", "much"], "not a percentage"),
         (["whole", "cut", "--fail-over", "5%"], "is aborted"),
         (["whole@1h..2h", "whole"], "whole@1h..2h: job"),

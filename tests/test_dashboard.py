@@ -77,7 +77,7 @@ def test_a_healthy_job_shows_the_figures_of_the_api(lab, browser):
     parallel = number(texts(browser, "#efficiency strong")[0])
     assert parallel == pytest.approx(api["efficiency"]["parallel"], abs=0.006)
     assert set(texts(browser, ".lane button")) == {"checkpoint", "warm-up", "production"}
-    assert {"Pace", "Progress", "residual", "Memory of a rank"} <= set(texts(browser, "h2"))
+    assert {"Pulse", "Progress", "residual", "Memory of a rank"} <= set(texts(browser, "h2"))
 
     visit(browser, "#/jobs/last/regions")
     relax = shown(browser, "#regions", Region="relax")

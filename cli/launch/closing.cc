@@ -1,5 +1,7 @@
 #include "cli/launch/closing.h"
 
+#include <sys/wait.h>
+
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -31,7 +33,7 @@ absl::StatusOr<std::vector<v1::Job>> AwaitJobs(const Client& client, const std::
   }
 }
 
-std::string WhyNothingWasMeasured(const std::vector<std::string>& command) {
+std::string WhyNothingWasMeasured(const std::vector<std::string>& command, int status) {
   for (const std::string& word : command) {
     const absl::StatusOr<fs::path> program = FindProgram(word);
     const std::optional<Linkage> linkage = program.ok() ? LinkageOf(*program) : std::nullopt;
@@ -39,6 +41,8 @@ std::string WhyNothingWasMeasured(const std::vector<std::string>& command) {
       return absl::StrCat(word,
                           " is linked statically, so ranktap's library cannot be loaded into it");
   }
+  if (status != 0)
+    return "the command failed before any came through MPI_Init with ranktap's library";
   return "no process that had ranktap's library came through MPI_Init in a shared MPI library, or "
          "opened a region; an MPI tool loaded in front can also keep calls from it";
 }
@@ -77,6 +81,16 @@ void SaveJobs(const Client& client, const std::vector<v1::Job>& jobs, const Run&
   }
 }
 
+// A program may fail after MPI_Finalize, as Python does for any exception.
+void LabelFailure(const Client& client, int status, v1::Job& job) {
+  if (status == 0 || job.state() != v1::Job::FINISHED) return;
+  v1::LabelJobRequest request;
+  request.set_job(job.id());
+  (*request.mutable_labels())[kExitStatusLabel] = (*job.mutable_labels())[kExitStatusLabel] =
+      absl::StrCat(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+  client.LabelJob(request).IgnoreError();
+}
+
 absl::Status Close(const Run& run, int status, Herald& herald) {
   ASSIGN_OR_RETURN(Client client, Witness(run));
   client.set_timeout(absl::Seconds(5));
@@ -86,7 +100,11 @@ absl::Status Close(const Run& run, int status, Herald& herald) {
     ASSIGN_OR_RETURN(client, OpenJournals(run.home, run.id));
     ASSIGN_OR_RETURN(jobs, AwaitJobs(client, run.id, 0));
   }
-  if (jobs.empty()) Say(absl::StrCat("no rank was measured: ", WhyNothingWasMeasured(run.command)));
+  if (jobs.empty()) {
+    Say(absl::StrCat("no rank was measured: ", WhyNothingWasMeasured(run.command, status)));
+  } else {
+    LabelFailure(client, status, jobs[0]);
+  }
   for (const v1::Job& job : jobs) {
     ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, job.findings() == 0
                                                                   ? std::vector<v1::Finding>()

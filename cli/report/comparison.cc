@@ -15,6 +15,7 @@ using v1::Comparison;
 
 std::string Relative(double a, double b) {
   if (a == 0 || b == 0) return a == b ? "" : a == 0 ? "new" : "gone";
+  if (b > 11 * a) return "×" + FormatCount(std::llround(b / a));
   return absl::StrFormat("%+.*f%%", std::abs(b / a - 1) < 0.1 ? 1 : 0, 100 * (b / a - 1));
 }
 
@@ -41,6 +42,12 @@ std::string Outcome(const Comparison& comparison) {
                           comparison.a().job().ranks(),
                           Plural(comparison.b().job().ranks(), "rank"), comparison.speed_up(),
                           FormatShare(comparison.efficiency(), 1));
+  const double before = comparison.a().job().efficiency().load_balance();
+  const double after = comparison.b().job().efficiency().load_balance();
+  if (comparison.basis() == Comparison::WALL_TIME && std::min(before, after) > 0 &&
+      std::abs(after - before) >= 0.05)
+    absl::StrAppend(&text, " Load balance went from ", FormatShare(before, 1), " to ",
+                    FormatShare(after, 1), ".");
   return text;
 }
 

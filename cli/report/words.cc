@@ -30,9 +30,13 @@ std::string ProgressOf(const v1::Job& job) {
 }
 
 std::string Headline(const v1::Job& job) {
+  const auto status = job.labels().find(kExitStatusLabel);
   const bool is_whole = job.measured_ranks() == job.ranks();
   return absl::StrCat(
-      job.name(), " (", job.id(), "): ", StateOf(job), ", ", FormatTime(job.duration_ns()), ", ",
+      job.name(), " (", job.id(), "): ", StateOf(job),
+      status == job.labels().end() ? ""
+                                   : ", but its command exited with " + Printable(status->second),
+      ", ", FormatTime(job.duration_ns()), ", ",
       is_whole ? "" : absl::StrCat("only ", FormatCount(job.measured_ranks()), " of "),
       Plural(job.ranks(), "rank"), is_whole ? "" : " measured", " on ",
       Plural(job.nodes(), "node"));

@@ -8,6 +8,9 @@
 
 namespace ranktap::cli {
 
+// The label that `run` gives its last job, if that finished and the command failed all the same.
+inline constexpr char kExitStatusLabel[] = "exit_status";
+
 // "running".
 std::string StateOf(const v1::Job& job);
 

@@ -39,6 +39,7 @@ std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
   std::vector<Load> loads;
   double mean = 0;
   double in_files = 0;
+  double queued = 0;
   for (const v1::Rank& rank : ranks) {
     const Figures totals = Decode(rank.totals());
     if (totals[kTime] == 0) continue;
@@ -47,6 +48,7 @@ std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
     };
     loads.push_back({1 - share(kMpiTime) - share(kIoTime), rank.rank()});
     in_files += share(kIoTime);
+    queued += share(kQueueTime);
     mean += loads.back().computing;
   }
   if (loads.empty()) return "Nothing has been measured yet.";
@@ -62,6 +64,9 @@ std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
         "Unbalanced: rank %d computes %s of the time and rank %d only %s, so %s.", most->rank,
         FormatShare(most->computing, 1), least->rank, FormatShare(least->computing, 1), in_mpi);
   }
+  if (queued /= static_cast<double>(loads.size()); queued >= 0.25)
+    return absl::StrCat("Short of cores: ranks wait for one for ", FormatShare(queued, 1),
+                        " of the time, and ", in_mpi, ".");
   const char* mostly = mean >= 0.5                 ? "computing"
                        : in_files > (1 - mean) / 2 ? "reading and writing"
                                                    : "communicating";

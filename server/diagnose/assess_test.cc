@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "core/clock.h"
+#include "core/metrics.h"
 #include "gtest/gtest.h"
 
 namespace ranktap::diagnose {
@@ -39,6 +40,12 @@ TEST(Assess, BlamesNobodyInAnEvenJob) {
   EXPECT_EQ(Assessed(Ranks({8, 12})).verdict(),
             "Mostly computing: MPI takes 10% of the time, and no rank holds the others up.");
   EXPECT_EQ(Assessed(Ranks({90})).verdict(), "Mostly communicating: MPI takes 90% of the time.");
+}
+
+TEST(Assess, SaysWhenRanksLackCores) {
+  std::vector<v1::Rank> ranks = Ranks({50, 50});
+  for (v1::Rank& rank : ranks) (*rank.mutable_totals())[kMetrics[kQueueTime].name] = 40'000'000'000;
+  EXPECT_TRUE(Assessed(ranks).verdict().starts_with("Short of cores: ranks wait for one for 40%"));
 }
 
 TEST(Assess, IsFinishedOnlyWhenEveryRankIs) {

@@ -201,8 +201,10 @@ std::optional<v1::Finding> OfTurns(const Case& known) {
   v1::Finding finding = MakeFinding(
       v1::Finding::IMBALANCE, last,
       absl::StrCat("the totals are even, but ranks take turns coming last to collectives",
-                   last.empty() ? "" : ", above all " + Who(known, last), ", and each waits about ",
-                   FormatTime(waited)),
+                   last.empty() || std::ssize(last) == known.job.ranks()
+                       ? ""
+                       : ", above all " + Who(known, last),
+                   ", and each waits about ", FormatTime(waited)),
       "Look for work that moves between ranks from step to step, or for noise on the nodes. Fewer "
       "or nonblocking collectives would hide it.");
   finding.add_evidence(absl::StrCat("estimated from ", Plural(waiting.samples(), "single call"),

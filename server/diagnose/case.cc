@@ -56,9 +56,12 @@ std::string AtSite(const store::Paths& paths, uint64_t site) {
 }
 
 std::string Where(const Case& known, const v1::Place& place) {
-  if (!place.function().empty())
-    return absl::StrCat(" in ", place.function(), AtSite(known.paths, place.site()));
-  return place.region().empty() ? "" : " in " + place.region();
+  std::string region = place.region().empty() ? "" : " in " + place.region();
+  if (place.function().empty()) return region;
+  // Without a line, as from Python, the region says more than the site.
+  const bool has_line = store::PathOf(known.paths, place.site()).source().line() > 0;
+  return absl::StrCat(" in ", place.function(), AtSite(known.paths, place.site()),
+                      has_line ? "" : region);
 }
 
 std::string RegionPath(const store::Paths& paths, uint64_t id) {

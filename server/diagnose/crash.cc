@@ -32,16 +32,20 @@ v1::Finding OfDeath(const Case& known, const v1::Rank& dead, bool was_stuck) {
        !IsOutOfTime(known.job, FromProto(dead.read_time())) && !WasAmongOthers(known, dead));
   const std::string where = Where(known, dead.last_place());
   v1::Finding finding =
-      is_own ? MakeFinding(v1::Finding::CRASH, {dead.rank()},
-                           absl::StrCat(Who(known, {dead.rank()}, true), " ", dead.ending(),
-                                        where.empty() ? "" : ",", where,
-                                        known.job.ranks() > 1 ? ", before any other" : ""),
-                           "Read that rank's last output, and its core file if it left one. The "
-                           "other ranks' errors follow from it.")
-             : MakeFinding(
-                   v1::Finding::CRASH, {},
-                   "the job was ended from outside, so no rank is to blame: " + known.job.ending(),
-                   "If nobody cancelled it, ask the scheduler why, as by `sacct -j JOB`.");
+      is_own
+          ? MakeFinding(v1::Finding::CRASH, {dead.rank()},
+                        absl::StrCat(Who(known, {dead.rank()}, true), " ", dead.ending(),
+                                     where.empty() ? "" : ",", where,
+                                     known.job.ranks() > 1 ? ", before any other" : ""),
+                        "Read that rank's last output, and its core file if it left one. The "
+                        "other ranks' errors follow from it.")
+          : MakeFinding(
+                v1::Finding::CRASH, {},
+                (was_stuck ? "the job was ended while it was stuck: "
+                           : "the job was ended from outside, so no rank is to blame: ") +
+                    known.job.ending(),
+                was_stuck ? "Mend the hang, which is a finding of its own."
+                          : "If nobody cancelled it, ask the scheduler why, as by `sacct -j JOB`.");
   finding.set_begin_ns(static_cast<int64_t>(Decode(dead.totals())[kTime]));
   if (is_own)
     finding.add_evidence(absl::StrCat("it was process ", dead.pid(), ", with a peak memory of ",

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "core/clock.h"
 #include "core/codec.h"
+#include "core/text.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/crash.h"
 #include "server/diagnose/findings.h"
@@ -96,6 +98,22 @@ void PutHangFirst(const v1::Diagnosis& diagnosis, v1::Job& job) {
   if (job.state() == v1::Job::ABORTED && was_ended) job.set_verdict("Aborted while stuck: " + text);
 }
 
+// Until that is a finding, the shares of time alone would read as if all were well.
+void TellOfStandstill(const Case& known, v1::Job& job) {
+  int standing = 0;
+  int64_t idle_ns = INT64_MAX;
+  for (const Node& node : known.nodes) {
+    for (const v1::Standing& each : node.heartbeat.standings()) {
+      ++standing;
+      idle_ns = std::min(idle_ns, each.idle_ns());
+    }
+  }
+  if (job.state() == v1::Job::RUNNING && job.ranks() > 1 && standing >= job.running_ranks() &&
+      standing > 0 && idle_ns >= 3 * kSecondNs)
+    job.set_verdict(absl::StrCat("No rank has begun or ended an MPI call for ", FormatTime(idle_ns),
+                                 ". ", job.verdict()));
+}
+
 }  // namespace
 
 Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jobs) {
@@ -126,6 +144,7 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
 
   found.job = std::move(known.job);
   found.job.set_findings(diagnosis.findings().empty() ? 0 : diagnosis.findings().rbegin()->id());
+  TellOfStandstill(known, found.job);
   PutHangFirst(diagnosis, found.job);
   return found;
 }

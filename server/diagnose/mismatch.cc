@@ -20,9 +20,10 @@ struct Dispute {
 std::string Did(const Case& known, const Postures& postures, const std::string& function,
                 const std::vector<int>& ranks) {
   const v1::Place& place = postures.standing(ranks.front()).place();
-  const bool is_there = place.function() == function;
-  return absl::StrCat(Who(known, ranks), is_there ? Verb(ranks, " is", " are") + Where(known, place)
-                                                  : " called " + function);
+  const std::string is_now = Verb(ranks, " is", " are") + Where(known, place);
+  if (place.function() == function) return Who(known, ranks) + is_now;
+  return absl::StrCat(Who(known, ranks), " called ", function,
+                      place.function().empty() ? "" : " and now" + is_now);
 }
 
 // The odd ones out are all but the largest side. Of two equal sides either may be wrong, unless one

@@ -133,6 +133,10 @@ TEST(Slow, RanksThatTakeTurnsAreFoundBySamplesThatComeInParts) {
   EXPECT_NEAR(job.job.waiting().waiting_ns(), 30e9, 1e3);
   EXPECT_NEAR(job.job.waiting().transfer_ns(), 10e9, 1e3);
   EXPECT_THAT(FindImbalance(job).value().ranks(), ElementsAre(0, 1));
+
+  // A call that hangs for an hour is none of theirs.
+  functions[{PathId(0, PathKind::kFunction, "MPI_Barrier")}] = Spreads::Of(0, Working(0, 3600));
+  EXPECT_LE(WaitingOf(diagnosis, functions, 2).value().waiting_ns(), 61e9);
 }
 
 TEST(Slow, ASlowdownSaysSinceWhenAndInWhat) {

@@ -39,6 +39,8 @@ std::optional<v1::Waiting> WaitingOf(const v1::Diagnosis& diagnosis, const Summa
     if (const Spreads* function = functions.Find({PathId(0, PathKind::kFunction, name)}))
       total += static_cast<double>((*function)[kTime].total) / std::max(ranks, 1);
   }
+  // Far more time than the samples stand for is in calls that have not ended, and is not split.
+  total = std::min(total, 2 * diagnosis.sampled_ns() / std::max(ranks, 1));
   std::vector<std::pair<int64_t, int>> charges;
   v1::Waiting waiting;
   for (const auto& [rank, charged] : diagnosis.charged_ns()) {

@@ -67,8 +67,9 @@ absl::StatusOr<Format> FormatOfFile(const std::string& path) {
     known.emplace_back(extensions.front());
   }
   if (best != nullptr) return *best;
-  return absl::InvalidArgumentError(absl::StrCat("format: give one, or a file that ends in one of ",
-                                                 absl::StrJoin(known, " "), ", unlike ", path));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "format: the name ", path, " does not tell it; give one, or end the name in one of ",
+      absl::StrJoin(known, " ")));
 }
 
 v1::ListFormatsResponse ListFormats() {

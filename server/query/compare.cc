@@ -168,13 +168,13 @@ double PartOfTime(const Run& run, Metric metric) {
 void Warn(const char* name, const Run& run, const Run& other, v1::Comparison& comparison) {
   constexpr double kMarkedly = 0.1;
   const bool has_queued = PartOfTime(run, kQueueTime) - PartOfTime(other, kQueueTime) > kMarkedly;
+  const Metric sign = has_queued ? kQueueTime : kCpuTime;
   if (has_queued || PartOfTime(other, kCpuTime) - PartOfTime(run, kCpuTime) > kMarkedly)
     comparison.add_warnings(absl::StrCat(
-        name, " had less of the CPU: it used ", FormatShare(PartOfTime(run, kCpuTime), 1),
-        " of its time, against ", FormatShare(PartOfTime(other, kCpuTime), 1),
-        has_queued
-            ? ", and waited for a core for " + FormatShare(PartOfTime(run, kQueueTime), 1) + "."
-            : "; it slept more, had fewer threads, or its machine was busier."));
+        name, " had less of the CPU: it ", has_queued ? "waited for a core for " : "used ",
+        FormatShare(PartOfTime(run, sign), 1), " of its time, against ",
+        FormatShare(PartOfTime(other, sign), 1),
+        has_queued ? "." : "; it slept more, had fewer threads, or its machine was busier."));
   if (comparison.basis() == v1::Comparison::WALL_TIME && run.job.state() != v1::Job::FINISHED)
     comparison.add_warnings(absl::StrCat(
         name, " did not finish, or has not yet, so its time is not that of a whole run."));

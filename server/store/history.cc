@@ -45,6 +45,11 @@ v1::TimeRange Grid::RangeOf(int64_t first_step, int64_t end_step, const v1::Job&
   v1::TimeRange range;
   range.set_begin_ns(first_step * periods * job.period_ns());
   range.set_end_ns(std::min(end_step * periods, job.periods()) * job.period_ns());
+  // The last period ends with the job.
+  if (const int64_t spare = range.end_ns() - job.duration_ns();
+      job.state() == v1::Job::FINISHED && spare > 0 && spare < job.period_ns() &&
+      job.duration_ns() > range.begin_ns())
+    range.set_end_ns(job.duration_ns());
   return range;
 }
 

@@ -38,7 +38,7 @@ export function PulsePanel() {
   return (
     <Panel
       id="pulse"
-      title="Pace"
+      title="Pulse"
       tip="How often a rank passes one call site, which seems to mark the main loop. It may be passed several times in a step."
       live={live}
       tools={
