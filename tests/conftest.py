@@ -8,7 +8,7 @@ import pytest
 from tests.harness.browser import open_browser
 from tests.harness.cluster import Cluster
 from tests.harness.lab import MPIS, PREFIX, Lab
-from tests.harness.postgres import Postgres
+from tests.harness.postgres import NOBODY, Postgres
 from tests.harness.slurm import Slurm
 
 
@@ -24,10 +24,9 @@ def user():
     """A lab whose commands are not root's. The checkout may be out of their reach."""
     with tempfile.TemporaryDirectory() as name, Lab(Path(name)) as lab:
         if os.geteuid() == 0:
-            nobody = 65534
-            os.chown(name, nobody, nobody)
+            os.chown(name, NOBODY, NOBODY)
             lab.program = shutil.copytree(PREFIX, lab.folder / "prefix") / "bin/ranktap"
-            lab.prefix = ["setpriv", f"--reuid={nobody}", f"--regid={nobody}", "--clear-groups"]
+            lab.prefix = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
             lab.env["HOME"] = name
         yield lab
 

@@ -4,7 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "client/agent/describe.h"
 #include "core/clock.h"
 #include "core/codec.h"
 #include "core/hash.h"

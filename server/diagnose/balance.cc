@@ -107,9 +107,7 @@ std::string WhereTheyDiffer(const Case& known, int heavy, int usual) {
     }
     return best.first > all / 3 ? best.second : 0;
   };
-  const auto own_work = [](const Figures& row) {
-    return row.Number(kSelfTime) - row.Number(kMpiTime) - row.Number(kIoTime);
-  };
+  const auto own_work = [](const Figures& row) { return static_cast<double>(OwnWork(row)); };
   if (const uint64_t region = greatest(v1::KIND_REGION, own_work))
     return ", above all in " + RegionPath(known.paths, region);
   const uint64_t site =

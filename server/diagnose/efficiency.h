@@ -11,9 +11,14 @@
 
 namespace ranktap::diagnose {
 
-// Time outside MPI, its file calls included.
+// Time outside MPI. Its file calls count as inside.
 inline uint64_t UsefulTime(const Figures& figures) {
   return figures[kTime] - std::min(figures[kTime], figures[kMpiTime] + figures[kIoTime]);
+}
+
+// The same for a region, less its child regions.
+inline uint64_t OwnWork(const Figures& region) {
+  return region[kSelfTime] - std::min(region[kSelfTime], region[kMpiTime] + region[kIoTime]);
 }
 
 // How many measured ranks each node has, by name.

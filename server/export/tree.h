@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "server/diagnose/efficiency.h"
 #include "server/export/source.h"
 
 namespace ranktap::exporting {

@@ -8,6 +8,7 @@
 #include "core/status.h"
 #include "core/text.h"
 #include "server/diagnose/case.h"
+#include "server/diagnose/efficiency.h"
 #include "server/diagnose/pulse.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
@@ -21,10 +22,8 @@ struct Run {
   void Add(uint64_t id, const Figures& figures) {
     Figures& row = rows[id];
     row[kCalls] += figures[kCalls];
-    row[kTime] += store::PathOf(paths, id).kind() != v1::KIND_REGION
-                      ? figures[kTime]
-                      : figures[kSelfTime] -
-                            std::min(figures[kSelfTime], figures[kMpiTime] + figures[kIoTime]);
+    row[kTime] += store::PathOf(paths, id).kind() != v1::KIND_REGION ? figures[kTime]
+                                                                     : diagnose::OwnWork(figures);
   }
 
   v1::Job job;
