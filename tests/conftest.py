@@ -12,6 +12,13 @@ from tests.harness.postgres import NOBODY, Postgres
 from tests.harness.slurm import Slurm
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "slurm" in item.fixturenames:  # Its cgroups have fixed names.
+            item.add_marker(pytest.mark.xdist_group("slurm"))
+
+
 @pytest.fixture
 def lab(tmp_path_factory):
     # A short name, since Open MPI puts sockets under it.

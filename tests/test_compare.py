@@ -18,6 +18,7 @@ def compared(lab, *words):
     return json.loads(lab.ranktap("compare", *words, "--json").stdout)
 
 
+@pytest.mark.alone
 def test_whole_runs_compare_by_wall_time_and_gate_ci(lab):
     paced(lab, "quick", 2, 10, "-o", "quick.ranktap")
     paced(lab, "slow", 1, 100)
@@ -62,6 +63,7 @@ def test_errors_exit_with_2(lab):
         assert phrase in lab.ranktap("compare", *words, status=2).stderr
 
 
+@pytest.mark.alone
 def test_stretches_compare_by_rate_without_sites(lab):
     job = lab.start(mpirun("openmpi", 1, build("inside.c"), "loop"), "--name", "a@b")
     lab.until(lambda profile: profile.job["seconds"] > 1.5)
@@ -84,6 +86,7 @@ def test_stretches_compare_by_rate_without_sites(lab):
     assert "for each call of MPI_Allreduce" in lab.ranktap("compare", *stretches).stdout
 
 
+@pytest.mark.alone
 def test_it_warns_of_a_run_that_had_less_of_the_cpu(lab):
     paced(lab, "alone", 1, -20)
     paced(lab, "crowded", 4, -20, before=["taskset", "-c", min(os.sched_getaffinity(0))])

@@ -132,6 +132,7 @@ def test_a_dragged_stretch_narrows_what_can_follow_and_holds_still(lab, browser)
     until(lambda: calls_shown(browser, "MPI_Allreduce") == narrowed)
 
 
+@pytest.mark.alone
 def test_an_unbalanced_job_leads_to_its_slow_rank(lab, browser):
     lab.start(faulty("straggler", 3))
     lab.until(lambda profile: profile.rows("findings", kind="straggler"))

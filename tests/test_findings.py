@@ -131,6 +131,7 @@ def test_waiting_for_an_unmeasured_rank_blames_nobody_and_kills_nothing(lab):
         ("exit", "before MPI_Finalize"),
     ],
 )
+@pytest.mark.alone
 def test_a_crash(lab, mpi, way, phrase):
     # Launchers kill the others by SIGKILL too, within a millisecond, which a busy machine can hide.
     before = ["sh", "-c", '"$0" "$@" || { sleep 1; exit 9; }'] if way == "kill" else []
@@ -157,11 +158,13 @@ def test_a_node_that_falls_silent(lab):
         ("chatter", 1, "small_messages", [], "MPI_Isend"),
     ],
 )
+@pytest.mark.alone
 def test_slowness(lab, way, ranks, kind, blamed, phrase):
     lab.start(faulty(way, "openmpi", ranks))
     assert found(lab, kind, blamed, phrase)["cost_seconds"] >= 1
 
 
+@pytest.mark.alone
 def test_ranks_bound_to_one_core(lab):
     core = min(os.sched_getaffinity(0))
     lab.start(faulty("busy", "openmpi", 2, "taskset", "-c", core))

@@ -18,6 +18,7 @@ RUNS = {
 
 
 @pytest.mark.parametrize("target", RUNS)
+@pytest.mark.alone
 def test_a_parser_survives(target):
     shutil.rmtree(TOP / "build/fuzz/found" / target, ignore_errors=True)
     result = subprocess.run(

@@ -35,6 +35,7 @@ def kinds_found(lab, command):
         ("threads", 2, True, None),
     ],
 )
+@pytest.mark.alone
 def test_a_healthy_habit(lab, mpi, way, ranks, may_stall, shown):
     (lab.folder / "stop").touch()
     kinds = kinds_found(lab, faulty(way, mpi, ranks))
@@ -43,6 +44,7 @@ def test_a_healthy_habit(lab, mpi, way, ranks, may_stall, shown):
 
 
 @pytest.mark.parametrize("name", ["lammps", "hpcc", "scalapack"])
+@pytest.mark.alone
 def test_a_real_program(lab, name):
     if name == "hpcc":
         write_hpcc_input(lab)
@@ -54,6 +56,7 @@ def test_a_real_program(lab, name):
     assert not kinds_found(lab, mpirun("openmpi", ranks, *words)) & GRAVE
 
 
+@pytest.mark.alone
 def test_the_demos_imbalance_agrees_with_lammps_own_table(lab):
     result = lab.run(
         mpirun(
@@ -81,6 +84,7 @@ def test_the_demos_imbalance_agrees_with_lammps_own_table(lab):
     assert "in the code before MPI_" in straggler["text"]
 
 
+@pytest.mark.alone
 def test_waiting_in_finalize_is_not_useful_time(lab):
     script = "import time; from mpi4py import MPI; time.sleep(MPI.COMM_WORLD.rank)"
     profile = lab.measure(mpirun("openmpi", 2, "/usr/bin/python3", "-c", script))

@@ -68,6 +68,7 @@ def test_each_keeps_to_its_instructions_and_neither_allocates_nor_enters_the_ker
     assert not {name for name in callees if not re.search("MPI_|ranktap|strlen|strcmp", name)}
 
 
+@pytest.mark.alone
 def test_untimed_polls_are_counted_exactly_and_their_time_is_called_an_estimate(lab, mpi):
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
     probes, tests = map(int, lab.run(mpirun(mpi, 1, build("polling.c", mpi))).stdout.split())

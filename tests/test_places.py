@@ -19,6 +19,7 @@ def measure(lab, program, mpi="openmpi"):
     return lab.measure(mpirun(mpi, 4, *TWO_NODES, program))
 
 
+@pytest.mark.alone
 def test_sites_peers_and_communicators(lab, mpi):
     profile = measure(lab, build("places.cc", mpi), mpi)
     second = profile.rows("sites", line=line_of("// second"))

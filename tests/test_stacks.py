@@ -165,6 +165,7 @@ def test_a_hang_that_only_a_journal_saw_has_its_line(lab):
     assert "only through journals" in result.stderr
 
 
+@pytest.mark.alone
 def test_a_planted_split_is_read_within_three_points(user):
     user.run(mpirun("openmpi", 2, user.own(build("inside.c")), "split", "fixed"), "--sample")
     found = tree(user, "sample")
@@ -187,6 +188,7 @@ def test_a_sample_covers_other_threads_and_only_the_ranks_asked(user):
     assert "CALL TREE" in user.ranktap("sample", "--kept").stdout
 
 
+@pytest.mark.alone
 def test_the_hottest_function_of_lammps_is_that_of_perf(lab):
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
@@ -197,6 +199,7 @@ def test_the_hottest_function_of_lammps_is_that_of_perf(lab):
     assert tree(lab, "sample")["functions"][0]["frame"]["function"] == table.split()[2]
 
 
+@pytest.mark.alone
 def test_a_straggler_is_sampled_and_explained(lab):
     box = TOP / "examples/half-empty-box.lammps"
     lab.start(mpirun("openmpi", 2, *MELT[:3], "-var", "steps", 10**6, "-in", box))
@@ -325,6 +328,7 @@ def test_a_wrong_request_is_explained(lab, words, phrase):
     assert phrase in lab.ranktap(*words, status=1).stderr
 
 
+@pytest.mark.alone
 def test_the_pulse_counts_steps_and_finds_a_slowdown(lab):
     job = begin(lab, "loop", "--pulse", "nosuch")
     step = f"MPI_Allreduce at {line_of('inside.c', 'step')}"

@@ -18,10 +18,8 @@ absl::Status ForEachTreeRow(Source& source, auto visit) {
                                 const Label& label = source.LabelOf(key.path);
                                 const bool is_call = label.path.kind() == v1::KIND_FUNCTION;
                                 if (!label.is_plain() || (is_call && label.is_top())) continue;
-                                const uint64_t in_calls = std::min(
-                                    figures[kSelfTime], figures[kMpiTime] + figures[kIoTime]);
                                 visit(rank.rank(), label, figures,
-                                      is_call ? figures[kTime] : figures[kSelfTime] - in_calls);
+                                      is_call ? figures[kTime] : diagnose::OwnWork(figures));
                               }
                               return absl::OkStatus();
                             });

@@ -19,6 +19,8 @@ TOP = Path(__file__).resolve().parents[2]
 PREFIX = TOP / "build/prefix"
 RANKTAP = PREFIX / "bin/ranktap"
 GENERATOR = TOP / "bazel-bin/tests/load/generator"
+WORKER = os.environ.get("PYTEST_XDIST_WORKER", "")
+PROGRAMS = TOP / "build/programs" / WORKER
 MPIS = ("openmpi", "mpich")
 MELT = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
 
@@ -41,8 +43,7 @@ def build(source, mpi="openmpi", *flags, link=False):
         ".F90": ("mpifort", "gfortran"),
     }[source.suffix]
     program = (
-        TOP
-        / "build/programs"
+        PROGRAMS
         / "".join(map(str, [mpi, *flags, link, source.suffix])).replace("/", "_")
         / source.stem
     )
@@ -127,6 +128,8 @@ class Lab:
             OMPI_MCA_btl_vader_backing_directory=str(folder),
             OMPI_MCA_orte_tmpdir_base=str(folder),
         )
+        if WORKER:  # Or the jobs of all workers would be bound to the first core.
+            self.env["OMPI_MCA_hwloc_base_binding_policy"] = "none"
 
     def __enter__(self):
         return self

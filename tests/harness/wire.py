@@ -9,13 +9,13 @@ from types import SimpleNamespace
 
 import grpc
 
-from tests.harness.lab import TOP
+from tests.harness.lab import PROGRAMS, TOP
 
 
 @functools.cache
 def schema():
     """Every message class by its name, and under `methods` each RPC's descriptor."""
-    folder = TOP / "build/programs/messages"
+    folder = PROGRAMS / "messages"
     folder.mkdir(parents=True, exist_ok=True)
     sources = sorted((TOP / "proto/ranktap/v1").glob("*.proto"))
     subprocess.run(["protoc", f"-I{TOP}/proto", f"--python_out={folder}", *sources], check=True)

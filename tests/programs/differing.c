@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
     ranktap_end(name);
   }
   ranktap_summary* summary = ranktap_reduce(NULL, reversed);
-  const ranktap_report_options options = {"calls, ranks, calls.min", "name", 0, 0, 0};
+  const ranktap_report_options options = {.columns = "calls, ranks, calls.min", .order = "name"};
   if (rank == 2) ranktap_write_report(summary, &options, stdout);
   ranktap_summary_free(summary);
   MPI_Test(&wildcard, &found, MPI_STATUS_IGNORE);
