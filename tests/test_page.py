@@ -101,9 +101,9 @@ def test_it_works_and_downloads_through_a_tunnel_or_a_portal(lab, browser, prefi
         assert len(until(lambda: texts(browser, "#downloads > li"))) == 8
         click(browser, "//a[. = 'json']")
         (saved,) = until(lambda: list(lab.folder.glob("regions-*.json")))
+        assert flaws(browser) == []
     assert json.loads(saved.read_text()) == lab.profile()
     assert all(path.startswith(prefix) for path in asked)
-    assert flaws(browser) == []
 
 
 def test_a_hidden_tab_asks_nothing(lab, browser):
