@@ -2,11 +2,13 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <map>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/terminal.h"
@@ -27,23 +29,38 @@ absl::Status Announce(const Home& home) {
 }
 
 // A command may start the next collector, which must neither remove jobs by the default limit nor
-// open another store. So a home remembers those two settings, as lines such as "keep=5GB". This
-// fills in the ones that are not given, and returns the lines that hold now.
-absl::StatusOr<std::string> Recall(const Home& home, const Invocation& invocation,
-                                   Settings& settings) {
-  const absl::StatusOr<std::string> before = ReadFile(home.remembered());
-  if (!absl::IsNotFound(before.status())) RETURN_IF_ERROR(before.status());
-  std::map<std::string, std::string> texts;
-  for (const std::string lines = before.value_or("");
-       absl::string_view line : absl::StrSplit(lines, '\n')) {
+// open another store. So a home remembers those two settings, as lines such as "keep=5GB".
+using Remembered = std::map<std::string, std::string>;
+
+// A line that is not understood is refused, since the default in its place may remove jobs.
+absl::StatusOr<Remembered> ReadRemembered(const Home& home) {
+  Remembered texts = {{"keep", ""}, {"store", ""}};
+  const absl::StatusOr<std::string> file = ReadFile(home.remembered());
+  if (absl::IsNotFound(file.status())) return texts;
+  RETURN_IF_ERROR(file.status());
+  int number = 0;
+  for (absl::string_view line : absl::StrSplit(absl::StripPrefix(*file, kByteOrderMark), '\n')) {
+    ++number;
+    line = absl::StripAsciiWhitespace(line);
+    if (line.empty() || line.front() == '#') continue;
     const std::pair<absl::string_view, absl::string_view> parts =
         absl::StrSplit(line, absl::MaxSplits('=', 1));
-    texts[std::string(absl::StripAsciiWhitespace(parts.first))] =
-        std::string(absl::StripAsciiWhitespace(parts.second));
+    const auto text = texts.find(absl::AsciiStrToLower(absl::StripAsciiWhitespace(parts.first)));
+    if (text == texts.end())
+      return absl::InvalidArgumentError(absl::StrCat(home.remembered().string(), ": line ", number,
+                                                     " must begin with keep= or store="));
+    text->second = std::string(absl::StripAsciiWhitespace(parts.second));
   }
+  return texts;
+}
+
+// Fills in the remembered settings that are not given, and returns the lines that hold now.
+absl::StatusOr<std::string> Recall(const Home& home, const Invocation& invocation,
+                                   Settings& settings) {
+  ASSIGN_OR_RETURN(Remembered texts, ReadRemembered(home));
   std::string lines;
   for (const Setting& setting : AllSettings()) {
-    if (setting.Flag() != "--keep" && setting.Flag() != "--store") continue;
+    if (!texts.contains(setting.name)) continue;
     std::string& text = texts[setting.name];
     if (const auto flag = invocation.variables.find(setting.Variable());
         flag != invocation.variables.end()) {

@@ -13,7 +13,7 @@ absl::StatusOr<v1::Collector> ReadCard(const fs::path& path) {
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
   v1::Collector card;
-  const std::string without_mark(absl::StripPrefix(json, "\xef\xbb\xbf"));
+  const std::string without_mark(absl::StripPrefix(json, kByteOrderMark));
   if (!google::protobuf::util::JsonStringToMessage(without_mark, &card, options).ok() ||
       card.token().empty() || card.certificate().empty()) {
     return absl::InvalidArgumentError(

@@ -25,6 +25,9 @@ struct Home {
   fs::path path;
 };
 
+// Some editors put this at the start of a file.
+inline constexpr char kByteOrderMark[] = "\xef\xbb\xbf";
+
 absl::StatusOr<v1::Collector> ReadCard(const fs::path& path);
 absl::Status WriteCard(const fs::path& path, const v1::Collector& card);
 

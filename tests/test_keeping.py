@@ -59,6 +59,18 @@ def test_a_collector_that_a_command_starts_keeps_to_the_last_limit(lab):
     assert lab.json("jobs") == []
 
 
+def test_a_remembered_limit_that_was_edited_is_understood_or_refused(lab):
+    lab.ranktap("serve")
+    lab.ranktap("stop")
+    remembered = lab.home / "serve.conf"
+    remembered.write_text("# Room for all.\nkep=5GB\n")
+    assert "serve.conf: line 2 must begin with keep=" in lab.ranktap("jobs", status=1).stderr
+    assert "kep=5GB" in remembered.read_text()
+    remembered.write_text("\ufeffKeep = 5GB\r\n")
+    lab.ranktap("jobs")
+    assert remembered.read_text() == "keep=5GB\n"
+
+
 def test_removing_a_job_gives_its_space_back(lab):
     lab.ranktap("serve")
     job = simulate(lab)
