@@ -44,6 +44,15 @@ def test_whole_runs_compare_by_wall_time_and_gate_ci(lab):
     lab.ranktap("compare", "quick", "slow", "--fail-over", "9000%")
 
 
+@pytest.mark.alone
+def test_it_tells_of_a_change_in_load_balance(lab):
+    (lab.folder / "stop").touch()
+    for way in ("straggler", "even"):
+        lab.run(mpirun("openmpi", 2, build("faults.c", link=True), way), "--name", way)
+    assert "Load balance went from" in lab.ranktap("compare", "straggler", "even").stdout
+    assert "Load balance" not in lab.ranktap("compare", "even", "even").stdout
+
+
 def test_errors_exit_with_2(lab):
     paced(lab, "whole", 1, 10)
     lab.run(mpirun("openmpi", 2, build("ending.c"), "abort"), "--name", "cut", status=None)

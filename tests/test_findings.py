@@ -56,6 +56,7 @@ def found(lab, kind, blamed, phrase=""):
         ("stall-split", 4, [1], "rank 3 waits for it"),
         ("stall-inter", 4, [1], "in MPI_Allreduce"),
         ("stall-fence", 2, [1], "in MPI_Win_fence"),
+        ("stall-exposed", 2, [1], "in MPI_Win_test"),
         ("stall-finalize", 3, [1], "in MPI_Finalize"),
         (
             "deadlock-receives",
@@ -98,6 +99,12 @@ def test_a_hang_across_nodes_is_told_on_stderr_and_in_the_report(lab):
     assert "rank 0: waiting in MPI_Barrier" in report
     assert "Try: Check that peers" in report
     assert max(map(len, report.splitlines())) <= 100
+
+
+def test_the_verdict_tells_of_a_standstill_before_it_is_a_finding(lab):
+    lab.start(faulty("deadlock-receives"), "--stall-after", "1h")
+    profile = lab.until(lambda profile: profile.job["verdict"].startswith("No rank has begun"))
+    assert not open_findings(profile, *HANGS)
 
 
 def test_a_stall_that_ends_is_closed_and_stays(lab):

@@ -51,6 +51,14 @@ static void Poll(int from, int nap) {
   for (int done = 0; !done; usleep(nap)) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
 
+static void PollExposure(MPI_Win window, int to) {
+  MPI_Group group;
+  MPI_Comm_group(WORLD, &group);
+  MPI_Group_incl(group, 1, &to, &group);
+  MPI_Win_post(group, 0, window);
+  for (int done = 0; !done;) MPI_Win_test(window, &done);
+}
+
 // Rank 1 does not come.
 static void Stalls(void) {
   MPI_Comm comm = WORLD;
@@ -58,7 +66,8 @@ static void Stalls(void) {
   if (IS("stall-split") || IS("stall-inter")) MPI_Comm_split(WORLD, rank % 2, -rank, &comm);
   if (IS("stall-inter")) MPI_Intercomm_create(comm, 0, WORLD, 3 - rank % 2, 9, &comm);
   MPI_Win window;
-  if (IS("stall-fence")) MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void*){NULL}, &window);
+  if (IS("stall-fence") || IS("stall-exposed"))
+    MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void*){NULL}, &window);
   while (IS("stall-halo") && (rank != 1 || word++ < 3)) Halo();
   if (rank == 1 && IS("stall-stopped")) raise(SIGSTOP);
   while (rank == 1 && IS("stall-passing") && access("go", F_OK) != 0) usleep(10000);
@@ -81,6 +90,7 @@ static void Stalls(void) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
   }
   if (IS("stall-fence")) MPI_Win_fence(0, window);
+  if (IS("stall-exposed")) PollExposure(window, 1);
   if (IS("stall-finalize")) exit(MPI_Finalize());
   MPI_Allreduce(&rank, &word, 1, MPI_INT, MPI_SUM, comm);  // stalled
 }
