@@ -102,7 +102,7 @@ def test_a_hang_across_nodes_is_told_on_stderr_and_in_the_report(lab):
 
 
 def test_the_verdict_tells_of_a_standstill_before_it_is_a_finding(lab):
-    lab.start(faulty("deadlock-receives"), "--stall-after", "1h")
+    lab.start(faulty("deadlock-receives"), "--stall-after", "20s")
     profile = lab.until(lambda profile: profile.job["verdict"].startswith("No rank has begun"))
     assert not open_findings(profile, *HANGS)
 
