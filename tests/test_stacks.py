@@ -130,13 +130,17 @@ def test_the_agent_outlives_a_library_that_is_cut_short_under_it(lab):
         "for _ in range(20):\n"
         "  library = ctypes.CDLL(path); library.plugin_work(ctypes.c_long(20_000_000))\n"
         "  _ctypes.dlclose(library._handle); os.truncate(path, 0); sum(range(1_000_000))\n"
-        "  open(path, 'wb').write(whole)"
+        "  open(path, 'wb').write(whole)\n"
+        "library = ctypes.CDLL(path); MPI.COMM_WORLD.Barrier()\n"
+        "library.plugin_work(ctypes.c_long(-1))"
     )
-    profile = lab.measure(
-        mpirun("openmpi", 1, "/usr/bin/python3", "-c", script, plugin), "--sample"
-    )
-    assert profile.job["state"] == "finished"
-    assert any("plugin_work" in row["frames"] for row in profile["samples"])
+    lab.start(mpirun("openmpi", 1, "/usr/bin/python3", "-c", script, plugin), "--sample")
+
+    def named(profile):
+        return sum(row["samples"] for row in profile["samples"] if "plugin_work" in row["frames"])
+
+    before = named(lab.until(lambda profile: profile.calls("Barrier") == 1))
+    lab.until(lambda profile: named(profile) > before)
 
 
 def test_a_stall_names_its_line_and_keeps_its_stacks_before_the_kill(user):

@@ -70,8 +70,10 @@ const Mappings::Mapping* Mappings::At(uint64_t address) const {
 
 Module& Modules::Behind(const Mappings::Mapping& mapping, pid_t pid) {
   Module*& module = latest_[{mapping.path, mapping.inode}];
-  if (module == nullptr || module->IsOverwritten())
-    module = &modules_.emplace_back(mapping.path, Open(mapping, pid));
+  if (module != nullptr && module->IsCurrent()) return *module;
+  Module fresh(mapping.path, Open(mapping, pid));
+  // Modules are kept for good, so a file that stays unreadable gets just one.
+  if (module == nullptr || *module || fresh) module = &modules_.emplace_back(std::move(fresh));
   return *module;
 }
 

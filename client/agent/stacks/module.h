@@ -32,8 +32,9 @@ class Module {
   // False unless the file is ELF. Then nothing is known of any address.
   explicit operator bool() const { return module_ != nullptr; }
 
-  // Whether the file has been written in place since it was opened.
-  bool IsOverwritten() const { return Stamp() != stamp_; }
+  // False if the file has been written in place since it was opened, or could not be read, as when
+  // it is caught half written.
+  bool IsCurrent() const { return module_ != nullptr && Stamp() == stamp_; }
 
   // The address of the code at this offset in the file.
   uint64_t AddressOf(uint64_t file_offset) const;

@@ -26,7 +26,7 @@ void Sites::Meet(v1::Path& path, const std::string& module) {
   if (path.kind() == v1::KIND_FUNCTION && path.parent() == 0)
     names_[path.id()] = ValidUtf8(path.name());
   if (!path.has_source()) return;
-  if (modules_.contains(module) && modules_.at(module).IsOverwritten()) modules_.erase(module);
+  if (modules_.contains(module) && !modules_.at(module).IsCurrent()) modules_.erase(module);
   if (!modules_.contains(module))
     modules_.try_emplace(module, module, Descriptor(open(module.c_str(), O_RDONLY | O_CLOEXEC)));
   Resolve(modules_.at(module), *path.mutable_source());
