@@ -211,8 +211,6 @@ std::optional<v1::Finding> OfTurns(const Case& known) {
   return finding;
 }
 
-}  // namespace
-
 // What began lately is lost in the totals of a long run, so its last quarter is tried too.
 std::optional<v1::Finding> FindImbalance(const Case& known) {
   Profile totals;
@@ -223,5 +221,9 @@ std::optional<v1::Finding> FindImbalance(const Case& known) {
     return OfUnevenWork(known, recent);
   return OfTurns(known);
 }
+
+}  // namespace
+
+SlowRules BalanceRules() { return {FindImbalance}; }
 
 }  // namespace ranktap::diagnose

@@ -23,8 +23,6 @@ std::set<int> CoresOf(const v1::Rank& rank) {
   return cores;
 }
 
-}  // namespace
-
 // The kernel's count of time spent ready to run tells a rank that lacks a core from one that
 // sleeps.
 std::optional<v1::Finding> FindBinding(const Case& known) {
@@ -122,5 +120,9 @@ std::optional<v1::Finding> FindSmallMessages(const Case& known) {
   finding.set_cost_ns(static_cast<int64_t>(least_in_mpi));
   return finding;
 }
+
+}  // namespace
+
+SlowRules OverheadRules() { return {FindBinding, FindSmallMessages}; }
 
 }  // namespace ranktap::diagnose

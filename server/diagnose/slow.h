@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "server/diagnose/case.h"
 
@@ -12,23 +13,20 @@ namespace ranktap::diagnose {
 inline constexpr double kLeastCostNs = kSecondNs;
 inline constexpr double kLeastShare = 0.1;
 
-using SlowRule = std::optional<v1::Finding>(const Case& known);
+using SlowRule = std::optional<v1::Finding> (*)(const Case& known);
+using SlowRules = std::vector<SlowRule>;
 
-// In balance.cc: a straggler, or else an imbalance.
-SlowRule FindImbalance;
-// In trends.cc.
-SlowRule FindSlowdown;
-SlowRule FindMemoryGrowth;
-SlowRule FindTimeLimit;
-// In overheads.cc.
-SlowRule FindBinding;
-SlowRule FindSmallMessages;
+// Each subject's file keeps its rules to itself, and lists them at its end.
+SlowRules BalanceRules();   // balance.cc
+SlowRules TrendRules();     // trends.cc
+SlowRules OverheadRules();  // overheads.cc
 
 inline Findings FindSlow(const Case& known) {
   Findings findings;
-  for (SlowRule* rule : {FindImbalance, FindSlowdown, FindMemoryGrowth, FindTimeLimit, FindBinding,
-                         FindSmallMessages}) {
-    if (std::optional<v1::Finding> finding = rule(known)) findings.push_back(*std::move(finding));
+  for (const SlowRules& rules : {BalanceRules(), TrendRules(), OverheadRules()}) {
+    for (const SlowRule rule : rules) {
+      if (std::optional<v1::Finding> finding = rule(known)) findings.push_back(*std::move(finding));
+    }
   }
   return findings;
 }

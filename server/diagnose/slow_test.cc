@@ -43,6 +43,13 @@ uint64_t Declare(Case& known, uint64_t parent, v1::Kind kind, const char* name) 
   return path.id();
 }
 
+std::optional<v1::Finding> Found(v1::Finding::Kind kind, const Case& known) {
+  for (const v1::Finding& finding : FindSlow(known)) {
+    if (finding.kind() == kind) return finding;
+  }
+  return std::nullopt;
+}
+
 TEST(Efficiency, SplitsBalanceWithinAndBetweenNodes) {
   const v1::Efficiency efficiency =
       Lived(4, 2, 1, [](int rank, int) { return Working(8 - 2 * rank, 10); }).job.efficiency();
@@ -89,7 +96,7 @@ TEST(Slow, TwoRanksAreComparedAndTheRegionIsNamed) {
     profile[{pair}][kSelfTime] = rank == 0 ? 50 : 6;
     return profile;
   };
-  EXPECT_EQ(FindImbalance(job).value().text(),
+  EXPECT_EQ(Found(v1::Finding::STRAGGLER, job).value().text(),
             "Rank 0 on n0 computes 4.7 times as long as rank 1, above all in pair; balance would "
             "save about 22.2 s.");
 }
@@ -98,17 +105,14 @@ TEST(Slow, ANodeThatSlowsLateIsFoundAndDated) {
   const MadeUpJob job = Lived(8, 4, 40, [](int rank, int step) {
     return Working(step < 32 ? 9 : rank < 4 ? 4 : 9, 10);
   });
-  const v1::Finding finding = FindImbalance(job).value();
+  const v1::Finding finding = Found(v1::Finding::STRAGGLER, job).value();
   EXPECT_THAT(finding.text(), HasSubstr("Ranks 4-7, all of node n1, compute"));
   EXPECT_EQ(finding.begin_ns(), 320 * kSecondNs);
 }
 
 TEST(Slow, AnEvenSpreadIsAnImbalanceAndEvenWorkIsNothing) {
-  EXPECT_EQ(
-      FindImbalance(Lived(16, 16, 1, [](int rank, int) { return Working(2 + 0.5 * rank, 10); }))
-          .value()
-          .kind(),
-      v1::Finding::IMBALANCE);
+  const auto spread = [](int rank, int) { return Working(2 + 0.5 * rank, 10); };
+  EXPECT_TRUE(Found(v1::Finding::IMBALANCE, Lived(16, 16, 1, spread)));
   EXPECT_TRUE(FindSlow(Lived(16, 16, 30, [](int rank, int) {
                 return Working(9 + 0.05 * rank, 10);
               })).empty());
@@ -132,7 +136,7 @@ TEST(Slow, RanksThatTakeTurnsAreFoundBySamplesThatComeInParts) {
   EXPECT_EQ(job.job.efficiency().load_balance(), 1);
   EXPECT_NEAR(job.job.waiting().waiting_ns(), 30e9, 1e3);
   EXPECT_NEAR(job.job.waiting().transfer_ns(), 10e9, 1e3);
-  EXPECT_THAT(FindImbalance(job).value().ranks(), ElementsAre(0, 1));
+  EXPECT_THAT(Found(v1::Finding::IMBALANCE, job).value().ranks(), ElementsAre(0, 1));
 
   // A call that hangs for an hour is none of theirs.
   functions[{PathId(0, PathKind::kFunction, "MPI_Barrier")}] = Spreads::Of(0, Working(0, 3600));
@@ -155,11 +159,11 @@ TEST(Slow, ASlowdownSaysSinceWhenAndInWhat) {
     whole[kSelfTime] = whole[kTime];
     step.window.rows[{root}] = Spreads::Of(0, whole);
   }
-  EXPECT_EQ(FindSlowdown(job).value().text(),
+  EXPECT_EQ(Found(v1::Finding::SLOWDOWN, job).value().text(),
             "Since 200 s into the run, the job has gone at 50% of its earlier speed; the extra "
             "time is mostly in MPI_Allreduce.");
   job.history.resize(20);
-  EXPECT_FALSE(FindSlowdown(job));
+  EXPECT_FALSE(Found(v1::Finding::SLOWDOWN, job));
 }
 
 TEST(Slow, ALeakIsToldFromOneLargeAllocation) {
@@ -171,7 +175,7 @@ TEST(Slow, ALeakIsToldFromOneLargeAllocation) {
     });
     for (v1::Rank& rank : job.ranks)
       rank.mutable_resources()->set_memory_limit_bytes(8'000'000'000);
-    const std::optional<v1::Finding> finding = FindMemoryGrowth(job);
+    const std::optional<v1::Finding> finding = Found(v1::Finding::MEMORY, job);
     EXPECT_EQ(finding ? finding->text() : "",
               leaks ? "The memory of rank 1 on n0 grows by 600 MB a minute, and will reach the "
                       "limit of 8.00 GB in about 320 s."
@@ -187,10 +191,10 @@ TEST(Slow, AJobThatWillNotFinishInTimeIsTold) {
   progress.set_per_second(1);
   progress.set_remaining_ns(400 * kSecondNs);
   job.job.mutable_scheduler()->mutable_limit_time()->set_seconds(300);
-  EXPECT_THAT(FindTimeLimit(job).value().text(),
+  EXPECT_THAT(Found(v1::Finding::TIME_LIMIT, job).value().text(),
               HasSubstr("comes in 300 s, when it will be 80% done"));
   job.job.mutable_scheduler()->mutable_limit_time()->set_seconds(401);
-  EXPECT_FALSE(FindTimeLimit(job));
+  EXPECT_FALSE(Found(v1::Finding::TIME_LIMIT, job));
 }
 
 }  // namespace

@@ -140,8 +140,6 @@ double HorizonNs(const v1::Job& job) {
   return std::isinf(horizon) ? 86'400.0 * kSecondNs : horizon;
 }
 
-}  // namespace
-
 std::optional<v1::Finding> FindSlowdown(const Case& known) {
   const Steps steps = WholeSteps(known);
   const std::optional<Pulse> pulse =
@@ -269,5 +267,9 @@ std::optional<v1::Finding> FindTimeLimit(const Case& known) {
   finding.set_cost_ns(known.now_ns + left_ns);
   return finding;
 }
+
+}  // namespace
+
+SlowRules TrendRules() { return {FindSlowdown, FindMemoryGrowth, FindTimeLimit}; }
 
 }  // namespace ranktap::diagnose
