@@ -227,7 +227,8 @@ def test_no_system_call_is_interrupted(user):
 def test_that_program_would_notice_a_stop(lab):
     job = begin(lab, "wait")
     (rank,) = lab.processes("inside")
-    for _ in range(30):
+    for _ in range(15):
+        stacks_with(lab, "sleeping in")  # Or every stop could find it where the first did.
         os.kill(rank, signal.SIGSTOP)
         stacks_with(lab, "stopped")
         os.kill(rank, signal.SIGCONT)
