@@ -5,6 +5,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include "absl/synchronization/mutex.h"
+#include "core/headroom.h"
 #include "core/text.h"
 
 namespace ranktap {
@@ -35,6 +36,7 @@ grpc::Status ToGrpc(const absl::Status& status) {
 }
 
 void SetUpLibraries() {
+  SpareAddressSpace();
   // Debian builds Abseil with this on, and it makes each lock several times dearer.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   gpr_set_log_function([](gpr_log_func_args*) {});

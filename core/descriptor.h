@@ -22,6 +22,8 @@ class Descriptor {
 
   explicit operator bool() const { return number_ >= 0; }
   int operator*() const { return number_; }
+  // False, with errno set, if what was written did not arrive. NFS reports a full quota only here.
+  bool Close() { return close(Release()) == 0; }
   // Leaves it open, for its new owner.
   int Release() { return std::exchange(number_, -1); }
 

@@ -18,6 +18,7 @@ struct Home {
   fs::path leases() const { return path / "leases"; }
   fs::path log() const { return path / "collector.log"; }
   fs::path store() const { return path / "store.sqlite"; }
+  fs::path reserve() const { return path / "store.reserve"; }
   fs::path remembered() const { return path / "serve.conf"; }
   fs::path journals() const { return path / "journals"; }
   fs::path private_cards() const { return path / "runs"; }

@@ -27,6 +27,8 @@ enum Metric : uint8_t {
   kPeakRss,
   kTreeTime,
   kQueueTime,
+  kSuspendedTime,
+  kSuspendedMpiTime,
 
   kEndedCalls,
   kEndedTime,
@@ -77,6 +79,8 @@ inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
     {"peak_rss_bytes", Rule::kPeak},
     {"tree_time_ns"},
     {"queue_time_ns"},
+    {"suspended_time_ns"},
+    {"suspended_mpi_time_ns"},
     {"ended_calls"},
     {"ended_time_ns"},
     {"squared_time_ns2", Rule::kReal},

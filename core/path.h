@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -37,6 +38,9 @@ inline uint64_t RootId(uint64_t epoch = 0) { return PathId(epoch, PathKind::kReg
 // The name of the value that ranktap_progress sets.
 inline constexpr std::string_view kProgressName = "(progress)";
 
+// The name that stands for all those past a cap.
+inline constexpr std::string_view kOther = "(other)";
+
 // Its time is I/O, and its bytes are read and written.
 inline bool IsFileFunction(std::string_view name) { return name.starts_with("MPI_File_"); }
 
@@ -45,6 +49,15 @@ struct Path {
   // Regions hang from it.
   bool is_root() const {
     return kind == PathKind::kProfiler || (kind == PathKind::kRegion && name.empty());
+  }
+
+  // What stands for it past a cap, given what stands for its parent. Kinds that have few names keep
+  // theirs. A value has nothing that could stand for it.
+  std::optional<Path> Folded(uint64_t folded_parent) const {
+    const bool keeps_name = name.empty() || kind == PathKind::kFunction ||
+                            (kind == PathKind::kValue && name == kProgressName);
+    if (kind == PathKind::kValue && !keeps_name) return std::nullopt;
+    return Path{folded_parent, kind, keeps_name ? name : std::string(kOther)};
   }
 
   uint64_t parent = 0;

@@ -22,6 +22,9 @@ struct RecordFormat {
 
 inline constexpr uint32_t kMaxRecordBytes = 64 << 20;
 
+// CRC-32.
+uint32_t Checksum(absl::string_view bytes);
+
 // With its size and checksum in front.
 std::string Framed(absl::string_view payload);
 

@@ -207,7 +207,7 @@ const std::vector<Setting>& AllSettings() {
        "How long ranks must stand still for that to be a finding",
        ParseLimit<&Settings::stall_after>},
       {"kill-on-stall", "TIME", "never", "run",
-       "Save the profile and end the job once it has been stuck this long",
+       "Save the profile and end the job once it has been stuck this long, and exit with 124",
        ParseLimit<&Settings::kill_on_stall>},
       {"on-finding", "COMMAND", "", "run",
        "A shell command to run once for each finding, which it gets as JSON on stdin",

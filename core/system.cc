@@ -63,6 +63,24 @@ absl::Status ReplaceFile(const fs::path& path, absl::string_view contents) {
   return status;
 }
 
+absl::Status Sync(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Some file systems cannot sync a folder, and say so with EINVAL.
+  if (file && (fsync(*file) == 0 || errno == EINVAL)) return absl::OkStatus();
+  return SystemError(absl::StrCat("cannot write ", path.string()));
+}
+
+absl::Status CheckDiskHasRoom(const fs::path& folder) {
+  const fs::path probe = folder / absl::StrCat(RandomHex(4), ".part");
+  Descriptor file(open(probe.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const bool has_room =
+      file && WriteAll(*file, std::string(32 << 10, 'x'), probe).ok() && file.Close();
+  absl::Status status =
+      has_room ? absl::OkStatus() : SystemError(absl::StrCat("cannot write in ", folder.string()));
+  unlink(probe.c_str());
+  return status;
+}
+
 absl::StatusOr<fs::path> MakeTemporaryFile() {
   for (const std::string& folder : {Variable("TMPDIR"), std::string("/tmp")}) {
     std::string path = folder + "/ranktap-XXXXXX";

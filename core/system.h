@@ -22,6 +22,10 @@ absl::StatusOr<std::string> ReadAll(int descriptor, const fs::path& path);
 absl::Status WriteAll(int descriptor, absl::string_view bytes, const fs::path& path);
 // Readers see the old contents or the new, never a part. The file is private to the user.
 absl::Status ReplaceFile(const fs::path& path, absl::string_view contents);
+// Waits until a file's contents, or a folder's names, are on disk.
+absl::Status Sync(const fs::path& path);
+// Fails, with the system's reason, if a small file cannot be written in the folder.
+absl::Status CheckDiskHasRoom(const fs::path& folder);
 // A new, empty file under TMPDIR or, if that fails, under /tmp. The caller removes it.
 absl::StatusOr<fs::path> MakeTemporaryFile();
 // Makes a folder that is private to the user, and its parents, and checks that it takes files.

@@ -8,6 +8,7 @@
 #include "client/record/index.h"
 #include "client/segment/layout.h"
 #include "core/hash.h"
+#include "core/path.h"
 
 namespace ranktap::record {
 
@@ -24,9 +25,6 @@ struct Label {
   std::string_view text;
   segment::Offset profiler = 0;
 };
-
-// What stands in for a name that there is no room for.
-inline constexpr std::string_view kOther = "(other)";
 
 // Makes one thread's records and names, and finds them again. Only that thread may use it.
 class Ledger {

@@ -7,17 +7,26 @@
 
 namespace ranktap {
 
+namespace {
+
+// Returns the file's new size.
+absl::StatusOr<uint64_t> Append(const fs::path& path, int flags, absl::string_view bytes) {
+  Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0600));
+  if (!file) return SystemError(absl::StrCat("cannot open ", path.string()));
+  RETURN_IF_ERROR(WriteAll(*file, bytes, path));
+  const uint64_t size = lseek(*file, 0, SEEK_CUR);
+  if (!file.Close()) return SystemError(absl::StrCat("cannot write ", path.string()));
+  return size;
+}
+
+}  // namespace
+
 absl::Status CreateJournal(const fs::path& path) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file) return SystemError(absl::StrCat("cannot make ", path.string()));
-  return WriteAll(*file, kJournal.Header(), path);
+  return Append(path, O_CREAT | O_EXCL, kJournal.Header()).status();
 }
 
 absl::StatusOr<uint64_t> AppendToJournal(const fs::path& path, const v1::Delivery& delivery) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (!file) return SystemError(absl::StrCat("cannot open ", path.string()));
-  RETURN_IF_ERROR(WriteAll(*file, Framed(delivery.SerializeAsString()), path));
-  return lseek(*file, 0, SEEK_CUR);
+  return Append(path, 0, Framed(delivery.SerializeAsString()));
 }
 
 absl::StatusOr<std::optional<v1::Delivery>> JournalReader::Next() {

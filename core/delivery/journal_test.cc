@@ -71,6 +71,11 @@ TEST_F(JournalTest, ANewerVersionIsRefused) {
   EXPECT_THAT(status_.ToString(), HasSubstr("version 2"));
 }
 
+TEST_F(JournalTest, AReadThatFailsIsNotTakenForTheEnd) {
+  JournalReader of_a_folder(testing::TempDir());
+  EXPECT_TRUE(absl::IsUnavailable(of_a_folder.Next().status()));
+}
+
 TEST_F(JournalTest, AWriterLearnsThatItsFileWasTaken) {
   fs::remove(path_);
   EXPECT_TRUE(absl::IsNotFound(AppendToJournal(path_, {}).status()));

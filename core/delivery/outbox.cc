@@ -21,6 +21,7 @@ void Outbox::Put(Delivery delivery) {
   }
   for (v1::Window& window : *delivery.mutable_windows()) {
     window_bytes_ += window_sizes_[++newest_] = window.ByteSizeLong();
+    limit_ = std::max(limit_, kLeastWindowsKept * window_sizes_[newest_]);
     parts_[newest_].add_windows()->Swap(&window);
   }
   for (v1::Snapshot& snapshot : *delivery.mutable_snapshots()) {

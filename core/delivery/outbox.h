@@ -41,7 +41,10 @@ class Outbox {
   void ForgetOldestWindow();
   void Coarsen();
 
-  const size_t limit_;
+  // However large they are. With fewer, one could be dropped before it had been sent.
+  static constexpr size_t kLeastWindowsKept = 4;
+
+  size_t limit_;
   uint64_t newest_ = 0;
   v1::Job job_;
   std::map<uint64_t, v1::Delivery> parts_;  // By sequence; one part each.

@@ -65,6 +65,12 @@ TEST(Outbox, ALargeBacklogComesInPieces) {
   EXPECT_EQ(ranks, 100);
 }
 
+TEST(Outbox, AWindowLargerThanItsLimitIsKept) {
+  Outbox outbox(1);
+  outbox.Put(OneCallIn(0));
+  EXPECT_EQ(outbox.After(0).windows_size(), 1);
+}
+
 TEST(Outbox, WhenFullGivesUpOldDetailAndNoTotal) {
   Outbox outbox(4000);
   for (int period = 0; period < 10'000; ++period) outbox.Put(OneCallIn(period));

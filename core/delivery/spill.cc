@@ -17,6 +17,9 @@ absl::Status Spill::CatchUp(const Outbox& outbox) {
   Journal fresh{folder_ / (prefix_ + RandomHex(8) + kJournalExtension)};
   absl::Status status = CreateJournal(fresh.path);
   if (status.ok()) status = fresh.Append(outbox);
+  // Until the fresh one is on disk, the old one is all that would outlast this host.
+  if (status.ok() && !journal_.path.empty()) status = Sync(fresh.path);
+  if (status.ok() && !journal_.path.empty()) status = Sync(folder_);
   if (status.ok()) {
     std::swap(journal_, fresh);
     replace_at_bytes_ = 2 * journal_.bytes + (8 << 20);

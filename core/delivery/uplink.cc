@@ -5,6 +5,7 @@
 
 #include "absl/time/clock.h"
 #include "core/clock.h"
+#include "core/headroom.h"
 #include "core/home.h"
 
 namespace ranktap {
@@ -77,6 +78,11 @@ void Uplink::Dial(absl::Time now) {
     dial_at_ = now + kRedialAfter;
     absl::StatusOr<v1::Collector> card = CurrentCard();
     if (!card.ok()) return;
+    // The journal needs no thread.
+    if (card_.token().empty() && !CheckHeadroom(Needs::OfClient()).ok()) {
+      dial_at_ = now + kLongestSilence;
+      return;
+    }
     card_ = *std::move(card);
     untried_ = RoutesOf(card_);
     std::stable_partition(untried_.begin(), untried_.end(),
