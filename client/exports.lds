@@ -5,6 +5,7 @@
     PMPI_*;
     mpi_*;
     kokkosp_*;
+    __asan_default_options;
   local:
     *;
 };

@@ -8,6 +8,12 @@
 #include "core/home.h"
 
 namespace ranktap::agent {
+namespace {
+
+// Time for the collector to ask the other nodes for their totals. A rank waits a second at most.
+constexpr absl::Duration kHoldAbortFor = absl::Milliseconds(700);
+
+}  // namespace
 
 void Agent::Run() {
   for (Step(true); !IsDone();) Step(Sleep());
@@ -17,12 +23,7 @@ void Agent::Run() {
 
 void Agent::Step(bool may_have_exits) {
   for (Listener::Message& message : listener_.Receive()) Handle(std::move(message));
-  // How a process ended can be read only for a moment, so that comes before any other work.
-  std::vector<Member*> exited;
-  for (Member& member : members_) {
-    if (may_have_exits && member.rank->NoticeExit()) exited.push_back(&member);
-  }
-  for (Member* member : exited) Look(*member);
+  if (may_have_exits) NoticeExits();
   if (IsReady(time_limit_)) {
     v1::Job amendment;
     *amendment.mutable_scheduler() = time_limit_.get();
@@ -33,14 +34,32 @@ void Agent::Step(bool may_have_exits) {
     node.Advance(SteadyNow());
     is_saved &= node.IsSaved();
   }
-  if (is_saved) waiting_.clear();
+  is_holding_ = SteadyNow() < hold_until_;
+  if (is_saved && !is_holding_) waiting_.clear();
+}
+
+// How a process ended can be read only for a moment, so that comes before any other work.
+void Agent::NoticeExits() {
+  const Launchers::Exits launchers = launchers_.NoticeExits();
+  std::vector<Member*> exited;
+  for (Member& member : members_) {
+    Rank& rank = *member.rank;
+    const bool has_just_exited = rank.NoticeExit();
+    if (has_just_exited) exited.push_back(&member);
+    // Of two that went together, a launcher that merely exited may have followed the rank.
+    const bool outlived_one =
+        has_just_exited ? launchers.any_was_killed : launchers.any && rank.IsActive();
+    if (outlived_one && !rank.is_aborting()) rank.LoseLauncher();
+  }
+  for (Member* member : exited) Look(*member);
 }
 
 void Agent::Handle(Listener::Message message) {
   if (message.request == segment::Request::kAttach) {
     std::unique_ptr<Rank> rank = Rank::Attach(message.pid, *message.memfd);
-    if (rank != nullptr) Look(members_.emplace_back(Member{std::move(rank)}));
-    return;
+    if (rank == nullptr) return;
+    launchers_.AddThoseOf(rank->process());
+    return Look(members_.emplace_back(Member{std::move(rank)}));
   }
   const auto sender = std::find_if(members_.rbegin(), members_.rend(), [&](const Member& member) {
     return member.rank->process().pid() == message.pid;
@@ -73,6 +92,12 @@ void Agent::Look(Member& member) {
     member.node->Amend(amendment);
   }
   member.node->Report(rank);
+  // Slurm will kill every agent of the job with its ranks, as soon as this rank goes on.
+  if (rank.is_aborting() && hold_until_ == absl::InfinitePast()) {
+    member.node->ReportAll();
+    hold_until_ =
+        SteadyNow() + (member.node->has_all_ranks() ? absl::ZeroDuration() : kHoldAbortFor);
+  }
 }
 
 bool Agent::IsDone() const {
@@ -84,7 +109,9 @@ bool Agent::IsDone() const {
 bool Agent::Sleep() const {
   absl::Time deadline = absl::InfiniteFuture();
   for (const auto& [id, node] : nodes_) deadline = std::min(deadline, node.due());
+  if (is_holding_) deadline = std::min(deadline, hold_until_);
   std::vector<int> descriptors = listener_.descriptors();
+  std::ranges::copy(launchers_.descriptors(), std::back_inserter(descriptors));
   for (const Member& member : members_) {
     if (!member.rank->has_exited()) descriptors.push_back(member.rank->process().exit_descriptor());
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/agent/launchers.h"
 #include "client/agent/listener.h"
 #include "client/agent/node.h"
 #include "client/agent/rank.h"
@@ -30,6 +31,7 @@ class Agent {
   };
 
   void Step(bool may_have_exits);
+  void NoticeExits();
   void Handle(Listener::Message message);
   void Look(Member& member);
 
@@ -42,7 +44,10 @@ class Agent {
   Listener listener_;
   const Settings settings_;
   std::vector<Member> members_;
-  std::vector<Descriptor> waiting_;  // Connections to close once all is saved.
+  std::vector<Descriptor> waiting_;               // Connections to close once all is saved.
+  absl::Time hold_until_ = absl::InfinitePast();  // Nor are they closed before this.
+  bool is_holding_ = false;
+  Launchers launchers_;
   std::future<v1::Scheduler> time_limit_;
   Node* time_limit_node_ = nullptr;
   std::map<std::string, Node> nodes_;  // By job id. Nearly always one.

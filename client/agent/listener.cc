@@ -32,10 +32,12 @@ ssize_t ReadRequest(Listener::Message& message) {
 Listener::Listener(Descriptor socket) {
   fcntl(*socket, F_SETFD, FD_CLOEXEC);
   sockets_.push_back(std::move(socket));
+  // Epilogs run one after another, so one place in the queue is enough. If we never take the first
+  // from it, the rest are refused and do not wait.
   const auto address = StepAddress();
   Descriptor step(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (address && bind(*step, reinterpret_cast<const sockaddr*>(&*address), sizeof *address) == 0 &&
-      listen(*step, SOMAXCONN) == 0) {
+      listen(*step, 0) == 0) {
     sockets_.push_back(std::move(step));
   }
 }

@@ -18,6 +18,7 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
       world_size_(job.ranks()),
       inspector_(id_, sites_, options.wake),
       standstill_(inspector_, absl::Nanoseconds(job.stall_after_ns()), period_),
+      suspension_(now),
       uplink_(std::move(options)) {
   // Ranks that merely pause between calls are not worth a word, each period.
   report_after_ns_ = job.stall_after_ns() / 4;
@@ -28,8 +29,9 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
 
 void Node::Admit(Rank& rank, bool is_sampled) {
   rank.Begin([this](const Path& path, std::string_view module) {
-    if (known_paths_.insert(path.id()).second)
-      sites_.Meet(*pending_.add_paths() = Encode(path), std::string(module));
+    if (names_.Knows(path.id())) return;
+    sites_.Meet(*pending_.add_paths() = Encode(path), std::string(module));
+    if (const std::optional<Path> other = names_.Add(path)) *pending_.add_paths() = Encode(*other);
   });
   if (is_sampled && rank.IsActive()) inspector_.SampleWholeRun(rank, SteadyNow());
   ranks_.push_back(&rank);
@@ -39,6 +41,10 @@ void Node::Admit(Rank& rank, bool is_sampled) {
 void Node::Report(Rank& rank) {
   Read(rank);
   has_reports_ |= AddSnapshot(rank) > 0;
+}
+
+void Node::ReportAll() {
+  for (Rank* rank : ranks_) Report(*rank);
 }
 
 // An event is sent again only if another rank turns out to have come to it sooner.
@@ -53,6 +59,9 @@ void Node::Read(Rank& rank) {
 }
 
 void Node::Advance(absl::Time now) {
+  const bool suspension_has_changed = suspension_.Follow(ranks_, now);
+  heartbeat_.set_is_suspended(suspension_.holds());
+  if (suspension_has_changed) ReportAll();
   // The last window closes early: a scheduler may kill the agent the moment that its ranks end.
   const bool is_active = std::any_of(ranks_.begin(), ranks_.end(), std::mem_fn(&Rank::IsActive));
   bool heartbeat_is_due = window_is_open_ && (!is_active || now >= end_of_period());
@@ -62,7 +71,7 @@ void Node::Advance(absl::Time now) {
     window_is_open_ = is_active;
     has_reports_ |= !is_active;
   }
-  heartbeat_is_due |= standstill_.Collect(heartbeat_);
+  heartbeat_is_due |= standstill_.Collect(heartbeat_) || suspension_has_changed;
   inspector_.Answer(now, false, pending_);
   do {
     TendBranch(now);
@@ -81,9 +90,9 @@ void Node::Advance(absl::Time now) {
 }
 
 absl::Time Node::due() const {
-  return std::min({uplink_.due(), inspector_.due(),
-                   branch_ ? branch_->due() : absl::InfiniteFuture(),
-                   window_is_open_ ? end_of_period() : absl::InfiniteFuture()});
+  return std::min(
+      {uplink_.due(), inspector_.due(), branch_ ? branch_->due() : absl::InfiniteFuture(),
+       window_is_open_ ? std::min(end_of_period(), suspension_.due()) : absl::InfiniteFuture()});
 }
 
 // If the agent was held up, the window covers all the periods that it missed.
@@ -92,7 +101,7 @@ void Node::CloseWindow(absl::Time now) {
   next_period_ = window.last_period + 1;
   for (Rank* rank : ranks_) {
     Read(*rank);
-    rank->AddTo(window);
+    rank->AddTo(window, names_);
   }
   LookAround();
   standstill_.Follow(ranks_, now, heartbeat_);
@@ -143,7 +152,7 @@ void Node::SpendSnapshotBudget() {
 }
 
 size_t Node::AddSnapshot(Rank& rank) {
-  std::optional<v1::Snapshot> snapshot = rank.TakeSnapshot(name_);
+  std::optional<v1::Snapshot> snapshot = rank.TakeSnapshot(name_, start_);
   return snapshot ? (*pending_.add_snapshots() = *std::move(snapshot)).ByteSizeLong() : 0;
 }
 
@@ -154,7 +163,7 @@ void Node::Obey(const v1::Command& command) {
   }
   if (!command.take_snapshots()) return;
   inspector_.Answer(SteadyNow(), true, pending_);
-  for (Rank* rank : ranks_) Report(*rank);
+  ReportAll();
 }
 
 }  // namespace ranktap::agent

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "client/agent/branch.h"
 #include "client/agent/rank.h"
 #include "client/agent/standstill.h"
+#include "client/agent/suspension.h"
 #include "core/delivery/uplink.h"
 
 namespace ranktap::agent {
@@ -24,6 +24,8 @@ class Node {
 
   // Sends the rank's snapshot with the next Advance(), budget or not.
   void Report(Rank& rank);
+  // The same for all its ranks.
+  void ReportAll();
   // What has been learnt of the job since.
   void Amend(const v1::Job& job) { pending_.mutable_job()->MergeFrom(job); }
 
@@ -34,6 +36,7 @@ class Node {
   // Whether all that was reported before the last Advance() would outlive the agent.
   bool IsSaved() const { return uplink_.IsSettled(reports_ticket_); }
   bool IsSettled() const { return uplink_.IsSettled(); }
+  bool has_all_ranks() const { return std::ssize(ranks_) >= world_size_; }
 
  private:
   absl::Time end_of_period() const { return start_ + (next_period_ + 1) * period_; }
@@ -54,11 +57,12 @@ class Node {
   Sites sites_;
   Inspector inspector_;
   Standstill standstill_;
+  Suspension suspension_;
   Uplink uplink_;
   std::optional<Branch> branch_;
 
   std::vector<Rank*> ranks_;
-  absl::flat_hash_set<uint64_t> known_paths_;
+  HistoryNames names_;
   absl::flat_hash_map<uint64_t, int64_t> event_times_;  // By id.
 
   int64_t report_after_ns_ = 0;

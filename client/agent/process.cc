@@ -76,6 +76,29 @@ std::string SystemCallName(int number) {
   return absl::StrCat("system call ", number);
 }
 
+// Whether the call waits only for time to pass, for a signal, or for another thread. `words` are
+// its number and then its arguments.
+bool WaitsAlone(int number, const std::vector<std::string>& words) {
+  switch (number) {
+    case SYS_clock_nanosleep:
+    case SYS_futex:
+    case SYS_nanosleep:
+    case SYS_pause:
+    case SYS_restart_syscall:  // A timed sleep that was stopped and continued.
+    case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait:
+      return true;
+    case SYS_pselect6:  // With no descriptors, these four are ways to sleep.
+    case SYS_select:
+      return words[1] == "0x0";
+    case SYS_poll:
+    case SYS_ppoll:
+      return words[2] == "0x0";
+    default:
+      return false;
+  }
+}
+
 // The start of the kernel's struct pidfd_info, which our headers may be too old to have.
 struct PidfdInfo {
   static constexpr uint64_t kExit = 1 << 3;
@@ -110,6 +133,27 @@ std::optional<int> Process::ExitStatus() const {
     return info.exit_status;
   }
   return std::nullopt;
+}
+
+Process::Family Process::ReadFamily() const {
+  const std::vector<std::string> fields = StatFields(pid_);
+  if (fields.size() < 3) return {};
+  return {std::atoi(fields[1].c_str()), std::atoi(fields[2].c_str())};
+}
+
+bool Process::HasChildren() const {
+  for (pid_t thread : Threads()) {
+    const std::string children = ProcFile(pid_, OfThread(thread, "children"));
+    for (absl::string_view child : absl::StrSplit(children, ' ', absl::SkipEmpty())) {
+      if (pid_t pid = 0; absl::SimpleAtoi(child, &pid) && !Process(pid).HasExited()) return true;
+    }
+  }
+  return false;
+}
+
+bool Process::IsStopped() const {
+  const std::vector<std::string> fields = StatFields(pid_);
+  return !fields.empty() && fields[0] == "T";
 }
 
 uint64_t Process::CpuNanoseconds() const {
@@ -156,8 +200,12 @@ Process::State Process::ReadState(pid_t thread) const {
   state.is_hidden = absl::IsPermissionDenied(call.status());
   const std::vector<std::string> words =
       absl::StrSplit(call.value_or(""), absl::ByAnyChar(" \n"), absl::SkipEmpty());
+  // A sleep that signals cannot end is a wait for a disk or a file server.
+  const bool is_interruptible = fields[0] == "S";
+  state.may_await_process = is_interruptible && call.value_or("") != "running\n";
   int number = 0;
   if (words.size() < 3 || !absl::SimpleAtoi(words[0], &number)) return state;
+  state.may_await_process = is_interruptible && !WaitsAlone(number, words);
   if (number >= 0) state.system_call = SystemCallName(number);
   state.stack_pointer = std::strtoull(words.end()[-2].c_str(), nullptr, 16);
   state.program_counter = std::strtoull(words.back().c_str(), nullptr, 16);

@@ -25,6 +25,17 @@ class Process {
   // As from wait(). Before Linux 6.15 it is known only until the parent has waited.
   std::optional<int> ExitStatus() const;
 
+  // Zeros once it is gone.
+  struct Family {
+    pid_t parent = 0;
+    pid_t group = 0;
+  };
+  Family ReadFamily() const;
+  // Whether a process that it started has yet to exit.
+  bool HasChildren() const;
+  // By a signal, and not by a debugger.
+  bool IsStopped() const;
+
   // Zero once the process is gone.
   uint64_t CpuNanoseconds() const;
   // How long its first thread has been ready to run without a core.
@@ -54,6 +65,8 @@ class Process {
     std::string system_call;
     uint64_t stack_pointer = 0;
     uint64_t program_counter = 0;
+    // Whether it sleeps until another process writes, reads, connects or unlocks, or might.
+    bool may_await_process = false;
   };
   State ReadState(pid_t thread) const;
 

@@ -24,6 +24,8 @@ using segment::Phase;
 
 // Gives the tick's length to a few parts in a million.
 constexpr uint64_t kCalibrationNanoseconds = 10'000'000;
+// Open MPI's ranks exit a second after they lose their launcher.
+constexpr uint64_t kOrphansLastNanoseconds = 5'000'000'000;
 
 }  // namespace
 
@@ -85,8 +87,21 @@ void Rank::Read() {
     resources_.set_threads(std::max(resources_.threads(), status.threads));
     if (!status.cores.empty()) resources_.set_cores(status.cores);
   }
+  // A suspension counts where the rank was. It takes up most of the time since the last read.
+  if (const uint64_t passed = vitals[kTime] - std::min(vitals[kTime], vitals_[kTime]);
+      unread_suspension_ns_ > 0 && passed > 0) {
+    const uint64_t suspended = std::min(unread_suspension_ns_, passed);
+    unread_suspension_ns_ -= suspended;
+    const double in_mpi = static_cast<double>(vitals[kMpiTime] - vitals_[kMpiTime] +
+                                              vitals[kIoTime] - vitals_[kIoTime]) /
+                          static_cast<double>(passed);
+    vitals_[kSuspendedTime] += suspended;
+    vitals_[kSuspendedMpiTime] +=
+        static_cast<uint64_t>(std::min(in_mpi, 1.0) * static_cast<double>(suspended));
+  }
   for (Metric metric : kAllMetrics) vitals_[metric] = std::max(vitals_[metric], vitals[metric]);
   read_time_ = absl::Now();
+  read_at_ = SteadyNow();
   if (const segment::Value* value = reader_->progress()) {
     const auto seconds = [&](uint64_t ticks) {
       return static_cast<double>(reader_->view().Nanoseconds(ticks - header().origin.ticks)) / 1e9;
@@ -94,6 +109,13 @@ void Rank::Read() {
     progress_ = pace_.Follow({value->first_number, seconds(value->first_set_at)},
                              {value->number.Read(), seconds(value->set_at)}, value->total.Read());
   }
+}
+
+void Rank::AddSuspension(absl::Duration time, bool goes_on) {
+  unread_suspension_ns_ += absl::ToInt64Nanoseconds(time);
+  if (goes_on) return;
+  Read();
+  watch_->SpoilSample();
 }
 
 std::optional<v1::Standing> Rank::Look() {
@@ -121,13 +143,14 @@ std::vector<v1::Event> Rank::TakeEvents(absl::Duration job_age) {
   return events;
 }
 
-void Rank::AddTo(Window& window) {
+void Rank::AddTo(Window& window, const HistoryNames& names) {
   watch_->TakeSamples(number_, window.samples);
   if (vitals_ == windowed_vitals_) return;
   const std::vector<Figures> rows = reader_->SumRows();
   AddSitesTo(window, rows, vitals_[kTime] - windowed_vitals_[kTime]);
   window.vitals[{0, number_}] = vitals_.Since(std::exchange(windowed_vitals_, vitals_));
   PackedRows windowed;
+  Profile changes;
   PackedRows::Cursor earlier(windowed_rows_);
   for (size_t position : reader_->headline_rows()) {
     const Figures before = earlier.Next();
@@ -135,8 +158,12 @@ void Rank::AddTo(Window& window) {
     if (rows[position] == before) continue;
     Figures change = rows[position].Since(before);
     for (Metric metric : kCallMetrics) change[metric] = 0;
-    window.rows[reader_->KeyAt(position)].Add(number_, change);
+    const uint64_t path = reader_->KeyAt(position).path;
+    const uint64_t row = names.RowOf(path);
+    has_folded_history_ |= row != path;
+    if (row != 0) changes[{row}].Merge(change);
   }
+  for (const auto& [key, change] : changes.rows()) window.rows[key].Add(number_, change);
   windowed_rows_ = windowed;  // A copy, which has no spare room.
 }
 
@@ -171,7 +198,7 @@ void Rank::AddSitesTo(Window& window, std::span<const Figures> rows, uint64_t ti
   }
 }
 
-std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node) {
+std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node, absl::Time job_start) {
   v1::Snapshot snapshot;
   v1::Rank& rank = *snapshot.mutable_rank();
   DescribeState(rank);
@@ -185,6 +212,7 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node) {
   rank.set_pid(process_.pid());
   *rank.mutable_resources() = resources_;
   *rank.mutable_read_time() = ToProto(read_time_);
+  rank.set_read_ns(absl::ToInt64Nanoseconds(read_at_ - job_start));
   *rank.mutable_totals() = Encode(vitals_);
   snapshot.set_revision(++revision_);
   *snapshot.mutable_rows() = Encode(reader_->SumProfile());
@@ -194,34 +222,52 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node) {
 void Rank::DescribeState(v1::Rank& rank) {
   for (const std::string& notice : segment::NoticesOf(header().caveats, header().misuses))
     rank.add_notices(notice);
+  if (has_folded_history_)
+    rank.add_notices(absl::StrCat("Past ", FormatCount(HistoryNames::kMostRows),
+                                  " names on a node, the history over time folds new regions into "
+                                  "(other), and leaves out new values."));
+  if (vitals_[kSuspendedTime] > 0)
+    rank.add_notices(
+        "For a while all ranks of the node were stopped. That time counts in the call or region "
+        "that each was in, but not in the verdict, the job's efficiency or findings of slowness.");
   if (progress_) *rank.mutable_progress() = *progress_;
 
-  const Phase now = phase();
-  const bool was_killed = exit_status_ && WIFSIGNALED(*exit_status_);
-  const bool left_in_order = header().stopped_at != 0 || (exit_status_ && !was_killed);
+  const bool left_in_order = header().stopped_at != 0 || (exit_status_ && WIFEXITED(*exit_status_));
+  if (phase() == Phase::kFinalized || (phase() == Phase::kNoMpi && left_in_order))
+    return rank.set_state(v1::Rank::FINISHED);
+  if (!has_exited_ && !is_aborting()) return rank.set_state(v1::Rank::RUNNING);
+  DescribeDeath(rank);
+}
+
+void Rank::DescribeDeath(v1::Rank& rank) {
   rank.set_state(v1::Rank::DIED);
-  if (now == Phase::kFinalized || (now == Phase::kNoMpi && left_in_order)) {
-    rank.set_state(v1::Rank::FINISHED);
-  } else if (now == Phase::kAborting) {
+  if (is_aborting()) {
+    rank.set_called_abort(true);
     rank.set_ending(absl::StrCat("called MPI_Abort with code ", header().abort_code));
-  } else if (!has_exited_) {
-    rank.set_state(v1::Rank::RUNNING);
   } else if (ran_out_of_memory_) {
     rank.set_ran_out_of_memory(true);
     rank.set_ending("was killed for running out of memory");
-  } else if (was_killed) {
+  } else if (exit_status_ && WIFSIGNALED(*exit_status_)) {
     rank.set_signal(WTERMSIG(*exit_status_));
     rank.set_ending(absl::StrCat("was killed by ", SignalName(rank.signal())));
   } else if (exit_status_) {
     rank.set_ending(
         absl::StrCat("exited with status ", WEXITSTATUS(*exit_status_), " before MPI_Finalize"));
   } else {
-    rank.set_ending(left_in_order ? "exited before MPI_Finalize" : "died");
-    rank.set_ending_is_unknown(!left_in_order);
+    rank.set_ending(header().stopped_at != 0 ? "exited before MPI_Finalize" : "died");
+    rank.set_ending_is_unknown(header().stopped_at == 0);
   }
-  if (rank.state() != v1::Rank::DIED) return;
+  if (const int signal = header().handled_signal; signal != 0 && rank.signal() == 0) {
+    rank.set_signal(signal);
+    absl::StrAppend(rank.mutable_ending(), " in its handler of ", SignalName(signal));
+  }
+  const uint64_t died_at = has_exited_ ? exit_ticks_ : clock().Now();
+  has_lost_launcher_ |= lost_launcher_at_ && reader_->view().Nanoseconds(
+                                                 died_at - std::min(died_at, *lost_launcher_at_)) <
+                                                 kOrphansLastNanoseconds;
+  rank.set_lost_its_launcher(has_lost_launcher_);
   *rank.mutable_last_place() = watch_->MainPlace();
-  if (has_exited_ && now != Phase::kAborting) *rank.mutable_end_time() = ToProto(exit_time_);
+  if (has_exited_ && !is_aborting()) *rank.mutable_end_time() = ToProto(exit_time_);
 }
 
 }  // namespace ranktap::agent

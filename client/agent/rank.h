@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
 #include "client/agent/cgroup.h"
+#include "client/agent/history_names.h"
 #include "client/agent/pace.h"
 #include "client/agent/packed_rows.h"
 #include "client/agent/process.h"
@@ -41,6 +42,9 @@ class Rank {
   // Looks whether the process has exited. True the first time that it has.
   bool NoticeExit();
   bool has_exited() const { return has_exited_; }
+  // A process that started it has just exited. If the rank dies soon, that is why.
+  void LoseLauncher() { lost_launcher_at_ = clock().Now(); }
+  bool is_aborting() const { return phase() == segment::Phase::kAborting; }
   // Whether its time still runs.
   bool IsActive() const { return !has_exited_ && header().stopped_at == 0; }
 
@@ -54,20 +58,24 @@ class Rank {
 
   // Reads the segment.
   void Read();
+  // For so long, up to now, all the node's ranks were stopped. `goes_on` if they were before, too.
+  void AddSuspension(absl::Duration time, bool goes_on);
   // Adds what has been read since the last window.
-  void AddTo(Window& window);
+  void AddTo(Window& window, const HistoryNames& names);
   // Once a period. Empty unless it has stopped advancing.
   std::optional<v1::Standing> Look();
   // The marks and epochs that have been read since the last call.
   std::vector<v1::Event> TakeEvents(absl::Duration job_age);
-  // All that has been read, or nothing if the last snapshot had the same.
-  std::optional<v1::Snapshot> TakeSnapshot(const std::string& node);
+  // All that has been read, or nothing if the last snapshot had the same. `job_start` is by
+  // SteadyNow().
+  std::optional<v1::Snapshot> TakeSnapshot(const std::string& node, absl::Time job_start);
 
  private:
   Rank(pid_t pid, void* segment) : process_(pid), cgroup_(pid), segment_(segment) {}
 
   segment::Clock clock() const { return segment::Clock::Of(header().uses_counter != 0); }
   void DescribeState(v1::Rank& rank);
+  void DescribeDeath(v1::Rank& rank);
   void AddSitesTo(Window& window, std::span<const Figures> rows, uint64_t time);
 
   Process process_;
@@ -84,9 +92,14 @@ class Rank {
   uint64_t exit_ticks_ = 0;
   absl::Time exit_time_;
   std::optional<int> exit_status_;
+  std::optional<uint64_t> lost_launcher_at_;  // In ticks.
+  bool has_lost_launcher_ = false;
+  uint64_t unread_suspension_ns_ = 0;
+  bool has_folded_history_ = false;
 
   Figures vitals_;
   absl::Time read_time_;
+  absl::Time read_at_;  // The same, by SteadyNow().
   Pace pace_;
   std::optional<v1::Progress> progress_;
   absl::flat_hash_map<uint64_t, uint64_t> event_counts_;  // By kind and text.

@@ -18,39 +18,71 @@ using v1::Standing;
 constexpr uint64_t kPollingLoopNanoseconds = 200'000;
 constexpr uint64_t kLongestNapNanoseconds = 1'500'000'000;
 
+constexpr std::string_view kCallsThatConnect[] = {"MPI_Comm_accept", "MPI_Comm_connect",
+                                                  "MPI_Comm_join", "MPI_Comm_spawn",
+                                                  "MPI_Comm_spawn_multiple"};
+
 }  // namespace
 
+// Time is added up look by look, so that only what was seen counts as standing still.
 std::optional<Standing> Watch::Look(uint64_t now) {
+  uint64_t last_change = 0;
+  const bool has_advanced = HasAdvanced(now, last_change);
+  const uint64_t since = std::max(std::exchange(looked_at_, now), last_change);
+  uint64_t stood_ns = view_.Nanoseconds(now - std::min(since, now));
+  stood_ns -= std::min(stood_ns, std::exchange(excused_ns_, 0));
+  const bool was_stopped = stopped_at_.has_value();
+  if (has_advanced) {
+    idle_ns_ = io_idle_ns_ = was_stopped ? 0 : stood_ns;
+    io_bytes_.reset();
+    stopped_at_.reset();
+    awaited_outsider_ = false;
+    return std::nullopt;
+  }
+
+  Standing standing;
+  Describe(standing);
+  if (standing.activity() == Standing::STOPPED) {
+    stopped_at_ = stopped_at_.value_or(now);
+    standing.set_idle_ns(static_cast<int64_t>(view_.Nanoseconds(now - *stopped_at_)));
+    standing.set_io_idle_ns(standing.idle_ns());
+    return standing;
+  }
+  stopped_at_.reset();
+  if (!was_stopped) {
+    idle_ns_ += stood_ns;
+    io_idle_ns_ += stood_ns;
+  }
+  // To be done waiting for another process is to advance.
+  const bool awaits_outsider = standing.may_await_outsider() && standing.place().function().empty();
+  if (std::exchange(awaited_outsider_, awaits_outsider) && !awaits_outsider)
+    idle_ns_ = io_idle_ns_ = 0;
+  const uint64_t io_bytes = process_.IoBytes();
+  if (std::exchange(io_bytes_, io_bytes).value_or(io_bytes) != io_bytes) io_idle_ns_ = 0;
+  standing.set_idle_ns(static_cast<int64_t>(idle_ns_));
+  standing.set_io_idle_ns(static_cast<int64_t>(io_idle_ns_));
+  return standing;
+}
+
+// If it has, `last_change` says when it last did.
+bool Watch::HasAdvanced(uint64_t now, uint64_t& last_change) {
   const segment::Header& header = view_.header();
   Discover();
   const Counts before = std::exchange(counts_, Count());
   const uint64_t cpu_before = std::exchange(cpu_time_, process_.CpuNanoseconds());
   NotePolls(counts_.polls - before.polls, cpu_time_ - cpu_before, now);
-  uint64_t last_change = header.started_at;
+  uint64_t latest = header.started_at;
   int blocked = 0;
   for (const auto& [offset, known] : threads_) {
-    if (!known.sites.empty()) last_change = std::max<uint64_t>(last_change, known.thread->since);
+    if (!known.sites.empty()) latest = std::max<uint64_t>(latest, known.thread->since);
     if (const segment::Call* call = CallOf(known); call != nullptr && !call->is_poll()) ++blocked;
   }
   // While counting is paused, nothing shows whether it advances.
   const bool is_hidden = header.is_paused || header.phase != segment::Phase::kInitialized;
-  if (std::exchange(blocked_, blocked) != blocked || counts_.steps != before.steps || is_hidden) {
-    advanced_at_ = is_hidden ? now : std::min(last_change, now);
-    io_bytes_.reset();
-    return std::nullopt;
-  }
-
-  const uint64_t io_bytes = process_.IoBytes();
-  if (!io_bytes_) io_advanced_at_ = advanced_at_;
-  if (io_bytes_.value_or(io_bytes) != io_bytes) io_advanced_at_ = now;
-  io_bytes_ = io_bytes;
-
-  Standing standing;
-  standing.set_idle_ns(static_cast<int64_t>(view_.Nanoseconds(now - advanced_at_)));
-  standing.set_io_idle_ns(
-      static_cast<int64_t>(view_.Nanoseconds(now - std::max(io_advanced_at_, advanced_at_))));
-  Describe(standing);
-  return standing;
+  const bool has_advanced =
+      std::exchange(blocked_, blocked) != blocked || counts_.steps != before.steps || is_hidden;
+  last_change = is_hidden ? now : has_advanced ? latest : header.started_at.load();
+  return has_advanced;
 }
 
 // A loop that sleeps between its polls may make none in a period.
@@ -103,6 +135,7 @@ void Watch::Describe(Standing& standing) const {
   if (state.is_stopped) return standing.set_activity(Standing::STOPPED);
   if (call == nullptr) {
     standing.set_system_call(state.system_call);
+    standing.set_may_await_outsider(state.may_await_process || process_.HasChildren());
     return standing.set_activity(state.is_running ? Standing::SPINNING : Standing::SLEEPING);
   }
   standing.set_visits(call->calls.Read());
@@ -110,6 +143,18 @@ void Watch::Describe(Standing& standing) const {
                         : call->is_poll()             ? Standing::POLLING
                                                       : Standing::BLOCKED);
   for (const segment::Call* each : calls) waits.Add(*each, *chosen->thread, standing);
+  standing.set_may_await_outsider(MayAwaitOutsider(standing));
+}
+
+// A communicator that reaches outside the job is known only in part, or not at all.
+bool Watch::MayAwaitOutsider(const Standing& in_mpi) const {
+  if (std::ranges::count(kCallsThatConnect, in_mpi.place().function()) > 0) return true;
+  const auto is_vague = [](const Standing::Wait& wait) {
+    return wait.kind() == Standing::Wait::KIND_UNSPECIFIED ||
+           (wait.peer() < 0 && wait.communicator() != segment::kWorldId);
+  };
+  return view_.header().knows_outsiders && in_mpi.activity() != Standing::FINALIZING &&
+         (in_mpi.waits().empty() || std::ranges::any_of(in_mpi.waits(), is_vague));
 }
 
 v1::Place Watch::MainPlace() {
@@ -137,7 +182,8 @@ void Watch::TakeSamples(int32_t rank, Summary& samples) {
     figures[kTime] = view_.Nanoseconds(sample.ticks);
     figures[kCalls] = sample.size;
     const Key key = {sample.communicator, static_cast<int64_t>(sample.sequence)};
-    if (sample.serial == samples_taken_ + 1) samples[key].Add(rank, figures);
+    if (sample.serial == samples_taken_ + 1 && spoilt_sample_ != samples_taken_)
+      samples[key].Add(rank, figures);
   }
 }
 

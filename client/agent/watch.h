@@ -21,6 +21,10 @@ class Watch {
 
   // Once a period. `now` is in ticks. Empty if the rank has advanced since the last look.
   std::optional<v1::Standing> Look(uint64_t now);
+  // For so long since the last look, the rank could not run or could not be watched.
+  void Excuse(absl::Duration time) { excused_ns_ += absl::ToInt64Nanoseconds(time); }
+  // If the call that it is in is timed as a sample, that is left out.
+  void SpoilSample() { spoilt_sample_ = view_.header().samples.taken; }
 
   // Where the thread that initialised MPI is, or was when it died.
   v1::Place MainPlace();
@@ -55,7 +59,9 @@ class Watch {
   const segment::Call* CallAt(uintptr_t address) const;
   const segment::Call* CallOf(const KnownThread& known) const { return CallAt(known.thread->call); }
   v1::Place PlaceOf(const KnownThread& known, const segment::Call* call) const;
+  bool HasAdvanced(uint64_t now, uint64_t& last_change);
   void Describe(v1::Standing& standing) const;
+  bool MayAwaitOutsider(const v1::Standing& in_mpi) const;
 
   const segment::View& view_;
   const Process& process_;
@@ -66,9 +72,14 @@ class Watch {
   int blocked_ = 0;  // How many threads were inside a call that is no poll.
   bool is_polling_ = false;
   uint64_t polled_at_ = 0;
-  uint64_t advanced_at_ = 0;
-  std::optional<uint64_t> io_bytes_;  // Read only while the rank stands.
-  uint64_t io_advanced_at_ = 0;
+  uint64_t looked_at_ = 0;
+  uint64_t excused_ns_ = 0;
+  uint64_t idle_ns_ = 0;
+  uint64_t io_idle_ns_ = 0;
+  std::optional<uint64_t> io_bytes_;    // Read only while the rank stands.
+  std::optional<uint64_t> stopped_at_;  // When it was first seen stopped, while it stays so.
+  bool awaited_outsider_ = false;       // At the last look, and outside MPI.
+  std::optional<uint64_t> spoilt_sample_;
   uint64_t samples_taken_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <mutex>
 #include <new>
@@ -110,6 +111,20 @@ void Start() {
   if (read(*arguments, header.program, sizeof header.program) < 0) header.program[0] = '\0';
 }
 
+// While a handler runs, the kernel blocks its signal. Any other mask tells nothing.
+int SignalBeingHandled() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  int only = 0;
+  for (int signal = 1; signal <= SIGSYS; ++signal) {
+    if (sigismember(&blocked, signal) == 1 && std::exchange(only, signal) != 0) return 0;
+  }
+  struct sigaction action {};
+  const bool has_handler = only != 0 && sigaction(only, nullptr, &action) == 0 &&
+                           action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+  return has_handler ? only : 0;
+}
+
 void Enter(Phase phase, Request request) {
   if (ThisArena() == nullptr) return;
   process.arena->header().phase.store(phase, std::memory_order_release);
@@ -120,6 +135,7 @@ void Enter(Phase phase, Request request) {
   if (!process.arena || process.forked) return;
   segment::Header& header = process.arena->header();
   if (t_recorder != nullptr) t_recorder->regions.ReadGaugesAtExit();
+  if (header.phase != Phase::kAborting) header.handled_signal = SignalBeingHandled();
   header.stopped_at = process.arena->clock().Now();
   if (process.memfd >= 0) Attach(ProcessKey());
   process.agent.Tell(Request::kSave);
@@ -176,7 +192,9 @@ void AfterMpiInit(int rank, int ranks, std::string_view mpi_library) {
 }
 
 void BeforeMpiAbort(int code) {
-  if (ThisArena() != nullptr) process.arena->header().abort_code = code;
+  if (ThisArena() == nullptr) return;
+  process.arena->header().abort_code = code;
+  process.arena->header().handled_signal = SignalBeingHandled();
   Enter(Phase::kAborting, Request::kSave);
 }
 

@@ -3,11 +3,11 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <spawn.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cinttypes>
 #include <climits>
 #include <csignal>
@@ -16,6 +16,9 @@
 
 #include "client/record/pages.h"
 #include "client/segment/layout.h"
+
+// clone() by the name that sanitizers leave alone. They would take it for a fork.
+extern "C" int __clone(int (*function)(void*), void* stack, int flags, void* argument, ...);
 
 namespace ranktap::record {
 namespace {
@@ -26,7 +29,8 @@ struct Plan {
   int listener;
   int error;
   char* environment[4096];
-  alignas(16) char stack[64 << 10];
+  cpu_set_t everywhere;
+  alignas(16) char stacks[2][32 << 10];
 };
 
 bool FindAgent(Plan& plan) {
@@ -51,29 +55,38 @@ void CopyEnvironment(Plan& plan) {
   }
 }
 
-// Runs in a process that shares our memory but not our descriptors, and whose exit makes the agent
-// an orphan. The agent must hold none of the job's pipes, or the launcher would wait for it; and
-// must have its own session, or the launcher would kill it with the ranks.
-int Detach(void* argument) {
+// These two run in processes that share our memory but not our descriptors. They call the kernel
+// directly, since a sanitizer's wrappers would note what they do as the rank's own doing.
+
+[[gnu::no_sanitize_thread, gnu::no_sanitize_address]] int BecomeAgent(void* argument) {
   Plan& plan = *static_cast<Plan*>(argument);
-  setsid();
+  char* const arguments[] = {plan.path, plan.job_key, nullptr};
+  syscall(SYS_execve, plan.path, arguments, plan.environment);
+  plan.error = errno;
+  return 0;
+}
+
+// Its exit makes the agent an orphan. The agent must hold none of the job's pipes, or the launcher
+// would wait for it; and must have its own session, or the launcher would kill it with the ranks.
+[[gnu::no_sanitize_thread, gnu::no_sanitize_address]] int Detach(void* argument) {
+  Plan& plan = *static_cast<Plan*>(argument);
+  syscall(SYS_setsid);
   constexpr int kListener = segment::kListenerDescriptor;
-  dup2(plan.listener, kListener);
-  fcntl(kListener, F_SETFD, 0);
+  syscall(SYS_dup3, plan.listener, kListener, 0);
+  syscall(SYS_fcntl, kListener, F_SETFD, 0);
   if (syscall(SYS_close_range, kListener + 1, ~0U, 0) != 0) {
-    for (int descriptor = kListener + 1; descriptor < 65536; ++descriptor) close(descriptor);
+    for (int descriptor = kListener + 1; descriptor < 65536; ++descriptor)
+      syscall(SYS_close, descriptor);
   }
   for (int standard = 0; standard < kListener; ++standard) {
-    close(standard);
-    open("/dev/null", O_RDWR);
+    syscall(SYS_close, standard);
+    syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
   }
   // The rank may be bound to one core, which it needs for itself.
-  cpu_set_t everywhere;
-  std::memset(&everywhere, 0xff, sizeof everywhere);
-  sched_setaffinity(0, sizeof everywhere, &everywhere);
-
-  char* const arguments[] = {plan.path, plan.job_key, nullptr};
-  plan.error = posix_spawn(nullptr, plan.path, nullptr, nullptr, arguments, plan.environment);
+  syscall(SYS_sched_setaffinity, 0, sizeof plan.everywhere, &plan.everywhere);
+  if (__clone(BecomeAgent, plan.stacks[1] + sizeof plan.stacks[1], CLONE_VM | CLONE_VFORK | SIGCHLD,
+              &plan) < 0)
+    plan.error = errno;
   return 0;
 }
 
@@ -88,12 +101,13 @@ int SpawnAgent(int listener, uint64_t job_key) {
   if (FindAgent(*plan)) {
     plan->error = 0;  // Under Valgrind the child shares no memory, and so cannot say.
     CopyEnvironment(*plan);
+    std::memset(&plan->everywhere, 0xff, sizeof plan->everywhere);
     // None of the program's handlers may run on the borrowed stack. The agent inherits the mask.
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const pid_t pid = clone(Detach, std::end(plan->stack), CLONE_VM | CLONE_VFORK, plan);
+    const pid_t pid = __clone(Detach, std::end(plan->stacks[0]), CLONE_VM | CLONE_VFORK, plan);
     if (pid < 0) plan->error = errno;
     if (pid > 0) waitpid(pid, nullptr, __WCLONE);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);

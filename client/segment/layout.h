@@ -31,7 +31,7 @@
 
 namespace ranktap::segment {
 
-inline constexpr uint32_t kVersion = 2;
+inline constexpr uint32_t kVersion = 3;
 inline constexpr uint32_t kBytes = 32 << 20;
 // Everything starts on a cache line of its own, so that threads share none.
 inline constexpr uint32_t kAlignment = 64;
@@ -312,6 +312,10 @@ struct Header {
   int32_t threads_at_init = 0;  // Zero unless any thread may call MPI at any time.
 
   std::atomic<bool> is_paused{false};
+  // Whether it has ever shared a communicator with processes of another MPI_COMM_WORLD.
+  std::atomic<bool> knows_outsiders{false};
+  // The signal whose handler it was in when it exited or called MPI_Abort, or zero.
+  std::atomic<int32_t> handled_signal{0};
 
   // In ticks; zero until then. The rank's time runs from its first region or the return of
   // MPI_Init to its exit.

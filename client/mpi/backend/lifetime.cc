@@ -51,6 +51,7 @@ void OnInitialized() {
   // What a program spawns inherits its variables, but perhaps not its library.
   MPI_Comm parent = MPI_COMM_NULL;
   BARE(Comm_get_parent)(&parent);
+  if (parent != MPI_COMM_NULL) MeetOutsiders();
   if (record::ReduceIs("mpi") && parent == MPI_COMM_NULL) PlantTree(MPI_COMM_WORLD);
   record::AfterMpiInit(rank, ranks, {library, std::strcspn(library, ",\n")});
   SetMode(Mode::kOn);

@@ -66,7 +66,10 @@ void Join(MPI_Comm made, MPI_Comm parent) {
   if (is_inter) BARE(Comm_remote_size)(made, &remote_size);
   const int first = FirstMember(made, BARE(Comm_group));
   const int remote_first = is_inter ? FirstMember(made, BARE(Comm_remote_group)) : first;
-  if (first < 0 || remote_first < 0) return Leave(made);
+  if (first < 0 || remote_first < 0) {
+    MeetOutsiders();
+    return Leave(made);
+  }
 
   const uint64_t members =
       Mix(Mix(std::min(first, remote_first), std::max(first, remote_first)), size + remote_size);
@@ -82,6 +85,10 @@ void JoinCopy(MPI_Comm made, MPI_Comm parent) {
   const segment::Membership* original = memberships.Find(WordOf(parent));
   if (original == nullptr) return Leave(made);
   Enrol(made, IdOfChild(original, 0), original->number, original->size, original->first_peer);
+}
+
+void MeetOutsiders() {
+  if (record::Arena* arena = record::ThisArena()) arena->header().knows_outsiders = true;
 }
 
 void Leave(MPI_Comm comm) {

@@ -20,6 +20,8 @@ void Join(MPI_Comm made, MPI_Comm parent);
 // The same for a copy, which need not be ready yet.
 void JoinCopy(MPI_Comm made, MPI_Comm parent);
 void Leave(MPI_Comm comm);
+// Tells the agent that from now on a wait may be for a process of another job.
+void MeetOutsiders();
 
 // Before a collective. Null for a communicator that we do not know.
 inline segment::Membership* Arrive(MPI_Comm comm, Function function) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/path.h"
+
+namespace ranktap::agent {
+
+// The paths that a node's ranks have, and the row under which each goes in its windows. A window
+// cannot be split, so its rows are capped, and names past the cap fold into "(other)". Snapshots,
+// and so the totals, keep them all.
+class HistoryNames {
+ public:
+  static constexpr size_t kMostRows = 32'768;
+
+  explicit HistoryNames(size_t most_rows = kMostRows) : rows_left_(most_rows) {}
+
+  bool Knows(uint64_t path) const { return rows_.contains(path); }
+  // For a new path, whose parent it knows. Returns a path that it has made up for it, if any.
+  std::optional<Path> Add(const Path& path);
+  // Zero if windows leave it out.
+  uint64_t RowOf(uint64_t path) const;
+
+ private:
+  size_t rows_left_;
+  absl::flat_hash_map<uint64_t, uint64_t> rows_;
+};
+
+}  // namespace ranktap::agent

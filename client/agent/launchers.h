@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "client/agent/process.h"
+
+namespace ranktap::agent {
+
+// The processes that started this node's ranks: mpirun or its daemon, and all above it. Ranks whose
+// launcher has gone die in ways that look like faults of their own, so the Agent watches these too.
+class Launchers {
+ public:
+  // Adds the rank's ancestors, but for those in its process group, which end with it.
+  void AddThoseOf(const Process& rank);
+
+  struct Exits {
+    bool any = false;
+    bool any_was_killed = false;  // By a signal from outside.
+  };
+  // Those since the last call.
+  Exits NoticeExits();
+  // One of these becomes readable when one exits. See Process::exit_descriptor().
+  std::vector<int> descriptors() const;
+
+ private:
+  std::map<pid_t, Process> living_;
+};
+
+}  // namespace ranktap::agent
