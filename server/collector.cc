@@ -6,16 +6,18 @@
 #include <atomic>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "core/waker.h"
+#include "core/watchdog.h"
 #include "server/http/site.h"
 #include "server/ingest/follower.h"
 #include "server/keeper.h"
-#include "server/lease.h"
+#include "server/lease_renewer.h"
 #include "server/log.h"
 #include "server/peers.h"
 #include "server/services.h"
@@ -51,11 +53,11 @@ void RemoveOldPrivateCards(const Home& home) {
 
 class Collector {
  public:
-  Collector(const Settings& settings, Lease lease, Identity identity,
+  Collector(const Settings& settings, LeaseRenewer& lease, Identity identity,
             std::unique_ptr<store::Store> store)
       : settings_(settings),
         home_{settings.home},
-        lease_(std::move(lease)),
+        lease_(lease),
         services_(std::move(identity), std::move(store), [](auto /*arrivals*/) {}),
         follower_(home_.journals(), services_.committer, {.owns_them = true}),
         peers_(*services_.store, services_.gate, services_.hub),
@@ -73,9 +75,11 @@ class Collector {
                      ChoosePort("--tls-port", settings_.tls_port, card.tls_port()));
     card.set_tls_port(tls_port);
     card.clear_peers();
-    ASSIGN_OR_RETURN(auto channel, services_.Start({[this] { return Describe(); },
-                                                    [this] { CatchUp(); }, [this] { Stop(); }},
-                                                   Ports::kAll));
+    ASSIGN_OR_RETURN(
+        auto channel,
+        services_.Start({[this] { return Describe(); }, [this] { CatchUp(); }, [this] { Stop(); },
+                         [this](const std::string& job) { follower_.Forget(job); }},
+                        Ports::kAll));
 
     KeyPair pair = services_.identity.site;
     if (pair.key.empty() && !settings_.listen.starts_with("127."))
@@ -103,7 +107,7 @@ class Collector {
   const char* Wait(const Signals& signals) {
     for (;;) {
       waker_.SleepUntil(SteadyNow() + Lease::kRenewEvery, {signals.descriptor()});
-      if (!lease_.Renew()) return "the home is no longer ours";
+      if (!lease_.Holds()) return "the home is no longer ours";
       if (signals.Take()) return "signalled";
       if (stopping_) return "asked to";
       if (services_.hub.CountJobs() > 0 || journals_grew_.exchange(false)) busy_at_ = SteadyNow();
@@ -114,9 +118,7 @@ class Collector {
 
   // A collector that has been replaced must not write the store again, even to close it.
   void Close() {
-    if (!lease_.Renew()) return;
-    services_.store->Close();
-    lease_.Release();
+    if (lease_.Renew()) services_.store->Close();
   }
 
  private:
@@ -171,7 +173,7 @@ class Collector {
 
   const Settings settings_;
   const Home home_;
-  Lease lease_;
+  LeaseRenewer& lease_;
   Services services_;
   ingest::Follower follower_;
   Peers peers_;
@@ -186,22 +188,55 @@ class Collector {
   absl::Time busy_at_ = SteadyNow();
 };
 
+// NFS keeps the locks of a host that has died. The card still names the last collector that ran.
+absl::Status ExplainLock(const Home& home, const absl::Status& locked) {
+  const absl::StatusOr<v1::Collector> last = ReadCard(home.card());
+  if (!last.ok() || last->host() == HostName())
+    return absl::UnavailableError(absl::StrCat(locked.message(), " by another program; close it"));
+  return absl::UnavailableError(absl::StrCat(
+      locked.message(), ", probably by the last collector, ",
+      Lease::Owner{last->host(), last->pid()}.Where(),
+      "; end that process or, if its host is down, wait 90 s for the file server to notice. If it "
+      "never does, replace the store with a copy of itself"));
+}
+
+absl::StatusOr<std::unique_ptr<store::Store>> OpenStore(const Settings& settings,
+                                                        LeaseRenewer& lease) {
+  const Home home{settings.home};
+  store::Options options;
+  options.may_write = [&lease] {
+    return lease.Holds() ? absl::OkStatus() : absl::UnavailableError("the home is no longer ours");
+  };
+  options.reserve.emplace(home.reserve());
+  auto store = store::Store::Open(settings.store.empty() ? home.store().string() : settings.store,
+                                  std::move(options));
+  if (absl::IsAborted(store.status())) return ExplainLock(home, store.status());
+  return store;
+}
+
 }  // namespace
 
 absl::Status RunCollector(const Settings& settings, const std::function<void()>& on_ready) {
   const Signals signals = {SIGTERM, SIGINT};
-  PrepareToServe();
+  RETURN_IF_ERROR(PrepareToServe());
   const Home home{settings.home};
-  ASSIGN_OR_RETURN(Lease lease, Lease::Take(home));
+  // Only a running collector can remove a job, and so make room.
+  if (!Lease::Holder(home) && !CheckDiskHasRoom(home.path).ok())
+    store::Reserve(home.reserve()).Spend(store::Reserve::kBytes / 8);
+  ASSIGN_OR_RETURN(Lease taken, Lease::Take(home));
+  static LeaseRenewer& lease = *new LeaseRenewer(std::move(taken));
+  const absl::Cleanup give_up_the_lease = [] { lease.Release(); };
   ASSIGN_OR_RETURN(Identity identity, Identity::Of(home));
   ASSIGN_OR_RETURN(identity.site, KeyPair::Read(settings.certificate, settings.key));
-  ASSIGN_OR_RETURN(auto store, store::Store::Open(settings.store.empty() ? home.store().string()
-                                                                         : settings.store));
+  ASSIGN_OR_RETURN(auto store, OpenStore(settings, lease));
+  std::optional<Watchdog> watchdog(kLongestStart);
   static Collector& collector =
-      *new Collector(settings, std::move(lease), std::move(identity), std::move(store));
+      *new Collector(settings, lease, std::move(identity), std::move(store));
   absl::Status status = collector.Start();
+  watchdog.reset();
   if (status.ok()) {
     on_ready();
+    store::Reserve(home.reserve()).Fill();
     RemoveOldPrivateCards(home);
     Log(absl::StrCat("started on ", HostName(), " as process ", getpid()));
     Log(absl::StrCat("stopping: ", collector.Wait(signals)));

@@ -10,6 +10,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
 
@@ -40,24 +41,31 @@ absl::Time NowIn(const fs::path& folder) {
   return stamped ? absl::TimeFromTimespec(status.st_mtim) : absl::Now();
 }
 
-std::optional<std::string> HolderOf(const fs::path& folder, int64_t number) {
+// A lease holds its host's name and, on a second line, its process id.
+std::optional<Lease::Owner> HolderOf(const fs::path& folder, int64_t number) {
   const fs::path path = FileOf(folder, number);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string host = ReadFile(path).value_or("");
+  const std::pair<std::string, std::string> lines =
+      absl::StrSplit(ReadFile(path).value_or(""), '\n');
+  Lease::Owner owner = {lines.first, std::atoi(lines.second.c_str())};
   struct stat status {};
-  if (host.empty() || fstat(*file, &status) != 0) return std::nullopt;
-  if (host == HostName()) {
+  if (owner.host.empty() || fstat(*file, &status) != 0) return std::nullopt;
+  if (owner.host == HostName()) {
     if (flock(*file, LOCK_SH | LOCK_NB) == 0) return std::nullopt;
-    if (errno == EWOULDBLOCK) return host;
+    if (errno == EWOULDBLOCK) return owner;
   }
   if (NowIn(folder) - absl::TimeFromTimespec(status.st_mtim) > Lease::kExpiresAfter)
     return std::nullopt;
-  return host;
+  return owner;
 }
 
 }  // namespace
 
-std::optional<std::string> Lease::Holder(const Home& home) {
+std::string Lease::Owner::Where() const {
+  return absl::StrCat("on ", host, pid == 0 ? "" : absl::StrCat(" (process ", pid, ")"));
+}
+
+std::optional<Lease::Owner> Lease::Holder(const Home& home) {
   return HolderOf(home.leases(), Highest(home.leases()));
 }
 
@@ -69,14 +77,14 @@ absl::StatusOr<Lease> Lease::Take(const Home& home) {
   Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return SystemError(absl::StrCat("cannot write in ", folder.string()));
   const absl::Cleanup remove_draft = [&] { unlink(draft.c_str()); };
-  flock(*file, LOCK_EX);
-  RETURN_IF_ERROR(WriteAll(*file, HostName(), draft));
-  fsync(*file);
+  flock(*file, LOCK_EX);  // Where locks are refused, a lease lasts until it expires.
+  RETURN_IF_ERROR(WriteAll(*file, absl::StrCat(HostName(), "\n", getpid()), draft));
+  if (fsync(*file) != 0) return SystemError(absl::StrCat("cannot write in ", folder.string()));
 
   for (;;) {
     const int64_t last = Highest(folder);
-    if (const auto host = HolderOf(folder, last)) {
-      return absl::AlreadyExistsError(absl::StrCat("a collector on ", *host, " already owns ",
+    if (const auto owner = HolderOf(folder, last)) {
+      return absl::AlreadyExistsError(absl::StrCat("a collector on ", owner->host, " already owns ",
                                                    home.path.string(), "; `ranktap stop` ends it"));
     }
     if (link(draft.c_str(), FileOf(folder, last + 1).c_str()) != 0) {

@@ -22,8 +22,15 @@ class Lease {
   // Seen from another host. On its own host a lease ends with its process.
   static constexpr absl::Duration kExpiresAfter = absl::Seconds(10);
 
-  // The host of the collector that owns the home, if one does.
-  static std::optional<std::string> Holder(const Home& home);
+  struct Owner {
+    // "on login2 (process 4711)".
+    std::string Where() const;
+
+    std::string host;
+    int pid = 0;  // Zero if its lease does not say.
+  };
+  // The collector that owns the home, if one does.
+  static std::optional<Owner> Holder(const Home& home);
 
   // Fails with kAlreadyExists if the home has an owner.
   static absl::StatusOr<Lease> Take(const Home& home);

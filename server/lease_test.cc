@@ -22,16 +22,17 @@ class LeaseTest : public testing::Test {
 TEST_F(LeaseTest, OnItsOwnHostItEndsWithItsHolder) {
   {
     const absl::StatusOr<Lease> first = Lease::Take(home_);
-    EXPECT_EQ(Lease::Holder(home_), HostName());
+    EXPECT_EQ(Lease::Holder(home_).value().host, HostName());
+    EXPECT_EQ(Lease::Holder(home_).value().pid, getpid());
     EXPECT_TRUE(absl::IsAlreadyExists(Lease::Take(home_).status()));
   }
-  EXPECT_EQ(Lease::Holder(home_), std::nullopt);
+  EXPECT_FALSE(Lease::Holder(home_));
   EXPECT_TRUE(Lease::Take(home_).ok());
 }
 
 TEST_F(LeaseTest, AnotherHostKeepsItWhileItRenews) {
   HoldElsewhere(std::chrono::seconds(0));
-  EXPECT_EQ(Lease::Holder(home_), "login2");
+  EXPECT_EQ(Lease::Holder(home_).value().Where(), "on login2");
   EXPECT_TRUE(absl::IsAlreadyExists(Lease::Take(home_).status()));
   HoldElsewhere(std::chrono::seconds(60));
   EXPECT_TRUE(Lease::Take(home_).ok());

@@ -2,7 +2,9 @@
 
 #include <optional>
 
+#include "core/headroom.h"
 #include "core/status.h"
+#include "core/watchdog.h"
 #include "server/ingest/follower.h"
 #include "server/relay.h"
 #include "server/services.h"
@@ -11,6 +13,7 @@ namespace ranktap {
 namespace {
 
 absl::StatusOr<Services*> NewServices(ingest::Committer::Observer observer) {
+  RETURN_IF_ERROR(CheckHeadroom(Needs::OfCollector()));
   ASSIGN_OR_RETURN(Identity identity, Identity::Create());
   ASSIGN_OR_RETURN(auto store, store::Store::Open(":memory:"));
   return new Services(std::move(identity), std::move(store), std::move(observer));
@@ -28,7 +31,8 @@ rpc::Controls ControlsOf(Services* services, ingest::Follower* follower = nullpt
 }  // namespace
 
 absl::Status StartPrivateCollector(const Home& home, const fs::path& card) {
-  PrepareToServe();
+  RETURN_IF_ERROR(PrepareToServe());
+  const Watchdog watchdog(kLongestStart);
   static Relay* relay = nullptr;
   ASSIGN_OR_RETURN(Services * services,
                    NewServices([](auto arrivals) { relay->Forward(arrivals); }));

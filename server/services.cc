@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "absl/strings/str_cat.h"
+#include "core/headroom.h"
 #include "server/ingest/service.h"
 
 namespace ranktap {
@@ -23,13 +24,16 @@ constexpr int kMostThreads = 1024;
 
 }  // namespace
 
-void PrepareToServe() {
+absl::Status PrepareToServe() {
+  if (const absl::Status room = CheckHeadroom(Needs::OfCollector()); !room.ok())
+    return {room.code(), absl::StrCat("cannot start a collector: ", room.message())};
   umask(0077);
   // With a heap for each thread, one could not use what another had freed.
   mallopt(M_ARENA_MAX, 1);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   RaiseDescriptorLimit();
+  return absl::OkStatus();
 }
 
 Services::Services(Identity identity, std::unique_ptr<store::Store> store,

@@ -17,7 +17,11 @@ class Channel;
 namespace ranktap {
 
 // Sets up the process for a collector: private files, many streams, no death by a failed write.
-void PrepareToServe();
+// Fails if the process's limits leave no room for one.
+absl::Status PrepareToServe();
+
+// For a Watchdog over a collector's start, once its store is open.
+inline constexpr absl::Duration kLongestStart = absl::Seconds(15);
 
 enum class Ports : uint8_t { kNone, kTlsOnly, kAll };
 

@@ -1,7 +1,6 @@
 #include "server/diagnose/assess.h"
 
 #include <algorithm>
-#include <csignal>
 #include <map>
 #include <string>
 #include <tuple>
@@ -13,22 +12,13 @@
 #include "core/codec.h"
 #include "core/text.h"
 #include "server/diagnose/efficiency.h"
+#include "server/diagnose/ending.h"
 
 namespace ranktap::diagnose {
 namespace {
 
-// If the job's time had run out by then, a phrase that says so.
-std::string TimeLimitAt(absl::Time time, const v1::Job& job) {
-  if (!IsOutOfTime(job, time)) return "";
-  return absl::StrCat("it reached its time limit of ", FormatTime(job.scheduler().time_limit_ns()));
-}
-
-std::string EndingBy(const v1::Rank& dead, const v1::Job& job) {
-  std::string limit = DiedFromOutside(dead) ? TimeLimitAt(FromProto(dead.read_time()), job) : "";
-  if (!limit.empty()) return limit;
-  return absl::StrCat("rank ", dead.rank(), " on ", dead.node(), " ", dead.ending(),
-                      dead.signal() == SIGTERM ? ", as when a job is cancelled" : "");
-}
+// A job that was killed while it was suspended says nothing more.
+constexpr absl::Duration kLongestSuspension = absl::Hours(24);
 
 // Ranks were read at different times, so their shares compare and their totals do not.
 std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
@@ -41,7 +31,7 @@ std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
   double in_files = 0;
   double queued = 0;
   for (const v1::Rank& rank : ranks) {
-    const Figures totals = Decode(rank.totals());
+    const Figures totals = LessSuspensions(Decode(rank.totals()));
     if (totals[kTime] == 0) continue;
     const auto share = [&](Metric metric) {
       return static_cast<double>(totals[metric]) / static_cast<double>(totals[kTime]);
@@ -79,10 +69,9 @@ v1::Efficiency EfficiencyOf(const std::vector<v1::Rank>& ranks, double duration_
   NodeSizes sizes;
   Loads loads;
   for (const v1::Rank& rank : ranks) {
-    const Figures totals = Decode(rank.totals());
-    const double scale = rank.state() == v1::Rank::RUNNING && totals[kTime] > 0
-                             ? duration_ns / totals.Number(kTime)
-                             : 1;
+    const Figures totals = LessSuspensions(Decode(rank.totals()));
+    const bool is_partial = rank.state() == v1::Rank::RUNNING || rank.end_is_unseen();
+    const double scale = is_partial && totals[kTime] > 0 ? duration_ns / totals.Number(kTime) : 1;
     ++sizes[rank.node()];
     loads.Add(rank.node(), scale * static_cast<double>(UsefulTime(totals)), duration_ns);
   }
@@ -117,29 +106,19 @@ const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
 
 }  // namespace
 
-bool IsOutOfTime(const v1::Job& job, absl::Time time) {
-  const absl::Duration slack = absl::Seconds(2);  // The limit is known to the second.
-  return job.scheduler().has_limit_time() &&
-         time + slack >= FromProto(job.scheduler().limit_time());
-}
-
-bool DiedFromOutside(const v1::Rank& rank) {
-  const int signal = rank.signal();
-  return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || rank.ending_is_unknown();
-}
-
-// Launchers kill the survivors of a crash, so a death by their signals is the less likely cause.
-const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks) {
-  const auto order = [](const v1::Rank& rank) {
-    return std::tuple(DiedFromOutside(rank), rank.signal() == SIGTERM,
-                      FromProto(rank.has_end_time() ? rank.end_time() : rank.read_time()));
-  };
-  const v1::Rank* first = nullptr;
+std::string WhatIsMissing(const v1::Job& job, const std::vector<v1::Rank>& ranks) {
+  if (job.unseen_ranks() == 0) return "";
+  int64_t earliest_ns = INT64_MAX;
   for (const v1::Rank& rank : ranks) {
-    if (rank.state() == v1::Rank::DIED && (first == nullptr || order(rank) < order(*first)))
-      first = &rank;
+    if (rank.end_is_unseen()) earliest_ns = std::min(earliest_ns, ReadAtNs(rank));
   }
-  return first;
+  return absl::StrCat(" The end of ", Plural(job.unseen_ranks(), "rank"), " was not seen, so what ",
+                      job.unseen_ranks() == 1 ? "it" : "they", " did after ",
+                      FormatTime(earliest_ns), " may be missing.");
+}
+
+absl::Duration SilenceThatIsAGap(const v1::Job& job) {
+  return absl::Seconds(2) + 3 * absl::Nanoseconds(job.period_ns());
 }
 
 absl::Duration SilenceThatLoses(const v1::Job& job) {
@@ -150,8 +129,13 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   Spreads totals;
   absl::flat_hash_set<std::string> nodes;
   int running = 0;
+  int unseen = 0;
+  uint64_t longest_unsuspended_ns = 0;
   for (const v1::Rank& rank : ranks) {
-    totals.Add(rank.rank(), Decode(rank.totals()));
+    const Figures figures = Decode(rank.totals());
+    totals.Add(rank.rank(), figures);
+    longest_unsuspended_ns = std::max(longest_unsuspended_ns, LessSuspensions(figures)[kTime]);
+    unseen += rank.end_is_unseen() ? 1 : 0;
     nodes.insert(rank.node());
     running += rank.state() == v1::Rank::RUNNING ? 1 : 0;
   }
@@ -159,16 +143,18 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   job.set_duration_ns(static_cast<int64_t>(totals[kTime].max));
   job.set_measured_ranks(static_cast<int>(ranks.size()));
   job.set_running_ranks(running);
+  job.set_unseen_ranks(unseen);
   job.set_nodes(static_cast<int>(nodes.size()));
   job.set_memory_limit_bytes(MemoryForEach(ranks));
   if (!job.mpi_library().empty())
-    *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(job.duration_ns()));
+    *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(longest_unsuspended_ns));
   if (const v1::Progress* progress = SlowestProgress(ranks)) *job.mutable_progress() = *progress;
 
-  if (const v1::Rank* dead = FirstToDie(ranks)) {
+  job.clear_ending();
+  if (const std::optional<Ending> ending = EndingOf(ranks, job)) {
     job.set_state(v1::Job::ABORTED);
-    job.set_ending(EndingBy(*dead, job));
-    job.set_verdict(absl::StrCat("Aborted: ", job.ending(), "."));
+    job.set_ending(ending->text);
+    job.set_verdict(absl::StrCat("Aborted: ", job.ending(), ".", WhatIsMissing(job, ranks)));
     return;
   }
   job.set_state(running > 0 || ranks.empty() ? v1::Job::RUNNING : v1::Job::FINISHED);
@@ -179,10 +165,15 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
 void NoticeSilence(absl::Time now, v1::Job& job) {
   const absl::Duration silence = now - FromProto(job.update_time());
   if (job.state() != v1::Job::RUNNING || silence < SilenceThatLoses(job)) return;
+  if (job.is_suspended() && silence < kLongestSuspension)
+    return job.set_verdict(absl::StrCat("Suspended: it was being stopped when it was last heard, ",
+                                        FormatTime(absl::ToDoubleNanoseconds(silence)), " ago."));
   job.set_state(v1::Job::LOST);
+  job.set_is_suspended(false);
   // It fell silent before its next heartbeat was due.
-  job.set_ending(
-      TimeLimitAt(FromProto(job.update_time()) + absl::Nanoseconds(job.period_ns()), job));
+  const absl::Time fell_silent = FromProto(job.update_time()) + absl::Nanoseconds(job.period_ns());
+  job.set_ending(OutsideCauseAt(
+      job, fell_silent, absl::ToInt64Nanoseconds(fell_silent - FromProto(job.start_time()))));
   job.set_verdict(absl::StrCat("Lost: nothing has been heard from it for ",
                                FormatTime(absl::ToDoubleNanoseconds(silence)),
                                job.ending().empty() ? "" : ", since ", job.ending(), "."));
@@ -191,6 +182,7 @@ void NoticeSilence(absl::Time now, v1::Job& job) {
 void NoticeCopy(v1::Job& job) {
   if (job.state() != v1::Job::RUNNING) return;
   job.set_state(v1::Job::COPIED);
+  job.set_is_suspended(false);
   job.set_verdict("Copied while it ran. " + job.verdict());
 }
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -12,13 +13,11 @@ namespace ranktap::diagnose {
 // Fills in the fields of `job` that follow from its ranks: state, ending, totals and verdict.
 void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job);
 
-// Whether its scheduler's limit had been reached by then.
-bool IsOutOfTime(const v1::Job& job, absl::Time time);
-// Whether it was killed as a launcher or a scheduler kills, or may have been.
-bool DiedFromOutside(const v1::Rank& rank);
-// The likeliest cause of the job's end, or null if no rank has died.
-const v1::Rank* FirstToDie(const std::vector<v1::Rank>& ranks);
+// For an assessed job with unseen ranks, a space and a sentence to follow its verdict; else empty.
+std::string WhatIsMissing(const v1::Job& job, const std::vector<v1::Rank>& ranks);
 
+// After the first, what a node last said is out of date. After the second, the node is lost.
+absl::Duration SilenceThatIsAGap(const v1::Job& job);
 absl::Duration SilenceThatLoses(const v1::Job& job);
 // Marks a running job as lost if nothing has been heard of it for too long.
 void NoticeSilence(absl::Time now, v1::Job& job);

@@ -83,6 +83,23 @@ TEST(Assess, BlamesTheTimeLimitOnlyOnceItHasPassed) {
   EXPECT_EQ(job.ending(), "it reached its time limit of 60.0 s");
 }
 
+TEST(Assess, LeavesASuspensionOutOfTheShares) {
+  std::vector<v1::Rank> ranks = Ranks({2, 82});
+  for (v1::Rank& rank : ranks) (*rank.mutable_totals())["suspended_time_ns"] = 80'000'000'000;
+  (*ranks[1].mutable_totals())["suspended_mpi_time_ns"] = 80'000'000'000;
+  EXPECT_EQ(Assessed(ranks).verdict(), Assessed(Ranks({10, 10})).verdict());
+  EXPECT_DOUBLE_EQ(Assessed(ranks).efficiency().parallel(), 0.9);
+}
+
+TEST(NoticeSilence, ASuspendedJobIsLostOnlyAfterADay) {
+  v1::Job job = Assessed(Ranks({1}));
+  job.set_is_suspended(true);
+  NoticeSilence(absl::FromUnixSeconds(80'000), job);
+  EXPECT_EQ(job.state(), v1::Job::RUNNING);
+  NoticeSilence(absl::FromUnixSeconds(90'000), job);
+  EXPECT_EQ(job.state(), v1::Job::LOST);
+}
+
 TEST(NoticeSilence, AllowsForALongPeriod) {
   v1::Job job = Assessed(Ranks({1}));
   job.set_period_ns(60'000'000'000);

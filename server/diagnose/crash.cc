@@ -1,6 +1,5 @@
 #include "server/diagnose/crash.h"
 
-#include <csignal>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -9,6 +8,7 @@
 #include "core/codec.h"
 #include "core/text.h"
 #include "server/diagnose/assess.h"
+#include "server/diagnose/ending.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -17,52 +17,57 @@ constexpr char kAskTheScheduler[] =
     "Ask the scheduler about the node, as by `sacct -j JOB`. If the job still runs, the agent or "
     "the network failed, and the figures may yet come.";
 
-// A launcher or a scheduler ends all ranks at once, and any of them is the first.
-bool WasAmongOthers(const Case& known, const v1::Rank& first) {
-  return std::ranges::any_of(known.ranks, [&](const v1::Rank& other) {
-    return &other != &first && other.has_end_time() && other.node() == first.node() &&
-           FromProto(other.end_time()) - FromProto(first.end_time()) < absl::Microseconds(100);
-  });
-}
-
-v1::Finding OfDeath(const Case& known, const v1::Rank& dead, bool was_stuck) {
-  const bool is_own =
-      !DiedFromOutside(dead) || dead.ran_out_of_memory() ||
-      (dead.signal() != SIGTERM && dead.signal() != SIGINT && !was_stuck &&
-       !IsOutOfTime(known.job, FromProto(dead.read_time())) && !WasAmongOthers(known, dead));
+v1::Finding OfOwnDeath(const Case& known, const v1::Rank& dead) {
   const std::string where = Where(known, dead.last_place());
-  v1::Finding finding =
-      is_own
-          ? MakeFinding(v1::Finding::CRASH, {dead.rank()},
-                        absl::StrCat(Who(known, {dead.rank()}, true), " ", dead.ending(),
-                                     where.empty() ? "" : ",", where,
-                                     known.job.ranks() > 1 ? ", before any other" : ""),
-                        "Read that rank's last output, and its core file if it left one. The "
-                        "other ranks' errors follow from it.")
-          : MakeFinding(
-                v1::Finding::CRASH, {},
-                (was_stuck ? "the job was ended while it was stuck: "
-                           : "the job was ended from outside, so no rank is to blame: ") +
-                    known.job.ending(),
-                was_stuck ? "Mend the hang, which is a finding of its own."
-                          : "If nobody cancelled it, ask the scheduler why, as by `sacct -j JOB`.");
-  finding.set_begin_ns(static_cast<int64_t>(Decode(dead.totals())[kTime]));
-  if (is_own)
-    finding.add_evidence(absl::StrCat("it was process ", dead.pid(), ", with a peak memory of ",
-                                      FormatBytes(Decode(dead.totals())[kPeakRss])));
-  if (is_own && !dead.last_place().function().empty() && !dead.last_place().region().empty())
+  v1::Finding finding = MakeFinding(
+      v1::Finding::CRASH, {dead.rank()},
+      absl::StrCat(Who(known, {dead.rank()}, true), " ", dead.ending(), where.empty() ? "" : ",",
+                   where, known.job.ranks() > 1 ? ", before any other" : ""),
+      "Read that rank's last output, and its core file if it left one. The other ranks' errors "
+      "follow from it.");
+  finding.add_evidence(absl::StrCat("it was process ", dead.pid(), ", with a peak memory of ",
+                                    FormatBytes(Decode(dead.totals())[kPeakRss])));
+  if (!dead.last_place().function().empty() && !dead.last_place().region().empty())
     finding.add_evidence("it was in the region " + dead.last_place().region());
   return finding;
+}
+
+v1::Finding OfEnding(const Case& known, const Ending& ending, bool was_stuck) {
+  const auto blameless = [&](const char* lead, const char* advice) {
+    return MakeFinding(v1::Finding::CRASH, {}, lead + ending.text, advice);
+  };
+  if (ending.cause == Ending::Cause::kRank &&
+      (!was_stuck || !DiedFromOutside(*ending.rank) || ending.rank->ran_out_of_memory()))
+    return OfOwnDeath(known, *ending.rank);
+  if (was_stuck)
+    return blameless("the job was ended while it was stuck: ",
+                     "Mend the hang, which is a finding of its own.");
+  if (ending.cause == Ending::Cause::kOutside)
+    return blameless("the job was ended from outside, so no rank is to blame: ",
+                     "If nobody cancelled it, ask the scheduler why, as by `sacct -j JOB`.");
+  return blameless("what ended the job is not known, so no rank can be blamed: ",
+                   "Read the launcher's last output, or ask the scheduler, as by `sacct -j JOB`.");
 }
 
 }  // namespace
 
 std::optional<v1::Finding> FindCrash(const Case& known, bool was_stuck) {
-  if (const v1::Rank* dead = FirstToDie(known.ranks)) return OfDeath(known, *dead, was_stuck);
+  if (const std::optional<Ending> ending = EndingOf(known.ranks, known.job)) {
+    if (ending->cause == Ending::Cause::kStallKill) return std::nullopt;
+    v1::Finding finding = OfEnding(known, *ending, was_stuck);
+    finding.set_begin_ns(ending->rank == nullptr
+                             ? known.job.duration_ns()
+                             : static_cast<int64_t>(Decode(ending->rank->totals())[kTime]));
+    return finding;
+  }
+  // A node is silent only while others are heard, and not if it said that it was being suspended.
+  const int64_t heard_for_ns = absl::ToInt64Nanoseconds(FromProto(known.job.update_time()) -
+                                                        FromProto(known.job.heard_since()));
   std::map<std::string, int64_t> silences;
   for (const Node& node : known.nodes) {
     int64_t& silence = silences.try_emplace(node.heartbeat.name(), INT64_MAX).first->second;
-    silence = std::min(silence, node.silent_ns);
+    silence = std::min({silence, node.heartbeat.is_suspended() ? 0 : node.silent_ns,
+                        known.job.has_heard_since() ? heard_for_ns : INT64_MAX});
   }
   std::set<std::string> nodes;
   std::vector<int> ranks;

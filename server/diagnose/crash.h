@@ -6,8 +6,8 @@
 
 namespace ranktap::diagnose {
 
-// The first rank to die or, failing that, the nodes that have fallen silent. `was_stuck` says that
-// the job had hung, after which a kill of all its ranks is nobody's crash.
+// How the job was aborted, unless by --kill-on-stall; or else the nodes that have fallen silent.
+// `was_stuck` says that the job had hung, after which a kill of its ranks is nobody's crash.
 std::optional<v1::Finding> FindCrash(const Case& known, bool was_stuck);
 
 // For a lost job, of which no node is heard.

@@ -16,7 +16,20 @@ inline uint64_t UsefulTime(const Figures& figures) {
   return figures[kTime] - std::min(figures[kTime], figures[kMpiTime] + figures[kIoTime]);
 }
 
-// The same for a region, less its child regions.
+// Vitals without the time in which all ranks of the node were stopped. Where each happened to be
+// then says nothing of the program.
+inline Figures LessSuspensions(Figures vitals) {
+  const auto take = [&](Metric metric, uint64_t most) {
+    const uint64_t taken = std::min(vitals[metric], most);
+    vitals[metric] -= taken;
+    return taken;
+  };
+  take(kTime, vitals[kSuspendedTime]);
+  take(kIoTime, vitals[kSuspendedMpiTime] - take(kMpiTime, vitals[kSuspendedMpiTime]));
+  return vitals;
+}
+
+// A region's time outside MPI, less its child regions.
 inline uint64_t OwnWork(const Figures& region) {
   return region[kSelfTime] - std::min(region[kSelfTime], region[kMpiTime] + region[kIoTime]);
 }

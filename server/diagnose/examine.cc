@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/clock.h"
@@ -9,6 +10,8 @@
 #include "core/text.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/crash.h"
+#include "server/diagnose/efficiency.h"
+#include "server/diagnose/ending.h"
 #include "server/diagnose/findings.h"
 #include "server/diagnose/insight.h"
 #include "server/diagnose/slow.h"
@@ -47,13 +50,20 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, Case& known,
     const std::vector<v1::Snapshot> snapshots = tables.ListSnapshots(known.job.id(), rank, 1);
     return snapshots.empty() ? Profile() : DecodeProfile(snapshots[0].rows());
   };
+  // A suspension is no slowness.
+  for (v1::Rank& rank : known.ranks) {
+    if (rank.totals().contains(std::string(kMetrics[kSuspendedTime].name)))
+      *rank.mutable_totals() = Encode(LessSuspensions(Decode(rank.totals())));
+  }
+  std::erase_if(known.history,
+                [](const Step& step) { return step.window.Total()[kSuspendedTime] > 0; });
   Summary rows;
   for (const Step& step : known.history) rows.Merge(step.window.rows);
   if (const auto waiting = WaitingOf(diagnosis, rows, known.job.measured_ranks()))
     *known.job.mutable_waiting() = *waiting;
   diagnosis.set_slow_checked_ns(known.now_ns);
   // In a hang, one rank seems to do all the work.
-  if (OpenHang(diagnosis) != nullptr) return {};
+  if (OpenHang(diagnosis) != nullptr || known.job.is_suspended()) return {};
 
   std::vector<v1::Command> commands;
   Findings findings = FindSlow(known);
@@ -86,16 +96,25 @@ std::vector<v1::Stacks> StacksOfHangs(const Case& known, v1::Diagnosis& diagnosi
 }
 
 // A hang says more than the signal that ended it, though less than a rank's own death.
-void PutHangFirst(const v1::Diagnosis& diagnosis, v1::Job& job) {
+void PutHangFirst(const Case& known, const v1::Diagnosis& diagnosis, v1::Job& job) {
   const v1::Finding* hang = OpenHang(diagnosis);
   if (hang == nullptr) return;
   const std::string text =
       absl::AsciiStrToLower(hang->text().substr(0, 1)) + hang->text().substr(1);
-  const bool was_ended = std::ranges::any_of(diagnosis.findings(), [](const v1::Finding& finding) {
-    return finding.kind() == v1::Finding::CRASH && finding.ranks().empty();
-  });
   if (job.state() == v1::Job::RUNNING) job.set_verdict("Stuck: " + text);
-  if (job.state() == v1::Job::ABORTED && was_ended) job.set_verdict("Aborted while stuck: " + text);
+  if (job.state() == v1::Job::ABORTED && std::ranges::none_of(diagnosis.findings(), IsOwnCrash))
+    job.set_verdict("Aborted while stuck: " + text + WhatIsMissing(job, known.ranks));
+}
+
+bool IsSuspended(const Case& known) {
+  absl::flat_hash_set<std::string> suspended;
+  for (const Node& node : known.nodes) {
+    if (node.heartbeat.is_suspended()) suspended.insert(node.heartbeat.name());
+  }
+  return known.job.state() == v1::Job::RUNNING && !suspended.empty() &&
+         std::ranges::all_of(known.ranks, [&](const v1::Rank& rank) {
+           return rank.state() != v1::Rank::RUNNING || suspended.contains(rank.node());
+         });
 }
 
 // Until that is a finding, the shares of time alone would read as if all were well.
@@ -120,6 +139,7 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
   Examination found{.diagnosis = tables.GetDiagnosis(job.id())};
   v1::Diagnosis& diagnosis = found.diagnosis;
   Case known{.ranks = tables.ListRanks(job.id(), 0, job.ranks())};
+  found.settled_ranks = SettleUnseenRanks(job, known.ranks);
   Assess(known.ranks, known.job = job);
   const bool has_ended = !known.ranks.empty() && known.job.running_ranks() == 0;
   known.now_ns = has_ended ? known.job.duration_ns() : job.periods() * job.period_ns();
@@ -128,13 +148,15 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
   const bool is_slowness_due = has_ended || known.now_ns >= diagnosis.slow_checked_ns() + pause_ns;
 
   known.nodes = NodesOf(tables, job);
+  known.job.set_is_suspended(IsSuspended(known));
   const bool has_standings = std::ranges::any_of(
       known.nodes, [](const Node& node) { return !node.heartbeat.standings().empty(); });
   const bool is_aborted = known.job.state() == v1::Job::ABORTED;
   if (has_standings || is_aborted || is_slowness_due) known.paths = tables.GetPaths(job.id());
   // What held when a job died stays as it was.
   if (!is_aborted) {
-    Record(Sort::kStuck, has_ended ? Findings() : FindStuck(known), known.now_ns, diagnosis);
+    Record(Sort::kStuck, has_ended || known.job.is_suspended() ? Findings() : FindStuck(known),
+           known.now_ns, diagnosis);
     found.stacks = StacksOfHangs(known, diagnosis);
   }
   const std::optional<v1::Finding> crash = FindCrash(known, OpenHang(diagnosis) != nullptr);
@@ -142,10 +164,16 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
   diagnosis.set_stuck_checked_ns(known.now_ns);
   if (is_slowness_due) found.commands = ExamineSlowness(tables, known, diagnosis);
 
+  // The launcher, or Slurm, may be about to kill the other ranks with their agents.
+  if (is_aborted && job.state() != v1::Job::ABORTED)
+    found.commands.emplace_back().set_take_snapshots(true);
+
   found.job = std::move(known.job);
   found.job.set_findings(diagnosis.findings().empty() ? 0 : diagnosis.findings().rbegin()->id());
   TellOfStandstill(known, found.job);
-  PutHangFirst(diagnosis, found.job);
+  PutHangFirst(known, diagnosis, found.job);
+  if (found.job.is_suspended())
+    found.job.set_verdict("Suspended: all its ranks are stopped, or Slurm is stopping them.");
   return found;
 }
 
@@ -156,6 +184,8 @@ void Examination::Keep(store::Tables& tables, v1::Job& current) const {
   current.set_duration_ns(job.duration_ns());
   current.set_measured_ranks(job.measured_ranks());
   current.set_running_ranks(job.running_ranks());
+  current.set_unseen_ranks(job.unseen_ranks());
+  current.set_is_suspended(job.is_suspended());
   current.set_nodes(job.nodes());
   current.set_findings(job.findings());
   current.set_memory_limit_bytes(job.memory_limit_bytes());
@@ -164,6 +194,7 @@ void Examination::Keep(store::Tables& tables, v1::Job& current) const {
   if (job.has_efficiency()) *current.mutable_efficiency() = job.efficiency();
   if (job.has_waiting()) *current.mutable_waiting() = job.waiting();
 
+  for (const v1::Rank& rank : settled_ranks) tables.AmendRank(job.id(), rank);
   v1::Diagnosis stored = tables.GetDiagnosis(job.id());
   *stored.mutable_findings() = diagnosis.findings();
   stored.set_stuck_checked_ns(diagnosis.stuck_checked_ns());

@@ -15,8 +15,9 @@ struct Examination {
 
   v1::Job job;
   v1::Diagnosis diagnosis;
-  std::vector<v1::Stacks> stacks;     // Of the hangs that hold.
-  std::vector<v1::Command> commands;  // For the job's agents.
+  std::vector<v1::Rank> settled_ranks;  // See SettleUnseenRanks().
+  std::vector<v1::Stacks> stacks;       // Of the hangs that hold.
+  std::vector<v1::Command> commands;    // For the job's agents.
 };
 
 // Gathers a Case and runs the rules that are due. It only reads. The more `running_jobs` the

@@ -59,8 +59,7 @@ Findings Ranked(const v1::Diagnosis& diagnosis) {
   Findings findings(diagnosis.findings().begin(), diagnosis.findings().end());
   for (Finding& finding : findings) finding.set_stops_job(StopsJob(finding));
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    const bool is_crash_of_its_own = finding.kind() == Finding::CRASH && !finding.ranks().empty();
-    return std::tuple(finding.end_ns() != 0, !is_crash_of_its_own, !IsHang(finding.kind()),
+    return std::tuple(finding.end_ns() != 0, !IsOwnCrash(finding), !IsHang(finding.kind()),
                       finding.kind() != Finding::CRASH, -finding.cost_ns());
   });
   return findings;

@@ -15,6 +15,11 @@ Sort SortOf(v1::Finding::Kind kind);
 // `current` is all of that sort that holds at `now_ns`. The oldest that have ended go, past 200.
 void Record(Sort sort, Findings current, int64_t now_ns, v1::Diagnosis& diagnosis);
 
+// Whether it blames a rank or a node for the job's end.
+inline bool IsOwnCrash(const v1::Finding& finding) {
+  return finding.kind() == v1::Finding::CRASH && finding.end_ns() == 0 && !finding.ranks().empty();
+}
+
 // As ListFindings gives them.
 Findings Ranked(const v1::Diagnosis& diagnosis);
 

@@ -73,7 +73,8 @@ std::vector<int> FinalizersAwaited(const Postures& postures, int rank,
                                    const std::vector<int>& finalizing) {
   const v1::Standing& standing = postures.standing(rank);
   std::vector<int> awaited;
-  if (finalizing.empty() || standing.has_other_threads()) return awaited;
+  if (finalizing.empty() || standing.has_other_threads() || standing.may_await_outsider())
+    return awaited;
   for (const Wait& wait : standing.waits()) {
     const int peer = postures.PeerOf(wait);
     if (wait.kind() == Wait::RECEIVE && wait.peer() < 0 &&

@@ -3,6 +3,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/clock.h"
 #include "core/path.h"
+#include "server/diagnose/assess.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -26,7 +27,7 @@ Posture PostureOf(const v1::Standing& standing, int64_t limit_ns) {
 }  // namespace
 
 Postures::Postures(const Case& known) : by_rank_(known.job.ranks()), standings_(known.job.ranks()) {
-  const int64_t oldest_news_ns = 2 * kSecondNs + 3 * known.job.period_ns();
+  const int64_t oldest_news_ns = absl::ToInt64Nanoseconds(SilenceThatIsAGap(known.job));
   absl::flat_hash_set<std::string> heard;
   for (const Node& node : known.nodes) {
     if (node.silent_ns > oldest_news_ns) continue;

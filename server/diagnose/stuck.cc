@@ -81,6 +81,8 @@ class Inquiry {
     return longest;
   }
 
+  bool MayAwaitOutsider(int rank) const { return postures_.standing(rank).may_await_outsider(); }
+
   // "has been spinning in step/solve".
   std::string Doing(const Standing& standing) const {
     const std::string where = Where(known_, standing.place());
@@ -167,7 +169,15 @@ class Inquiry {
         advice));
     int64_t stuck_ns = LongestIdle(held_up);
     for (int rank : culprits) stuck_ns = std::min(stuck_ns, postures_.standing(rank).io_idle_ns());
-    finding.set_stuck_ns(stuck_ns);
+    if (std::ranges::all_of(culprits, [&](int rank) { return MayAwaitOutsider(rank); })) {
+      finding.set_cost_ns(stuck_ns);
+      finding.set_begin_ns(std::max<int64_t>(known_.now_ns - stuck_ns, 0));
+      finding.add_evidence(absl::StrCat(
+          Who(known_, culprits),
+          " may be waiting for a process outside the job, so --kill-on-stall does not act"));
+    } else {
+      finding.set_stuck_ns(stuck_ns);
+    }
     finding.mutable_evidence()->Add(whereabouts.evidence.begin(), whereabouts.evidence.end());
     if (const v1::Rank* first = FindRank(known_, culprits[0]))
       finding.add_evidence(absl::StrCat("rank ", first->rank(), " is process ", first->pid(),
@@ -208,12 +218,18 @@ class Inquiry {
   }
 
   void AddUnknown(const Ranks& waiting) {
-    AddUncertain(Finding::STALL, waiting,
-                 absl::StrCat(Who(known_, waiting), Verb(waiting, " has", " have"), " waited for ",
-                              FormatTime(LongestIdle(waiting)), WhereMost(waiting),
-                              ", perhaps for ranks that are not measured or not heard from, so no "
-                              "rank can be blamed"),
-                 "`ranktap doctor` shows why a node is not measured.");
+    const bool is_outside =
+        std::ranges::any_of(waiting, [&](int rank) { return MayAwaitOutsider(rank); });
+    AddUncertain(
+        Finding::STALL, waiting,
+        absl::StrCat(Who(known_, waiting), Verb(waiting, " has", " have"), " waited for ",
+                     FormatTime(LongestIdle(waiting)), WhereMost(waiting),
+                     is_outside ? ", perhaps for processes outside the job"
+                                : ", perhaps for ranks that are not measured or not heard from",
+                     ", so no rank can be blamed"),
+        is_outside ? "Nothing, if those are at work. Spawned or connected processes that "
+                     "are measured are a job of their own in `ranktap jobs`."
+                   : "`ranktap doctor` shows why a node is not measured.");
   }
 
   // "rank 1 receives from 2 (tag 5) in MPI_Recv at a.c:9".

@@ -160,6 +160,24 @@ TEST(Stuck, AMessageOnItsWayOrAnotherThreadIsNoDeadlock) {
   for (const Case* job : {&transfer, &threaded, &all_there}) EXPECT_EQ(Blame(*job), "STALL ");
 }
 
+TEST(Stuck, AWaitThatMayLeadOutOfTheJobIsShownAndNeverCallsForAKill) {
+  MadeUpJob parent(3);  // Rank 2 is in a long phase, but only a guess would lead there.
+  parent.Stand(0, Standing::BLOCKED, "MPI_Recv").set_may_await_outsider(true);
+  parent.Receiving(1, 0);
+  parent.Stand(2, Standing::SPINNING);
+  MadeUpJob gatherer(2);
+  gatherer.Receiving(0, -1).set_may_await_outsider(true);
+  gatherer.Stand(1, Standing::FINALIZING, "MPI_Finalize");
+  MadeUpJob shell(2);
+  shell.Stand(0, Standing::SLEEPING).set_may_await_outsider(true);
+  shell.InCollective(1);
+  for (const auto& [job, blame] :
+       {std::pair(&parent, "STALL "), {&gatherer, "STALL "}, {&shell, "STALL 0"}}) {
+    ASSERT_EQ(Blame(*job), blame);
+    EXPECT_EQ(FindStuck(*job)[0].stuck_ns(), 0);
+  }
+}
+
 TEST(Crash, TheCauseIsToldFromTheLaunchersKills) {
   MadeUpJob job(3);
   for (v1::Rank& rank : job.ranks) {

@@ -45,7 +45,14 @@ void WaitGraph::AddWaits(int rank, std::vector<const Wait*>& waits) {
   waits.clear();
 
   for (const Wait& wait : postures_.standing(rank).waits()) waits.push_back(&wait);
-  if (waits.empty()) waits.push_back(&Wait::default_instance());
+  if (postures_.standing(rank).may_await_outsider()) {
+    edges_.emplace_back(rank, unknown());
+    std::erase_if(waits, [](const Wait* wait) {
+      return wait->kind() == Wait::KIND_UNSPECIFIED || wait->peer() < 0;
+    });
+  } else if (waits.empty()) {
+    waits.push_back(&Wait::default_instance());
+  }
   const auto prefer = [&](auto is_likely) {
     if (std::ranges::any_of(waits, is_likely)) std::erase_if(waits, std::not_fn(is_likely));
   };

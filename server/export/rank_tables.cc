@@ -104,7 +104,9 @@ RankFields RankItself() {
              TimeField("queue_seconds", kQueueTime),
              TimeField("tree_seconds", kTreeTime),
              CountField("peak_rss_bytes", kPeakRss)} +
-         TrafficFields() + RankFields{RANKTAP_FIELD("notices", ListOf(it.rank.notices()))};
+         TrafficFields() +
+         RankFields{RANKTAP_FIELD("notices", ListOf(it.rank.notices())),
+                    TimeField("suspended_seconds", kSuspendedTime)};
 }
 
 // Gauges that were not read are null.

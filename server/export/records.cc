@@ -44,6 +44,7 @@ const Fields<v1::Job>& JobFields() {
       RANKTAP_FIELD("windows_straight", it.windows_straight()),
       RANKTAP_FIELD("labels", Cell::Nested(std::map<std::string, std::string>(it.labels().begin(),
                                                                               it.labels().end()))),
+      RANKTAP_FIELD("suspended", it.is_suspended()),
   };
   return fields;
 }

@@ -5,14 +5,14 @@
 #include "absl/strings/str_cat.h"
 #include "core/clock.h"
 #include "core/codec.h"
+#include "core/job_end.h"
+#include "core/text.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/examine.h"
 #include "server/diagnose/waiting.h"
 
 namespace ranktap::ingest {
 namespace {
-
-constexpr int64_t kMostPaths = 1'000'000;
 
 // Each node describes the job. The first to give a field decides it.
 void Describe(const Arrival& arrival, v1::Job& known) {
@@ -22,6 +22,11 @@ void Describe(const Arrival& arrival, v1::Job& known) {
     if (field->number() >= v1::Job::kStateFieldNumber)  // Only a collector sets these.
       v1::Job::GetReflection()->ClearField(&job, field);
   }
+  const auto& labels = arrival.delivery.job().labels();
+  if (const auto status = labels.find(kExitStatusLabel); status != labels.end())
+    job.mutable_labels()->insert({status->first, ValidUtf8(status->second.substr(0, 3))});
+  // `ranktap run` tells of the end as it unfolds, so here the latest word decides.
+  if (job.has_command_end()) known.mutable_command_end()->MergeFrom(job.command_end());
   if (!arrival.owner.empty()) job.set_user(arrival.owner);
   if (known.id().empty()) {
     diagnose::Assess({}, job);
@@ -41,23 +46,24 @@ absl::Status Batch::Add(Arrival& arrival) {
   const auto [entry, is_first] = jobs_.try_emplace(arrival.job);
   Changes& changes = entry->second;
   if (is_first) changes.job = tables_.GetJob(arrival.job).value_or(v1::Job());
-  if (absl::Status status = Check(arrival, changes); !status.ok()) {
+  if (absl::Status status = Check(arrival, changes.job); !status.ok()) {
     if (is_first) jobs_.erase(entry);
     return status;
   }
   if (delivery.has_job()) {
     Describe(arrival, changes.job);
     changes.needs_assessing = true;
+    changes.has_ending |= delivery.job().has_command_end();
   }
   if (delivery.heartbeats_size() > 0 && arrival.heard_at > FromProto(changes.job.update_time())) {
+    if (arrival.heard_at - FromProto(changes.job.update_time()) >
+        diagnose::SilenceThatIsAGap(changes.job))
+      *changes.job.mutable_heard_since() = ToProto(arrival.heard_at);
     *changes.job.mutable_update_time() = ToProto(arrival.heard_at);
   }
   for (const v1::Heartbeat& heartbeat : delivery.heartbeats())
     tables_.PutHeartbeat(arrival.job, {heartbeat, arrival.heard_at});
-  for (const v1::Path& path : delivery.paths()) {
-    if (changes.paths_seen.insert(path.id()).second && tables_.AddPath(arrival.job, path))
-      ++*changes.paths_stored;
-  }
+  changes.paths.Apply(tables_, changes.job, delivery);
   for (const v1::Event& event : delivery.events()) tables_.PutEvent(arrival.job, event);
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
     changes.needs_assessing |= tables_.PutSnapshot(arrival.job, snapshot);
@@ -101,8 +107,7 @@ Batch::Outcome Batch::Finish(int most_ranks, size_t running_jobs) {
   return outcome;
 }
 
-absl::Status Batch::Check(const Arrival& arrival, Changes& changes) {
-  const v1::Job& job = changes.job;
+absl::Status Batch::Check(const Arrival& arrival, const v1::Job& job) {
   const v1::Delivery& delivery = arrival.delivery;
   // Its sender then starts again, and says everything.
   if (job.id().empty() && !delivery.has_job())
@@ -112,11 +117,7 @@ absl::Status Batch::Check(const Arrival& arrival, Changes& changes) {
   if (!job.id().empty() && delivery.job().ranks() > job.ranks())
     return absl::InvalidArgumentError(
         absl::StrCat("job.ranks: job ", job.id(), " began with ", job.ranks()));
-  if (delivery.paths().empty()) return absl::OkStatus();
-  if (!changes.paths_stored) changes.paths_stored = tables_.CountPaths(arrival.job);
-  if (*changes.paths_stored < kMostPaths) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("paths: job ", job.id(), " has 1,000,000 regions, call sites and such"));
+  return job.damage().empty() ? absl::OkStatus() : absl::FailedPreconditionError(job.damage());
 }
 
 // A window can be neither split nor taken back, so it counts whole or not at all.

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "server/ingest/arrival.h"
+#include "server/ingest/path_cap.h"
 #include "server/store/steps.h"
 
 namespace ranktap::ingest {
@@ -33,13 +32,12 @@ class Batch {
     v1::Job job;
     bool needs_assessing = false;
     bool has_ending = false;
-    std::optional<int64_t> paths_stored;
-    absl::flat_hash_set<uint64_t> paths_seen;
+    PathCap paths;
     std::map<int64_t, store::Slice> slices;  // By period.
     Summary samples;
   };
 
-  absl::Status Check(const Arrival& arrival, Changes& changes);
+  static absl::Status Check(const Arrival& arrival, const v1::Job& job);
   bool Count(const v1::Window& window, Changes& changes);
 
   store::Tables& tables_;

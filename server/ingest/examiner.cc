@@ -94,7 +94,7 @@ absl::Status Examiner::Examine(const std::string& id, int64_t changes) {
   Edition edition;
   RETURN_IF_ERROR(store_.Read([&](store::Tables& tables) {
     const std::optional<v1::Job> job = tables.GetJob(id);
-    if (!job || job->state() == v1::Job::MOVED) return absl::OkStatus();
+    if (!job || job->state() == v1::Job::MOVED || !job->damage().empty()) return absl::OkStatus();
     edition = EditionOf(tables, *job);
     found = diagnose::Examine(tables, *job, hub_.CountJobs());
     return absl::OkStatus();

@@ -41,20 +41,38 @@ bool Follower::CatchUp() {
         known.try_emplace(path, Journal{JournalReader(path), {}, SteadyNow()}).first->second;
     const absl::StatusOr<int> read = Follow(path, journal);
     any |= read.value_or(0) > 0;
-    if (read.ok() && options_.owns_them && SteadyNow() - journal.grew_at > kRemoveAfter) {
-      unlink(path.c_str());
-    } else if (read.ok()) {
-      journals_.emplace(path, std::move(journal));
-    } else if (options_.owns_them && !absl::IsNotFound(read.status())) {
-      // It is read again from its start, unless it is the file that is at fault.
-      Log("cannot take in a journal", read.status());
-      if (absl::IsInvalidArgument(read.status()) ||
-          (absl::IsDataLoss(read.status()) &&
-           absl::StrContains(read.status().message(), path.string())))
-        rename(path.c_str(), absl::StrCat(path.string(), ".damaged").c_str());
-    }
+    if (Judge(path, journal, read.status())) journals_.emplace(path, std::move(journal));
   }
   return any;
+}
+
+bool Follower::Judge(const fs::path& path, Journal& journal, const absl::Status& outcome) const {
+  const auto set_aside = [&](const char* ending) {
+    if (options_.owns_them) rename(path.c_str(), absl::StrCat(path.string(), ending).c_str());
+    return false;
+  };
+  if (outcome.ok()) {
+    if (!options_.owns_them || SteadyNow() - journal.grew_at <= kRemoveAfter) return true;
+    unlink(path.c_str());
+    return false;
+  }
+  if (options_.owns_them && !absl::IsNotFound(outcome)) Log("cannot take in a journal", outcome);
+  if (absl::IsInvalidArgument(outcome)) return set_aside(".refused");
+  // If the file is not at fault, it is read again from its start.
+  if (!absl::IsDataLoss(outcome) || !absl::StrContains(outcome.message(), path.string()))
+    return false;
+  journal.damaged_at = journal.damaged_at.value_or(SteadyNow());
+  return SteadyNow() - *journal.damaged_at < options_.patience_with_damage || set_aside(".damaged");
+}
+
+void Follower::Forget(const std::string& job) {
+  const absl::MutexLock lock(&mutex_);
+  std::error_code error;
+  for (fs::directory_iterator entry(folder_, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const auto first = JournalReader(entry->path()).Next();
+    if (first.ok() && *first && (*first)->job().id() == job) unlink(entry->path().c_str());
+  }
 }
 
 absl::StatusOr<int> Follower::Follow(const fs::path& path, Journal& journal) {
@@ -67,6 +85,7 @@ absl::StatusOr<int> Follower::Follow(const fs::path& path, Journal& journal) {
     if (arrivals.empty()) return status.ok() ? absl::StatusOr<int>(count) : status;
     count += static_cast<int>(arrivals.size());
     journal.grew_at = SteadyNow();
+    journal.damaged_at.reset();
     RETURN_IF_ERROR(committer_.Commit(std::move(arrivals)));
     RETURN_IF_ERROR(status);
   }
@@ -77,9 +96,8 @@ absl::Status Follower::ReadSome(const fs::path& path, Journal& journal, absl::Ti
   for (size_t bytes = 0; bytes < kBytesPerCommit;) {
     ASSIGN_OR_RETURN(std::optional<v1::Delivery> next, journal.reader.Next());
     if (!next) break;
-    if (const absl::Status status = journal.sender.Check(*next); !status.ok()) {
-      return absl::DataLossError(absl::StrCat(path.string(), ": ", status.message()));
-    }
+    if (const absl::Status status = journal.sender.Check(*next); !status.ok())
+      return absl::Status(status.code(), absl::StrCat(path.string(), ": ", status.message()));
     bytes += next->ByteSizeLong();
     arrivals.push_back({journal.sender.job(), *std::move(next), heard_at});
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "absl/synchronization/mutex.h"
 #include "core/delivery/journal.h"
@@ -14,6 +15,8 @@ class Follower {
   struct Options {
     std::string prefix;  // Of the names of the journals to take in.
     bool owns_them;      // If not, it changes nothing in the folder.
+    // On NFS, what another host has just written can read as zeros for a while.
+    absl::Duration patience_with_damage = absl::Seconds(30);
   };
 
   Follower(fs::path folder, Committer& committer, Options options)
@@ -22,8 +25,12 @@ class Follower {
   // Commits whatever is new, and returns whether there was any.
   //
   // A journal that has long been read to its end is removed; if its writer still lives, it starts
-  // another. A damaged one gives all that precedes the damage, and is then set aside.
+  // another. A damaged one gives all that precedes the damage, and is set aside if the damage
+  // stays.
   bool CatchUp();
+
+  // Removes the journals of a job that has been deleted, also those that were set aside.
+  void Forget(const std::string& job);
 
  private:
   struct Journal {
@@ -31,7 +38,11 @@ class Follower {
     Sender sender;
     absl::Time grew_at;  // On SteadyNow()'s clock.
     bool is_new = true;
+    std::optional<absl::Time> damaged_at;  // When the reader was first stopped where it is now.
   };
+
+  // Returns whether to go on with the journal from where its reader is.
+  bool Judge(const fs::path& path, Journal& journal, const absl::Status& outcome) const;
 
   // Returns how many deliveries it committed.
   absl::StatusOr<int> Follow(const fs::path& path, Journal& journal);

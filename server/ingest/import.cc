@@ -92,6 +92,7 @@ void StorePart(const v1::ArchivePart& part, const v1::Job& whole, store::Tables&
 
 bool Supersedes(const v1::Job& copy, v1::Job kept) {
   diagnose::NoticeSilence(absl::Now(), kept);
+  if (!kept.damage().empty()) return true;
   const bool has_ended = copy.state() == v1::Job::FINISHED || copy.state() == v1::Job::ABORTED;
   return (has_ended || kept.state() != v1::Job::RUNNING) &&
          std::pair(copy.periods(), FromProto(copy.update_time())) >
@@ -117,6 +118,7 @@ Imported ImportArchive(store::Tables& tables, int file, const std::string& name)
       if (kept && !Supersedes(part->job(), *kept)) return response;
       part->mutable_job()->mutable_labels()->insert(job.labels().begin(), job.labels().end());
       diagnose::NoticeCopy(job = part->job());
+      job.clear_damage();
       if (kept) job.set_user(kept->user());
       tables.DeleteJob(job.id());
       tables.PutJob(job);

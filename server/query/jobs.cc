@@ -37,6 +37,12 @@ absl::StatusOr<v1::Job> Find(store::Tables& tables, const std::string& name) {
 }  // namespace
 
 absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name, const char* field) {
+  ASSIGN_OR_RETURN(v1::Job job, FindJob(store, name, field));
+  if (!job.damage().empty()) return absl::DataLossError(job.damage());
+  return job;
+}
+
+absl::StatusOr<v1::Job> FindJob(store::Store& store, const std::string& name, const char* field) {
   if (absl::StripAsciiWhitespace(name).empty())
     return absl::InvalidArgumentError(absl::StrCat(field, ": give an id, a name or \"last\""));
   absl::StatusOr<v1::Job> job =

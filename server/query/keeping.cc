@@ -34,15 +34,11 @@ absl::StatusOr<v1::Job> LabelJob(store::Store& store, const v1::LabelJobRequest&
 }
 
 absl::StatusOr<v1::Job> DeleteJob(store::Store& store, const v1::DeleteJobRequest& request) {
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  ASSIGN_OR_RETURN(const v1::Job job, FindJob(store, request.job()));
   if (job.state() == v1::Job::RUNNING)
     return absl::FailedPreconditionError(
         absl::StrCat("job ", job.id(), " is running; remove it once it has ended"));
-  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
-    tables.DeleteJob(job.id());
-    return absl::OkStatus();
-  }));
-  store.Shrink().IgnoreError();  // The space is free for reuse in any case.
+  RETURN_IF_ERROR(store.DeleteJob(job.id()));
   return job;
 }
 

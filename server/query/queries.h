@@ -14,6 +14,9 @@ namespace ranktap::query {
 // `name` is whatever a user may call a job by, and errors call it `field`.
 absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name,
                                const char* field = "job");
+// The same, even if it is damaged.
+absl::StatusOr<v1::Job> FindJob(store::Store& store, const std::string& name,
+                                const char* field = "job");
 
 absl::StatusOr<v1::Job> LabelJob(store::Store& store, const v1::LabelJobRequest& request);
 absl::StatusOr<v1::Job> DeleteJob(store::Store& store, const v1::DeleteJobRequest& request);

@@ -61,7 +61,8 @@ class Door {
 
 class QueryService final : public v1::Query::Service {
  public:
-  QueryService(Door door, ingest::Hub& hub) : door_(door), hub_(hub) {}
+  QueryService(Door door, ingest::Hub& hub, Controls controls)
+      : door_(door), hub_(hub), controls_(std::move(controls)) {}
 
   RANKTAP_QUERY(ListJobs, ListJobsResponse)
   RANKTAP_QUERY(ListRanks, ListRanksResponse)
@@ -78,10 +79,10 @@ class QueryService final : public v1::Query::Service {
   RANKTAP_QUERY(GetCallTree, CallTree)
   RANKTAP_QUERY(GetSeries, Series)
   RANKTAP_QUERY(CompareJobs, Comparison)
-  RANKTAP_ANSWER(GetJob, Job, kRead, query::GetJob(store, request.job()))
+  RANKTAP_ANSWER(GetJob, Job, kRead, query::FindJob(store, request.job()))
   RANKTAP_ANSWER(ListFormats, ListFormatsResponse, kRead, exporting::ListFormats())
   RANKTAP_ANSWER(LabelJob, Job, kAct, query::LabelJob(store, request))
-  RANKTAP_ANSWER(DeleteJob, Job, kAct, query::DeleteJob(store, request))
+  RANKTAP_ANSWER(DeleteJob, Job, kAct, Delete(store, request))
   RANKTAP_ANSWER(RefreshJob, Job, kAct, query::RefreshJob(store, hub_, request))
   RANKTAP_ANSWER(InspectJob, Inspection, kAct, query::InspectJob(store, hub_, request))
   RANKTAP_ANSWER(MoveJob, Job, kAct, query::MoveJob(store, hub_, request))
@@ -119,8 +120,15 @@ class QueryService final : public v1::Query::Service {
  private:
   static bool HasEnded(const Gate::Pass& pass) { return absl::IsUnauthenticated(pass.Check()); }
 
+  absl::StatusOr<v1::Job> Delete(store::Store& store, const v1::DeleteJobRequest& request) const {
+    ASSIGN_OR_RETURN(v1::Job job, query::DeleteJob(store, request));
+    controls_.forget(job.id());
+    return job;
+  }
+
   const Door door_;
   ingest::Hub& hub_;
+  const Controls controls_;
 };
 
 class AdminService final : public v1::Admin::Service {
@@ -171,7 +179,7 @@ class AdminService final : public v1::Admin::Service {
 
 void AddServices(grpc::ServerBuilder& builder, Gate& gate, store::Store& store, ingest::Hub& hub,
                  Controls controls) {
-  builder.RegisterService(new QueryService({gate, store}, hub));
+  builder.RegisterService(new QueryService({gate, store}, hub, controls));
   builder.RegisterService(new AdminService({gate, store}, std::move(controls)));
 }
 

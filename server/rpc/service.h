@@ -13,11 +13,13 @@ class ServerBuilder;
 
 namespace ranktap::rpc {
 
-// What ranktap.v1.Admin asks of the collector.
+// What the services ask of the collector.
 struct Controls {
   std::function<v1::Collector()> describe;
   std::function<void()> catch_up = [] {};  // With journals and diagnosis.
   std::function<void()> stop = [] {};
+  // Removes what is kept of a deleted job outside the store.
+  std::function<void(const std::string& job)> forget = [](const std::string& /*job*/) {};
 };
 
 // Adds ranktap.v1.Query and ranktap.v1.Admin to a server. They last until the process exits.

@@ -9,18 +9,22 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/store/seal.h"
 
 // Every table that holds records of a job, besides `jobs`.
 // clang-format off
 #define RANKTAP_EACH_JOB_TABLE(X)                                                           \
   X(paths) X(ranks) X(snapshots) X(events) X(nodes) X(diagnoses) X(windows) X(inspections) \
   X(stacks) X(outlines) X(vitals)
+// And those that hold only numbers.
+#define RANKTAP_EACH_JOB_LIST(X) X(counted) X(unexamined) X(folded_paths)
 // clang-format on
 
 namespace ranktap::store {
@@ -48,10 +52,12 @@ class Database {
     // How many rows the statement changed, once Next() has been called.
     virtual int Changes() const = 0;
 
+    // False if the record is damaged.
+    bool TryParse(int column, google::protobuf::MessageLite& message) const {
+      return Unseal(Bytes(column), message);
+    }
     void Parse(int column, google::protobuf::MessageLite& message) const {
-      const std::string_view bytes = Bytes(column);
-      if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-        database_.Fail(absl::StatusCode::kDataLoss, "a record is damaged");
+      if (!TryParse(column, message)) database_.FailAsDamaged(job_, message.GetTypeName());
     }
     template <class Message>
     Message Get(int column) const {
@@ -61,7 +67,10 @@ class Database {
     }
 
    private:
+    friend class Database;
+
     Database& database_;
+    std::string job_;
   };
 
   explicit Database(std::string name) : name_(std::move(name)) {}
@@ -72,6 +81,13 @@ class Database {
   template <class... Values>
   std::unique_ptr<Rows> Query(const char* sql, const Values&... values) {
     return Run(sql, std::array<Value, sizeof...(values)>{ValueOf(values)...});
+  }
+  // The same for records of the job that is the first value, which a damaged one is blamed on.
+  template <class... Values>
+  std::unique_ptr<Rows> QueryJob(const char* sql, const std::string& job, const Values&... values) {
+    std::unique_ptr<Rows> rows = Query(sql, job, values...);
+    rows->job_ = job;
+    return rows;
   }
   // Returns how many rows it changed.
   template <class... Values>
@@ -91,6 +107,7 @@ class Database {
 
   // One that reads sees one moment of the store. Those that write take turns.
   virtual void Begin(bool writes) = 0;
+  virtual void Commit(bool /*writes*/) { Execute("COMMIT"); }
 
   // Of the schema; zero if there is none yet. It fails for a database that is foreign or damaged.
   virtual int64_t CheckVersion() = 0;
@@ -98,16 +115,28 @@ class Database {
   // Once the store is known to be ours, and up to date. Outside a transaction.
   virtual void Adopt() {}
 
+  // Makes the indexes agree with the tables, and returns the jobs for which they did not. Either
+  // side may have been the damaged one.
+  virtual std::set<std::string> MendIndexes() { return {}; }
+
   // What the data takes, without space that is free for reuse.
   virtual uint64_t Size() = 0;
   // Gives free space back. Outside a transaction.
   virtual void Shrink() = 0;
+  // Deletes most of a job's records, in transactions so small that they need almost no room on the
+  // disk. Outside a transaction.
+  virtual void DeleteInPieces(const std::string& /*job*/) {}
 
   // For messages. It holds no password.
   const std::string& name() const { return name_; }
   bool ok() const { return status_.ok(); }
+  // If that is a record that fails its checksum, the job that it is of, or empty for no job.
+  const std::optional<std::string>& damaged_job() const { return damaged_job_; }
   // Returns the first failure, and forgets it.
-  absl::Status TakeStatus() { return std::exchange(status_, absl::OkStatus()); }
+  absl::Status TakeStatus() {
+    damaged_job_.reset();
+    return std::exchange(status_, absl::OkStatus());
+  }
 
  protected:
   virtual std::unique_ptr<Rows> Run(const char* sql, std::span<const Value> values) = 0;
@@ -116,15 +145,19 @@ class Database {
   }
 
  private:
+  void FailAsDamaged(const std::string& job, const std::string& type) {
+    if (ok()) damaged_job_ = job;
+    Fail(absl::StatusCode::kDataLoss, DamageTo(job, "a record of the type " + type));
+  }
+
   // An unsigned value keeps its bits.
   static Value ValueOf(std::integral auto value) { return static_cast<int64_t>(value); }
   static Value ValueOf(const std::string& value) { return std::string_view(value); }
-  static Value ValueOf(const google::protobuf::MessageLite& value) {
-    return Blob{value.SerializeAsString()};
-  }
+  static Value ValueOf(const google::protobuf::MessageLite& value) { return Blob{Sealed(value)}; }
 
   const std::string name_;
   absl::Status status_;
+  std::optional<std::string> damaged_job_;
 };
 
 // The records in the first column.

@@ -28,7 +28,10 @@ class Pruner {
   using Change = absl::FunctionRef<bool(Tables&, v1::Job&)>;
   using Condition = absl::FunctionRef<bool(const v1::Job&)>;
 
-  static bool IsPinned(const v1::Job& job) { return job.labels().contains(kPinned); }
+  // A damaged one may have lost its pin.
+  static bool IsPinned(const v1::Job& job) {
+    return job.labels().contains(kPinned) || !job.damage().empty();
+  }
   bool MayRun(const v1::Job& job) const {
     return job.state() == v1::Job::RUNNING &&
            (now_ - FromProto(job.update_time()) < absl::Hours(24) ||

@@ -80,6 +80,12 @@ std::span<const char* const> Migrations() {
       serial INTEGER PRIMARY KEY AUTOINCREMENT, sender TEXT NOT NULL, job TEXT NOT NULL,
       time_ns INTEGER NOT NULL,
       record BLOB NOT NULL);  -- Command
+  )sql",
+                                             // From here on, each new record has a seal.
+                                             R"sql(
+    CREATE TABLE folded_paths (
+      job TEXT NOT NULL, id INTEGER NOT NULL, target INTEGER NOT NULL,
+      PRIMARY KEY (job, id)) WITHOUT ROWID;
   )sql"};
   return kScripts;
 }

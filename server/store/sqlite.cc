@@ -1,6 +1,14 @@
+#include <fcntl.h>
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <cerrno>
+#include <cstdarg>
+#include <cstring>
+#include <mutex>
+
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "server/store/database.h"
 
@@ -9,9 +17,29 @@ namespace {
 
 constexpr int64_t kApplicationId = 0x72746170;  // "rtap"
 
+// Lustre without `flock`, and NFS without its lock daemon, refuse every lock. The home's lease
+// keeps other collectors out all the same, so SQLite is told that it has the lock.
+int FcntlWhereLocksMayBeRefused(int file, int command, ...) {
+  va_list rest;
+  va_start(rest, command);
+  void* argument = va_arg(rest, void*);
+  va_end(rest);
+  const int result = fcntl(file, command, argument);
+  const bool is_refused = result < 0 && (command == F_SETLK || command == F_GETLK) &&
+                          (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP);
+  if (is_refused && command == F_GETLK) static_cast<struct flock*>(argument)->l_type = F_UNLCK;
+  return is_refused ? 0 : result;
+}
+
 class Sqlite final : public Database {
  public:
   explicit Sqlite(const std::string& path) : Database(path) {
+    static std::once_flag once;
+    std::call_once(once, [] {
+      sqlite3_vfs* files = sqlite3_vfs_find("unix-excl");
+      files->xSetSystemCall(files, "fcntl",
+                            reinterpret_cast<sqlite3_syscall_ptr>(FcntlWhereLocksMayBeRefused));
+    });
     // A write-ahead log needs shared memory, which network file systems lack. "unix-excl" locks out
     // other processes, and then keeps that in the heap.
     Check(sqlite3_open_v2(path.c_str(), &connection_,
@@ -19,7 +47,8 @@ class Sqlite final : public Database {
                           "unix-excl"));
     sqlite3_busy_timeout(connection_, 200);
     sqlite3_db_config(connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-    Script("PRAGMA temp_store = MEMORY");
+    // Debian's default is to overwrite what is deleted, which takes as much room in the log.
+    Script("PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF");
   }
 
   ~Sqlite() override {
@@ -38,13 +67,26 @@ class Sqlite final : public Database {
     Execute("BEGIN");
   }
 
+  // The file grows first, so that the log can always be folded into it and emptied. Otherwise a
+  // full disk would leave no way to delete anything.
+  void Commit(bool writes) override {
+    if (writes && ok()) {
+      int chunk = 16 << 10;
+      sqlite3_int64 bytes = Number("PRAGMA page_count") * Number("PRAGMA page_size");
+      sqlite3_file_control(connection_, "main", SQLITE_FCNTL_CHUNK_SIZE, &chunk);
+      if (const int code =
+              sqlite3_file_control(connection_, "main", SQLITE_FCNTL_SIZE_HINT, &bytes);
+          code != SQLITE_OK && code != SQLITE_NOTFOUND)
+        Check(SQLITE_FULL);
+    }
+    Execute("COMMIT");
+  }
+
   int64_t CheckVersion() override {
     if (Number("SELECT count(*) FROM sqlite_master") == 0) return 0;
     if (Number("PRAGMA application_id") != kApplicationId)
       Fail(absl::StatusCode::kDataLoss, "not a ranktap store");
-    // Reading all of a large store would make every start slow.
-    const auto check =
-        Query(Size() < 64 << 20 ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(jobs)");
+    const auto check = Query(IsSmall() ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(jobs)");
     if (check->Next() && check->Bytes(0) != "ok") Check(SQLITE_CORRUPT);
     return Number("PRAGMA user_version");
   }
@@ -66,9 +108,70 @@ class Sqlite final : public Database {
            Number("PRAGMA page_size");
   }
 
-  void Shrink() override { Script("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)"); }
+  std::set<std::string> MendIndexes() override {
+    if (const auto check =
+            Query(IsSmall() ? "PRAGMA integrity_check(1)" : "PRAGMA integrity_check(jobs)");
+        !check->Next() || check->Bytes(0) == "ok")
+      return {};
+    // For each index, a query for the rows that only it has, and those that only its table has.
+    std::vector<std::string> queries;
+    for (const auto rows = Query(R"sql(
+           SELECT printf('WITH a AS (SELECT %s FROM %s NOT INDEXED), b AS (SELECT %s FROM %s INDEXED BY %s)
+                          SELECT %s FROM %s WHERE rowid IN (SELECT row FROM (SELECT * FROM a EXCEPT SELECT * FROM b))
+                          UNION SELECT %s FROM (SELECT * FROM b EXCEPT SELECT * FROM a)',
+                         keys, owner, keys, owner, name, job, owner, iif(instr(keys, ',' || job || ','), job, 'NULL'))
+           FROM (SELECT name, tbl_name AS owner, iif(tbl_name = 'jobs', 'id', 'job') AS job,
+                        'rowid AS row,' || (SELECT group_concat(name) FROM pragma_index_info(m.name)) || ',0' AS keys
+                 FROM sqlite_master AS m WHERE type = 'index' AND tbl_name NOT IN ('tokens', 'collectors')))sql");
+         rows->Next();)
+      queries.emplace_back(rows->Bytes(0));
+    std::set<std::string> jobs;
+    const auto add = [](void* set, int /*columns*/, char** values, char** /*names*/) {
+      if (values[0] != nullptr) static_cast<std::set<std::string>*>(set)->insert(values[0]);
+      return 0;
+    };
+    for (const std::string& sql : queries)
+      Check(sqlite3_exec(connection_, sql.c_str(), add, &jobs, nullptr));
+    Script("REINDEX");
+    return jobs;
+  }
+
+  void Shrink() override {
+    InPieces([&](int64_t pages) {
+      Script(absl::StrCat("PRAGMA incremental_vacuum(", pages, ")"));
+      return Number("PRAGMA freelist_count") == 0;
+    });
+  }
+
+  void DeleteInPieces(const std::string& job) override {
+#define RANKTAP_DELETE(table) \
+  "DELETE FROM " #table " WHERE rowid IN (SELECT rowid FROM " #table " WHERE job = ? LIMIT ?)",
+    for (const char* sql : {RANKTAP_EACH_JOB_TABLE(
+             RANKTAP_DELETE) "DELETE FROM folded_paths WHERE job = ?1 AND id IN "
+                             "(SELECT id FROM folded_paths WHERE job = ?1 LIMIT ?2)"})
+      InPieces([&](int64_t rows) { return Execute(sql, job, rows) < rows; });
+#undef RANKTAP_DELETE
+  }
 
  private:
+  // Reading all of a large store would make every start slow.
+  bool IsSmall() { return Size() < 64 << 20; }
+
+  // Repeats `step` until it says that it is done, in pieces as large as the disk has room for. The
+  // log is emptied after each.
+  void InPieces(absl::FunctionRef<bool(int64_t size)> step) {
+    const auto empty_the_log = [this] { Script("PRAGMA wal_checkpoint(TRUNCATE)"); };
+    empty_the_log();
+    for (int64_t size = 256; ok();) {
+      const bool is_done = step(size) && ok();
+      const bool is_too_large = !ok() && size > 1;
+      if (is_too_large) TakeStatus().IgnoreError();
+      empty_the_log();
+      if (is_done) return;
+      size = is_too_large ? std::max<int64_t>(size / 4, 1) : 2 * size;
+    }
+  }
+
   class Statement final : public Rows {
    public:
     Statement(Sqlite& owner, sqlite3_stmt* statement)
@@ -115,9 +218,13 @@ class Sqlite final : public Database {
 
   void Check(int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
-    const bool is_damage = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-    Fail(is_damage ? absl::StatusCode::kDataLoss : absl::StatusCode::kUnavailable,
-         sqlite3_errstr(code));
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+      return Fail(absl::StatusCode::kDataLoss, sqlite3_errstr(code));
+    // SQLite's words for a full quota are "disk I/O error".
+    const int reason = code == SQLITE_IOERR ? sqlite3_system_errno(connection_) : 0;
+    Fail(code == SQLITE_BUSY ? absl::StatusCode::kAborted : absl::StatusCode::kUnavailable,
+         absl::StrCat(sqlite3_errstr(code), reason == 0 ? "" : ": ",
+                      reason == 0 ? "" : std::strerror(reason)));
   }
 
   sqlite3* connection_ = nullptr;

@@ -15,21 +15,42 @@ bool IsPostgres(const std::string& where) {
   return where.starts_with("postgresql://") || where.starts_with("postgres://");
 }
 
-// Sets `damage` if the database itself is found damaged, whatever the work says of its input.
+// What a transaction found damaged, whatever the work says of its input.
+struct Damage {
+  absl::Status status;
+  std::optional<std::string> job;  // If set, it is one record, and the rest of the store is sound.
+};
+
 absl::Status InTransaction(Database& database, bool writes, absl::FunctionRef<absl::Status()> work,
-                           absl::Status& damage) {
+                           Damage& damage) {
   database.Begin(writes);
   const absl::Status outcome = database.ok() ? work() : absl::OkStatus();
-  if (outcome.ok()) database.Execute("COMMIT");
+  if (outcome.ok()) database.Commit(writes);
+  damage.job = database.damaged_job();
   // The database's failure comes first, since it may be why the work found nothing.
   absl::Status status = database.TakeStatus();
-  if (absl::IsDataLoss(status)) damage = status;
+  if (absl::IsDataLoss(status)) damage.status = status;
   status.Update(outcome);
   if (!status.ok()) {
     database.Script("ROLLBACK");
     database.TakeStatus().IgnoreError();  // Some failures have rolled back already.
   }
   return status;
+}
+
+absl::Status SetAside(Database& database, const std::string& id, const std::string& damage) {
+  Tables tables(database);
+  if (std::optional<v1::Job> job = tables.GetJob(id)) {
+    MarkDamaged(*job, damage);
+    tables.PutJob(*job);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckIndexes(Database& database) {
+  for (const std::string& id : database.MendIndexes())
+    RETURN_IF_ERROR(SetAside(database, id, database.name() + ": " + DamageTo(id, "an index")));
+  return absl::OkStatus();
 }
 
 absl::Status Upgrade(Database& database) {
@@ -52,7 +73,10 @@ absl::Status Upgrade(Database& database) {
 // One connection writes, and others read beside it. A store in memory has only the one.
 class Store::Pool {
  public:
-  explicit Pool(std::string where) : where_(std::move(where)), writer_(Connect()) {}
+  Pool(std::string where, Options options)
+      : options(std::move(options)), where_(std::move(where)), writer_(Connect()) {}
+
+  const Options options;
 
   bool is_shared() const { return IsPostgres(where_); }
 
@@ -116,14 +140,17 @@ class Store::Pool {
   int busy_ ABSL_GUARDED_BY(reading_) = 0;
 };
 
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where) {
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where, Options options) {
   if (IsPostgres(where) && &OpenPostgres == nullptr)
     return absl::UnimplementedError("--store: this ranktap was built without PostgreSQL's libpq");
-  const auto pool = std::make_shared<Pool>(where);
+  const auto pool = std::make_shared<Pool>(where, std::move(options));
   const absl::Status status = pool->Use(true, [](Database& database) {
-    absl::Status damage;
-    RETURN_IF_ERROR(InTransaction(
-        database, true, [&] { return Upgrade(database); }, damage));
+    Damage damage;
+    const auto check = [&] {
+      RETURN_IF_ERROR(Upgrade(database));
+      return CheckIndexes(database);
+    };
+    RETURN_IF_ERROR(InTransaction(database, true, check, damage));
     database.Adopt();
     return database.TakeStatus();
   });
@@ -138,17 +165,54 @@ bool Store::is_shared() const { return pool_->is_shared(); }
 absl::Status Store::Use(bool writes, absl::FunctionRef<absl::Status(Tables&)> work) {
   return pool_->Use(writes, [&](Database& database) {
     Tables tables(database, scope_);
-    absl::Status damage;
-    absl::Status status = InTransaction(
-        database, writes, [&] { return work(tables); }, damage);
-    if (!damage.ok()) pool_->NoteDamage(damage);
+    const auto guarded_work = [&] {
+      RETURN_IF_ERROR(work(tables));
+      return writes ? pool_->options.may_write() : absl::OkStatus();
+    };
+    Damage damage;
+    absl::Status status = InTransaction(database, writes, guarded_work, damage);
+    if (!damage.status.ok() && !damage.job) pool_->NoteDamage(damage.status);
+    // Or it would fail every commit that it shares with other jobs.
+    if (writes && damage.job) {
+      const auto set_aside = [&, id = *damage.job] {
+        return SetAside(database, id, std::string(status.message()));
+      };
+      InTransaction(database, true, set_aside, damage).IgnoreError();
+    }
     return status;
   });
 }
 
-absl::Status Store::Shrink() {
-  return pool_->Use(true, [](Database& database) {
+absl::Status Store::DeleteJob(const std::string& id) {
+  const auto delete_job = [&](Tables& tables) {
+    tables.DeleteJob(id);
+    return absl::OkStatus();
+  };
+  const absl::Status status = Transact(delete_job);
+  if (status.ok() && Shrink().ok()) return status;
+  const std::optional<Reserve>& reserve = pool_->options.reserve;
+  if (!reserve || !(status.ok() || absl::IsUnavailable(status))) return status;
+  // All in one turn, so that no other writer takes the room.
+  return pool_->Use(true, [&](Database& database) {
+    RETURN_IF_ERROR(pool_->options.may_write());
+    reserve->Spend();
+    database.DeleteInPieces(id);
+    Tables tables(database);
+    Damage damage;
+    absl::Status outcome = InTransaction(
+        database, true, [&] { return delete_job(tables); }, damage);
     database.Shrink();
+    database.TakeStatus().IgnoreError();  // The space is free for reuse in any case.
+    reserve->Fill();
+    return outcome;
+  });
+}
+
+absl::Status Store::Shrink() {
+  return pool_->Use(true, [&](Database& database) {
+    RETURN_IF_ERROR(pool_->options.may_write());
+    database.Shrink();
+    if (pool_->options.reserve) pool_->options.reserve->Fill();
     return database.TakeStatus();
   });
 }

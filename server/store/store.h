@@ -1,13 +1,22 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "server/store/reserve.h"
 #include "server/store/tables.h"
 
 namespace ranktap::store {
+
+struct Options {
+  std::optional<Reserve> reserve;  // On the disk of a SQLite file.
+  // Asked before each commit. A failure undoes the transaction.
+  std::function<absl::Status()> may_write = absl::OkStatus;
+};
 
 // Everything that a collector knows. For any thread. Copies share their connections.
 class Store {
@@ -15,7 +24,9 @@ class Store {
   // `where` is a SQLite file, a PostgreSQL URI, or ":memory:" for a store that goes with the
   // object. One that is new is set up. One that is damaged, foreign or of a later version is
   // refused and left as it is.
-  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& where);
+  // Fails with kAborted if another process has it locked.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& where,
+                                                     Options options = {});
 
   // The same store, in which only the jobs in `scope` can be found.
   Store Within(Scope scope) const { return {pool_, std::move(scope)}; }
@@ -34,6 +45,8 @@ class Store {
     return Run(false, work);
   }
 
+  // Removes a job and gives its space back, also when the disk is full.
+  absl::Status DeleteJob(const std::string& id);
   // Gives the space of what was removed back to the file system.
   absl::Status Shrink();
   // Waits for the transaction in progress. Later ones fail.

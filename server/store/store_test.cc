@@ -1,7 +1,12 @@
 #include "server/store/store.h"
 
+#include <fcntl.h>
+
+#include <cstring>
+#include <random>
 #include <thread>
 
+#include "core/descriptor.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "server/store/test_store.h"
@@ -101,6 +106,94 @@ TEST(Store, ANewerOneIsRefusedAndLeftAlone) {
               HasSubstr((place == path ? path : "PostgreSQL") + " is a store of version 99"));
   EXPECT_EQ(ReadFile(path).value_or(""), before);
   EXPECT_EQ(open()->CheckVersion(), 99);
+}
+
+TEST(Store, NothingIsCommittedOnceItMayNotWrite) {
+  const auto store =
+      Store::Open(NewTestPlace(), {.may_write = [] { return absl::UnavailableError(""); }}).value();
+  EXPECT_FALSE(PutJob(*store, JobOf("aa")).ok());
+  EXPECT_THAT(IdsIn(*store), IsEmpty());
+}
+
+// Jobs aa and ab, each with ranks on nodes named after it. Returns the file's bytes.
+std::string TwoJobsAt(const std::string& path) {
+  auto store = Store::Open(path).value();
+  const absl::Status status = store->Transact([](Tables& tables) {
+    for (const std::string id : {"aa", "ab"}) {
+      tables.PutJob(JobOf(id, "owner of " + id));
+      for (int rank = 0; rank < 40; ++rank) {
+        v1::Snapshot snapshot;
+        snapshot.mutable_rank()->set_rank(rank);
+        snapshot.mutable_rank()->set_node(absl::StrCat("node ", rank, " of ", id));
+        tables.PutSnapshot(id, snapshot);
+      }
+    }
+    return absl::OkStatus();
+  });
+  EXPECT_TRUE(status.ok());
+  store.reset();
+  return ReadFile(path).value();
+}
+
+absl::StatusOr<std::string> AllOf(Store& store, const std::string& id) {
+  return store.Read([&](Tables& tables) -> absl::StatusOr<std::string> {
+    const std::optional<v1::Job> job = tables.GetJob(id);
+    if (!job) return absl::NotFoundError("");
+    if (!job->damage().empty()) return absl::DataLossError(job->damage());
+    std::string all = job->SerializeAsString();
+    for (const v1::Rank& rank : tables.ListRanks(id, 0, 99)) all += rank.SerializeAsString();
+    for (const v1::Snapshot& each : tables.ListSnapshots(id, 0, 99))
+      all += each.SerializeAsString();
+    return all;
+  });
+}
+
+TEST(Store, ADamagedRecordIsRefusedByItsJobsNameAndAllElseGoesOn) {
+  for (const char* text : {"node 7 of aa", "owner of aa"}) {
+    const std::string path = NewPath();
+    std::string bytes = TwoJobsAt(path);
+    // In a record, a text follows its length.
+    const std::string field = static_cast<char>(std::strlen(text)) + std::string(text);
+    for (size_t at = 0; (at = bytes.find(field, at)) != std::string::npos;) bytes[++at] ^= 1;
+    ASSERT_TRUE(ReplaceFile(path, bytes).ok());
+    const auto store = Store::Open(path).value();
+    EXPECT_THAT(AllOf(*store, "aa").status().ToString(), HasSubstr("job aa is damaged"));
+    EXPECT_TRUE(AllOf(*store, "ab").ok());
+    EXPECT_THAT(IdsIn(*store), ElementsAre("aa", "ab"));
+
+    // A write that meets it fails once. After that the job says so itself.
+    const auto write = [](Tables& tables) {
+      if (tables.GetJob("aa")->damage().empty()) tables.ListRanks("aa", 0, 99);
+      return absl::OkStatus();
+    };
+    store->Transact(write).IgnoreError();
+    EXPECT_TRUE(store->Transact(write).ok());
+    EXPECT_TRUE(store->DeleteJob("aa").ok());
+    EXPECT_THAT(IdsIn(*store), ElementsAre("ab"));
+  }
+}
+
+TEST(Store, NoFlippedBitChangesAJobSilently) {
+  const std::string path = NewPath();
+  const std::string sound = TwoJobsAt(path);
+  const std::string expected = AllOf(*Store::Open(path).value(), "aa").value();
+  std::mt19937 chance(1);
+  int refused_alone = 0;
+  for (int tries = 0; tries < 600;) {
+    std::string bytes = sound;
+    const size_t at = chance() % bytes.size();
+    if (at < 8192 || bytes[at] == 0) continue;  // Mostly the schema's text, and free space.
+    bytes[at] = static_cast<char>(bytes[at] ^ 1 << chance() % 8);
+    const std::string copy = absl::StrCat(path, "-", ++tries);
+    ASSERT_TRUE(WriteAll(*Descriptor(creat(copy.c_str(), 0600)), bytes, copy).ok());
+    if (const auto store = Store::Open(copy); store.ok()) {
+      const absl::StatusOr<std::string> read = AllOf(**store, "aa");
+      EXPECT_TRUE(!read.ok() || *read == expected) << "byte " << at;
+      refused_alone += !read.ok() && AllOf(**store, "ab").ok() ? 1 : 0;
+    }
+    fs::remove(copy);
+  }
+  EXPECT_GT(refused_alone, 100);
 }
 
 TEST(Store, ADamagedOrForeignFileIsRefusedAndLeftAlone) {

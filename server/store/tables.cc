@@ -1,6 +1,7 @@
 #include "server/store/tables.h"
 
 #include "core/clock.h"
+#include "core/text.h"
 
 namespace ranktap::store {
 namespace {
@@ -8,7 +9,37 @@ namespace {
 // As much of a name as an index takes.
 std::string Indexed(const std::string& name) { return name.substr(0, 1000); }
 
+// A job whose own record is damaged is still listed, so that it can be removed.
+#define RANKTAP_SELECT_JOBS "SELECT record, id, owner, name, start_ns FROM jobs "
+
+std::vector<v1::Job> JobsIn(std::unique_ptr<Database::Rows> rows, const std::string& store) {
+  std::vector<v1::Job> jobs;
+  while (rows->Next()) {
+    v1::Job& job = jobs.emplace_back();
+    const std::string id = ValidUtf8(rows->Bytes(1));
+    if (rows->TryParse(0, job) && job.id() == id) continue;
+    job.Clear();
+    job.set_id(id);
+    job.set_user(ValidUtf8(rows->Bytes(2)));
+    job.set_name(ValidUtf8(rows->Bytes(3)));
+    *job.mutable_start_time() = ToProto(absl::FromUnixNanos(rows->Integer(4)));
+    MarkDamaged(job, store + ": " + DamageTo(id, "its description"));
+  }
+  return jobs;
+}
+
+std::optional<v1::Job> FirstOf(std::vector<v1::Job> jobs) {
+  return jobs.empty() ? std::nullopt : std::optional(std::move(jobs.front()));
+}
+
 }  // namespace
+
+void MarkDamaged(v1::Job& job, const std::string& damage) {
+  job.set_damage(ValidUtf8(damage));
+  job.set_verdict("Damaged: what the store holds of it cannot be read.");
+  if (job.state() == v1::Job::RUNNING || job.state() == v1::Job::STATE_UNSPECIFIED)
+    job.set_state(v1::Job::LOST);
+}
 
 JobPlace JobPlace::Of(const v1::Job& job) {
   return {absl::ToUnixNanos(FromProto(job.start_time())), job.id()};
@@ -16,7 +47,7 @@ JobPlace JobPlace::Of(const v1::Job& job) {
 
 std::optional<v1::Job> Tables::GetJob(const std::string& id) {
   std::optional<v1::Job> job =
-      First<v1::Job>(database_.Query("SELECT record FROM jobs WHERE id = ?", id));
+      FirstOf(JobsIn(database_.Query(RANKTAP_SELECT_JOBS "WHERE id = ?", id), database_.name()));
   return job && scope_.Holds(*job) ? job : std::nullopt;
 }
 
@@ -39,7 +70,7 @@ void Tables::DeleteJob(const std::string& id) {
 #define RANKTAP_DELETE(table) "DELETE FROM " #table " WHERE job = ?",
   for (const char* sql :
        {"DELETE FROM jobs WHERE id = ?",
-        RANKTAP_EACH_JOB_TABLE(RANKTAP_DELETE) RANKTAP_DELETE(counted) RANKTAP_DELETE(unexamined)})
+        RANKTAP_EACH_JOB_TABLE(RANKTAP_DELETE) RANKTAP_EACH_JOB_LIST(RANKTAP_DELETE)})
     database_.Execute(sql, id);
 #undef RANKTAP_DELETE
   // Or they would open whatever job comes to have this id.
@@ -51,7 +82,8 @@ void Tables::DeleteJob(const std::string& id) {
 // In these, ?1 and ?2 are the scope.
 std::vector<v1::Job> Tables::ListJobs(const JobPlace& after, const std::string& run_id, int limit) {
 #define RANKTAP_LIST(condition)                                                          \
-  "SELECT record FROM jobs WHERE " condition                                             \
+  RANKTAP_SELECT_JOBS                                                                    \
+  "WHERE " condition                                                                     \
   " AND (start_ns, id) < (?4, ?5) AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) " \
   "AND (?3 = '' OR run_id = ?3) ORDER BY start_ns DESC, id DESC LIMIT ?6"
   // The first condition chooses the index.
@@ -60,16 +92,20 @@ std::vector<v1::Job> Tables::ListJobs(const JobPlace& after, const std::string& 
                     : !scope_.owner.empty() ? RANKTAP_LIST("owner = ?1")
                                             : RANKTAP_LIST("1 = 1");
 #undef RANKTAP_LIST
-  return All<v1::Job>(database_.Query(sql, scope_.owner, scope_.job, Indexed(run_id),
-                                      after.start_ns, after.id, limit));
+  return JobsIn(database_.Query(sql, scope_.owner, scope_.job, Indexed(run_id), after.start_ns,
+                                after.id, limit),
+                database_.name());
 }
 
 std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
   if (name.empty()) return std::nullopt;
-  return First<v1::Job>(database_.Query(
-      "SELECT record FROM jobs WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) "
-      "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) ORDER BY start_ns DESC LIMIT 1",
-      scope_.owner, scope_.job, Indexed(name)));
+  return FirstOf(JobsIn(
+      database_.Query(
+          RANKTAP_SELECT_JOBS
+          "WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) "
+          "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) ORDER BY start_ns DESC LIMIT 1",
+          scope_.owner, scope_.job, Indexed(name)),
+      database_.name()));
 }
 
 std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, int limit) {
@@ -84,9 +120,10 @@ std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, i
 }
 
 std::vector<v1::Job> Tables::ListOldestJobs(const JobPlace& after, int limit) {
-  return All<v1::Job>(database_.Query(
-      "SELECT record FROM jobs WHERE (start_ns, id) > (?, ?) ORDER BY start_ns, id LIMIT ?",
-      after.start_ns, after.id, limit));
+  return JobsIn(database_.Query(RANKTAP_SELECT_JOBS
+                                "WHERE (start_ns, id) > (?, ?) ORDER BY start_ns, id LIMIT ?",
+                                after.start_ns, after.id, limit),
+                database_.name());
 }
 
 uint64_t Tables::SizeOf(const std::string& job) {
@@ -129,10 +166,26 @@ int64_t Tables::CountPaths(const std::string& job) {
 Paths Tables::GetPaths(const std::string& job) {
   Paths paths;
   for (v1::Path& path :
-       All<v1::Path>(database_.Query("SELECT record FROM paths WHERE job = ?", job))) {
+       All<v1::Path>(database_.QueryJob("SELECT record FROM paths WHERE job = ?", job))) {
     paths[path.id()].Swap(&path);
   }
   return paths;
+}
+
+std::optional<v1::Path> Tables::GetPath(const std::string& job, uint64_t id) {
+  return First<v1::Path>(
+      database_.QueryJob("SELECT record FROM paths WHERE job = ? AND id = ?", job, id));
+}
+
+void Tables::PutFold(const std::string& job, uint64_t id, uint64_t target) {
+  database_.Execute("INSERT INTO folded_paths VALUES (?, ?, ?) ON CONFLICT DO NOTHING", job, id,
+                    target);
+}
+
+std::optional<uint64_t> Tables::GetFold(const std::string& job, uint64_t id) {
+  const auto rows =
+      database_.Query("SELECT target FROM folded_paths WHERE job = ? AND id = ?", job, id);
+  return rows->Next() ? std::optional<uint64_t>(rows->Integer(0)) : std::nullopt;
 }
 
 bool Tables::PutSnapshot(const std::string& job, const v1::Snapshot& snapshot) {
@@ -149,15 +202,26 @@ bool Tables::PutSnapshot(const std::string& job, const v1::Snapshot& snapshot) {
   return true;
 }
 
+void Tables::AmendRank(const std::string& job, const v1::Rank& rank) {
+  std::vector<v1::Snapshot> stored = ListSnapshots(job, rank.rank(), 1);
+  if (stored.empty() || FromProto(stored[0].rank().read_time()) != FromProto(rank.read_time()))
+    return;
+  *stored[0].mutable_rank() = rank;
+  database_.Execute("UPDATE ranks SET record = ? WHERE job = ? AND rank = ?", rank, job,
+                    rank.rank());
+  database_.Execute("UPDATE snapshots SET record = ? WHERE job = ? AND rank = ?", stored[0], job,
+                    rank.rank());
+}
+
 std::vector<v1::Rank> Tables::ListRanks(const std::string& job, int first_rank, int limit) {
-  return All<v1::Rank>(
-      database_.Query("SELECT record FROM ranks WHERE job = ? AND rank >= ? ORDER BY rank LIMIT ?",
-                      job, first_rank, limit));
+  return All<v1::Rank>(database_.QueryJob(
+      "SELECT record FROM ranks WHERE job = ? AND rank >= ? ORDER BY rank LIMIT ?", job, first_rank,
+      limit));
 }
 
 void Tables::ForEachRank(const std::string& job, int first_rank, int last_rank,
                          absl::FunctionRef<void(const v1::Rank&)> visit) {
-  const auto rows = database_.Query(
+  const auto rows = database_.QueryJob(
       "SELECT record FROM ranks WHERE job = ? AND rank BETWEEN ? AND ? ORDER BY rank", job,
       first_rank, last_rank);
   std::vector<char> block(16 << 10);
@@ -169,7 +233,7 @@ void Tables::ForEachRank(const std::string& job, int first_rank, int last_rank,
 }
 
 std::vector<v1::Snapshot> Tables::ListSnapshots(const std::string& job, int first_rank, int limit) {
-  return All<v1::Snapshot>(database_.Query(
+  return All<v1::Snapshot>(database_.QueryJob(
       "SELECT record FROM snapshots WHERE job = ? AND rank >= ? ORDER BY rank LIMIT ?", job,
       first_rank, limit));
 }
@@ -184,10 +248,10 @@ void Tables::PutEvent(const std::string& job, const v1::Event& event) {
 
 std::vector<v1::Event> Tables::ListEvents(const std::string& job, int64_t first_time,
                                           int64_t first_id, int limit) {
-  return All<v1::Event>(
-      database_.Query("SELECT record FROM events WHERE job = ? AND (time_ns, id) >= (?, ?) ORDER "
-                      "BY time_ns, id LIMIT ?",
-                      job, first_time, first_id, limit));
+  return All<v1::Event>(database_.QueryJob(
+      "SELECT record FROM events WHERE job = ? AND (time_ns, id) >= (?, ?) ORDER "
+      "BY time_ns, id LIMIT ?",
+      job, first_time, first_id, limit));
 }
 
 void Tables::PutHeartbeat(const std::string& job, const Heard& heard) {
@@ -200,14 +264,14 @@ void Tables::PutHeartbeat(const std::string& job, const Heard& heard) {
 
 std::vector<Heard> Tables::ListHeartbeats(const std::string& job) {
   std::vector<Heard> all;
-  auto rows = database_.Query("SELECT record, heard_ns FROM nodes WHERE job = ?", job);
+  auto rows = database_.QueryJob("SELECT record, heard_ns FROM nodes WHERE job = ?", job);
   while (rows->Next())
     all.push_back({rows->Get<v1::Heartbeat>(0), absl::FromUnixNanos(rows->Integer(1))});
   return all;
 }
 
 v1::Diagnosis Tables::GetDiagnosis(const std::string& job) {
-  return First<v1::Diagnosis>(database_.Query("SELECT record FROM diagnoses WHERE job = ?", job))
+  return First<v1::Diagnosis>(database_.QueryJob("SELECT record FROM diagnoses WHERE job = ?", job))
       .value_or(v1::Diagnosis());
 }
 
@@ -238,7 +302,7 @@ void Tables::AddInspection(const std::string& job, const v1::Inspection& inspect
 
 std::vector<v1::Inspection> Tables::ListInspections(const std::string& job) {
   std::vector<v1::Inspection> all;
-  auto rows = database_.Query(
+  auto rows = database_.QueryJob(
       "SELECT record, (SELECT CAST(sum(final_ranks) AS BIGINT) FROM stacks "
       "WHERE job = ?1 AND inspection = id) "
       "FROM inspections WHERE job = ?1 ORDER BY cause = ?2 DESC, serial DESC",
@@ -263,9 +327,9 @@ void Tables::PutStacks(const std::string& job, const v1::Stacks& stacks) {
 std::vector<v1::Stacks> Tables::ListStacks(const std::string& job, uint64_t inspection,
                                            int64_t first_node, int limit) {
   return All<v1::Stacks>(
-      database_.Query("SELECT record FROM stacks WHERE job = ? AND inspection = ? AND node >= ? "
-                      "ORDER BY node LIMIT ?",
-                      job, inspection, first_node, limit));
+      database_.QueryJob("SELECT record FROM stacks WHERE job = ? AND inspection = ? AND node >= ? "
+                         "ORDER BY node LIMIT ?",
+                         job, inspection, first_node, limit));
 }
 
 bool Tables::IsCounted(const std::string& job, uint64_t node, int64_t first, int64_t last) {
@@ -343,21 +407,21 @@ std::vector<int64_t> Tables::ListSteps(const std::string& job, int level, int64_
 }
 
 std::optional<v1::Window> Tables::GetWindow(const std::string& job, int level, int64_t step) {
-  return First<v1::Window>(database_.Query(
+  return First<v1::Window>(database_.QueryJob(
       "SELECT record FROM windows WHERE job = ? AND level = ? AND step = ?", job, level, step));
 }
 
 std::optional<v1::Outline> Tables::GetOutline(const std::string& job, int level, int64_t step) {
-  return First<v1::Outline>(database_.Query(
+  return First<v1::Outline>(database_.QueryJob(
       "SELECT record FROM outlines WHERE job = ? AND level = ? AND step = ?", job, level, step));
 }
 
 std::vector<v1::Table> Tables::ListVitals(const std::string& job, int level, int64_t step,
                                           int first_block, int last_block) {
   return All<v1::Table>(
-      database_.Query("SELECT record FROM vitals WHERE job = ? AND level = ? AND step = ? "
-                      "AND block BETWEEN ? AND ? ORDER BY block",
-                      job, level, step, first_block, last_block));
+      database_.QueryJob("SELECT record FROM vitals WHERE job = ? AND level = ? AND step = ? "
+                         "AND block BETWEEN ? AND ? ORDER BY block",
+                         job, level, step, first_block, last_block));
 }
 
 }  // namespace ranktap::store

@@ -51,6 +51,9 @@ struct Scope {
   std::string job;
 };
 
+// From now on it can only be listed and removed. `damage` says why.
+void MarkDamaged(v1::Job& job, const std::string& damage);
+
 // The SQL on jobs. It is reached through a Store, which reports any failure. Only jobs in its scope
 // are found; whoever has found one may read all of it.
 class Tables {
@@ -90,9 +93,15 @@ class Tables {
   bool AddPath(const std::string& job, const v1::Path& path);
   int64_t CountPaths(const std::string& job);
   Paths GetPaths(const std::string& job);
+  std::optional<v1::Path> GetPath(const std::string& job, uint64_t id);
+  // For a path past the job's cap, the one that stands for it; zero if its rows are left out.
+  void PutFold(const std::string& job, uint64_t id, uint64_t target);
+  std::optional<uint64_t> GetFold(const std::string& job, uint64_t id);
 
   // False if the rank has a snapshot that is as new.
   bool PutSnapshot(const std::string& job, const v1::Snapshot& snapshot);
+  // Changes what is said of a rank, unless its agent has read it again meanwhile.
+  void AmendRank(const std::string& job, const v1::Rank& rank);
   std::vector<v1::Rank> ListRanks(const std::string& job, int first_rank, int limit);
   // In order, and without holding them. `visit` may not do the same.
   void ForEachRank(const std::string& job, int first_rank, int last_rank,

@@ -15,7 +15,7 @@ import { type Entry, familiesOf } from "./families";
 import { Sparkline } from "./sparkline";
 
 /** The most urgent first. */
-const STATES = ["stuck", "lost", "aborted", "running", "finished"];
+const STATES = ["stuck", "lost", "aborted", "suspended", "running", "finished"];
 
 export async function listJobs({ filter, most }: { filter: string; most: number }) {
   const all = await pages((pageToken) => query.listJobs({ filter, pageToken }), most);
@@ -25,7 +25,8 @@ export async function listJobs({ filter, most }: { filter: string; most: number 
 const jobsOf = ({ job, members }: Entry): Job[] =>
   members[0] ? members.map((it) => it.job) : [job];
 
-const urgencyOf = (job: Job): number => (STATES.indexOf(stateOf(job)) + 6) % 6;
+const urgencyOf = (job: Job): number =>
+  (STATES.indexOf(stateOf(job)) + STATES.length + 1) % (STATES.length + 1);
 
 const worstOf = (entry: Entry): Job =>
   jobsOf(entry).toSorted((a, b) => urgencyOf(a) - urgencyOf(b))[0] ?? entry.job;

@@ -8,9 +8,12 @@ import { nameOf } from "../words";
 
 export const isRunning = (job: Job): boolean => job.state === Job_State.RUNNING;
 
-/** A running job that has stopped advancing counts as "stuck". */
-export const stateOf = (job: Job): string =>
-  isRunning(job) && job.verdict.startsWith("Stuck") ? "stuck" : nameOf(Job_State, job.state);
+/** A running job that has stopped advancing counts as "suspended" or "stuck". */
+export function stateOf(job: Job): string {
+  if (job.damage !== "") return "damaged";
+  if (job.isSuspended) return "suspended";
+  return isRunning(job) && job.verdict.startsWith("Stuck") ? "stuck" : nameOf(Job_State, job.state);
+}
 
 export function State({ name }: { name: string }) {
   return <span class={`pill state ${name}`}>{name}</span>;
@@ -26,6 +29,7 @@ export const versionOf = (job: Job): string =>
     job.state,
     job.periods,
     job.findings,
+    job.unseenRanks,
     job.windowsStraight,
     job.windowsByTree,
     heardOf(job),
