@@ -4,6 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "core/channel.h"
+#include "core/headroom.h"
 #include "core/home.h"
 #include "core/status.h"
 #include "core/text.h"
@@ -71,6 +72,7 @@ struct Client::Caller {
 };
 
 absl::StatusOr<Client> Client::Connect(const v1::Collector& card, absl::Duration patience) {
+  RETURN_IF_ERROR(CheckHeadroom(Needs::OfClient()));
   std::vector<std::string> addresses;
   for (Route& route : RoutesOf(card)) {
     if (auto channel = OpenChannel(route.card, route.address); Answers(*channel, patience))

@@ -49,10 +49,14 @@ absl::StatusOr<Client> FindCollector(const Settings& settings) {
     const absl::StatusOr<v1::Collector> card = ReadCard(home.card());
     absl::StatusOr<Client> client =
         card.ok() ? Client::Connect(*card, absl::Seconds(2)) : card.status();
-    if (client.ok()) return client;
-    if (SteadyNow() > deadline) {
-      return absl::UnavailableError(
-          absl::StrCat(client.status().message(), "; run this on that host, or end that process"));
+    if (client.ok() || absl::IsResourceExhausted(client.status())) return client;
+    if (const auto owner = Lease::Holder(home); owner && SteadyNow() > deadline) {
+      // Until a collector has started, the card is its predecessor's.
+      const bool has_started = card.ok() && (owner->pid == 0 || owner->pid == card->pid());
+      return absl::UnavailableError(absl::StrCat(
+          has_started ? std::string(client.status().message())
+                      : "the collector " + owner->Where() + " has not finished starting",
+          "; run this on that host, or end that process"));
     }
     absl::SleepFor(std::min(pause, absl::Milliseconds(500)));
   }

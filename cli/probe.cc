@@ -13,6 +13,7 @@
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/launch/installation.h"
+#include "cli/launch/limits.h"
 #include "cli/terminal.h"
 #include "core/status.h"
 #include "core/subprocess.h"
@@ -38,7 +39,7 @@ void CheckRank(const Home& home, Probe& probe) {
     probe.failures.push_back(
         absl::StrCat("The agent does not start: ", agent.message(), ". Install ranktap again."));
   }
-  if (const absl::Status limits = Installation::CheckLimits(); !limits.ok())
+  if (const absl::Status limits = CheckFileSizeLimit(); !limits.ok())
     probe.failures.push_back(absl::StrCat(limits.message(), "."));
 }
 

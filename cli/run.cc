@@ -4,11 +4,10 @@
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/launch/child.h"
-#include "cli/launch/closing.h"
 #include "cli/launch/companion.h"
 #include "cli/launch/environment.h"
-#include "cli/launch/installation.h"
-#include "cli/launch/lookout.h"
+#include "cli/launch/helper.h"
+#include "cli/launch/limits.h"
 #include "cli/launch/program.h"
 #include "cli/terminal.h"
 #include "client/record/launcher.h"
@@ -50,7 +49,7 @@ absl::Status ArrangeCollector(const Settings& settings, Plan& plan) {
 // Nothing here may start a thread, since the job is yet to be forked.
 absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   const Settings& settings = invocation.settings;
-  RETURN_IF_ERROR(Installation::CheckLimits());
+  RETURN_IF_ERROR(CheckLimits(invocation.operands));
   ASSIGN_OR_RETURN(const Home home, OpenHome(settings));
   ASSIGN_OR_RETURN(RankEnvironment environment, RankEnvironment::For(invocation));
   plan.run = {RandomHex(8), invocation.operands, home, settings.Card(), settings.quiet};
@@ -118,13 +117,11 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
     for (const Setting& setting : AllSettings()) unsetenv(setting.Variable().c_str());
     Become({command, ForAnyProgram()});
   }
-  Lookout* lookout = nullptr;
-  const int status = RunToEnd(plan.launch, [&](pid_t child) {
-    lookout = &Lookout::Start(plan.run, invocation.settings, child);
-  });
-  lookout->Stop();
   plan.run.output = output;
-  CloseRun(plan.run, status, lookout->herald());
+  const pid_t child = StartChild(plan.launch);
+  Helper helper(plan.run, invocation.settings, child);
+  const int status =
+      helper.Finish(AwaitChild(child, std::bind_front(&Helper::IsOursAlone, &helper)));
   plan.companion.reset();
   ExitAs(status);
 }

@@ -61,10 +61,12 @@ absl::Status Pour(const Client& client, const v1::ExportJobRequest& request, int
                   const fs::path& name) {
   Progress progress("exporting");
   const bool shows_progress = isatty(file) == 0;
-  return OfFlag(client.ExportJob(request, [&](const v1::ExportJobResponse& piece) {
+  RETURN_IF_ERROR(OfFlag(client.ExportJob(request, [&](const v1::ExportJobResponse& piece) {
     if (shows_progress) progress.Show(piece.progress());
     return WriteAll(file, piece.data(), name);
-  }));
+  })));
+  return Descriptor(dup(file)).Close() ? absl::OkStatus()
+                                       : SystemError(absl::StrCat("cannot write ", name.string()));
 }
 
 }  // namespace

@@ -103,7 +103,9 @@ absl::Status ServeInBackground(absl::FunctionRef<absl::Status(const std::functio
   const std::string report = ReadAll(*Descriptor(ends[0]), "").value_or("");
   if (report == kReady) return Announce(home);
   return absl::UnavailableError(
-      report.empty() ? absl::StrCat("the collector died; see ", home.log().string()) : report);
+      report.empty()
+          ? absl::StrCat("the collector died, or took too long to start; see ", home.log().string())
+          : report);
 }
 
 absl::StatusOr<int> Serve(const Invocation& invocation) {

@@ -1,3 +1,4 @@
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/command.h"
 #include "cli/daemon.h"
@@ -15,15 +16,20 @@ absl::StatusOr<int> Stop(const Invocation& invocation) {
     Say(client.status().message());
     return 0;
   }
+  const Home home{invocation.settings.home};
+  if (const auto owner = Lease::Holder(home); owner && absl::IsResourceExhausted(client.status()))
+    return absl::UnavailableError(absl::StrCat("cannot reach the collector ", owner->Where(),
+                                               ", since ", client.status().message(),
+                                               "; `kill` ends it too"));
   RETURN_IF_ERROR(client.status());
   // It may be gone before its reply is, so the lease decides.
   const absl::Status asked = client->StopCollector();
   if (absl::IsPermissionDenied(asked)) return asked;
   const absl::Time deadline = SteadyNow() + absl::Seconds(30);
-  while (Lease::Holder({invocation.settings.home})) {
+  while (const auto owner = Lease::Holder(home)) {
     if (SteadyNow() > deadline)
-      return asked.ok() ? absl::DeadlineExceededError("the collector has not stopped in 30 s")
-                        : asked;
+      return absl::DeadlineExceededError(absl::StrCat(
+          "the collector ", owner->Where(), " has not stopped in 30 s; end that process"));
     absl::SleepFor(absl::Milliseconds(10));
   }
   return 0;

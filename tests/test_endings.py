@@ -62,7 +62,7 @@ def test_a_job_that_is_terminated_is_not_finished_whatever_its_launcher_says(lab
     until((lab.folder / "hanging").exists)
     job.terminate()
     job.result(None)
-    assert check_aborted(lab, "killed by SIG|died").calls("Barrier", rank=0) == 60
+    assert check_aborted(lab, "its command was sent SIGTERM").calls("Barrier", rank=0) == 60
 
 
 def test_a_job_killed_in_mpi_init_leaves_nothing(lab, mpi):

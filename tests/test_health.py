@@ -104,8 +104,7 @@ def test_a_command_gets_each_finding_once_and_a_stuck_job_is_ended(lab, mpi):
         "--on-finding",
         "cat >>findings; echo sent",
     ]
-    result = lab.run(script, *flags, status=None)
-    assert result.returncode != 0
+    result = lab.run(script, *flags, status=124)
     assert "sent" not in result.stdout
     assert "not reached" not in result.stdout
     assert "as --kill-on-stall asks" in result.stderr
@@ -116,7 +115,7 @@ def test_a_command_gets_each_finding_once_and_a_stuck_job_is_ended(lab, mpi):
     assert len({row["id"] for row in told}) == len(told)
 
     profile = lab.until(lambda profile: all(rank["state"] == "died" for rank in profile["ranks"]))
-    assert (profile.calls("Barrier"), profile.row("findings", kind="crash")["ranks"]) == (30, [])
+    assert (profile.calls("Barrier"), profile.findings("crash")) == (30, [])
     assert profile.row("findings", kind="stall")["ended_seconds"] is None
     assert profile.job["verdict"].startswith("Aborted while stuck: rank 1")
 

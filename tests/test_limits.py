@@ -1,10 +1,12 @@
 """Past a limit the refusal names it, and other jobs go on, with the collector's memory capped."""
 
 import resource
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.harness.lab import build, mpirun
 from tests.harness.wire import Node, Wire, refusal, schema
 
 
@@ -69,3 +71,18 @@ def test_a_job_that_was_removed_is_asked_for_from_its_start(wire):
     node.send(0, snapshots=[{"revision": 1, "rank": {"state": "FINISHED"}}])
     wire.DeleteJob(job="bbbbbbbbbbbb")
     assert refusal(node.send, 1) == ("ABORTED", "job bbbbbbbbbbbb was removed meanwhile")
+
+
+def test_names_past_a_nodes_cap_fold_in_the_history_alone(lab):
+    lab.run(mpirun("openmpi", 3, build("own_names.c", link=True), 15_000))
+    profile = lab.whole_profile()
+    assert [len(profile.tree(rank)) for rank in range(3)] == [15_000] * 3
+    assert "(other)" in "".join(note for rank in profile["ranks"] for note in rank["notices"])
+    wire, calls, token = Wire(lab.card()), Counter(), None
+    while token != "":
+        page = wire.ListRows(
+            job="last", kinds=["KIND_REGION"], range={"end_ns": 10**12}, page_token=token
+        )
+        calls.update({row.name: row.figures["calls"].total for row in page.rows if row.name})
+        token = page.next_page_token
+    assert calls.total() == 45_000 and calls["(other)"] > 12_000

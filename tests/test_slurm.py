@@ -91,3 +91,117 @@ def test_a_job_that_slurm_ends_has_its_last_call(lab, slurm, end):
     profile = lab.profile(batch)
     assert (profile.job["state"], profile.calls("Barrier")) == ("aborted", 120)
     assert ("time limit of 60.0 s" in profile.job["ending"]) == (end == "time limit")
+
+
+def ended(lab, slurm, batch):
+    """The job's profile, from the journals that it left, and the status of `run`."""
+    slurm.drain()
+    profile = lab.profile(batch)
+    assert profile.job["state"] == "aborted", slurm.output(batch)
+    assert {rank["state"] for rank in profile["ranks"]} == {"died"}
+    return profile, int(slurm.output(batch).split()[-1])
+
+
+def test_a_stall_kill_is_recorded_though_slurm_kills_the_agents(lab, slurm, mpi):
+    program = build("faults.c", mpi, link=True)
+    batch = slurm.sbatch(
+        f"{RUN} --kill-on-stall 2s -- srun {PMI[mpi]} {program} deadlock-receives; echo $?", "-N3"
+    )
+    profile, status = ended(lab, slurm, batch)
+    assert (status, profile.calls("Barrier"), profile.findings("crash")) == (124, 31, [])
+    assert profile.job["verdict"].startswith("Aborted while stuck: ranks 1-2")
+
+
+def test_a_cancelled_step_blames_nobody_and_says_what_may_be_missing(lab, slurm):
+    batch = slurm.sbatch(f"{RUN} -- srun --mpi=pmix {build('ending.c')} hang; echo $?", "-N2")
+    lab.until(lambda profile: profile.calls("Barrier") == 120, batch)
+    lab.call(["scancel", f"{batch}.0"])
+    profile, status = ended(lab, slurm, batch)
+    assert status > 128
+    assert [row["ranks"] for row in profile.findings("crash")] == [[]]
+    unseen = [rank for rank in profile["ranks"] if "unseen" in rank["ending"]]
+    assert all("is missing" in rank["notices"][-1] for rank in unseen)
+    assert ("may be missing" in profile.job["verdict"]) == bool(unseen)
+
+
+def test_a_signal_to_run_saves_the_totals_before_srun_kills_the_step(lab, slurm):
+    batch = slurm.sbatch(
+        f"{RANKTAP} run --period 1h -- srun --mpi=pmix {build('ending.c')} hang &"
+        "until [ -e hanging ]; do sleep 0.1; done; kill $!; wait $!; echo $?",
+        "-N2",
+    )
+    profile, _ = ended(lab, slurm, batch)
+    assert (profile.job["ending"], profile.calls("Barrier")) == (
+        "its command was sent SIGTERM",
+        120,
+    )
+
+
+def test_an_abort_saves_every_nodes_totals_first(lab, slurm, mpi):
+    batch = slurm.sbatch(
+        f"{RANKTAP} run --period 1h -- srun {PMI[mpi]} {build('ending.c', mpi)} abort; echo $?",
+        "-N3",
+        "-n6",
+    )
+    profile, _ = ended(lab, slurm, batch)
+    assert [profile.calls("Barrier", rank=rank) for rank in range(6)] == [51, 50, 51, 51, 51, 51]
+    assert [row["ranks"] for row in profile.findings("crash")] == [[1]]
+
+
+@pytest.mark.parametrize("has_collector", [False, True])
+def test_the_exit_status_reaches_the_home_from_a_private_collector(lab, slurm, has_collector):
+    command = (
+        f"srun --mpi=pmix {build('ending.c')} well; touch done; until [ -e go ]; do sleep 0.1; done"
+    )
+    batch = slurm.sbatch(f"{RUN} -- sh -c '{command}; exit 3'", "-n2")
+    until((lab.folder / "done").exists)
+    if has_collector:
+        lab.ranktap("serve")
+    (lab.folder / "go").touch()
+    slurm.drain()
+    assert lab.profile(batch).job["labels"] == {"exit_status": "3"}
+
+
+@pytest.mark.parametrize(
+    "launcher", ["srun --mpi=pmix", "mpirun.openmpi --bind-to none --mca btl self,tcp"]
+)
+def test_a_suspended_job_is_shown_as_such_and_lives(lab, slurm, launcher):
+    program = build("faults.c", link=True)
+    batch = slurm.sbatch(
+        f"{RUN} --kill-on-stall 10s -- {launcher} {program} stall-passing; echo $?", "-N2"
+    )
+    lab.until(lambda profile: profile.calls("Barrier") == 20, batch)
+    lab.call(["scontrol", "suspend", batch])
+    silent = lab.until(lambda profile: "last heard" in profile.job["verdict"], batch)
+    assert (silent.job["state"], silent.job["suspended"], silent["findings"]) == (
+        "running",
+        True,
+        [],
+    )
+    lab.call(["scontrol", "resume", batch])
+    resumed_at = lab.until(lambda profile: not profile.job["suspended"], batch).job["seconds"]
+    lab.until(lambda profile: profile.job["seconds"] > resumed_at + 1, batch)
+    for name in ("go", "stop"):
+        (lab.folder / name).touch()
+    slurm.drain()
+    assert slurm.output(batch).split()[-1] == "0"
+    profile = lab.profile(batch)
+    assert (profile.job["state"], profile.findings("crash", "stall")) == ("finished", [])
+    assert all(rank["suspended_seconds"] > 8 for rank in profile["ranks"])
+
+
+def test_no_task_epilog_waits_for_an_agent_that_is_stopped(lab, slurm):
+    """Slurm runs a node's epilogs one after another, so their waits would add up."""
+    epilog = f"strace -qq -A -o {lab.folder}/waits -e trace=poll,connect $SLURM_TASK_EPILOG"
+    (lab.folder / "epilog").write_text(f"#!/bin/sh\nexec {epilog}\n")
+    (lab.folder / "epilog").chmod(0o755)
+    program = build("ring.c")
+    batch = slurm.sbatch(
+        f"{RUN} -- srun --mpi=pmix --task-epilog=$PWD/epilog {program}", "-N1", "-n4"
+    )
+    lab.until(lambda profile: profile.job["measured_ranks"] == 4, batch)
+    os.kill(*lab.processes("ranktap-agent"), signal.SIGSTOP)
+    (lab.folder / "stop").touch()
+    slurm.drain()
+    calls = (lab.folder / "waits").read_text()
+    assert (calls.count("connect("), calls.count("poll(")) == (4, 0)

@@ -143,10 +143,29 @@ def test_the_region_library_passes_asan_and_ubsan(lab):
 
 
 def test_the_wrappers_pass_tsan(lab):
-    """On MPICH, whose one lock TSan can see; and with no agent, which it could not start."""
-    del lab.env["RANKTAP_HOME"]
+    """On MPICH, whose one lock TSan can see."""
     lab.env["UCX_MEM_EVENTS"] = "no"
     result = lab.call(
         mpirun("mpich", 2, *sanitized(lab, "tsan"), build("messages.c", "mpich"), "threads")
     )
     assert "ThreadSanitizer" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "before"),
+    [
+        (["-fsanitize=address"], ["env", "ASAN_OPTIONS=detect_leaks=0"]),
+        (["-fsanitize=address", "-DOWN_OPTIONS"], []),
+        (["-fsanitize=thread"], ["env", "TSAN_OPTIONS=detect_deadlocks=0", "UCX_MEM_EVENTS=no"]),
+        (["-fsanitize=undefined"], []),
+    ],
+)
+def test_a_program_built_with_a_sanitizer_runs_and_is_counted(lab, mpi, flags, before):
+    result = lab.run(mpirun(mpi, 2, *before, lab.own(build("sanitized.c", mpi, *flags))))
+    assert "Sanitizer" not in result.stderr
+    assert lab.profile().calls("Barrier") == 2
+
+
+def test_the_sanitizer_still_finds_faults(lab):
+    program = build("sanitized.c", "openmpi", "-fsanitize=address", "-DOWN_OPTIONS")
+    assert "heap-buffer-overflow" in lab.run(mpirun("openmpi", 1, program, "x"), status=1).stderr

@@ -33,34 +33,50 @@ void Become(const Launch& launch) {
   std::_Exit(status);
 }
 
-int RunToEnd(const Launch& launch, const std::function<void(pid_t)>& on_start) {
-  const sigset_t handled = SetOf(
+sigset_t HandledSignals() {
+  return SetOf(
       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG});
+}
+
+pid_t StartChild(const Launch& launch) {
+  const sigset_t handled = HandledSignals();
   sigset_t inherited_mask;
   sigprocmask(SIG_BLOCK, &handled, &inherited_mask);
   const auto inherited_on_child = std::signal(SIGCHLD, SIG_DFL);  // If ignored, we could not wait.
   const pid_t child = fork();
-  if (child <= 0) {  // If we cannot have a child, the job still runs.
+  if (child <= 0) {
     std::signal(SIGCHLD, inherited_on_child);
     sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
     Become(launch);
   }
-
   // A closed or full stderr must not change the exit status.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  on_start(child);
+  return child;
+}
+
+int AwaitChild(pid_t child, const std::function<bool(const siginfo_t&)>& is_ours_alone) {
+  const sigset_t handled = HandledSignals();
+  const timespec at_once{};
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&handled, &info);
     if (signal < 0 || signal == SIGCHLD) continue;
-
-    // A terminal's keys reach the whole process group, and a second Ctrl-C makes mpirun drastic.
-    const bool from_keyboard = info.si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
-    if (!from_keyboard && info.si_pid != child) kill(child, signal);
+    if (is_ours_alone(info)) {
+      if (info.si_pid != child) kill(child, signal);
+    } else {
+      // `timeout` signals us and then our group. A second signal makes mpirun drastic.
+      const sigset_t same = SetOf({signal});
+      sigtimedwait(&same, nullptr, &at_once);
+    }
   }
+  while (sigtimedwait(&handled, nullptr, &at_once) > 0) continue;
   return status;
+}
+
+int ShellStatus(int status) {
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 void ExitAs(int status) {
@@ -72,7 +88,7 @@ void ExitAs(int status) {
     pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
     raise(signal);
   }
-  std::_Exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+  std::_Exit(ShellStatus(status));
 }
 
 }  // namespace ranktap::cli

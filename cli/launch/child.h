@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 #include <map>
 #include <string>
@@ -19,10 +20,20 @@ struct Launch {
 // Replaces this process with the command.
 [[noreturn]] void Become(const Launch& launch);
 
-// Runs the command as a child, passing signals on to it. The process must have no other thread
-// until `on_start`.
-// Returns its status, as from wait().
-int RunToEnd(const Launch& launch, const std::function<void(pid_t child)>& on_start);
+// The signals that we pass on, and SIGCHLD.
+sigset_t HandledSignals();
+
+// Starts the command as a child, and blocks the handled signals here. The process must have no
+// other thread. If it can have no child, it becomes the command.
+pid_t StartChild(const Launch& launch);
+
+// Returns the child's status, as from wait(). Until then it passes on each signal of which
+// `is_ours_alone` says that the child has not had it too. Signals that came before the end are
+// spent.
+int AwaitChild(pid_t child, const std::function<bool(const siginfo_t&)>& is_ours_alone);
+
+// As a shell gives it.
+int ShellStatus(int status);
 
 // Ends this process as the child ended.
 [[noreturn]] void ExitAs(int status);

@@ -1,7 +1,5 @@
 #include "cli/launch/closing.h"
 
-#include <sys/wait.h>
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -10,13 +8,17 @@
 #include "cli/report/words.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
+#include "core/job_end.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "core/watchdog.h"
 
 namespace ranktap::cli {
 namespace {
 
 constexpr size_t kJobsShown = 5;
+
+bool AwaitsRanks(const v1::Job& job) { return job.running_ranks() + job.unseen_ranks() > 0; }
 
 // Ranks that finish wait for their figures to be safe. Those that die leave it to their agents.
 absl::StatusOr<std::vector<v1::Job>> AwaitJobs(const Client& client, const std::string& run_id,
@@ -27,8 +29,7 @@ absl::StatusOr<std::vector<v1::Job>> AwaitJobs(const Client& client, const std::
     ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, client.ListJobs(run_id));
     absl::Duration patience =
         jobs.empty() && status != 0 ? absl::Milliseconds(300) : absl::ZeroDuration();
-    if (absl::c_any_of(jobs, [](const v1::Job& job) { return job.running_ranks() > 0; }))
-      patience = absl::Seconds(1.5);
+    if (absl::c_any_of(jobs, AwaitsRanks)) patience = absl::Seconds(1.5);
     if (SteadyNow() - start >= patience) return jobs;
   }
 }
@@ -52,6 +53,14 @@ void SumUp(const v1::Job& job) {
   Say(job.verdict());
 }
 
+// Why figures could not be stored, or empty. Agents have no way to say so.
+std::string StorageTrouble(const Client& client, const Home& home) {
+  const absl::StatusOr<v1::Collector> collector = client.GetCollector();
+  if (collector.ok() && !collector->health().failure().empty())
+    return "the collector cannot store anything: " + collector->health().failure();
+  return std::string(CheckDiskHasRoom(home.path).message());
+}
+
 // What the run's collector knows or, if that does not answer, what its journals hold.
 absl::StatusOr<Client> Witness(const Run& run) {
   if (run.card == run.home.card() && BatchJobId().empty()) EnsureCollector(run.home).IgnoreError();
@@ -59,7 +68,7 @@ absl::StatusOr<Client> Witness(const Run& run) {
   const absl::Duration patience =
       absl::Milliseconds(600) / (card.ok() ? RoutesOf(*card).size() : 1);
   absl::StatusOr<Client> client = card.ok() ? Client::Connect(*card, patience) : card.status();
-  if (client.ok()) return client;
+  if (client.ok() || absl::IsResourceExhausted(client.status())) return client;
   if (card.ok())
     Say(absl::StrCat(client.status().message(), "; figures wait in ",
                      run.home.journals().string()));
@@ -75,42 +84,88 @@ void SaveJobs(const Client& client, const std::vector<v1::Job>& jobs, const Run&
       to.path.replace_filename(job.id() + "-" + to.path.filename().string());
     if (const absl::Status status = to.Save(client, job.id()); !status.ok()) {
       Say(absl::StrCat(status.message(), "; try `ranktap export ", job.id(), "`"));
+    } else if (job.running_ranks() > 0) {
+      Say(absl::StrCat("wrote ", to.path.string(), ", but it holds only the job's first ",
+                       FormatTime(job.duration_ns())));
     } else if (!run.quiet) {
       Say("wrote " + to.path.string());
     }
   }
 }
 
-// A program may fail after MPI_Finalize, as Python does for any exception.
-void LabelFailure(const Client& client, int status, v1::Job& job) {
-  if (status == 0 || job.state() != v1::Job::FINISHED) return;
-  v1::LabelJobRequest request;
-  request.set_job(job.id());
-  (*request.mutable_labels())[kExitStatusLabel] = (*job.mutable_labels())[kExitStatusLabel] =
-      absl::StrCat(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
-  client.LabelJob(request).IgnoreError();
+// Returns whether there was anything to tell. `is_last` if the job is the run's newest.
+bool RecordEnd(const Run& run, const Exit& exit, const Client& client, bool is_last, v1::Job job) {
+  if (job.state() == v1::Job::FINISHED) {
+    // A program may fail after MPI_Finalize, as Python does for any exception.
+    if (!is_last || exit.status == 0) return false;
+    (*job.mutable_labels())[kExitStatusLabel] = absl::StrCat(exit.status);
+    SendCommandEnd(run, job);
+    return true;
+  }
+  const bool is_aborted = job.state() == v1::Job::ABORTED;
+  const bool was_signalled = exit.signal.number != 0 &&
+                             (job.state() == v1::Job::RUNNING ||
+                              (is_aborted && (is_last || AwaitsRanks(job) ||
+                                              FromProto(job.update_time()) > exit.signal.time)));
+  if (was_signalled) exit.signal.AddTo(job);
+  // A command that ends well may have left its job running, or merely have lost an agent.
+  const bool took_ranks_along = job.running_ranks() > 0 && job.state() != v1::Job::MOVED &&
+                                (exit.status != 0 || is_aborted || job.has_command_end());
+  if (took_ranks_along) {
+    client.RefreshJob(job.id()).IgnoreError();  // A rank that answers shows that it has not.
+    job.mutable_command_end()->set_exit_ns(NanosecondsInto(job, exit.time));
+    job.mutable_command_end()->set_exit_status(exit.status);
+  }
+  if (was_signalled || took_ranks_along) SendCommandEnd(run, job);
+  return was_signalled || took_ranks_along;
 }
 
-absl::Status Close(const Run& run, int status, Herald& herald) {
-  ASSIGN_OR_RETURN(Client client, Witness(run));
-  client.set_timeout(absl::Seconds(5));
-  ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, AwaitJobs(client, run.id, status));
+// The run's jobs, newest first, once their ends are recorded. It may change `client`.
+absl::StatusOr<std::vector<v1::Job>> SettleJobs(const Run& run, const Exit& exit, Client& client) {
+  ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, AwaitJobs(client, run.id, exit.status));
   if (jobs.empty() && run.card != run.home.card()) {
     // Only the home's own collector takes in journals, and the nodes may have reached no other.
     ASSIGN_OR_RETURN(client, OpenJournals(run.home, run.id));
     ASSIGN_OR_RETURN(jobs, AwaitJobs(client, run.id, 0));
   }
-  if (jobs.empty()) {
-    Say(absl::StrCat("no rank was measured: ", WhyNothingWasMeasured(run.command, status)));
-  } else {
-    LabelFailure(client, status, jobs[0]);
-  }
+  Client hurried = client;
+  hurried.set_timeout(absl::Seconds(1));
+  bool has_told = false;
+  for (const v1::Job& job : jobs) has_told |= RecordEnd(run, exit, hurried, &job == &jobs[0], job);
+  if (!has_told) return jobs;
+  RETURN_IF_ERROR(client.GetCollector().status());
+  return client.ListJobs(run.id);
+}
+
+void SayWhatIsMissing(const Run& run, const Exit& exit, const Client& client,
+                      const std::vector<v1::Job>& jobs) {
+  const auto unfinished = std::ranges::find_if(jobs, &v1::Job::running_ranks);
+  if (!jobs.empty() && unfinished == jobs.end()) return;
+  const std::string trouble = StorageTrouble(client, run.home);
+  if (jobs.empty() && trouble.empty())
+    return Say("no rank was measured: " + WhyNothingWasMeasured(run.command, exit.status));
+  if (jobs.empty()) return Say("no figures were saved: " + trouble);
+  if (!trouble.empty())
+    return Say(absl::StrCat("the figures of ", unfinished->name(), " stop at ",
+                            FormatTime(unfinished->duration_ns()), ", since ", trouble));
+  if (!run.quiet)
+    Say(absl::StrCat("the command has ended, but ", Plural(unfinished->running_ranks(), "rank"),
+                     " of ", unfinished->name(), " still ran when last heard"));
+}
+
+absl::Status Close(const Run& run, const Exit& exit, Herald& herald) {
+  std::optional<Watchdog> watchdog(absl::Minutes(1));
+  ASSIGN_OR_RETURN(Client client, Witness(run));
+  client.set_timeout(absl::Seconds(5));
+  ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, SettleJobs(run, exit, client));
+  SayWhatIsMissing(run, exit, client, jobs);
   for (const v1::Job& job : jobs) {
     ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, job.findings() == 0
                                                                   ? std::vector<v1::Finding>()
                                                                   : client.ListFindings(job.id()));
     for (const v1::Finding& finding : findings) herald.Announce(job, finding);
   }
+  watchdog.reset();  // An export takes as long as it takes.
   if (run.output) SaveJobs(client, jobs, run);
   if (jobs.empty() || run.quiet) return absl::OkStatus();
 
@@ -126,8 +181,8 @@ absl::Status Close(const Run& run, int status, Herald& herald) {
 
 }  // namespace
 
-void CloseRun(const Run& run, int status, Herald& herald) {
-  if (const absl::Status outcome = Close(run, status, herald); !outcome.ok()) {
+void CloseRun(const Run& run, const Exit& exit, Herald& herald) {
+  if (const absl::Status outcome = Close(run, exit, herald); !outcome.ok()) {
     Say(absl::StrCat("no summary, since ", outcome.message(), "; try `ranktap report` later"));
   }
   herald.Finish();

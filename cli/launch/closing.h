@@ -1,26 +1,21 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
+#include "absl/time/time.h"
+#include "cli/launch/command_end.h"
 #include "cli/launch/herald.h"
-#include "cli/save.h"
-#include "core/home.h"
+#include "cli/launch/run.h"
 
 namespace ranktap::cli {
 
-struct Run {
-  std::string id;
-  std::vector<std::string> command;
-  Home home;
-  fs::path card;  // Of the collector that its agents were sent to.
-  bool quiet = false;
-  std::optional<Destination> output;
+// How a run's command ended.
+struct Exit {
+  int status = 0;  // As a shell gives it.
+  absl::Time time;
+  SentSignal signal;  // One that it was sent shortly before.
 };
 
-// Waits a moment for the run's jobs to be whole, and sums them up on stderr. `status` is the
-// command's, as from wait().
-void CloseRun(const Run& run, int status, Herald& herald);
+// Waits a moment for the run's jobs to be whole, records their end, and sums them up on stderr. If
+// it hangs, it kills the process.
+void CloseRun(const Run& run, const Exit& exit, Herald& herald);
 
 }  // namespace ranktap::cli

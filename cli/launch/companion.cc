@@ -14,6 +14,8 @@
 namespace ranktap::cli {
 namespace {
 
+constexpr char kReady[] = "ready";
+
 // It outlasts the signals that end a batch job, to pass on that end.
 [[noreturn]] void Accompany(const Home& home, const fs::path& card, int inherited_line) {
   const Descriptor line = Detach(inherited_line, "/dev/null");
@@ -21,7 +23,7 @@ namespace {
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
   const absl::Status status = StartPrivateCollector(home, card);
-  WriteAll(*line, status.message(), "").IgnoreError();
+  WriteAll(*line, status.ok() ? kReady : status.message(), "").IgnoreError();
   shutdown(*line, SHUT_WR);
   if (status.ok()) ReadAll(*line, "").IgnoreError();
   unlink(card.c_str());
@@ -41,9 +43,10 @@ absl::StatusOr<Companion> Companion::Start(const Home& home, const std::string& 
   }
   close(ends[1]);
   Companion companion(card, pid, Descriptor(ends[0]));
-  const std::string failure = ReadAll(ends[0], "").value_or("");
-  if (!failure.empty()) return absl::UnavailableError(failure);
-  return companion;
+  const std::string report = ReadAll(ends[0], "").value_or("");
+  if (report == kReady) return companion;
+  return absl::UnavailableError(report.empty() ? "its collector died, or took too long to start"
+                                               : report);
 }
 
 // All that it has acknowledged is safe elsewhere already.

@@ -6,6 +6,7 @@
 #include "cli/launch/fork_agent.h"
 #include "cli/launch/installation.h"
 #include "cli/launch/program.h"
+#include "core/sanitizer.h"
 #include "core/status.h"
 #include "core/variables.h"
 
@@ -44,6 +45,7 @@ Variables RankEnvironment::ForRank() const {
   variables.merge(ForAnyProgram());
   // The user's own preloads keep their place in front: a sanitizer's runtime insists on it.
   variables["LD_PRELOAD"] = ListWith("LD_PRELOAD", library);
+  variables["ASAN_OPTIONS"] = ListWith("ASAN_OPTIONS", kAsanOption);
   return variables;
 }
 

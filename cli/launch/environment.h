@@ -9,8 +9,6 @@
 
 namespace ranktap::cli {
 
-// The variable by which the jobs of one run are found again.
-
 // What a program needs even if it is not measured: the way to the Python package.
 Variables ForAnyProgram();
 

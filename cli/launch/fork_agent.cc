@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/sanitizer.h"
 #include "core/system.h"
 #include "core/text.h"
 
@@ -25,6 +26,7 @@ case :${PYTHONPATH-}: in *:"$ranktap_python":*) ;; *) export PYTHONPATH=${PYTHON
 ranktap_error=$(LD_PRELOAD=$ranktap_library /bin/true 2>&1);
 if [ -z "$ranktap_error" ]; then
   case :${LD_PRELOAD-}: in *:"$ranktap_library":*) ;; *) export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$ranktap_library ;; esac;
+  case ${ASAN_OPTIONS-} in *"$ranktap_asan"*) ;; *) export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}$ranktap_asan ;; esac;
 elif [ "${OMPI_COMM_WORLD_LOCAL_RANK-0}" = 0 ]; then
   echo "ranktap: $HOSTNAME is not measured: it cannot load $ranktap_library" >&2;
 fi;
@@ -36,8 +38,9 @@ exec -a "$0" "$(PATH=${OMPI_exec_path:+$OMPI_exec_path:}$PATH:. type -P -- "$0" 
 Variables ForkAgentVariables(const Variables& ours, const std::string& library,
                              const std::string& python) {
   if (access("/bin/bash", X_OK) != 0) return {};
-  std::string script = absl::StrCat("ranktap_library=", ShellLine({library}),
-                                    "; ranktap_python=", ShellLine({python}), ";");
+  std::string script =
+      absl::StrCat("ranktap_library=", ShellLine({library}),
+                   "; ranktap_python=", ShellLine({python}), "; ranktap_asan=", kAsanOption, ";");
   // What the rank has been given already, by a script or by -x, stands.
   for (const auto& [name, value] : ours) {
     absl::StrAppend(&script, " [ -n \"${", name, "+set}\" ] || export ", name, "=",

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "cli/launch/child.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
 #include "core/finding.h"
@@ -64,8 +65,7 @@ void Herald::Reap() {
     int status = 0;
     if (waitpid(pid, &status, WNOHANG) == 0) return false;
     if (status != 0)
-      Say(absl::StrCat("--on-finding: the command failed with status ",
-                       WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status)));
+      Say(absl::StrCat("--on-finding: the command failed with status ", ShellStatus(status)));
     return true;
   });
 }

@@ -1,21 +1,11 @@
 #include "cli/launch/installation.h"
 
-#include <sys/resource.h>
-
 #include "absl/strings/str_cat.h"
-#include "client/segment/layout.h"
 #include "core/hash.h"
 #include "core/status.h"
 #include "core/subprocess.h"
 
 namespace ranktap::cli {
-
-absl::Status Installation::CheckLimits() {
-  if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= segment::kBytes)
-    return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      "shared memory counts as a file, so `ulimit -f` must allow 32 MiB");
-}
 
 absl::StatusOr<fs::path> Installation::Preload(const fs::path& home) const {
   // It splits at spaces and colons, and knows no quoting.

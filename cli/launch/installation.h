@@ -14,9 +14,6 @@ struct Installation {
   fs::path python() const { return prefix / "lib/ranktap/python"; }
   fs::path task_epilog() const { return prefix / "libexec/ranktap/task-epilog"; }
 
-  // Fails if this process's limits would keep a rank from sharing its figures.
-  static absl::Status CheckLimits();
-
   // A path to the library that LD_PRELOAD can hold, which may be by a link in the home. Fails if
   // the library does not load on this host.
   absl::StatusOr<fs::path> Preload(const fs::path& home) const;

@@ -3,6 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -151,6 +152,15 @@ std::optional<std::string> SoleProgramOf(Launcher launcher, const Words& command
     i += *values;
   }
   return std::nullopt;
+}
+
+int64_t RanksAskedFor(Launcher launcher, const Words& command) {
+  int64_t sum = 0;
+  for (size_t i = 1; launcher != Launcher::kUnknown && i + 1 < command.size(); ++i) {
+    const bool gives_ranks = absl::c_linear_search(Words{"-n", "-np", "--n", "--np"}, command[i]);
+    if (uint32_t ranks = 0; gives_ranks && absl::SimpleAtoi(command[i + 1], &ranks)) sum += ranks;
+  }
+  return sum;
 }
 
 Words WithForwarding(Launcher launcher, Words command, const Variables& ours,

@@ -22,6 +22,9 @@ Launcher LauncherOf(const Words& command);
 // flag that is not known to leave the program, its folder and its environment alone.
 std::optional<std::string> SoleProgramOf(Launcher launcher, const Words& command);
 
+// How many ranks the command's flags ask for, in all its contexts; zero if they do not say.
+int64_t RanksAskedFor(Launcher launcher, const Words& command);
+
 // The command, mended where its own flags would keep `ours` or `library` from the ranks. Open MPI
 // needs none of this; see fork_agent.h.
 Words WithForwarding(Launcher launcher, Words command, const Variables& ours,

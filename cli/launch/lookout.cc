@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "cli/daemon.h"
+#include "cli/launch/command_end.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
 #include "core/status.h"
@@ -54,10 +55,15 @@ std::vector<Process> FamilyOf(pid_t root) {
   return family;
 }
 
+absl::Duration Pause(const Settings& settings) {
+  return std::clamp(settings.period / 2, absl::Milliseconds(100), absl::Seconds(5));
+}
+
 }  // namespace
 
-Lookout& Lookout::Start(Run run, const Settings& settings, pid_t command) {
-  static Lookout& lookout = *new Lookout(std::move(run), settings, command);
+Lookout& Lookout::Start(Run run, const Settings& settings, pid_t command,
+                        std::function<void()> before_kill) {
+  static Lookout& lookout = *new Lookout(std::move(run), settings, command, std::move(before_kill));
   try {
     std::thread([] { lookout.Follow(); }).detach();
   } catch (const std::system_error& error) {
@@ -66,20 +72,21 @@ Lookout& Lookout::Start(Run run, const Settings& settings, pid_t command) {
   return lookout;
 }
 
-Lookout::Lookout(Run run, const Settings& settings, pid_t command)
+Lookout::Lookout(Run run, const Settings& settings, pid_t command,
+                 std::function<void()> before_kill)
     : run_(std::move(run)),
       settings_(settings),
       command_(command),
+      before_kill_(std::move(before_kill)),
       herald_(settings.quiet, settings.on_finding) {}
 
-void Lookout::Stop() {
+bool Lookout::Stop() {
   stopping_.Notify();
   const absl::MutexLock wait_for_the_end(&ending_);
+  return has_killed_;
 }
 
 void Lookout::Follow() {
-  const absl::Duration pause =
-      std::clamp(settings_.period / 2, absl::Milliseconds(100), absl::Seconds(5));
   absl::StatusOr<Client> client;
   // No finding comes sooner, and a short job is spared the connection.
   for (absl::Duration rest = std::min(settings_.stall_after, absl::Seconds(1));
@@ -92,40 +99,63 @@ void Lookout::Follow() {
     }
     if (const absl::Status status = client.ok() ? Look(*client) : client.status(); !status.ok())
       client = status;
-    rest = client.ok() ? pause : absl::Seconds(2);
+    rest = client.ok() ? Pause(settings_) : absl::Seconds(2);
   }
 }
 
 absl::Status Lookout::Look(const Client& client) {
   ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, client.ListJobs(run_.id));
   for (const v1::Job& job : jobs) {
-    // Which rank died first is known only when all have been heard from.
-    const bool is_settled =
-        job.state() != v1::Job::ABORTED ||
-        (job.running_ranks() == 0 && absl::Now() - FromProto(job.update_time()) > absl::Seconds(2));
-    const bool may_have_news =
-        job.state() == v1::Job::LOST ||
-        job.findings() > (job.state() == v1::Job::RUNNING ? 0 : seen_[job.id()]);
-    if (!is_settled || !may_have_news) continue;
+    if (!HasNews(job)) continue;
     ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, client.ListFindings(job.id()));
+    if (stopping_.HasBeenNotified()) break;
     seen_[job.id()] = job.findings();
     for (const v1::Finding& finding : findings) herald_.Announce(job, finding);
-    for (const v1::Finding& finding : findings) {
-      // Its stacks are nearly always there by now.
-      const absl::Duration grace =
-          finding.inspection() == 0 ? absl::Seconds(5) : absl::ZeroDuration();
-      if (job.state() != v1::Job::RUNNING || finding.end_ns() != 0 ||
-          absl::Nanoseconds(finding.stuck_ns()) < settings_.kill_on_stall + grace)
-        continue;
-      RETURN_IF_ERROR(client.RefreshJob(job.id()).status());
-      const absl::MutexLock lock(&ending_);
-      if (stopping_.HasBeenNotified()) return absl::OkStatus();
-      Say(absl::StrCat("ending the job, which has been stuck for ", FormatTime(finding.stuck_ns()),
-                       ", as --kill-on-stall asks; its profile is saved"));
-      EndTheJob();
-      return absl::OkStatus();
-    }
+    if (job.state() == v1::Job::RUNNING &&
+        std::ranges::any_of(findings, std::bind_front(&Lookout::CallsForKill, this)))
+      return KillIfStillStuck(client, job.id());
   }
+  return absl::OkStatus();
+}
+
+bool Lookout::HasNews(const v1::Job& job) {
+  // If we were frozen with the job, it seems lost until its agents have had a moment to speak.
+  int& looks = looks_while_lost_[job.id()];
+  looks = job.state() == v1::Job::LOST ? looks + 1 : 0;
+  if (looks > 0) return job.damage().empty() && (looks - 1) * Pause(settings_) >= absl::Seconds(2);
+  // Which rank died first is known only when all have been heard from.
+  const bool is_settled =
+      job.state() != v1::Job::ABORTED ||
+      (job.running_ranks() == 0 && absl::Now() - FromProto(job.update_time()) > absl::Seconds(2));
+  return is_settled && job.findings() > (job.state() == v1::Job::RUNNING ? 0 : seen_[job.id()]);
+}
+
+bool Lookout::CallsForKill(const v1::Finding& finding) const {
+  // Its stacks are nearly always there by now.
+  const absl::Duration grace = finding.inspection() == 0 ? absl::Seconds(5) : absl::ZeroDuration();
+  return finding.end_ns() == 0 &&
+         absl::Nanoseconds(finding.stuck_ns()) >= settings_.kill_on_stall + grace;
+}
+
+// A collector that is catching up after an outage tells of the past, so it is asked once more.
+absl::Status Lookout::KillIfStillStuck(const Client& client, const std::string& job_id) {
+  RETURN_IF_ERROR(client.GetCollector().status());
+  ASSIGN_OR_RETURN(const v1::Job job, client.RefreshJob(job_id));
+  ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, client.ListFindings(job_id));
+  const auto hang = std::ranges::find_if(findings, std::bind_front(&Lookout::CallsForKill, this));
+  const absl::MutexLock lock(&ending_);
+  if (job.state() != v1::Job::RUNNING || hang == findings.end() || stopping_.HasBeenNotified())
+    return absl::OkStatus();
+  has_killed_ = true;
+  before_kill_();
+  Say(absl::StrCat("ending the job, which has been stuck for ", FormatTime(hang->stuck_ns()),
+                   ", as --kill-on-stall asks; its profile is saved"));
+  Client hurried = client;
+  hurried.set_timeout(absl::Seconds(5));
+  WarnRunningJobs(run_, hurried, [](v1::Job& each) {
+    each.mutable_command_end()->set_is_stall_kill(true);
+  }).IgnoreError();
+  EndTheJob();
   return absl::OkStatus();
 }
 

@@ -2,13 +2,14 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <string>
 
 #include "absl/synchronization/notification.h"
 #include "cli/client.h"
-#include "cli/launch/closing.h"
 #include "cli/launch/herald.h"
+#include "cli/launch/run.h"
 #include "core/settings.h"
 
 namespace ranktap::cli {
@@ -18,27 +19,34 @@ namespace ranktap::cli {
 // that hangs cannot delay it; hence a Lookout is never destroyed.
 class Lookout {
  public:
-  // `command` is our child.
-  static Lookout& Start(Run run, const Settings& settings, pid_t command);
+  // `before_kill` is called, on that thread, if it is about to end `command`.
+  static Lookout& Start(Run run, const Settings& settings, pid_t command,
+                        std::function<void()> before_kill);
 
   Herald& herald() { return herald_; }
-  // Finishes ending the command's processes, if it has begun to.
-  void Stop();
+  // Finishes ending the command's processes, if it has begun to, and returns whether it has.
+  bool Stop();
 
  private:
-  Lookout(Run run, const Settings& settings, pid_t command);
+  Lookout(Run run, const Settings& settings, pid_t command, std::function<void()> before_kill);
 
   void Follow();
   absl::Status Look(const Client& client);
+  bool HasNews(const v1::Job& job);
+  bool CallsForKill(const v1::Finding& finding) const;
+  absl::Status KillIfStillStuck(const Client& client, const std::string& job_id);
   void EndTheJob();
 
   const Run run_;
   const Settings settings_;
   const pid_t command_;
+  const std::function<void()> before_kill_;
   Herald herald_;
-  std::map<std::string, int> seen_;  // How many findings each job had, by id.
+  std::map<std::string, int> looks_while_lost_;  // By id.
+  std::map<std::string, int> seen_;              // How many findings each job had, by id.
   absl::Notification stopping_;
   absl::Mutex ending_;  // Held while it ends the job.
+  bool has_killed_ ABSL_GUARDED_BY(ending_) = false;
 };
 
 }  // namespace ranktap::cli

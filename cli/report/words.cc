@@ -8,6 +8,8 @@
 namespace ranktap::cli {
 
 std::string StateOf(const v1::Job& job) {
+  if (!job.damage().empty()) return "damaged";
+  if (job.is_suspended()) return "suspended";
   return absl::AsciiStrToLower(v1::Job::State_Name(job.state()));
 }
 
@@ -30,6 +32,7 @@ std::string ProgressOf(const v1::Job& job) {
 }
 
 std::string Headline(const v1::Job& job) {
+  if (!job.damage().empty()) return absl::StrCat(job.name(), " (", job.id(), "): ", StateOf(job));
   const auto status = job.labels().find(kExitStatusLabel);
   const bool is_whole = job.measured_ranks() == job.ranks();
   return absl::StrCat(

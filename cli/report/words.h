@@ -4,14 +4,12 @@
 
 #include <string>
 
+#include "core/job_end.h"
 #include "ranktap/v1/model.pb.h"
 
 namespace ranktap::cli {
 
-// The label that `run` gives its last job, if that finished and the command failed all the same.
-inline constexpr char kExitStatusLabel[] = "exit_status";
-
-// "running".
+// "running"; or "suspended" or "damaged", which say more than its state.
 std::string StateOf(const v1::Job& job);
 
 // "2026-03-01 14:05:09".

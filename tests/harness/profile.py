@@ -28,6 +28,9 @@ class Profile(dict):
     def total(self, field, table="calls", **where):
         return sum(row[field] for row in self.rows(table, **where))
 
+    def findings(self, *kinds):
+        return [row for row in self["findings"] if row["kind"] in kinds]
+
     def calls(self, function, **where):
         return self.total("calls", function=f"MPI_{function}", **where)
 

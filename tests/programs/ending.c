@@ -1,5 +1,6 @@
 // Fifty barriers, and then rank 1 ends in the way that the argument names. With "hang", all ranks
-// make ten more a second later, and then sleep for good.
+// make ten more a second later, and then sleep for good. "handle" is the same, but on SIGTERM they
+// call MPI_Abort, as PETSc does; and with "quit" they leave by _exit.
 
 #include <mpi.h>
 #include <signal.h>
@@ -7,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static void Abort(int signal) { MPI_Abort(MPI_COMM_WORLD, signal); }  // NOLINT: as programs do.
+
+static void Quit(int signal) { _exit(signal); }
 
 int main(int argc, char** argv) {
   const char* ending = argv[1];
@@ -23,7 +28,9 @@ int main(int argc, char** argv) {
       *page = 1;
     }
   }
-  if (strcmp(ending, "hang") == 0) {
+  if (strcmp(ending, "handle") == 0) signal(SIGTERM, Abort);
+  if (strcmp(ending, "quit") == 0) signal(SIGTERM, Quit);
+  if (strstr("hang handle quit", ending) != NULL) {
     sleep(1);
     for (int i = 0; i < 10; ++i) MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) fclose(fopen("hanging", "w"));

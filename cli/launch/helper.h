@@ -1,0 +1,51 @@
+// `ranktap run` stands between a job and its caller, so it only passes on signals and waits. All
+// that could hang or die, which is all that uses gRPC, runs in a helper process.
+//
+//   caller ── run ─┬─ command ── ranks      All three are in one process group. A signal to the
+//                  └─ helper                group reaches the helper too, and one to run does not.
+
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <optional>
+
+#include "absl/time/time.h"
+#include "cli/launch/run.h"
+#include "core/descriptor.h"
+#include "core/settings.h"
+
+namespace ranktap::cli {
+
+// The exit status of a run that --kill-on-stall has ended. It is that of `timeout` too.
+inline constexpr int kStallKillStatus = 124;
+
+// run's end of the line to its helper.
+class Helper {
+ public:
+  // After StartChild(), whose blocked signals the helper needs. If it cannot be had, that is said,
+  // and the methods do without it.
+  Helper(const Run& run, const Settings& settings, pid_t command);
+
+  // For a signal that this process has got: whether the command has yet to get it. If the signal
+  // may end the job, this first gives the helper a second to save the totals.
+  bool IsOursAlone(const siginfo_t& signal);
+
+  // Waits for the run's summary, and no more than 5 s after a signal to end. Takes the command's
+  // status and returns the run's, both as from wait().
+  int Finish(int status);
+
+ private:
+  struct Message;
+
+  [[noreturn]] static void Serve(int line, const Run& run, const Settings& settings, pid_t command);
+  std::optional<Message> Receive(absl::Time deadline);
+
+  pid_t pid_ = -1;
+  Descriptor line_;
+  int questions_ = 0;
+  bool is_stall_kill_ = false;
+};
+
+}  // namespace ranktap::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/save.h"
+#include "core/home.h"
+
+namespace ranktap::cli {
+
+// One `ranktap run`, as its helper needs to know it.
+struct Run {
+  std::string id;
+  std::vector<std::string> command;
+  Home home;
+  fs::path card;  // Of the collector that its agents were sent to.
+  bool quiet = false;
+  std::optional<Destination> output;
+};
+
+}  // namespace ranktap::cli
