@@ -134,6 +134,8 @@ class Collector {
     started_.WaitForNotification();
     v1::Collector card = Card();
     v1::CollectorHealth& health = *card.mutable_health() = services_.committer.health();
+    if (const absl::Status damage = services_.store->damage(); !damage.ok())
+      health.set_failure(ValidUtf8(damage.message()));
     health.set_streams(services_.gate.streams());
     keeper_.Describe(health);
     return card;

@@ -69,6 +69,8 @@ TEST(Samples, AStoreOfVersion3OpensWithItsTokens) {
   EXPECT_EQ(tokens->back().user(), "ada");
 }
 
+TEST(Samples, AStoreOfVersion4Opens) { ExpectTheSampledStencil(*OpenCopyOf("store-4.sqlite")); }
+
 TEST(Samples, AnArchiveOfVersion1IsImported) {
   const auto store = store::Store::Open(":memory:").value();
   const Descriptor file(open("tests/samples/version-1.ranktap", O_RDONLY));

@@ -109,15 +109,19 @@ class Database {
   virtual void Begin(bool writes) = 0;
   virtual void Commit(bool /*writes*/) { Execute("COMMIT"); }
 
-  // Of the schema; zero if there is none yet. It fails for a database that is foreign or damaged.
+  // Of the schema; zero if there is none yet. It fails for a database that is foreign.
   virtual int64_t CheckVersion() = 0;
   virtual void SetVersion(int64_t version) = 0;
   // Once the store is known to be ours, and up to date. Outside a transaction.
   virtual void Adopt() {}
 
-  // Makes the indexes agree with the tables, and returns the jobs for which they did not. Either
-  // side may have been the damaged one.
-  virtual std::set<std::string> MendIndexes() { return {}; }
+  // What checksums cannot show, once the version is known. If the structure is sound, it mends the
+  // indexes too. It fails if the list of jobs cannot be read.
+  struct Audit {
+    std::set<std::string> damaged_jobs;
+    bool is_structure_sound = true;  // If not, a write could spread the damage.
+  };
+  virtual Audit RunAudit() { return {}; }
 
   // What the data takes, without space that is free for reuse.
   virtual uint64_t Size() = 0;

@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "server/store/database.h"
+#include "server/store/sqlite_audit.h"
 
 namespace ranktap::store {
 namespace {
@@ -86,8 +87,6 @@ class Sqlite final : public Database {
     if (Number("SELECT count(*) FROM sqlite_master") == 0) return 0;
     if (Number("PRAGMA application_id") != kApplicationId)
       Fail(absl::StatusCode::kDataLoss, "not a ranktap store");
-    const auto check = Query(IsSmall() ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(jobs)");
-    if (check->Next() && check->Bytes(0) != "ok") Check(SQLITE_CORRUPT);
     return Number("PRAGMA user_version");
   }
 
@@ -108,32 +107,15 @@ class Sqlite final : public Database {
            Number("PRAGMA page_size");
   }
 
-  std::set<std::string> MendIndexes() override {
-    if (const auto check =
-            Query(IsSmall() ? "PRAGMA integrity_check(1)" : "PRAGMA integrity_check(jobs)");
-        !check->Next() || check->Bytes(0) == "ok")
-      return {};
-    // For each index, a query for the rows that only it has, and those that only its table has.
-    std::vector<std::string> queries;
-    for (const auto rows = Query(R"sql(
-           SELECT printf('WITH a AS (SELECT %s FROM %s NOT INDEXED), b AS (SELECT %s FROM %s INDEXED BY %s)
-                          SELECT %s FROM %s WHERE rowid IN (SELECT row FROM (SELECT * FROM a EXCEPT SELECT * FROM b))
-                          UNION SELECT %s FROM (SELECT * FROM b EXCEPT SELECT * FROM a)',
-                         keys, owner, keys, owner, name, job, owner, iif(instr(keys, ',' || job || ','), job, 'NULL'))
-           FROM (SELECT name, tbl_name AS owner, iif(tbl_name = 'jobs', 'id', 'job') AS job,
-                        'rowid AS row,' || (SELECT group_concat(name) FROM pragma_index_info(m.name)) || ',0' AS keys
-                 FROM sqlite_master AS m WHERE type = 'index' AND tbl_name NOT IN ('tokens', 'collectors')))sql");
-         rows->Next();)
-      queries.emplace_back(rows->Bytes(0));
-    std::set<std::string> jobs;
-    const auto add = [](void* set, int /*columns*/, char** values, char** /*names*/) {
-      if (values[0] != nullptr) static_cast<std::set<std::string>*>(set)->insert(values[0]);
-      return 0;
-    };
-    for (const std::string& sql : queries)
-      Check(sqlite3_exec(connection_, sql.c_str(), add, &jobs, nullptr));
-    Script("REINDEX");
-    return jobs;
+  Audit RunAudit() override {
+    // Reading all of a large store would make every start slow.
+    const bool is_small = Size() < 64 << 20;
+    if (Passes(is_small ? "PRAGMA integrity_check(1)" : "PRAGMA integrity_check(jobs)")) return {};
+    Audit audit = {FindDamagedJobs(connection_, !is_small),
+                   Passes(is_small ? "PRAGMA quick_check(1)" : "PRAGMA quick_check(jobs)")};
+    if (audit.is_structure_sound) Script("REINDEX");
+    if (!audit.is_structure_sound && !Passes("PRAGMA integrity_check(jobs)")) Check(SQLITE_CORRUPT);
+    return audit;
   }
 
   void Shrink() override {
@@ -154,8 +136,16 @@ class Sqlite final : public Database {
   }
 
  private:
-  // Reading all of a large store would make every start slow.
-  bool IsSmall() { return Size() < 64 << 20; }
+  bool Passes(const char* check) {
+    bool passes = false;
+    const auto take = [](void* result, int /*columns*/, char** values, char** /*names*/) {
+      *static_cast<bool*>(result) = values[0] != nullptr && std::strcmp(values[0], "ok") == 0;
+      return 0;
+    };
+    const int code = sqlite3_exec(connection_, check, take, &passes, nullptr);
+    if (code != SQLITE_CORRUPT) Check(code);
+    return code == SQLITE_OK && passes;
+  }
 
   // Repeats `step` until it says that it is done, in pieces as large as the disk has room for. The
   // log is emptied after each.

@@ -47,24 +47,30 @@ absl::Status SetAside(Database& database, const std::string& id, const std::stri
   return absl::OkStatus();
 }
 
-absl::Status CheckIndexes(Database& database) {
-  for (const std::string& id : database.MendIndexes())
-    RETURN_IF_ERROR(SetAside(database, id, database.name() + ": " + DamageTo(id, "an index")));
-  return absl::OkStatus();
+absl::Status StructureIsDamaged(const Database& database) {
+  return absl::DataLossError(database.name() + ": its structure is damaged");
 }
 
-absl::Status Upgrade(Database& database) {
+// Leaves in `audit` what could not be noted in the store itself.
+absl::Status CheckAndUpgrade(Database& database, Database::Audit& audit) {
   const int64_t version = database.CheckVersion();
   const std::span<const char* const> migrations = Migrations();
-  if (!database.ok() || version == std::ssize(migrations)) return absl::OkStatus();
+  if (!database.ok()) return absl::OkStatus();
   if (version < 0 || version > std::ssize(migrations)) {
     return absl::FailedPreconditionError(absl::StrCat(database.name(), " is a store of version ",
                                                       version,
                                                       "; use the newer ranktap that wrote it"));
   }
-  for (const char* script : migrations.subspan(version)) database.Script(script);
-  if (Tables tables(database); version < 3) SplitSteps(tables);
-  database.SetVersion(std::ssize(migrations));
+  if (version > 0) audit = database.RunAudit();
+  if (!audit.is_structure_sound)
+    return version == std::ssize(migrations) ? absl::OkStatus() : StructureIsDamaged(database);
+  if (version < std::ssize(migrations)) {
+    for (const char* script : migrations.subspan(version)) database.Script(script);
+    if (Tables tables(database); version < 3) SplitSteps(tables);
+    database.SetVersion(std::ssize(migrations));
+  }
+  for (const std::string& id : std::exchange(audit.damaged_jobs, {}))
+    RETURN_IF_ERROR(SetAside(database, id, database.name() + ": " + DamageTo(id, "an index")));
   return absl::OkStatus();
 }
 
@@ -77,6 +83,7 @@ class Store::Pool {
       : options(std::move(options)), where_(std::move(where)), writer_(Connect()) {}
 
   const Options options;
+  std::vector<std::string> damaged_jobs;  // See Tables. Set before the store is in use.
 
   bool is_shared() const { return IsPostgres(where_); }
 
@@ -91,7 +98,14 @@ class Store::Pool {
   // Nothing is written from then on.
   void NoteDamage(const absl::Status& damage) {
     const absl::MutexLock lock(&reading_);
-    damage_.Update(damage);
+    damage_.Update(absl::DataLossError(
+        absl::StrCat(damage.message(),
+                     ", so it is only read; export the jobs that you need, and move it away")));
+  }
+
+  absl::Status damage() {
+    const absl::MutexLock lock(&reading_);
+    return damage_;
   }
 
   void Close() {
@@ -144,13 +158,22 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where, Opt
   if (IsPostgres(where) && &OpenPostgres == nullptr)
     return absl::UnimplementedError("--store: this ranktap was built without PostgreSQL's libpq");
   const auto pool = std::make_shared<Pool>(where, std::move(options));
-  const absl::Status status = pool->Use(true, [](Database& database) {
+  const absl::Status status = pool->Use(true, [&](Database& database) {
     Damage damage;
-    const auto check = [&] {
-      RETURN_IF_ERROR(Upgrade(database));
-      return CheckIndexes(database);
-    };
-    RETURN_IF_ERROR(InTransaction(database, true, check, damage));
+    Database::Audit audit;
+    const absl::Status checked = InTransaction(
+        database, true,
+        [&] {
+          RETURN_IF_ERROR(CheckAndUpgrade(database, audit));
+          return audit.is_structure_sound ? absl::OkStatus() : absl::CancelledError();
+        },
+        damage);
+    if (absl::IsCancelled(checked)) {
+      pool->damaged_jobs.assign(audit.damaged_jobs.begin(), audit.damaged_jobs.end());
+      pool->NoteDamage(StructureIsDamaged(database));
+      return absl::OkStatus();
+    }
+    RETURN_IF_ERROR(checked);
     database.Adopt();
     return database.TakeStatus();
   });
@@ -160,11 +183,13 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where, Opt
   return std::unique_ptr<Store>(new Store(pool, {}));
 }
 
+absl::Status Store::damage() const { return pool_->damage(); }
+
 bool Store::is_shared() const { return pool_->is_shared(); }
 
 absl::Status Store::Use(bool writes, absl::FunctionRef<absl::Status(Tables&)> work) {
   return pool_->Use(writes, [&](Database& database) {
-    Tables tables(database, scope_);
+    Tables tables(database, scope_, pool_->damaged_jobs);
     const auto guarded_work = [&] {
       RETURN_IF_ERROR(work(tables));
       return writes ? pool_->options.may_write() : absl::OkStatus();

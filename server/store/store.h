@@ -22,9 +22,9 @@ struct Options {
 class Store {
  public:
   // `where` is a SQLite file, a PostgreSQL URI, or ":memory:" for a store that goes with the
-  // object. One that is new is set up. One that is damaged, foreign or of a later version is
-  // refused and left as it is.
-  // Fails with kAborted if another process has it locked.
+  // object. One that is new is set up. One that is foreign, of a later version, or too damaged to
+  // list its jobs is refused and left as it is. Fails with kAborted if another process has it
+  // locked.
   static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& where,
                                                      Options options = {});
 
@@ -32,6 +32,8 @@ class Store {
   Store Within(Scope scope) const { return {pool_, std::move(scope)}; }
   // Whether other collectors may use it too.
   bool is_shared() const;
+  // Not OK once its structure is known to be damaged. From then on it can only be read.
+  absl::Status damage() const;
 
   // Runs `work` as one transaction, which is on disk if this returns OK and undone if not. `work`
   // returns a Status or a StatusOr.

@@ -125,6 +125,7 @@ std::string TwoJobsAt(const std::string& path) {
         v1::Snapshot snapshot;
         snapshot.mutable_rank()->set_rank(rank);
         snapshot.mutable_rank()->set_node(absl::StrCat("node ", rank, " of ", id));
+        snapshot.mutable_rank()->set_ending(std::string(200, 'e'));
         tables.PutSnapshot(id, snapshot);
       }
     }
@@ -173,6 +174,20 @@ TEST(Store, ADamagedRecordIsRefusedByItsJobsNameAndAllElseGoesOn) {
   }
 }
 
+TEST(Store, WithADamagedPageItIsOnlyReadAndJobsElsewhereStayWhole) {
+  const std::string path = NewPath();
+  std::string bytes = TwoJobsAt(path);
+  const std::string expected = AllOf(*Store::Open(path).value(), "ab").value();
+  bytes.replace(bytes.find("node 20 of aa") / 4096 * 4096, 4096, 4096, '\0');
+  ASSERT_TRUE(ReplaceFile(path, bytes).ok());
+  auto store = Store::Open(path).value();
+  EXPECT_THAT(AllOf(*store, "aa").status().ToString(), HasSubstr("job aa is in a damaged part"));
+  EXPECT_EQ(AllOf(*store, "ab").value(), expected);
+  EXPECT_THAT(PutJob(*store, JobOf("ac")).ToString(), HasSubstr("only read"));
+  store.reset();
+  EXPECT_TRUE(ReadFile(path).value() == bytes);
+}
+
 TEST(Store, NoFlippedBitChangesAJobSilently) {
   const std::string path = NewPath();
   const std::string sound = TwoJobsAt(path);
@@ -201,7 +216,7 @@ TEST(Store, ADamagedOrForeignFileIsRefusedAndLeftAlone) {
   ASSERT_TRUE(PutJob(*Store::Open(path).value(), JobOf("aa")).ok());
   const std::string sound = ReadFile(path).value();
   std::string overwritten = sound;
-  overwritten.replace(sound.size() / 2, 8192, 8192, 'x');
+  overwritten.replace(8192, 8192, 8192, 'x');  // The list of jobs.
   for (const std::string& bytes :
        {std::string(5000, 'x'), sound.substr(0, sound.size() / 2), overwritten}) {
     ASSERT_TRUE(ReplaceFile(path, bytes).ok());

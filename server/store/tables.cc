@@ -1,5 +1,6 @@
 #include "server/store/tables.h"
 
+#include "absl/strings/str_cat.h"
 #include "core/clock.h"
 #include "core/text.h"
 
@@ -8,25 +9,6 @@ namespace {
 
 // As much of a name as an index takes.
 std::string Indexed(const std::string& name) { return name.substr(0, 1000); }
-
-// A job whose own record is damaged is still listed, so that it can be removed.
-#define RANKTAP_SELECT_JOBS "SELECT record, id, owner, name, start_ns FROM jobs "
-
-std::vector<v1::Job> JobsIn(std::unique_ptr<Database::Rows> rows, const std::string& store) {
-  std::vector<v1::Job> jobs;
-  while (rows->Next()) {
-    v1::Job& job = jobs.emplace_back();
-    const std::string id = ValidUtf8(rows->Bytes(1));
-    if (rows->TryParse(0, job) && job.id() == id) continue;
-    job.Clear();
-    job.set_id(id);
-    job.set_user(ValidUtf8(rows->Bytes(2)));
-    job.set_name(ValidUtf8(rows->Bytes(3)));
-    *job.mutable_start_time() = ToProto(absl::FromUnixNanos(rows->Integer(4)));
-    MarkDamaged(job, store + ": " + DamageTo(id, "its description"));
-  }
-  return jobs;
-}
 
 std::optional<v1::Job> FirstOf(std::vector<v1::Job> jobs) {
   return jobs.empty() ? std::nullopt : std::optional(std::move(jobs.front()));
@@ -45,9 +27,33 @@ JobPlace JobPlace::Of(const v1::Job& job) {
   return {absl::ToUnixNanos(FromProto(job.start_time())), job.id()};
 }
 
+// A job whose own record is damaged is still listed, so that it can be removed.
+#define RANKTAP_SELECT_JOBS "SELECT record, id, owner, name, start_ns FROM jobs "
+
+std::vector<v1::Job> Tables::JobsIn(std::unique_ptr<Database::Rows> rows) const {
+  std::vector<v1::Job> jobs;
+  while (rows->Next()) {
+    v1::Job& job = jobs.emplace_back();
+    const std::string id = ValidUtf8(rows->Bytes(1));
+    if (rows->TryParse(0, job) && job.id() == id) {
+      if (std::ranges::binary_search(damaged_, id))
+        MarkDamaged(job,
+                    absl::StrCat(database_.name(), ": job ", id, " is in a damaged part of it"));
+      continue;
+    }
+    job.Clear();
+    job.set_id(id);
+    job.set_user(ValidUtf8(rows->Bytes(2)));
+    job.set_name(ValidUtf8(rows->Bytes(3)));
+    *job.mutable_start_time() = ToProto(absl::FromUnixNanos(rows->Integer(4)));
+    MarkDamaged(job, database_.name() + ": " + DamageTo(id, "its description"));
+  }
+  return jobs;
+}
+
 std::optional<v1::Job> Tables::GetJob(const std::string& id) {
   std::optional<v1::Job> job =
-      FirstOf(JobsIn(database_.Query(RANKTAP_SELECT_JOBS "WHERE id = ?", id), database_.name()));
+      FirstOf(JobsIn(database_.Query(RANKTAP_SELECT_JOBS "WHERE id = ?", id)));
   return job && scope_.Holds(*job) ? job : std::nullopt;
 }
 
@@ -93,19 +99,16 @@ std::vector<v1::Job> Tables::ListJobs(const JobPlace& after, const std::string& 
                                             : RANKTAP_LIST("1 = 1");
 #undef RANKTAP_LIST
   return JobsIn(database_.Query(sql, scope_.owner, scope_.job, Indexed(run_id), after.start_ns,
-                                after.id, limit),
-                database_.name());
+                                after.id, limit));
 }
 
 std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
   if (name.empty()) return std::nullopt;
-  return FirstOf(JobsIn(
-      database_.Query(
-          RANKTAP_SELECT_JOBS
-          "WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) "
-          "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) ORDER BY start_ns DESC LIMIT 1",
-          scope_.owner, scope_.job, Indexed(name)),
-      database_.name()));
+  return FirstOf(JobsIn(database_.Query(
+      RANKTAP_SELECT_JOBS
+      "WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) "
+      "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) ORDER BY start_ns DESC LIMIT 1",
+      scope_.owner, scope_.job, Indexed(name))));
 }
 
 std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, int limit) {
@@ -122,8 +125,7 @@ std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, i
 std::vector<v1::Job> Tables::ListOldestJobs(const JobPlace& after, int limit) {
   return JobsIn(database_.Query(RANKTAP_SELECT_JOBS
                                 "WHERE (start_ns, id) > (?, ?) ORDER BY start_ns, id LIMIT ?",
-                                after.start_ns, after.id, limit),
-                database_.name());
+                                after.start_ns, after.id, limit));
 }
 
 uint64_t Tables::SizeOf(const std::string& job) {

@@ -58,8 +58,9 @@ void MarkDamaged(v1::Job& job, const std::string& damage);
 // are found; whoever has found one may read all of it.
 class Tables {
  public:
-  explicit Tables(Database& database, Scope scope = {})
-      : database_(database), scope_(std::move(scope)) {}
+  // `damaged` are jobs that are known to be so, in a store that can no longer be written to say it.
+  explicit Tables(Database& database, Scope scope = {}, std::span<const std::string> damaged = {})
+      : database_(database), scope_(std::move(scope)), damaged_(damaged) {}
 
   const Scope& scope() const { return scope_; }
   Registry registry() { return Registry(database_); }
@@ -145,8 +146,11 @@ class Tables {
                                     int first_block, int last_block);
 
  private:
+  std::vector<v1::Job> JobsIn(std::unique_ptr<Database::Rows> rows) const;
+
   Database& database_;
   const Scope scope_;
+  const std::span<const std::string> damaged_;  // Sorted.
 };
 
 }  // namespace ranktap::store
