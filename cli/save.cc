@@ -25,7 +25,7 @@ class Draft {
  public:
   explicit Draft(std::string path) : path_(std::move(path)) {
     current_ = path_.c_str();
-    for (int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    for (int signal : {SIGINT, SIGTERM, SIGHUP, kGiveUpSignal}) {
       before_[signal] = std::signal(signal, OnSignal);
       if (before_[signal] == SIG_IGN) std::signal(signal, SIG_IGN);
     }

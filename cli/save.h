@@ -1,11 +1,15 @@
 #pragma once
 
+#include <csignal>
 #include <string>
 
 #include "cli/client.h"
 #include "core/system.h"
 
 namespace ranktap::cli {
+
+// Ends a process that blocks SIGTERM, and like that leaves no half-written file.
+inline constexpr int kGiveUpSignal = SIGPWR;
 
 // What to export a job to.
 struct Destination {

@@ -40,7 +40,7 @@ def test_on_a_full_disk_the_notice_names_the_disk(lab, disk):
     lab.ranktap("serve")
     fill(disk)
     stderr = lab.run(mpirun("openmpi", 2, build("ending.c"), "well")).stderr
-    assert "no figures were saved" in stderr and "library" not in stderr
+    assert "no figures reached the store" in stderr and "library" not in stderr
     assert "disk is full" in stderr or "No space left" in stderr
 
 

@@ -34,10 +34,12 @@ def test_one_stopped_rank_on_a_node_of_its_own_is_a_stall(lab):
     assert [row["ranks"] for row in lab.profile().findings("stall")] == [[1]]
 
 
-@pytest.mark.parametrize("way", ["spawn", "merged", "spawned", "child", "pipe"])
+@pytest.mark.parametrize(
+    "way", ["spawn", "merged", "spawned", "child", "pipe", "thread", "semaphore"]
+)
 def test_waiting_for_a_process_outside_the_job_is_shown_and_lives(lab, way):
     lab.env.update(OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo")
-    if way == "pipe":
+    if way in ("pipe", "thread"):
         os.mkfifo(lab.folder / "go")
     job = lab.start(mpirun("openmpi", 2, build("patient.c"), way), *KILL)
 

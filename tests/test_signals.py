@@ -63,8 +63,6 @@ def test_without_its_helper_run_still_passes_on_signals_and_status(lab, fault):
     job.send_signal(signal.SIGHUP)
     until((lab.folder / "heard").read_text)
     job.send_signal(signal.SIGUSR2)
-    until(lambda: not lab.processes("python3"))
-    until(lambda: job.terminate() or job.poll() is not None)
     job.result(42)
 
 
@@ -103,7 +101,7 @@ def test_nor_does_one_whose_launcher_alone_was_signalled(lab, mpi, way, sent):
 def test_nor_one_that_was_killed_with_run_itself(lab, mpi):
     job = start_hanging(lab, mpi, "hang")
     os.killpg(job.pid, signal.SIGKILL)
-    assert "after its launcher had ended" in check_nobody_is_blamed(lab, job).job["ending"]
+    assert "that had started it ended" in check_nobody_is_blamed(lab, job).job["ending"]
 
 
 def test_a_crash_before_the_signal_keeps_its_blame(lab):
@@ -122,3 +120,15 @@ def test_a_job_that_outlives_its_failed_command_is_still_running(lab):
     assert lab.profile().job["state"] == "running"
     (lab.folder / "stop").touch()
     lab.whole_profile()
+
+
+@pytest.mark.parametrize("outside", ["a script that exits", "an ignored hang-up"])
+def test_what_does_not_end_the_job_excuses_no_crash(lab, outside):
+    run = [RANKTAP, "run", "--", *mpirun("mpich", 2, build("ending.c", "mpich"), "hang")]
+    then = "kill -HUP $!; sleep 0.5; touch sent; wait" if "hang-up" in outside else ""
+    script = f'nohup "$@" & until [ -e hanging ]; do sleep 0.1; done; {then}'
+    shell = lab.spawn(["bash", "-c", script, "-", *run])
+    until(lambda: (lab.folder / "sent").exists() or shell.poll() is not None)
+    os.kill(lab.profile().row("ranks", rank=1)["pid"], signal.SIGABRT)
+    until(lambda: not lab.processes("run-helper"))
+    assert [row["ranks"] for row in lab.profile().findings("crash")] == [[1]]

@@ -144,7 +144,7 @@ void SayWhatIsMissing(const Run& run, const Exit& exit, const Client& client,
   const std::string trouble = StorageTrouble(client, run.home);
   if (jobs.empty() && trouble.empty())
     return Say("no rank was measured: " + WhyNothingWasMeasured(run.command, exit.status));
-  if (jobs.empty()) return Say("no figures were saved: " + trouble);
+  if (jobs.empty()) return Say("no figures reached the store: " + trouble);
   if (!trouble.empty())
     return Say(absl::StrCat("the figures of ", unfinished->name(), " stop at ",
                             FormatTime(unfinished->duration_ns()), ", since ", trouble));

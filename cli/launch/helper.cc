@@ -62,6 +62,10 @@ bool ReachedUsToo(int signal, pid_t sender) {
 // Of several signals to end, the first is the cause; and any of them outweighs one that need not
 // be.
 void Note(int signal, SentSignal& noted) {
+  // As under nohup. The command has inherited that.
+  if (struct sigaction action{};
+      sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+    return;
   const bool is_recent = absl::Now() - noted.time < absl::Seconds(kSignalExplainsSeconds);
   if (!AsksToEnd(noted.number) || !is_recent) noted = {signal, absl::Now()};
 }
@@ -105,9 +109,8 @@ void Helper::Serve(int line, const Run& run, const Settings& settings, pid_t com
     // A command that has left the group, as `timeout` and shells with job control do, missed it.
     const bool has_it =
         ReachedUsToo(message.value, message.sender) && getpgid(command) == getpgrp();
-    const bool is_from_outside = message.sender != command;
-    const bool may_end_it = is_from_outside && AsksToEnd(message.value);
-    if (is_from_outside) Note(message.value, exit.signal);
+    if (message.sender != command) Note(message.value, exit.signal);
+    const bool may_end_it = AsksToEnd(message.value) && AsksToEnd(exit.signal.number);
     if (may_end_it && !has_it) WarnOf(exit.signal, run);
     Message{Message::Kind::kAnswer, has_it ? 1 : 0, 0, message.question}.SendTo(line);
     if (may_end_it && has_it) WarnOf(exit.signal, run);
@@ -153,13 +156,20 @@ int Helper::Finish(int status) {
   const sigset_t handled = HandledSignals();
   absl::Time deadline = absl::InfiniteFuture();
   int helpers_status = 0;
-  while (pid_ > 0 && waitpid(pid_, &helpers_status, WNOHANG) == 0 && SteadyNow() < deadline) {
+  while (pid_ > 0 && waitpid(pid_, &helpers_status, WNOHANG) == 0) {
+    if (SteadyNow() > deadline) {
+      kill(pid_, kGiveUpSignal);
+      helpers_status = kGiveUpSignal;
+      break;
+    }
+    kill(pid_, SIGCONT);  // Stopped, it would keep us for ever.
     const timespec timeout = absl::ToTimespec(absl::Milliseconds(100));
     if (AsksToEnd(sigtimedwait(&handled, nullptr, &timeout)))
       deadline = std::min(deadline, SteadyNow() + absl::Seconds(5));
   }
   if (helpers_status != 0)
-    Say("no summary, since ranktap's helper process died or hung; try `ranktap report` later");
+    Say("no summary, since ranktap's helper process died or took too long; try `ranktap report` "
+        "later");
   while (Receive(absl::InfinitePast())) continue;
   return is_stall_kill_ ? W_EXITCODE(kStallKillStatus, 0) : status;
 }

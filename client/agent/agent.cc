@@ -47,8 +47,8 @@ void Agent::NoticeExits() {
     const bool has_just_exited = rank.NoticeExit();
     if (has_just_exited) exited.push_back(&member);
     // Of two that went together, a launcher that merely exited may have followed the rank.
-    const bool outlived_one =
-        has_just_exited ? launchers.any_was_killed : launchers.any && rank.IsActive();
+    const bool outlived_one = rank.IsActive() ? launchers.any_was_killed || launchers.of_a_daemon
+                                              : has_just_exited && launchers.any_was_killed;
     if (outlived_one && !rank.is_aborting()) rank.LoseLauncher();
   }
   for (Member* member : exited) Look(*member);

@@ -2,16 +2,22 @@
 
 #include <sys/wait.h>
 
+#include <utility>
+
 #include "core/job_end.h"
 
 namespace ranktap::agent {
 
 void Launchers::AddThoseOf(const Process& rank) {
   const Process::Family own = rank.ReadFamily();
+  bool is_nearest = true;
   for (pid_t pid = own.parent; pid > 1 && !living_.contains(pid);) {
     Process ancestor(pid);
     const Process::Family family = ancestor.ReadFamily();
-    if (family.group != own.group) living_.emplace(pid, std::move(ancestor));
+    if (family.group != own.group) {
+      living_.emplace(pid, std::move(ancestor));
+      if (std::exchange(is_nearest, false)) daemons_.insert(pid);
+    }
     pid = family.parent;
   }
 }
@@ -21,7 +27,7 @@ Launchers::Exits Launchers::NoticeExits() {
   std::erase_if(living_, [&](const auto& entry) {
     if (!entry.second.HasExited()) return false;
     const int status = entry.second.ExitStatus().value_or(0);
-    exits.any = true;
+    exits.of_a_daemon |= daemons_.erase(entry.first) > 0;
     exits.any_was_killed |=
         WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || AsksToEnd(WTERMSIG(status)));
     return true;

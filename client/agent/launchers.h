@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "client/agent/process.h"
@@ -14,8 +15,9 @@ class Launchers {
   // Adds the rank's ancestors, but for those in its process group, which end with it.
   void AddThoseOf(const Process& rank);
 
+  // A script that has put the job in the background may well exit, and that means nothing.
   struct Exits {
-    bool any = false;
+    bool of_a_daemon = false;     // That which started a rank.
     bool any_was_killed = false;  // By a signal from outside.
   };
   // Those since the last call.
@@ -25,6 +27,7 @@ class Launchers {
 
  private:
   std::map<pid_t, Process> living_;
+  std::set<pid_t> daemons_;
 };
 
 }  // namespace ranktap::agent

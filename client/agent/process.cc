@@ -1,6 +1,7 @@
 #include "client/agent/process.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -81,13 +82,14 @@ std::string SystemCallName(int number) {
 bool WaitsAlone(int number, const std::vector<std::string>& words) {
   switch (number) {
     case SYS_clock_nanosleep:
-    case SYS_futex:
     case SYS_nanosleep:
     case SYS_pause:
     case SYS_restart_syscall:  // A timed sleep that was stopped and continued.
     case SYS_rt_sigsuspend:
     case SYS_rt_sigtimedwait:
       return true;
+    case SYS_futex:  // One that is not private may be a semaphore that another process posts.
+      return (std::strtoull(words[2].c_str(), nullptr, 16) & FUTEX_PRIVATE_FLAG) != 0;
     case SYS_pselect6:  // With no descriptors, these four are ways to sleep.
     case SYS_select:
       return words[1] == "0x0";

@@ -1,6 +1,7 @@
 #include "server/diagnose/ending.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
@@ -31,6 +32,12 @@ bool WasSeenToDie(const v1::Rank& rank) {
 // No rank sends itself these.
 bool WasSignalled(const v1::Rank& rank) {
   return AsksToEnd(rank.signal()) || rank.signal() == SIGUSR1 || rank.signal() == SIGUSR2;
+}
+
+// Those that the processor, or abort(), raises in the process itself.
+bool IsFault(int signal) {
+  return std::ranges::count(std::array{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS},
+                            signal) > 0;
 }
 
 absl::Time LastSeenAt(const v1::Rank& rank) {
@@ -72,7 +79,7 @@ bool WasKilledAlone(const Ranks& ranks, const v1::Rank& first) {
 
 std::string DeathOf(const v1::Rank& rank) {
   return absl::StrCat("rank ", rank.rank(), " on ", rank.node(), " ", rank.ending(),
-                      rank.lost_its_launcher()   ? ", after its launcher had ended"
+                      rank.lost_its_launcher()   ? ", after a process that had started it ended"
                       : rank.signal() == SIGTERM ? ", as when a job is cancelled"
                                                  : "");
 }
@@ -100,9 +107,14 @@ Ending OfSeenDeath(const Ranks& ranks, const v1::Job& job, const v1::Rank& first
   if (first.ran_out_of_memory()) return {Cause::kRank, &first, DeathOf(first)};
   if (std::string cause = OutsideCauseAt(job, time, ReadAtNs(first), first.signal());
       !cause.empty())
-    return {Cause::kOutside, &first, std::move(cause)};
+    return {Cause::kOutside, &first,
+            IsFault(first.signal()) ? cause + ", and then " + DeathOf(first) : cause};
   if (first.lost_its_launcher() || WasSignalled(first))
     return {Cause::kOutside, &first, DeathOf(first)};
+  // A launcher passes SIGALRM, SIGXCPU and their like on to all its ranks.
+  if (!DiedFromOutside(first) && first.signal() != 0 && !IsFault(first.signal()) &&
+      std::ranges::count(ranks, first.signal(), &v1::Rank::signal) > 1)
+    return {Cause::kUnknown, &first, DeathOf(first) + ", and was not the only one"};
   if (!DiedFromOutside(first) || WasKilledAlone(ranks, first))
     return {Cause::kRank, &first, DeathOf(first)};
   for (const v1::Rank& rank : ranks) {

@@ -51,7 +51,9 @@ TEST_F(EndingTest, AfterASignalToEndNoWayOfDyingIsARanksFault) {
   for (int signal : {0, SIGKILL, SIGABRT, SIGSEGV, SIGPIPE}) {
     Die(2, 101, signal);
     EXPECT_EQ(ending().cause, Cause::kOutside) << signal;
-    EXPECT_EQ(ending().text, "its command was sent SIGTERM");
+    EXPECT_EQ(ending().text, signal == SIGABRT || signal == SIGSEGV
+                                 ? "its command was sent SIGTERM, and then rank 2 on n1 died"
+                                 : "its command was sent SIGTERM");
   }
 }
 
@@ -85,6 +87,15 @@ TEST_F(EndingTest, AKilledRankIsBlamedOnlyIfOthersOutlivedIt) {
   EXPECT_EQ(std::pair(ending().cause, ending().rank->rank()), std::pair(Cause::kRank, 0));
   Die(1, 100, SIGTERM);
   EXPECT_EQ(ending().cause, Cause::kOutside);
+}
+
+TEST_F(EndingTest, ASignalThatSeveralDiedOfIsNobodysUnlessItIsAFault) {
+  for (const auto& [signal, cause] :
+       {std::pair(SIGXCPU, Cause::kUnknown), {SIGFPE, Cause::kRank}}) {
+    Die(0, 101, signal);
+    Die(3, 102, signal);
+    EXPECT_EQ(ending().cause, cause);
+  }
 }
 
 TEST_F(EndingTest, OurOwnKillIsNoCrash) {

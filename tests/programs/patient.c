@@ -2,6 +2,8 @@
 // the way. That process ends once a file named "go" appears.
 
 #include <mpi.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +41,27 @@ static void Spawn(char** argv, int rank) {
   MPI_Comm_disconnect(&other);
 }
 
+static void* AwaitFile(void* done) {
+  while (access("go", F_OK) != 0) usleep(20000);
+  sem_post(done);
+  return NULL;
+}
+
+static void* OpenPipe(void* done) {
+  fclose(fopen("go", "r"));
+  sem_post(done);
+  return NULL;
+}
+
+// On a semaphore that only this process has, or on one that others could post too.
+static void AwaitThread(int is_shared) {
+  static sem_t done;
+  pthread_t thread;
+  sem_init(&done, is_shared, 0);
+  pthread_create(&thread, NULL, is_shared ? AwaitFile : OpenPipe, &done);
+  sem_wait(&done);
+}
+
 int main(int argc, char** argv) {
   int rank = 0;
   MPI_Init(&argc, &argv);
@@ -46,6 +69,7 @@ int main(int argc, char** argv) {
   if (IS("spawn") || IS("merged") || IS("spawned")) Spawn(argv, rank);
   if (rank == 0 && IS("child")) word = system("until [ -e go ]; do :; done");
   if (rank == 0 && IS("pipe")) fclose(fopen("go", "r"));
+  if (rank == 0 && (IS("thread") || IS("semaphore"))) AwaitThread(IS("semaphore"));
   // The wait that is over must not count towards this.
   if (rank == 0) usleep(500000);
   MPI_Barrier(WORLD);
