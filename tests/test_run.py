@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from tests.harness.lab import MELT, PREFIX, RANKTAP, TOP, build, mpirun, until
+from tests.harness.lab import MELT, PREFIX, RANKTAP, TOP, build, mpirun
 from tests.harness.profile import ring_peers
 
 
