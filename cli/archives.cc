@@ -9,14 +9,14 @@
 #include "cli/progress.h"
 #include "core/descriptor.h"
 #include "core/status.h"
-#include "server/private.h"
+#include "server/in_memory_collector.h"
 
 namespace ranktap::cli {
 namespace {
 
 absl::StatusOr<Client> EmptyCollector() {
   ASSIGN_OR_RETURN(InnerCollector inner, StartEmptyCollector());
-  return Client(std::move(inner.card), std::move(inner.channel));
+  return Client(std::move(inner.connection), std::move(inner.channel));
 }
 
 absl::StatusOr<v1::Job> Copy(const Client& from, const std::string& name, const Client& to) {
@@ -99,9 +99,9 @@ absl::StatusOr<Client> ReachJobs(const Settings& settings, const std::vector<std
   return client;
 }
 
-absl::StatusOr<Client> ReachKeeper(const Settings& settings) {
+absl::StatusOr<Client> ReachHomeCollector(const Settings& settings) {
   ASSIGN_OR_RETURN(Client client, ReachCollector(settings));
-  if (!client.card().url().empty()) return client;
+  if (!client.connection().url().empty()) return client;
   return absl::FailedPreconditionError(
       "the home has no collector, and none is started inside a batch job; run this on a login "
       "node");

@@ -22,6 +22,6 @@ absl::StatusOr<Client> ReachJobs(const Settings& settings, const std::vector<std
                                  std::vector<v1::Job>& jobs);
 
 // The home's collector, for a command that changes what it keeps.
-absl::StatusOr<Client> ReachKeeper(const Settings& settings);
+absl::StatusOr<Client> ReachHomeCollector(const Settings& settings);
 
 }  // namespace ranktap::cli

@@ -42,14 +42,14 @@ struct Client::Caller {
                                                                    const Request&, Response*),
                                       const Request& request) const {
     grpc::ClientContext context;
-    Authorize(card.token(), context);
+    Authorize(connection.token(), context);
     context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
     Stub stub(channel);
     Response response;
     const absl::Status status = FromGrpc((stub.*method)(&context, request, &response));
     if (absl::IsDeadlineExceeded(status))
       return absl::DeadlineExceededError(
-          absl::StrCat("the collector on ", card.host(), " did not answer in time"));
+          absl::StrCat("the collector on ", connection.host(), " did not answer in time"));
     RETURN_IF_ERROR(status);
     return response;
   }
@@ -66,25 +66,25 @@ struct Client::Caller {
     return all;
   }
 
-  const v1::Collector& card;
+  const v1::Collector& connection;
   const std::shared_ptr<grpc::Channel>& channel;
   absl::Duration timeout;
 };
 
-absl::StatusOr<Client> Client::Connect(const v1::Collector& card, absl::Duration patience) {
+absl::StatusOr<Client> Client::Connect(const v1::Collector& connection, absl::Duration patience) {
   RETURN_IF_ERROR(CheckHeadroom(Needs::OfClient()));
   std::vector<std::string> addresses;
-  for (Route& route : RoutesOf(card)) {
-    if (auto channel = OpenChannel(route.card, route.address); Answers(*channel, patience))
-      return Client(std::move(route.card), std::move(channel));
+  for (Route& route : RoutesOf(connection)) {
+    if (auto channel = OpenChannel(route.connection, route.address); Answers(*channel, patience))
+      return Client(std::move(route.connection), std::move(channel));
     addresses.push_back(route.address);
   }
-  return absl::UnavailableError(absl::StrCat("the collector on ", card.host(), " (process ",
-                                             card.pid(), ") does not answer at ",
+  return absl::UnavailableError(absl::StrCat("the collector on ", connection.host(), " (process ",
+                                             connection.pid(), ") does not answer at ",
                                              absl::StrJoin(addresses, " or ")));
 }
 
-Client::Caller Client::call() const { return {card_, channel_, timeout_}; }
+Client::Caller Client::call() const { return {connection_, channel_, timeout_}; }
 
 absl::StatusOr<v1::Collector> Client::GetCollector() const {
   return call()(&Admin::GetCollector, v1::GetCollectorRequest());
@@ -223,7 +223,7 @@ absl::Status Client::ExportJob(
     const v1::ExportJobRequest& request,
     const std::function<absl::Status(const v1::ExportJobResponse&)>& sink) const {
   grpc::ClientContext context;
-  Authorize(card_.token(), context);
+  Authorize(connection_.token(), context);
   Query stub(channel_);
   const auto reader = stub.ExportJob(&context, request);
   absl::Status status;
@@ -236,7 +236,7 @@ absl::Status Client::ExportJob(
 absl::StatusOr<v1::ImportJobResponse> Client::ImportJob(
     const std::string& name, const std::function<absl::Status(const Sink&)>& produce) const {
   grpc::ClientContext context;
-  Authorize(card_.token(), context);
+  Authorize(connection_.token(), context);
   Query stub(channel_);
   v1::ImportJobResponse response;
   const auto writer = stub.ImportJob(&context, &response);

@@ -18,13 +18,13 @@ namespace ranktap::cli {
 // A connection to a collector. Lists come whole, however many pages they take.
 class Client {
  public:
-  // Gives each of the card's addresses `patience` to answer.
-  static absl::StatusOr<Client> Connect(const v1::Collector& card, absl::Duration patience);
+  // Gives each of the connection file's addresses `patience` to answer.
+  static absl::StatusOr<Client> Connect(const v1::Collector& connection, absl::Duration patience);
 
-  Client(v1::Collector card, std::shared_ptr<grpc::Channel> channel)
-      : card_(std::move(card)), channel_(std::move(channel)) {}
+  Client(v1::Collector connection, std::shared_ptr<grpc::Channel> channel)
+      : connection_(std::move(connection)), channel_(std::move(channel)) {}
 
-  const v1::Collector& card() const { return card_; }
+  const v1::Collector& connection() const { return connection_; }
 
   // Calls fail after this long from now on.
   void set_timeout(absl::Duration timeout) { timeout_ = timeout; }
@@ -71,7 +71,7 @@ class Client {
   struct Caller;
   Caller call() const;
 
-  v1::Collector card_;
+  v1::Collector connection_;
   std::shared_ptr<grpc::Channel> channel_;
   absl::Duration timeout_ = absl::Minutes(2);
 };

@@ -8,8 +8,8 @@
 #include "core/clock.h"
 #include "core/status.h"
 #include "core/subprocess.h"
+#include "server/in_memory_collector.h"
 #include "server/lease.h"
-#include "server/private.h"
 
 namespace ranktap::cli {
 
@@ -36,23 +36,25 @@ absl::Status EnsureCollector(const Home& home) {
 
 absl::StatusOr<Client> FindCollector(const Settings& settings) {
   if (!settings.collector.empty()) {
-    const absl::StatusOr<v1::Collector> card = ReadCard(settings.collector);
-    if (!card.ok())
-      return absl::InvalidArgumentError(absl::StrCat("--collector: ", card.status().message()));
-    return Client::Connect(*card, absl::Seconds(5));
+    const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(settings.collector);
+    if (!connection.ok())
+      return absl::InvalidArgumentError(
+          absl::StrCat("--collector: ", connection.status().message()));
+    return Client::Connect(*connection, absl::Seconds(5));
   }
   const Home home{settings.home};
   // The holder may be starting, or may have died on another host, which takes a while to show.
   const absl::Time deadline = SteadyNow() + Lease::kExpiresAfter + Lease::kRenewEvery;
   for (absl::Duration pause = absl::Milliseconds(5); !home.path.empty() && Lease::Holder(home);
        pause *= 1.3) {
-    const absl::StatusOr<v1::Collector> card = ReadCard(home.card());
+    const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(home.connection_file());
     absl::StatusOr<Client> client =
-        card.ok() ? Client::Connect(*card, absl::Seconds(2)) : card.status();
+        connection.ok() ? Client::Connect(*connection, absl::Seconds(2)) : connection.status();
     if (client.ok() || absl::IsResourceExhausted(client.status())) return client;
     if (const auto owner = Lease::Holder(home); owner && SteadyNow() > deadline) {
-      // Until a collector has started, the card is its predecessor's.
-      const bool has_started = card.ok() && (owner->pid == 0 || owner->pid == card->pid());
+      // Until a collector has started, the connection file is its predecessor's.
+      const bool has_started =
+          connection.ok() && (owner->pid == 0 || owner->pid == connection->pid());
       return absl::UnavailableError(absl::StrCat(
           has_started ? std::string(client.status().message())
                       : "the collector " + owner->Where() + " has not finished starting",
@@ -65,7 +67,7 @@ absl::StatusOr<Client> FindCollector(const Settings& settings) {
 
 absl::StatusOr<Client> OpenJournals(const Home& home, const std::string& run_id) {
   ASSIGN_OR_RETURN(InnerCollector view, ViewJournals(home, run_id));
-  return Client(std::move(view.card), std::move(view.channel));
+  return Client(std::move(view.connection), std::move(view.channel));
 }
 
 absl::StatusOr<Client> ReachCollector(const Settings& settings) {
@@ -82,14 +84,15 @@ absl::StatusOr<Client> ReachCollector(const Settings& settings) {
   return client;
 }
 
-std::string LinkTo(const v1::Collector& card, bool with_token, const std::string& job) {
-  return absl::StrCat(card.url(), with_token ? "?token=" + card.token() : "",
+std::string LinkTo(const v1::Collector& connection, bool with_token, const std::string& job) {
+  return absl::StrCat(connection.url(), with_token ? "?token=" + connection.token() : "",
                       job.empty() ? "" : "#/jobs/" + job);
 }
 
-std::string LinkForStderr(const v1::Collector& card, const std::string& job) {
-  if (isatty(STDERR_FILENO) != 0) return LinkTo(card, true, job);
-  return LinkTo(card, false, job) + " on " + card.host() + " (`ranktap status` gives the token)";
+std::string LinkForStderr(const v1::Collector& connection, const std::string& job) {
+  if (isatty(STDERR_FILENO) != 0) return LinkTo(connection, true, job);
+  return LinkTo(connection, false, job) + " on " + connection.host() +
+         " (`ranktap status` gives the token)";
 }
 
 }  // namespace ranktap::cli

@@ -28,9 +28,9 @@ absl::StatusOr<Client> OpenJournals(const Home& home, const std::string& run_id)
 absl::StatusOr<Client> ReachCollector(const Settings& settings);
 
 // The dashboard's address, at a job if one is given.
-std::string LinkTo(const v1::Collector& card, bool with_token, const std::string& job = "");
+std::string LinkTo(const v1::Collector& connection, bool with_token, const std::string& job = "");
 
 // The same for stderr, which gets the token only if it is a terminal: a job's log is often public.
-std::string LinkForStderr(const v1::Collector& card, const std::string& job = "");
+std::string LinkForStderr(const v1::Collector& connection, const std::string& job = "");
 
 }  // namespace ranktap::cli

@@ -29,7 +29,7 @@ absl::StatusOr<std::vector<Probe>> LaunchProbes(const Invocation& invocation, co
   const fs::path probe = Installation::OfThisCommand().command();
   Words command = invocation.operands;
   command.insert(command.end(),
-                 {probe, "doctor-probe", home.path, invocation.settings.Card(), mark});
+                 {probe, "doctor-probe", home.path, invocation.settings.ConnectionFile(), mark});
   RETURN_IF_ERROR(FindProgram(command[0]).status());
   const Launch launch = environment.ToLaunch(command);
   for (const auto& [name, value] : launch.variables) setenv(name.c_str(), value.c_str(), 1);

@@ -16,8 +16,8 @@ Variables ForApptainer(const RankEnvironment& environment, const Settings& setti
   Variables variables = {{"APPTAINERENV_LD_PRELOAD", environment.library}};
   for (const auto& [name, value] : environment.ours) variables["APPTAINERENV_" + name] = value;
   std::string& binds = variables["APPTAINER_BIND"] = Variable("APPTAINER_BIND");
-  for (const fs::path& folder :
-       {Installation::OfThisCommand().prefix, settings.home, settings.Card().parent_path()}) {
+  for (const fs::path& folder : {Installation::OfThisCommand().prefix, settings.home,
+                                 settings.ConnectionFile().parent_path()}) {
     if (!absl::StrContains("," + binds + ",", "," + folder.string() + ","))
       absl::StrAppend(&binds, binds.empty() ? "" : ",", folder.string());
   }

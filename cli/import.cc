@@ -36,7 +36,7 @@ absl::StatusOr<std::vector<fs::path>> FilesAt(const fs::path& path) {
 }
 
 absl::StatusOr<int> Import(const Invocation& invocation) {
-  ASSIGN_OR_RETURN(const Client client, ReachKeeper(invocation.settings));
+  ASSIGN_OR_RETURN(const Client client, ReachHomeCollector(invocation.settings));
   std::map<std::string, std::pair<v1::Job, bool>> jobs;  // And whether it has changed.
   int status = 0;
   const auto is_ok = [&](const auto& result) {

@@ -22,7 +22,7 @@ absl::StatusOr<int> Label(const Invocation& invocation) {
     (*request.mutable_labels())[ValidUtf8(absl::StripAsciiWhitespace(word.substr(0, equals)))] =
         ValidUtf8(absl::StripAsciiWhitespace(word.substr(equals + 1)));
   }
-  ASSIGN_OR_RETURN(const Client client, ReachKeeper(invocation.settings));
+  ASSIGN_OR_RETURN(const Client client, ReachHomeCollector(invocation.settings));
   ASSIGN_OR_RETURN(const v1::Job job, client.LabelJob(request));
   const std::map<std::string, std::string> labels(job.labels().begin(), job.labels().end());
   std::string text;

@@ -43,7 +43,7 @@ void CheckRank(const Home& home, Probe& probe) {
     probe.failures.push_back(absl::StrCat(limits.message(), "."));
 }
 
-void CheckDelivery(const Home& home, const fs::path& card_path, const fs::path& mark,
+void CheckDelivery(const Home& home, const fs::path& connection_file, const fs::path& mark,
                    Probe& probe) {
   const bool is_shared = fs::exists(mark);
   const fs::path trial = mark.string() + RandomHex(4);
@@ -51,9 +51,9 @@ void CheckDelivery(const Home& home, const fs::path& card_path, const fs::path& 
       is_shared ? ReplaceFile(trial, "trial")
                 : absl::NotFoundError(absl::StrCat(home.path.string(), " is another folder there"));
   unlink(trial.c_str());
-  const absl::StatusOr<v1::Collector> card = ReadCard(card_path);
+  const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(connection_file);
   const absl::StatusOr<Client> client =
-      card.ok() ? Client::Connect(*card, absl::Seconds(3)) : card.status();
+      connection.ok() ? Client::Connect(*connection, absl::Seconds(3)) : connection.status();
   const absl::Status collector = client.ok() ? client->GetCollector().status() : client.status();
 
   if (!collector.ok() && !journals.ok()) {
@@ -85,6 +85,8 @@ absl::StatusOr<int> RunProbe(const Invocation& invocation) {
 
 }  // namespace
 
-Command ProbeCommand() { return {"doctor-probe", "HOME CARD MARK", nullptr, "", {}, RunProbe}; }
+Command ProbeCommand() {
+  return {"doctor-probe", "HOME CONNECTION_FILE MARK", nullptr, "", {}, RunProbe};
+}
 
 }  // namespace ranktap::cli

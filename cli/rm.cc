@@ -12,7 +12,7 @@ namespace ranktap::cli {
 namespace {
 
 absl::StatusOr<int> Remove(const Invocation& invocation) {
-  ASSIGN_OR_RETURN(const Client client, ReachKeeper(invocation.settings));
+  ASSIGN_OR_RETURN(const Client client, ReachHomeCollector(invocation.settings));
   // All are found first: a name means another job once its newest run is gone.
   std::set<std::string> ids;
   for (const std::string& name : invocation.operands) {

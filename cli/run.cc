@@ -4,10 +4,10 @@
 #include "cli/command.h"
 #include "cli/daemon.h"
 #include "cli/launch/child.h"
-#include "cli/launch/companion.h"
 #include "cli/launch/environment.h"
 #include "cli/launch/helper.h"
 #include "cli/launch/limits.h"
+#include "cli/launch/private_collector.h"
 #include "cli/launch/program.h"
 #include "cli/terminal.h"
 #include "client/record/launcher.h"
@@ -22,25 +22,25 @@ namespace {
 struct Plan {
   Launch launch;
   Run run;
-  std::optional<Companion> companion;
+  std::optional<PrivateCollector> private_collector;
 };
 
 // Sees to it that the agents have a collector, and says where to look.
 absl::Status ArrangeCollector(const Settings& settings, Plan& plan) {
   const Home& home = plan.run.home;
   if (settings.collector.empty() && !BatchJobId().empty() && !Lease::Holder(home)) {
-    ASSIGN_OR_RETURN(plan.companion, Companion::Start(home, plan.run.id));
-    plan.run.card = plan.companion->card();
+    ASSIGN_OR_RETURN(plan.private_collector, PrivateCollector::Start(home, plan.run.id));
+    plan.run.connection_file = plan.private_collector->connection_file();
     if (!settings.quiet)
       Say(absl::StrCat("to watch, run `ranktap report ", BatchJobId(),
                        "` or `ranktap serve` on a login node"));
     return absl::OkStatus();
   }
   if (settings.collector.empty()) RETURN_IF_ERROR(EnsureCollector(home));
-  const absl::StatusOr<v1::Collector> card = ReadCard(plan.run.card);
-  if (card.ok() && !settings.quiet) Say(absl::StrCat("live at ", LinkForStderr(*card)));
-  if (!card.ok() && !settings.collector.empty()) {
-    Say(absl::StrCat(card.status().message(), "; until that is mended, figures go to ",
+  const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(plan.run.connection_file);
+  if (connection.ok() && !settings.quiet) Say(absl::StrCat("live at ", LinkForStderr(*connection)));
+  if (!connection.ok() && !settings.collector.empty()) {
+    Say(absl::StrCat(connection.status().message(), "; until that is mended, figures go to ",
                      home.journals().string()));
   }
   return absl::OkStatus();
@@ -52,10 +52,10 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   RETURN_IF_ERROR(CheckLimits(invocation.operands));
   ASSIGN_OR_RETURN(const Home home, OpenHome(settings));
   ASSIGN_OR_RETURN(RankEnvironment environment, RankEnvironment::For(invocation));
-  plan.run = {RandomHex(8), invocation.operands, home, settings.Card(), settings.quiet};
+  plan.run = {RandomHex(8), invocation.operands, home, settings.ConnectionFile(), settings.quiet};
   RETURN_IF_ERROR(ArrangeCollector(settings, plan));
 
-  if (plan.companion) environment.ours["RANKTAP_COLLECTOR"] = plan.run.card;
+  if (plan.private_collector) environment.ours["RANKTAP_COLLECTOR"] = plan.run.connection_file;
   if (settings.reduce == Reduce::kAuto && AllRanksHaveTheLibrary(invocation.operands))
     environment.ours["RANKTAP_REDUCE"] = "mpi";
   if (settings.kill_on_stall < settings.stall_after)
@@ -122,7 +122,7 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
   Helper helper(plan.run, invocation.settings, child);
   const int status =
       helper.Finish(AwaitChild(child, std::bind_front(&Helper::IsOursAlone, &helper)));
-  plan.companion.reset();
+  plan.private_collector.reset();
   ExitAs(status);
 }
 

@@ -23,9 +23,9 @@ namespace {
 constexpr char kReady[] = "ready";
 
 absl::Status Announce(const Home& home) {
-  ASSIGN_OR_RETURN(const v1::Collector card, ReadCard(home.card()));
-  return Print(absl::StrCat(
-      "The collector is running. Dashboard: ", LinkTo(card, isatty(STDOUT_FILENO) != 0), "\n"));
+  ASSIGN_OR_RETURN(const v1::Collector connection, ReadConnectionFile(home.connection_file()));
+  return Print(absl::StrCat("The collector is running. Dashboard: ",
+                            LinkTo(connection, isatty(STDOUT_FILENO) != 0), "\n"));
 }
 
 // A command may start the next collector, which must neither remove jobs by the default limit nor

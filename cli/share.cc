@@ -20,7 +20,7 @@ absl::StatusOr<int> Share(const Invocation& invocation) {
   request.set_lifetime_ns(lifetime_ns);
   if (absl::Nanoseconds(lifetime_ns) > absl::Hours(366 * 24))
     return absl::InvalidArgumentError("--for: a job is shared for at most a year");
-  ASSIGN_OR_RETURN(const Client client, ReachKeeper(invocation.settings));
+  ASSIGN_OR_RETURN(const Client client, ReachHomeCollector(invocation.settings));
   ASSIGN_OR_RETURN(const v1::CreateTokenResponse made, client.CreateToken(request));
   const v1::Token& token = made.token();
   const std::string link = LinkTo(made.card(), true, token.job());

@@ -12,20 +12,20 @@
 namespace ranktap::cli {
 namespace {
 
-nlohmann::ordered_json HealthRecord(const v1::Collector& card) {
-  if (!card.has_health()) return nullptr;
-  const v1::CollectorHealth& health = card.health();
+nlohmann::ordered_json HealthRecord(const v1::Collector& connection) {
+  if (!connection.has_health()) return nullptr;
+  const v1::CollectorHealth& health = connection.health();
   return {{"store_bytes", health.store_bytes()},
           {"streams", health.streams()},
           {"failure", health.failure()},
           {"notices", std::vector(health.notices().begin(), health.notices().end())}};
 }
 
-std::string HealthLines(const v1::Collector& card) {
+std::string HealthLines(const v1::Collector& connection) {
   std::string text;
-  for (const v1::Collector& peer : card.peers())
+  for (const v1::Collector& peer : connection.peers())
     absl::StrAppend(&text, "Peer       process ", peer.pid(), " on ", Printable(peer.host()), "\n");
-  const v1::CollectorHealth& health = card.health();
+  const v1::CollectorHealth& health = connection.health();
   if (health.store_bytes() > 0)
     absl::StrAppend(&text, "Store      ", FormatBytes(health.store_bytes()), "\n");
   if (!health.failure().empty())
@@ -42,34 +42,35 @@ absl::StatusOr<int> Status(const Invocation& invocation) {
         absl::StrCat(client.status().message(), "; `ranktap serve` starts one"));
   }
   RETURN_IF_ERROR(client.status());
-  ASSIGN_OR_RETURN(const v1::Collector card, client->GetCollector());
-  const std::string grpc = absl::StrCat("127.0.0.1:", card.grpc_port());
+  ASSIGN_OR_RETURN(const v1::Collector connection, client->GetCollector());
+  const std::string grpc = absl::StrCat("127.0.0.1:", connection.grpc_port());
   const std::string tunnel =
-      absl::StrFormat("ssh -N -L %d:127.0.0.1:%d %s", card.http_port(), card.http_port(),
-                      ShellLine({UserName() + "@" + card.host()}));
+      absl::StrFormat("ssh -N -L %d:127.0.0.1:%d %s", connection.http_port(),
+                      connection.http_port(), ShellLine({UserName() + "@" + connection.host()}));
   const std::string home = ValidUtf8(invocation.settings.home.string());
   if (invocation.Has("json")) {
     const nlohmann::ordered_json status = {
-        {"pid", card.pid()},
-        {"host", card.host()},
+        {"pid", connection.pid()},
+        {"host", connection.host()},
         {"home", home},
         {"grpc", grpc},
-        {"url", LinkTo(card, true)},
-        {"token", card.token()},
+        {"url", LinkTo(connection, true)},
+        {"token", connection.token()},
         {"ssh", ValidUtf8(tunnel)},
-        {"collector", ValidUtf8(invocation.settings.Card().string())},
-        {"health", HealthRecord(card)}};
+        {"collector", ValidUtf8(invocation.settings.ConnectionFile().string())},
+        {"health", HealthRecord(connection)}};
     RETURN_IF_ERROR(Print(status.dump(2) + "\n"));
     return 0;
   }
-  RETURN_IF_ERROR(Print(absl::StrFormat("Collector  process %d on %s\n"
-                                        "Home       %s\n"
-                                        "Dashboard  %s\n"
-                                        "Laptop     %s    # then open the same link\n"
-                                        "gRPC       %s\n",
-                                        card.pid(), Printable(card.host()), Printable(home),
-                                        LinkTo(card, true), Printable(tunnel), grpc) +
-                        HealthLines(card)));
+  RETURN_IF_ERROR(
+      Print(absl::StrFormat("Collector  process %d on %s\n"
+                            "Home       %s\n"
+                            "Dashboard  %s\n"
+                            "Laptop     %s    # then open the same link\n"
+                            "gRPC       %s\n",
+                            connection.pid(), Printable(connection.host()), Printable(home),
+                            LinkTo(connection, true), Printable(tunnel), grpc) +
+            HealthLines(connection)));
   return 0;
 }
 

@@ -32,7 +32,7 @@ absl::Status AddToken(const Client& client, const std::string& user, const Invoc
     return absl::AlreadyExistsError(
         absl::StrCat(path.string(), " exists; name another file with -o"));
   ASSIGN_OR_RETURN(const v1::CreateTokenResponse made, client.CreateToken(request));
-  if (absl::Status status = WriteCard(path, made.card()); !status.ok()) {
+  if (absl::Status status = WriteConnectionFile(path, made.card()); !status.ok()) {
     client.DeleteToken(made.token().id()).IgnoreError();  // Nobody has its secret.
     return status;
   }
@@ -75,7 +75,7 @@ absl::StatusOr<int> Token(const Invocation& invocation) {
   const std::string& action = words[0];
   if (words.size() == 1 ? action != "list" : action != "add" && action != "revoke")
     return absl::InvalidArgumentError("give `token add USER`, `token list` or `token revoke ID`");
-  ASSIGN_OR_RETURN(const Client client, ReachKeeper(invocation.settings));
+  ASSIGN_OR_RETURN(const Client client, ReachHomeCollector(invocation.settings));
   if (action == "list") RETURN_IF_ERROR(ShowTokens(client, invocation.Has("json")));
   if (action == "add") RETURN_IF_ERROR(AddToken(client, words[1], invocation));
   if (action == "revoke") RETURN_IF_ERROR(RevokeToken(client, words[1]));
@@ -89,7 +89,8 @@ Command TokenCommand() {
           "ACTION [WHICH]",
           "Say who may use the collector: `add USER`, `list` or `revoke ID`",
           "ranktap token add ada -o ada.json",
-          {{"output", "FILE", "With add, where the user's card goes; by default USER.json", 'o'},
+          {{"output", "FILE",
+            "With add, where the user's connection file goes; by default USER.json", 'o'},
            {"admin", "", "With add, let them see all jobs, and make and revoke tokens"},
            {"for", "TIME", "With add, how long it works; by default until it is revoked"},
            {"json", "", "With list, print a JSON list"}},

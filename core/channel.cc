@@ -10,7 +10,8 @@
 
 namespace ranktap {
 
-std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& card, const std::string& address) {
+std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& connection,
+                                           const std::string& address) {
   grpc::ChannelArguments arguments;
   arguments.SetSslTargetNameOverride("ranktap");
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -18,7 +19,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& card, const std:
   // A shared pool would make a new channel wait out the back-off of an old one.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   grpc::SslCredentialsOptions options;
-  options.pem_root_certs = card.certificate();
+  options.pem_root_certs = connection.certificate();
   return grpc::CreateCustomChannel(address, grpc::SslCredentials(options), arguments);
 }
 

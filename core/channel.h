@@ -15,7 +15,8 @@ namespace ranktap {
 
 // Always over TLS, even on loopback: another user may have taken a dead collector's port, and must
 // not be handed the token. Never through a proxy.
-std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& card, const std::string& address);
+std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& connection,
+                                           const std::string& address);
 
 // Adds a token to a call.
 void Authorize(const std::string& token, grpc::ClientContext& context);

@@ -8,34 +8,34 @@
 
 namespace ranktap {
 
-absl::StatusOr<v1::Collector> ReadCard(const fs::path& path) {
+absl::StatusOr<v1::Collector> ReadConnectionFile(const fs::path& path) {
   ASSIGN_OR_RETURN(const std::string json, ReadFile(path));
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
-  v1::Collector card;
+  v1::Collector connection;
   const std::string without_mark(absl::StripPrefix(json, kByteOrderMark));
-  if (!google::protobuf::util::JsonStringToMessage(without_mark, &card, options).ok() ||
-      card.token().empty() || card.certificate().empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(path.string(),
-                     " is not a collector's card; copy collector.json from the collector's home"));
+  if (!google::protobuf::util::JsonStringToMessage(without_mark, &connection, options).ok() ||
+      connection.token().empty() || connection.certificate().empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path.string(),
+        " is not a collector's connection file; copy collector.json from the collector's home"));
   }
-  return card;
+  return connection;
 }
 
-absl::Status WriteCard(const fs::path& path, const v1::Collector& card) {
+absl::Status WriteConnectionFile(const fs::path& path, const v1::Collector& connection) {
   google::protobuf::util::JsonPrintOptions options;
   options.add_whitespace = true;
   options.preserve_proto_field_names = true;
   std::string json;
-  google::protobuf::util::MessageToJsonString(card, &json, options);
+  google::protobuf::util::MessageToJsonString(connection, &json, options);
   return ReplaceFile(path, json);
 }
 
-std::vector<Route> RoutesOf(const v1::Collector& card) {
+std::vector<Route> RoutesOf(const v1::Collector& connection) {
   std::vector<Route> routes;
   const auto add = [&](v1::Collector to) {
-    to.set_token(card.token());
+    to.set_token(connection.token());
     const auto by = [&](const std::string& host) {
       routes.push_back({to, absl::StrCat(host, ":", to.tls_port())});
     };
@@ -43,8 +43,8 @@ std::vector<Route> RoutesOf(const v1::Collector& card) {
     by(to.host());
     for (const std::string& address : to.addresses()) by(address);
   };
-  add(card);
-  for (const v1::Collector& peer : card.peers()) add(peer);
+  add(connection);
+  for (const v1::Collector& peer : connection.peers()) add(peer);
   return routes;
 }
 

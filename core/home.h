@@ -1,4 +1,4 @@
-// The state folder, and the card in it that says how to reach its collector.
+// The state folder, and the connection file in it that says how to reach its collector.
 
 #pragma once
 
@@ -13,7 +13,7 @@ namespace ranktap {
 
 // The names of what a home holds. docs/formats.md describes each.
 struct Home {
-  fs::path card() const { return path / "collector.json"; }
+  fs::path connection_file() const { return path / "collector.json"; }
   fs::path key() const { return path / "collector.key"; }
   fs::path leases() const { return path / "leases"; }
   fs::path log() const { return path / "collector.log"; }
@@ -21,7 +21,7 @@ struct Home {
   fs::path reserve() const { return path / "store.reserve"; }
   fs::path remembered() const { return path / "serve.conf"; }
   fs::path journals() const { return path / "journals"; }
-  fs::path private_cards() const { return path / "runs"; }
+  fs::path private_connection_files() const { return path / "runs"; }
 
   fs::path path;
 };
@@ -29,17 +29,17 @@ struct Home {
 // Some editors put this at the start of a file.
 inline constexpr char kByteOrderMark[] = "\xef\xbb\xbf";
 
-absl::StatusOr<v1::Collector> ReadCard(const fs::path& path);
-absl::Status WriteCard(const fs::path& path, const v1::Collector& card);
+absl::StatusOr<v1::Collector> ReadConnectionFile(const fs::path& path);
+absl::Status WriteConnectionFile(const fs::path& path, const v1::Collector& connection);
 
 // One way to a collector, over TLS.
 struct Route {
-  v1::Collector card;
+  v1::Collector connection;
   std::string address;  // host:port
 };
 
-// All that may lead from this host to the card's collector, and then to its peers; the likeliest
-// first.
-std::vector<Route> RoutesOf(const v1::Collector& card);
+// All that may lead from this host to the connection file's collector, and then to its peers; the
+// likeliest first.
+std::vector<Route> RoutesOf(const v1::Collector& connection);
 
 }  // namespace ranktap

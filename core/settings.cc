@@ -59,7 +59,7 @@ absl::Status ParseCollector(absl::string_view text, Settings& settings) {
   RETURN_IF_ERROR(ParsePath(text, settings.collector));
   std::error_code error;
   if (fs::is_directory(settings.collector, error))
-    settings.collector = Home{settings.collector}.card();
+    settings.collector = Home{settings.collector}.connection_file();
   return absl::OkStatus();
 }
 
@@ -256,7 +256,9 @@ const std::vector<Setting>& AllSettings() {
   return settings;
 }
 
-fs::path Settings::Card() const { return collector.empty() ? Home{home}.card() : collector; }
+fs::path Settings::ConnectionFile() const {
+  return collector.empty() ? Home{home}.connection_file() : collector;
+}
 
 std::string Setting::Flag() const { return absl::StrCat("--", name); }
 

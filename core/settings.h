@@ -23,8 +23,8 @@ struct Keep {
 };
 
 struct Settings {
-  // The card of the collector to use.
-  std::filesystem::path Card() const;
+  // The connection file of the collector to use.
+  std::filesystem::path Connection() const;
   // Whether `run` is to do more than tell of findings.
   bool acts() const { return !on_finding.empty() || kill_on_stall != absl::InfiniteDuration(); }
 

@@ -15,13 +15,13 @@
 #include "core/waker.h"
 #include "core/watchdog.h"
 #include "server/http/site.h"
-#include "server/ingest/follower.h"
-#include "server/keeper.h"
+#include "server/ingest/journal_follower.h"
 #include "server/lease_renewer.h"
 #include "server/log.h"
 #include "server/peers.h"
 #include "server/services.h"
 #include "server/signals.h"
+#include "server/store_pruner.h"
 
 namespace ranktap {
 namespace {
@@ -41,13 +41,15 @@ absl::StatusOr<int> ChoosePort(const char* flag, int asked, int last) {
   return absl::UnavailableError(absl::StrCat(error.message(), "; choose another with ", flag));
 }
 
-// A private collector that was killed leaves its card behind. No batch job lasts this long.
-void RemoveOldPrivateCards(const Home& home) {
+// A private collector that was killed leaves its connection file behind. No batch job lasts this
+// long.
+void RemoveOldConnectionFiles(const Home& home) {
   std::error_code error;
-  for (fs::directory_iterator card(home.private_cards(), error), end; card != end;
-       card.increment(error)) {
-    if (fs::file_time_type::clock::now() - card->last_write_time(error) > std::chrono::days(60))
-      fs::remove(*card, error);
+  for (fs::directory_iterator connection(home.private_connection_files(), error), end;
+       connection != end; connection.increment(error)) {
+    if (fs::file_time_type::clock::now() - connection->last_write_time(error) >
+        std::chrono::days(60))
+      fs::remove(*connection, error);
   }
 }
 
@@ -60,21 +62,21 @@ class Collector {
         lease_(lease),
         services_(std::move(identity), std::move(store), [](auto /*arrivals*/) {}),
         follower_(home_.journals(), services_.committer, {.owns_them = true}),
-        peers_(*services_.store, services_.gate, services_.hub),
-        keeper_(*services_.store,
+        peers_(*services_.store, services_.authorizer, services_.agents),
+        pruner_(*services_.store,
                 settings.keep.value_or(services_.store->is_shared() ? Keep() : kUsersKeep)) {}
 
   absl::Status Start() {
-    v1::Collector& card = services_.identity.card;
+    v1::Collector& connection = services_.identity.connection;
     ASSIGN_OR_RETURN(const int http_port,
-                     ChoosePort("--http-port", settings_.http_port, card.http_port()));
+                     ChoosePort("--http-port", settings_.http_port, connection.http_port()));
     ASSIGN_OR_RETURN(const int grpc_port,
-                     ChoosePort("--grpc-port", settings_.grpc_port, card.grpc_port()));
-    card.set_grpc_port(grpc_port);
+                     ChoosePort("--grpc-port", settings_.grpc_port, connection.grpc_port()));
+    connection.set_grpc_port(grpc_port);
     ASSIGN_OR_RETURN(const int tls_port,
-                     ChoosePort("--tls-port", settings_.tls_port, card.tls_port()));
-    card.set_tls_port(tls_port);
-    card.clear_peers();
+                     ChoosePort("--tls-port", settings_.tls_port, connection.tls_port()));
+    connection.set_tls_port(tls_port);
+    connection.clear_peers();
     ASSIGN_OR_RETURN(
         auto channel,
         services_.Start({[this] { return Describe(); }, [this] { CatchUp(); }, [this] { Stop(); },
@@ -83,21 +85,22 @@ class Collector {
 
     KeyPair pair = services_.identity.site;
     if (pair.key.empty() && !settings_.listen.starts_with("127."))
-      pair = {card.certificate(), services_.identity.key};
+      pair = {connection.certificate(), services_.identity.key};
     ASSIGN_OR_RETURN(const int port,
                      http::Serve({settings_.listen, http_port, pair.certificate, pair.key},
-                                 http::Site(services_.gate, std::move(channel))));
-    card.set_http_port(port);
-    card.set_url(absl::StrCat(pair.key.empty() ? "http://" : "https://",
-                              settings_.listen == "0.0.0.0" ? card.host() : settings_.listen, ":",
-                              port, "/"));
-    if (!settings_.url.empty()) card.set_url(ValidUtf8(settings_.url));
-    RETURN_IF_ERROR(peers_.Start(card, [this] {
-      if (const absl::Status status = WriteCard(home_.card(), Card()); !status.ok())
+                                 http::Site(services_.authorizer, std::move(channel))));
+    connection.set_http_port(port);
+    connection.set_url(absl::StrCat(
+        pair.key.empty() ? "http://" : "https://",
+        settings_.listen == "0.0.0.0" ? connection.host() : settings_.listen, ":", port, "/"));
+    if (!settings_.url.empty()) connection.set_url(ValidUtf8(settings_.url));
+    RETURN_IF_ERROR(peers_.Start(connection, [this] {
+      if (const absl::Status status = WriteConnectionFile(home_.connection_file(), Connection());
+          !status.ok())
         Log("cannot list the other collectors", status);
     }));
-    RETURN_IF_ERROR(WriteCard(home_.card(), Card()));
-    keeper_.Start();
+    RETURN_IF_ERROR(WriteConnectionFile(home_.connection_file(), Connection()));
+    pruner_.Start();
     started_.Notify();
     std::thread([this] { FollowJournals(); }).detach();
     return absl::OkStatus();
@@ -110,8 +113,10 @@ class Collector {
       if (!lease_.Holds()) return "the home is no longer ours";
       if (signals.Take()) return "signalled";
       if (stopping_) return "asked to";
-      if (services_.hub.CountJobs() > 0 || journals_grew_.exchange(false)) busy_at_ = SteadyNow();
-      if (SteadyNow() - std::max(busy_at_, services_.gate.last_admitted()) > settings_.idle_exit)
+      if (services_.agents.CountJobs() > 0 || journals_grew_.exchange(false))
+        busy_at_ = SteadyNow();
+      if (SteadyNow() - std::max(busy_at_, services_.authorizer.last_admitted()) >
+          settings_.idle_exit)
         return "idle";
     }
   }
@@ -126,25 +131,25 @@ class Collector {
   // than they are read.
   void CatchUp() {
     started_.WaitForNotification();
-    AwaitJournals(absl::Seconds(services_.gate.streams() > 0 ? 5 : 100));
+    AwaitJournals(absl::Seconds(services_.authorizer.streams() > 0 ? 5 : 100));
     services_.committer.examiner().CatchUp();
   }
 
   v1::Collector Describe() {
     started_.WaitForNotification();
-    v1::Collector card = Card();
-    v1::CollectorHealth& health = *card.mutable_health() = services_.committer.health();
+    v1::Collector connection = Connection();
+    v1::CollectorHealth& health = *connection.mutable_health() = services_.committer.health();
     if (const absl::Status damage = services_.store->damage(); !damage.ok())
       health.set_failure(ValidUtf8(damage.message()));
-    health.set_streams(services_.gate.streams());
-    keeper_.Describe(health);
-    return card;
+    health.set_streams(services_.authorizer.streams());
+    pruner_.Describe(health);
+    return connection;
   }
 
-  v1::Collector Card() {
-    v1::Collector card = services_.identity.card;
-    for (v1::Collector& peer : peers_.List()) *card.add_peers() = std::move(peer);
-    return card;
+  v1::Collector Connection() {
+    v1::Collector connection = services_.identity.connection;
+    for (v1::Collector& peer : peers_.List()) *connection.add_peers() = std::move(peer);
+    return connection;
   }
 
   void Stop() {
@@ -177,9 +182,9 @@ class Collector {
   const Home home_;
   LeaseRenewer& lease_;
   Services services_;
-  ingest::Follower follower_;
+  ingest::JournalFollower follower_;
   Peers peers_;
-  Keeper keeper_;
+  StorePruner pruner_;
   Waker waker_;
   absl::Notification started_;
   std::atomic<bool> stopping_ = false;
@@ -190,9 +195,10 @@ class Collector {
   absl::Time busy_at_ = SteadyNow();
 };
 
-// NFS keeps the locks of a host that has died. The card still names the last collector that ran.
+// NFS keeps the locks of a host that has died. The connection file still names the last collector
+// that ran.
 absl::Status ExplainLock(const Home& home, const absl::Status& locked) {
-  const absl::StatusOr<v1::Collector> last = ReadCard(home.card());
+  const absl::StatusOr<v1::Collector> last = ReadConnectionFile(home.connection_file());
   if (!last.ok() || last->host() == HostName())
     return absl::UnavailableError(absl::StrCat(locked.message(), " by another program; close it"));
   return absl::UnavailableError(absl::StrCat(
@@ -239,7 +245,7 @@ absl::Status RunCollector(const Settings& settings, const std::function<void()>&
   if (status.ok()) {
     on_ready();
     store::Reserve(home.reserve()).Fill();
-    RemoveOldPrivateCards(home);
+    RemoveOldConnectionFiles(home);
     Log(absl::StrCat("started on ", HostName(), " as process ", getpid()));
     Log(absl::StrCat("stopping: ", collector.Wait(signals)));
   }

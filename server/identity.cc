@@ -79,8 +79,8 @@ absl::StatusOr<Identity> Identity::Create() {
   }
 
   Identity identity;
-  identity.card.set_token(RandomHex(24));
-  identity.card.set_certificate(Pem([&](BIO* out) { return PEM_write_bio_X509(out, x509); }));
+  identity.connection.set_token(RandomHex(24));
+  identity.connection.set_certificate(Pem([&](BIO* out) { return PEM_write_bio_X509(out, x509); }));
   identity.key = Pem([&](BIO* out) {
     return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
   });
@@ -88,19 +88,19 @@ absl::StatusOr<Identity> Identity::Create() {
 }
 
 absl::StatusOr<Identity> Identity::Of(const Home& home) {
-  const absl::StatusOr<v1::Collector> card = ReadCard(home.card());
+  const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(home.connection_file());
   const absl::StatusOr<std::string> key = ReadFile(home.key());
-  if (card.ok() && key.ok()) return Identity{*card, *key};
+  if (connection.ok() && key.ok()) return Identity{*connection, *key};
   ASSIGN_OR_RETURN(Identity identity, Create());
-  unlink(home.card().c_str());  // Its certificate is not for the new key.
+  unlink(home.connection_file().c_str());  // Its certificate is not for the new key.
   RETURN_IF_ERROR(ReplaceFile(home.key(), identity.key));
   return identity;
 }
 
 void Identity::MoveHere() {
-  card.set_host(ValidUtf8(HostName()));
-  card.set_pid(getpid());
-  card.clear_addresses();
+  connection.set_host(ValidUtf8(HostName()));
+  connection.set_pid(getpid());
+  connection.clear_addresses();
   ifaddrs* interfaces = nullptr;
   if (getifaddrs(&interfaces) != 0) return;
   for (const ifaddrs* interface = interfaces; interface != nullptr;
@@ -109,7 +109,7 @@ void Identity::MoveHere() {
     const bool is_outward = (interface->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP;
     if (char text[INET_ADDRSTRLEN];
         is_outward && address != nullptr && address->sin_family == AF_INET) {
-      card.add_addresses(inet_ntop(AF_INET, &address->sin_addr, text, sizeof text));
+      connection.add_addresses(inet_ntop(AF_INET, &address->sin_addr, text, sizeof text));
     }
   }
   freeifaddrs(interfaces);

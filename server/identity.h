@@ -24,10 +24,10 @@ struct Identity {
   // That of the home's last collector, with its ports; or else a new one, whose key is saved.
   static absl::StatusOr<Identity> Of(const Home& home);
 
-  // Puts this host and process on the card.
+  // Puts this host and process in `connection`.
   void MoveHere();
 
-  v1::Collector card;
+  v1::Collector connection;
   std::string key;  // In PEM.
   KeyPair site;     // For those who ask for one of its names.
 };

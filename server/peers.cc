@@ -17,20 +17,20 @@ constexpr absl::Duration kCommandsKeptFor = absl::Minutes(10);  // Hosts' clocks
 
 }  // namespace
 
-Peers::Peers(store::Store& store, const Gate& gate, ingest::Hub& hub)
-    : store_(store), gate_(gate), hub_(hub) {
-  hub.set_pass_on([this](const std::string& job, const v1::Command& command) {
+Peers::Peers(store::Store& store, const Authorizer& authorizer, ingest::ConnectedAgents& agents)
+    : store_(store), authorizer_(authorizer), agents_(agents) {
+  agents.set_pass_on([this](const std::string& job, const v1::Command& command) {
     const absl::MutexLock lock(&mutex_);
     if (!others_.empty()) unsent_.push_back({0, job, command});
     return !others_.empty();
   });
 }
 
-absl::Status Peers::Start(v1::Collector card, std::function<void()> on_change) {
+absl::Status Peers::Start(v1::Collector connection, std::function<void()> on_change) {
   if (!store_.is_shared()) return absl::OkStatus();
-  card_ = std::move(card);
-  card_.clear_token();
-  card_.clear_peers();
+  connection_ = std::move(connection);
+  connection_.clear_token();
+  connection_.clear_peers();
   RETURN_IF_ERROR(Announce().status());
   RETURN_IF_ERROR(Exchange(true));
   std::thread([this, on_change = std::move(on_change)] {
@@ -59,10 +59,10 @@ absl::StatusOr<bool> Peers::Announce() {
   RETURN_IF_ERROR(store_.Transact([&](store::Tables& tables) {
     store::Registry registry = tables.registry();
     const absl::Time now = absl::Now();
-    registry.PutToken(gate_.own_hash(), gate_.own_token());
-    registry.PutCollector(gate_.own_token().id(), now, card_);
+    registry.PutToken(authorizer_.own_hash(), authorizer_.own_token());
+    registry.PutCollector(authorizer_.own_token().id(), now, connection_);
     registry.DeleteCommands(now - kCommandsKeptFor);
-    others = registry.ListPeers(gate_.own_token().id(), now - kListedFor);
+    others = registry.ListPeers(authorizer_.own_token().id(), now - kListedFor);
     return absl::OkStatus();
   }));
   const absl::MutexLock lock(&mutex_);
@@ -73,7 +73,7 @@ absl::StatusOr<bool> Peers::Announce() {
 
 // A command that cannot be queued is dropped, as is one for an agent that is between connections.
 absl::Status Peers::Exchange(bool is_first) {
-  const std::string& id = gate_.own_token().id();
+  const std::string& id = authorizer_.own_token().id();
   std::vector<store::Registry::Queued> commands;
   if (const absl::MutexLock lock(&mutex_); !unsent_.empty()) commands.swap(unsent_);
   if (!commands.empty()) {
@@ -88,7 +88,7 @@ absl::Status Peers::Exchange(bool is_first) {
   }));
   for (const auto& [serial, job, command] : commands) {
     serial_ = serial;
-    if (!is_first) hub_.CommandHere(job, command);
+    if (!is_first) agents_.CommandHere(job, command);
   }
   return absl::OkStatus();
 }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "server/gate.h"
-#include "server/ingest/hub.h"
+#include "server/authorizer.h"
+#include "server/ingest/connected_agents.h"
 #include "server/store/store.h"
 
 namespace ranktap {
@@ -15,12 +15,12 @@ namespace ranktap {
 // there, whose token is whose, and commands for agents that report elsewhere.
 class Peers {
  public:
-  // Before the hub is used.
-  Peers(store::Store& store, const Gate& gate, ingest::Hub& hub);
+  // Before `agents` is used.
+  Peers(store::Store& store, const Authorizer& authorizer, ingest::ConnectedAgents& agents);
 
-  // Makes the card known, and goes on until the process exits. `on_change` runs when List() has
-  // changed, but not for what it holds when this returns.
-  absl::Status Start(v1::Collector card, std::function<void()> on_change);
+  // Makes `connection` known, and goes on until the process exits. `on_change` runs when
+  // List() has changed, but not for what it holds when this returns.
+  absl::Status Start(v1::Collector connection, std::function<void()> on_change);
   // Without tokens. One that has stopped is listed for a day, since it may come back.
   std::vector<v1::Collector> List();
 
@@ -30,9 +30,9 @@ class Peers {
   absl::Status Exchange(bool is_first);
 
   store::Store& store_;
-  const Gate& gate_;
-  ingest::Hub& hub_;
-  v1::Collector card_;
+  const Authorizer& authorizer_;
+  ingest::ConnectedAgents& agents_;
+  v1::Collector connection_;
   int64_t serial_ = 0;  // Of the last command that was read.
   absl::Mutex mutex_;
   std::vector<v1::Collector> others_ ABSL_GUARDED_BY(mutex_);

@@ -6,15 +6,15 @@
 
 namespace ranktap {
 
-Relay::Relay(Home home, ingest::Hub& hub) : home_(std::move(home)), hub_(hub) {
+Relay::Relay(Home home, ingest::ConnectedAgents& agents) : home_(std::move(home)), agents_(agents) {
   std::thread([this] { Run(); }).detach();
 }
 
 void Relay::Forward(std::span<const ingest::Arrival> arrivals) {
   const absl::MutexLock lock(&mutex_);
   for (const ingest::Arrival& arrival : arrivals) {
-    const Uplink::Options options{home_.card(), home_.journals(), Variable(kRunIdVariable),
-                                  [this] { waker_.Wake(); }};
+    const Uplink::Options options{home_.connection_file(), home_.journals(),
+                                  Variable(kRunIdVariable), [this] { waker_.Wake(); }};
     uplinks_.try_emplace(arrival.job, options)
         .first->second.Send(arrival.delivery, SteadyNow(), true);
   }
@@ -35,13 +35,13 @@ absl::Time Relay::Advance() {
   absl::Time due = absl::InfiniteFuture();
   for (auto& [job, uplink] : uplinks_) {
     for (const v1::Receipt& receipt : uplink.Advance(SteadyNow())) {
-      for (const v1::Command& command : receipt.commands()) hub_.Command(job, command);
+      for (const v1::Command& command : receipt.commands()) agents_.Command(job, command);
     }
     due = std::min(due, uplink.due());
   }
   // An agent that comes back says everything again, so nothing need be kept for it.
   std::erase_if(uplinks_, [this](const auto& entry) {
-    return entry.second.IsSettled() && !hub_.HasLines(entry.first);
+    return entry.second.IsSettled() && !agents_.HasStreams(entry.first);
   });
   return due;
 }

@@ -10,7 +10,7 @@
 #include "core/home.h"
 #include "core/waker.h"
 #include "server/ingest/arrival.h"
-#include "server/ingest/hub.h"
+#include "server/ingest/connected_agents.h"
 
 namespace ranktap {
 
@@ -19,7 +19,7 @@ namespace ranktap {
 // exits.
 class Relay {
  public:
-  Relay(Home home, ingest::Hub& hub);
+  Relay(Home home, ingest::ConnectedAgents& agents);
 
   // Returns once the arrivals would outlive this process, so that they may be acknowledged.
   void Forward(std::span<const ingest::Arrival> arrivals);
@@ -29,7 +29,7 @@ class Relay {
   absl::Time Advance();
 
   const Home home_;
-  ingest::Hub& hub_;
+  ingest::ConnectedAgents& agents_;
   Waker waker_;
   absl::Mutex mutex_;
   std::map<std::string, Uplink> uplinks_ ABSL_GUARDED_BY(mutex_);  // By job.

@@ -40,14 +40,14 @@ Services::Services(Identity identity, std::unique_ptr<store::Store> store,
                    ingest::Committer::Observer observer)
     : identity(std::move(identity)),
       store(std::move(store)),
-      gate(this->identity.card.token(), *this->store),
-      committer(*this->store, hub, std::move(observer)) {}
+      authorizer(this->identity.connection.token(), *this->store),
+      committer(*this->store, agents, std::move(observer)) {}
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(rpc::Controls controls,
                                                                Ports ports) {
-  v1::Collector& card = identity.card;
+  v1::Collector& connection = identity.connection;
   grpc::SslServerCredentialsOptions tls;
-  tls.pem_key_cert_pairs.push_back({identity.key, card.certificate()});
+  tls.pem_key_cert_pairs.push_back({identity.key, connection.certificate()});
   if (!identity.site.key.empty())
     tls.pem_key_cert_pairs.push_back({identity.site.key, identity.site.certificate});
   int tls_port = 0;
@@ -58,11 +58,11 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(rpc::Controls con
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   if (ports != Ports::kNone) {
-    builder.AddListeningPort(absl::StrCat("[::]:", card.tls_port()),
+    builder.AddListeningPort(absl::StrCat("[::]:", connection.tls_port()),
                              grpc::SslServerCredentials(tls), &tls_port);
   }
   if (ports == Ports::kAll) {
-    builder.AddListeningPort(absl::StrCat("127.0.0.1:", card.grpc_port()),
+    builder.AddListeningPort(absl::StrCat("127.0.0.1:", connection.grpc_port()),
                              grpc::InsecureServerCredentials(), &grpc_port);
   }
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -73,8 +73,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(rpc::Controls con
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.SetResourceQuota(
       grpc::ResourceQuota().Resize(kMostBufferBytes).SetMaxThreads(kMostThreads));
-  rpc::AddServices(builder, gate, *store, hub, std::move(controls));
-  ingest::Service& ingest = ingest::Service::AddTo(builder, gate, committer, hub);
+  rpc::AddServices(builder, authorizer, *store, agents, std::move(controls));
+  ingest::Service& ingest = ingest::Service::AddTo(builder, authorizer, committer, agents);
   grpc::Server* server = builder.BuildAndStart().release();
   if (server == nullptr) return absl::UnavailableError("cannot listen for gRPC");
   ingest.Start();
@@ -82,8 +82,8 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(rpc::Controls con
     server->GetHealthCheckService()->SetServingStatus(service, true);
 
   identity.MoveHere();
-  card.set_tls_port(tls_port);
-  card.set_grpc_port(grpc_port);
+  connection.set_tls_port(tls_port);
+  connection.set_grpc_port(grpc_port);
   return server->InProcessChannel({});
 }
 

@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "server/gate.h"
+#include "server/authorizer.h"
 #include "server/identity.h"
 #include "server/ingest/committer.h"
-#include "server/ingest/hub.h"
+#include "server/ingest/connected_agents.h"
 #include "server/rpc/service.h"
 #include "server/store/store.h"
 
@@ -31,14 +31,14 @@ struct Services {
   Services(Identity identity, std::unique_ptr<store::Store> store,
            ingest::Committer::Observer observer);
 
-  // Serves gRPC on the ports that the card names, or on any where it names none, and completes the
-  // card. Returns a way to the services from inside the process.
+  // Serves gRPC on the ports that the identity names, or on any where it names none, and fills
+  // those in. Returns a way to the services from inside the process.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Start(rpc::Controls controls, Ports ports);
 
   Identity identity;
   const std::unique_ptr<store::Store> store;
-  Gate gate;
-  ingest::Hub hub;
+  Authorizer authorizer;
+  ingest::ConnectedAgents agents;
   ingest::Committer committer;
 };
 

@@ -5,8 +5,8 @@
 
 #include "core/delivery/journal.h"
 #include "gtest/gtest.h"
-#include "server/ingest/follower.h"
 #include "server/ingest/import.h"
+#include "server/ingest/journal_follower.h"
 #include "server/query/queries.h"
 
 namespace ranktap {
@@ -80,9 +80,9 @@ TEST(Samples, AnArchiveOfVersion1IsImported) {
 
 TEST(Samples, AJournalOfVersion1IsTakenIn) {
   const auto store = store::Store::Open(":memory:").value();
-  ingest::Hub hub;
-  ingest::Committer committer(*store, hub);
-  EXPECT_TRUE(ingest::Follower("tests/samples", committer, {.owns_them = false}).CatchUp());
+  ingest::ConnectedAgents agents;
+  ingest::Committer committer(*store, agents);
+  EXPECT_TRUE(ingest::JournalFollower("tests/samples", committer, {.owns_them = false}).CatchUp());
   ExpectTheStencil(*store);
 }
 

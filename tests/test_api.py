@@ -18,11 +18,16 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def fetch(lab, path, body=None, **headers):
-    card = lab.card()
-    headers |= {"Authorization": "Bearer " + card["token"], "Content-Type": "application/json"}
+    connection = lab.connection()
+    headers |= {
+        "Authorization": "Bearer " + connection["token"],
+        "Content-Type": "application/json",
+    }
     try:
         return (
-            DIRECT.open(urllib.request.Request(card["url"] + path, body, headers)).read().decode()
+            DIRECT.open(urllib.request.Request(connection["url"] + path, body, headers))
+            .read()
+            .decode()
         )
     except urllib.error.HTTPError as error:
         return error.read().decode()
@@ -195,7 +200,7 @@ def test_metrics_pass_promtool_and_do_not_grow_with_a_job(lab):
     assert 10 < small == large < 30
     assert fetch(lab, "metrics", Accept="application/openmetrics-text").endswith("\n# EOF\n")
     with pytest.raises(urllib.error.HTTPError, match="401"):
-        DIRECT.open(lab.card()["url"] + "metrics")
+        DIRECT.open(lab.connection()["url"] + "metrics")
 
 
 def test_prometheus_scrapes_a_stuck_job(lab):
@@ -204,14 +209,14 @@ def test_prometheus_scrapes_a_stuck_job(lab):
         mpirun("openmpi", 2, build("inside.c"), "spin"), "--stall-after", "500ms", "--name", name
     )
     lab.until(lambda profile: profile["ranks"])
-    card = lab.card()
+    connection = lab.connection()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    (lab.folder / "token").write_text(card["token"])
+    (lab.folder / "token").write_text(connection["token"])
     # As the manual gives it.
     config = re.search(r"(?s)```yaml\n(.*?)```", (TOP / "docs/api.md").read_text())[1]
     (lab.folder / "config").write_text(
-        config.replace("PORT", str(card["http_port"])) + "    scrape_interval: 1s\n"
+        config.replace("PORT", str(connection["http_port"])) + "    scrape_interval: 1s\n"
     )
     lab.spawn(
         [

@@ -88,7 +88,7 @@ def test_http_needs_the_token(lab):
 
 def test_another_version_of_the_wire_is_named(lab):
     lab.ranktap("serve")
-    assert "speaks 1, not 2" in refusal(Wire(lab.card()).Deliver, version=2)[1]
+    assert "speaks 1, not 2" in refusal(Wire(lab.connection()).Deliver, version=2)[1]
 
 
 @pytest.mark.parametrize(

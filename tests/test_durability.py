@@ -30,8 +30,8 @@ def test_all_that_was_acknowledged_is_there_once_after_each_kill(lab, store, ran
     chance = random.Random(ranks)
     acknowledged = [0] * NODES
 
-    def send(card, rank):
-        node = Node(Wire(card), JOB, rank, ranks)
+    def send(connection, rank):
+        node = Node(Wire(connection), JOB, rank, ranks)
         # As an agent does, it begins with what may have been counted.
         period = max(acknowledged[rank] - 3, 0)
         with suppress(grpc.RpcError):
@@ -43,20 +43,20 @@ def test_all_that_was_acknowledged_is_there_once_after_each_kill(lab, store, ran
 
     lab.ranktap("serve", *store)
     for _ in range(int(os.environ.get("KILLS", "6"))):
-        card = lab.card()
+        connection = lab.connection()
         before = min(acknowledged)
-        senders = [threading.Thread(target=send, args=(card, rank)) for rank in range(NODES)]
+        senders = [threading.Thread(target=send, args=(connection, rank)) for rank in range(NODES)]
         for sender in senders:
             sender.start()
         until(lambda before=before: min(acknowledged) > before)
         time.sleep(chance.uniform(0, 0.3))
-        os.kill(card["pid"], signal.SIGKILL)
+        os.kill(connection["pid"], signal.SIGKILL)
         for sender in senders:
             sender.join()
         until(lambda: not lab.processes("ranktap"))
         lab.ranktap("serve")
 
-        wire = Wire(lab.card())
+        wire = Wire(lab.connection())
         stored = [stored_periods(wire, rank) for rank in range(NODES)]
         # The one that was on its way may be there too.
         assert {kept - told for kept, told in zip(stored, acknowledged, strict=True)} <= {0, 1}
@@ -70,7 +70,7 @@ def test_on_a_full_disk_it_acknowledges_nothing_answers_and_recovers(lab):
     lab.prefix = [word.replace("--all", "--mount") for word in host.enter]
     lab.home = Path(f"/proc/{host.pid}/root{lab.home}")
     lab.ranktap("serve")
-    wire = Wire(lab.card())
+    wire = Wire(lab.connection())
     node = Node(wire, JOB)
     node.send(0)
     host.sh("cat /dev/zero >home/filler || true")
@@ -89,7 +89,7 @@ def test_on_a_full_disk_it_acknowledges_nothing_answers_and_recovers(lab):
 
 def test_a_damaged_store_is_named_and_left_as_it_is(lab):
     lab.ranktap("serve")
-    Node(Wire(lab.card()), JOB).send(0)
+    Node(Wire(lab.connection()), JOB).send(0)
     lab.ranktap("stop")
     store = lab.home / "store.sqlite"
     damaged = store.read_bytes()[:10000]
@@ -104,4 +104,7 @@ def test_a_second_collector_is_refused_also_from_another_host(lab):
     assert "already owns" in lab.ranktap("serve", status=1).stderr
     require_namespaces()
     lab.prefix = Host(lab, "other").enter
-    assert f"a collector on {lab.card()['host']} already" in lab.ranktap("serve", status=1).stderr
+    assert (
+        f"a collector on {lab.connection()['host']} already"
+        in lab.ranktap("serve", status=1).stderr
+    )

@@ -133,7 +133,7 @@ def test_the_totals_agree_across_all_formats(lab, browser):
     assert lab.profile("job.ranktap") == profile
 
     exported(lab, "-o", "job.html")
-    assert lab.card()["token"] not in (lab.folder / "job.html").read_text()
+    assert lab.connection()["token"] not in (lab.folder / "job.html").read_text()
     lab.ranktap("stop")
     browser.get((lab.folder / "job.html").as_uri() + f"#/jobs/{profile.job['id']}/mpi")
     assert any(
@@ -273,7 +273,7 @@ def test_a_client_that_stalls_holds_up_nobody_and_a_terminal_shows_progress(lab)
 def test_an_interrupted_export_leaves_nothing(lab):
     large_job(lab)
     (lab.folder / "out").mkdir()
-    collector = lab.card()["pid"]
+    collector = lab.connection()["pid"]
 
     def was_interrupted():
         export = lab.spawn([lab.program, "export", "-o", "out/job.json"])

@@ -60,7 +60,9 @@ def test_rm_makes_room_on_a_full_disk(lab, disk, collector):
     lab.run(mpirun("openmpi", 2, build("own_names.c", link=True), 10_000), "--name", "large")
     kept = small_job(lab, "kept")
     if collector != "runs":
-        os.kill(lab.card()["pid"], signal.SIGTERM if collector == "stopped" else signal.SIGKILL)
+        os.kill(
+            lab.connection()["pid"], signal.SIGTERM if collector == "stopped" else signal.SIGKILL
+        )
         until(lambda: not lab.processes("ranktap"))
     fill(disk)
     assert free_bytes(lab) == 0
@@ -89,7 +91,9 @@ def test_the_host_whose_lock_outlives_it_is_named(lab):
     profile = small_job(lab, "first")
     lab.ranktap("stop")
     until(lambda: not lab.processes())
-    (lab.home / "collector.json").write_text(json.dumps(lab.card() | {"host": "login2", "pid": 7}))
+    (lab.home / "collector.json").write_text(
+        json.dumps(lab.connection() | {"host": "login2", "pid": 7})
+    )
     path = lab.home / "store.sqlite"
     whole = path.read_bytes()
     with open(path, "r+") as store:

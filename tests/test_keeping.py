@@ -34,7 +34,7 @@ def test_a_store_is_coarsened_before_jobs_go_and_says_so(lab):
     assert f"coarsened the history of simulated ({old}) to stay" in until(lambda: notices(lab))
     assert bytes_on_disk(lab) < limit
     assert lab.profile(old)["regions"] == profile["regions"]
-    wire = Wire(lab.card())
+    wire = Wire(lab.connection())
     assert wire.total(old, "time_ns") == 16 * 1000 * 10**9
     assert [wire.GetTimeline(job=job, max_steps=1024).step_ns for job in (pinned, old, new)] == [
         10**9,

@@ -13,15 +13,15 @@ from tests.harness.wire import Node, Wire, refusal, schema
 @pytest.fixture
 def wire(lab):
     lab.ranktap("serve")
-    card = lab.card()
+    connection = lab.connection()
     # Threads' stacks count in full, so the cap is well above what is resident.
-    resource.prlimit(card["pid"], resource.RLIMIT_DATA, (4 << 30, 4 << 30))
-    wire = Wire(card)
-    bystander = Node(Wire(card, wire.CreateToken(user="ada").card.token), "aaaaaaaaaaaa")
+    resource.prlimit(connection["pid"], resource.RLIMIT_DATA, (4 << 30, 4 << 30))
+    wire = Wire(connection)
+    bystander = Node(Wire(connection, wire.CreateToken(user="ada").card.token), "aaaaaaaaaaaa")
     bystander.send(0)
     yield wire
     bystander.send(1)
-    with open(f"/proc/{card['pid']}/status") as status:
+    with open(f"/proc/{connection['pid']}/status") as status:
         (peak_kib,) = (int(line.split()[1]) for line in status if line.startswith("VmHWM"))
     assert peak_kib < 1 << 20
 
@@ -47,7 +47,7 @@ def test_many_messages_that_are_too_large_at_once(lab, wire):
     large = schema().Delivery(version=1, paths=[{"name": b"x" * (32 << 20)}])
 
     def send(_):
-        return refusal(list, Wire(lab.card()).open("Deliver", [large]))
+        return refusal(list, Wire(lab.connection()).open("Deliver", [large]))
 
     assert "33554432" in send(0)[1]
     with ThreadPoolExecutor(40) as pool:
@@ -78,7 +78,7 @@ def test_names_past_a_nodes_cap_fold_in_the_history_alone(lab):
     profile = lab.whole_profile()
     assert [len(profile.tree(rank)) for rank in range(3)] == [15_000] * 3
     assert "(other)" in "".join(note for rank in profile["ranks"] for note in rank["notices"])
-    wire, calls, token = Wire(lab.card()), Counter(), None
+    wire, calls, token = Wire(lab.connection()), Counter(), None
     while token != "":
         page = wire.ListRows(
             job="last", kinds=["KIND_REGION"], range={"end_ns": 10**12}, page_token=token

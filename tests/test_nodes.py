@@ -139,14 +139,16 @@ def test_a_node_without_the_library_runs_unmeasured_with_a_notice(lab, cluster, 
     assert nodes_of(lab.profile()) == ["a"]
 
 
-def test_without_a_shared_home_a_card_names_the_collector(lab, cluster):
+def test_without_a_shared_home_a_connection_file_names_the_collector(lab, cluster):
     lab.ranktap("serve")
-    (lab.folder / "card.json").write_text(json.dumps({**lab.card(), "host": "not-a-name.invalid"}))
+    (lab.folder / "copied.json").write_text(
+        json.dumps({**lab.connection(), "host": "not-a-name.invalid"})
+    )
     for node in "ab":
         cluster.hosts[node].hide(lab.home)
     command = [*cluster.launcher("openmpi"), "-n", 2, build("ending.c"), "well"]
     assert "no rank was measured" in lab.run(command).stderr
-    job = lab.start([*command[:-2], build("ring.c")], "--collector", "card.json")
+    job = lab.start([*command[:-2], build("ring.c")], "--collector", "copied.json")
     lab.until(lambda profile: nodes_of(profile) == ["a", "b"])
     laps = lab.finish(job)
     assert lab.profile().peers() == ring_peers(2, laps)
@@ -159,7 +161,7 @@ def test_another_login_node_asks_the_collector_and_succeeds_it(lab, cluster):
     first = lab.json("status")
     assert first["host"] == "login"
     assert first["ssh"].startswith(
-        f"ssh -N -L {lab.card()['http_port']}:127.0.0.1:{lab.card()['http_port']} "
+        f"ssh -N -L {lab.connection()['http_port']}:127.0.0.1:{lab.connection()['http_port']} "
     )
     assert first["ssh"].endswith("@login")
     assert "on login already owns" in lab.ranktap("serve", status=1).stderr
@@ -178,22 +180,24 @@ def test_only_tls_is_offered_to_other_hosts(lab, cluster):
         line.split()[3].rsplit(":", 1) for line in lab.call(["ss", "-Hltn"]).stdout.splitlines()
     ]
     assert [int(port) for address, port in listening if "127.0.0.1" not in address] == [
-        lab.card()["tls_port"]
+        lab.connection()["tls_port"]
     ]
 
 
 def test_the_page_speaks_https_off_loopback(lab):
     lab.ranktap("serve", "--listen", "0.0.0.0")
-    card = lab.card()
-    assert card["url"].startswith("https://")
-    trust = ssl.create_default_context(cadata=card["certificate"])
+    connection = lab.connection()
+    assert connection["url"].startswith("https://")
+    trust = ssl.create_default_context(cadata=connection["certificate"])
     trust.check_hostname = False
     opener = urllib.request.build_opener(
         urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=trust)
     )
     assert (
         b"<html"
-        in opener.open(f"https://127.0.0.1:{card['http_port']}/?token={card['token']}").read()
+        in opener.open(
+            f"https://127.0.0.1:{connection['http_port']}/?token={connection['token']}"
+        ).read()
     )
 
 
@@ -220,7 +224,7 @@ def test_the_doctor_names_what_is_wrong_on_which_node(lab, cluster, mpi):
         )
 
     assert verdict(0).startswith("ok a, b:")
-    cluster.block(lab.card()["tls_port"])
+    cluster.block(lab.connection()["tls_port"])
     assert verdict(0).startswith("warn a, b: Figures will go by journals")
     cluster.unblock()
     cluster.hosts["b"].hide(lab.home)

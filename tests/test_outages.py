@@ -32,7 +32,7 @@ def check_nothing_lost(lab, laps):
 @pytest.mark.parametrize("until_the_end", [False, True])
 def test_the_collector_is_killed_or_stopped(lab, fault, until_the_end):
     job = start_ring(lab)
-    collector = lab.card()["pid"]
+    collector = lab.connection()["pid"]
     os.kill(collector, fault)
     until(lambda: len(journals(lab)) == 2)
     if until_the_end:
@@ -49,7 +49,7 @@ def test_the_collector_is_killed_or_stopped(lab, fault, until_the_end):
 
 def test_across_a_partition_the_journals_serve(lab, cluster):
     job = start_ring(lab, [*cluster.launcher("openmpi"), "-n", 2, build("ring.c")])
-    cluster.block(lab.card()["tls_port"])
+    cluster.block(lab.connection()["tls_port"])
     until(lambda: len(journals(lab)) == 2)
     early = lab.profile().calls("Recv")
     lab.until(lambda profile: profile.calls("Recv") > early)
@@ -137,7 +137,7 @@ def test_a_journal_is_cut_short_or_damaged(lab):
 def test_a_nodes_time_of_day_is_wrong(lab, skew):
     lab.ranktap("serve")
     now = int(time.time())
-    node = Node(Wire(lab.card()), "0123456789ab")
+    node = Node(Wire(lab.connection()), "0123456789ab")
     node.description["start_time"] = {"seconds": now + skew - 100}
     node.send(0, send_time={"seconds": now + skew})
     (job,) = lab.json("jobs")

@@ -90,12 +90,12 @@ def test_it_works_from_the_keyboard_and_explains_itself(lab, browser):
 )
 def test_it_works_and_downloads_through_a_tunnel_or_a_portal(lab, browser, prefix, strips):
     lab.run([build("regions.cc", None, link=True), "scopes"])
-    card = lab.card()
+    connection = lab.connection()
     browser.execute_cdp_cmd(
         "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(lab.folder)}
     )
-    with proxy(card["http_port"], prefix, strips) as (url, asked):
-        browser.get(f"{url}?token={card['token']}")
+    with proxy(connection["http_port"], prefix, strips) as (url, asked):
+        browser.get(f"{url}?token={connection['token']}")
         click(browser, "#jobs a")
         click(browser, "//summary[. = 'Download']")
         assert len(until(lambda: texts(browser, "#downloads > li"))) == 8
@@ -108,9 +108,9 @@ def test_it_works_and_downloads_through_a_tunnel_or_a_portal(lab, browser, prefi
 
 def test_a_hidden_tab_asks_nothing(lab, browser):
     story(lab, seconds=0.3)
-    card = lab.card()
-    with proxy(card["http_port"], "/", True) as (url, asked):
-        browser.get(f"{url}?token={card['token']}#/jobs/last")
+    connection = lab.connection()
+    with proxy(connection["http_port"], "/", True) as (url, asked):
+        browser.get(f"{url}?token={connection['token']}#/jobs/last")
         settle(browser)
         ours = browser.current_window_handle
         browser.switch_to.new_window("tab")
@@ -128,11 +128,11 @@ def test_a_hidden_tab_asks_nothing(lab, browser):
 
 def test_a_wrong_token_and_odd_links_get_help(lab, browser):
     lab.run([build("regions.cc", None, link=True), "scopes"])
-    card = lab.card()
-    browser.get(card["url"] + "?token=wrong#/jobs/last")
+    connection = lab.connection()
+    browser.get(connection["url"] + "?token=wrong#/jobs/last")
     assert "ranktap status" in texts(browser, ".empty")[0]
     assert [flaw for flaw in flaws(browser) if "401" not in flaw] == []
-    browser.find_element(By.NAME, "token").send_keys(f" {card['token']}\n")
+    browser.find_element(By.NAME, "token").send_keys(f" {connection['token']}\n")
     until(lambda: texts(browser, "h1") == ["regions"])
 
     visit(browser, "#/jobs/last/ranks/7")

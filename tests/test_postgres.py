@@ -15,7 +15,7 @@ STORE_TESTS = [
     "server/store/history_test",
     "server/store/quota_test",
     "server/query/queries_test",
-    "server/gate_test",
+    "server/authorizer_test",
 ]
 
 
@@ -32,7 +32,7 @@ def second(lab, postgres, tmp_path_factory):
     with Lab(tmp_path_factory.mktemp("lab")) as second:
         for each in (lab, second):
             each.ranktap("serve", "--store", postgres.uri)
-        until(lambda: lab.card().get("peers"))
+        until(lambda: lab.connection().get("peers"))
         yield second
 
 
@@ -43,7 +43,7 @@ def start_ring(lab):
 
 
 def await_periods(lab):
-    wire = Wire(lab.card())
+    wire = Wire(lab.connection())
     before = wire.GetJob(job="last").periods
     until(lambda: wire.GetJob(job="last").periods > before + 5)
 
@@ -55,7 +55,7 @@ def test_any_collector_answers_for_a_job_and_takes_over_its_agents(lab, second):
     assert "ring.c" in second.ranktap("stacks").stdout
     assert second.json("status")["health"]["streams"] == 0
 
-    os.kill(lab.card()["pid"], signal.SIGKILL)
+    os.kill(lab.connection()["pid"], signal.SIGKILL)
     until(lambda: second.json("status")["health"]["streams"] == 2)
     await_periods(second)
     laps = lab.finish(job)
@@ -90,8 +90,12 @@ def test_the_database_holds_no_secret(lab, postgres, second):
     lab.ranktap("token", "add", "ada")
     dump = postgres.dump()
     assert b"ada".hex() in dump
-    for card in (lab.card(), second.card(), json.loads((lab.folder / "ada.json").read_text())):
-        assert card["token"].encode().hex() not in dump
+    for connection in (
+        lab.connection(),
+        second.connection(),
+        json.loads((lab.folder / "ada.json").read_text()),
+    ):
+        assert connection["token"].encode().hex() not in dump
 
 
 @pytest.mark.parametrize(

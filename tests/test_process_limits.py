@@ -37,7 +37,7 @@ def test_few_processes(loner, most):
 
 def test_behind_a_launcher_an_agent_that_lacks_threads_keeps_a_journal(loner):
     loner.ranktap("serve")
-    threads = len(os.listdir(f"/proc/{loner.card()['pid']}/task"))
+    threads = len(os.listdir(f"/proc/{loner.connection()['pid']}/task"))
     program = loner.own(build("ending.c", "mpich"))
     command = mpirun("mpich", 1, loner.program, "run", "--", program, "well")
     under(loner, f"-u {threads + 10}", *command).result()
@@ -59,13 +59,13 @@ def test_the_least_memory_that_is_accepted_is_enough(lab):
     result = under(lab, "-v 393216", lab.program, "run", "--", program, "scopes").result()
     assert "finished" in result.stderr
     assert under(lab, "-v 393216", lab.program, "report").result().stdout
-    pid = lab.card()["pid"]
+    pid = lab.connection()["pid"]
     assert f"process {pid}" in under(lab, "-v 70000", lab.program, "stop").result(1).stderr
 
 
-def test_stop_names_a_collector_that_hung_before_it_had_a_card(lab):
+def test_stop_names_a_collector_that_hung_before_it_had_started(lab):
     lab.ranktap("serve")
-    pid = lab.card()["pid"]
+    pid = lab.connection()["pid"]
     os.kill(pid, signal.SIGSTOP)
     (lab.home / "collector.json").unlink()
     assert f"(process {pid})" in lab.ranktap("stop", status=1).stderr

@@ -28,14 +28,14 @@ def test_sbatch_with_nothing_set_up_is_live_from_the_login_node(lab, slurm, mpi)
         93600,
     )
     until(lambda: not list(lab.home.glob("journals/*.journal")))
-    os.kill(lab.card()["pid"], signal.SIGKILL)
+    os.kill(lab.connection()["pid"], signal.SIGKILL)
     until(lambda: list(lab.home.glob("journals/*.journal")))
     (lab.folder / "stop").touch()
     slurm.drain()
 
     output = slurm.output(batch)
     assert "finished" in output
-    assert lab.card()["token"] not in output
+    assert lab.connection()["token"] not in output
     (laps,) = [int(line) for line in output.splitlines() if line.isdigit()]
     profile = lab.whole_profile(batch)
     assert ([rank["node"] for rank in profile["ranks"]], profile.peers()) == (

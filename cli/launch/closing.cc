@@ -62,14 +62,16 @@ std::string StorageTrouble(const Client& client, const Home& home) {
 }
 
 // What the run's collector knows or, if that does not answer, what its journals hold.
-absl::StatusOr<Client> Witness(const Run& run) {
-  if (run.card == run.home.card() && BatchJobId().empty()) EnsureCollector(run.home).IgnoreError();
-  const absl::StatusOr<v1::Collector> card = ReadCard(run.card);
+absl::StatusOr<Client> ReachRunsCollector(const Run& run) {
+  if (run.connection_file == run.home.connection_file() && BatchJobId().empty())
+    EnsureCollector(run.home).IgnoreError();
+  const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(run.connection_file);
   const absl::Duration patience =
-      absl::Milliseconds(600) / (card.ok() ? RoutesOf(*card).size() : 1);
-  absl::StatusOr<Client> client = card.ok() ? Client::Connect(*card, patience) : card.status();
+      absl::Milliseconds(600) / (connection.ok() ? RoutesOf(*connection).size() : 1);
+  absl::StatusOr<Client> client =
+      connection.ok() ? Client::Connect(*connection, patience) : connection.status();
   if (client.ok() || absl::IsResourceExhausted(client.status())) return client;
-  if (card.ok())
+  if (connection.ok())
     Say(absl::StrCat(client.status().message(), "; figures wait in ",
                      run.home.journals().string()));
   return OpenJournals(run.home, run.id);
@@ -123,7 +125,7 @@ bool RecordEnd(const Run& run, const Exit& exit, const Client& client, bool is_l
 // The run's jobs, newest first, once their ends are recorded. It may change `client`.
 absl::StatusOr<std::vector<v1::Job>> SettleJobs(const Run& run, const Exit& exit, Client& client) {
   ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, AwaitJobs(client, run.id, exit.status));
-  if (jobs.empty() && run.card != run.home.card()) {
+  if (jobs.empty() && run.connection_file != run.home.connection_file()) {
     // Only the home's own collector takes in journals, and the nodes may have reached no other.
     ASSIGN_OR_RETURN(client, OpenJournals(run.home, run.id));
     ASSIGN_OR_RETURN(jobs, AwaitJobs(client, run.id, 0));
@@ -153,9 +155,9 @@ void SayWhatIsMissing(const Run& run, const Exit& exit, const Client& client,
                      " of ", unfinished->name(), " still ran when last heard"));
 }
 
-absl::Status Close(const Run& run, const Exit& exit, Herald& herald) {
+absl::Status Close(const Run& run, const Exit& exit, FindingNotifier& notifier) {
   std::optional<Watchdog> watchdog(absl::Minutes(1));
-  ASSIGN_OR_RETURN(Client client, Witness(run));
+  ASSIGN_OR_RETURN(Client client, ReachRunsCollector(run));
   client.set_timeout(absl::Seconds(5));
   ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, SettleJobs(run, exit, client));
   SayWhatIsMissing(run, exit, client, jobs);
@@ -163,7 +165,7 @@ absl::Status Close(const Run& run, const Exit& exit, Herald& herald) {
     ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, job.findings() == 0
                                                                   ? std::vector<v1::Finding>()
                                                                   : client.ListFindings(job.id()));
-    for (const v1::Finding& finding : findings) herald.Announce(job, finding);
+    for (const v1::Finding& finding : findings) notifier.Announce(job, finding);
   }
   watchdog.reset();  // An export takes as long as it takes.
   if (run.output) SaveJobs(client, jobs, run);
@@ -174,18 +176,19 @@ absl::Status Close(const Run& run, const Exit& exit, Herald& herald) {
                      " ran; `ranktap jobs` lists them all. The last were:"));
   for (size_t i = std::min(jobs.size(), kJobsShown); i-- > 0;) SumUp(jobs[i]);
   const std::string& id = jobs[0].id();
-  Say(absl::StrCat("more: `ranktap report ", id, "`",
-                   client.card().url().empty() ? "" : ", or " + LinkForStderr(client.card(), id)));
+  Say(absl::StrCat(
+      "more: `ranktap report ", id, "`",
+      client.connection().url().empty() ? "" : ", or " + LinkForStderr(client.connection(), id)));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-void CloseRun(const Run& run, const Exit& exit, Herald& herald) {
-  if (const absl::Status outcome = Close(run, exit, herald); !outcome.ok()) {
+void CloseRun(const Run& run, const Exit& exit, FindingNotifier& notifier) {
+  if (const absl::Status outcome = Close(run, exit, notifier); !outcome.ok()) {
     Say(absl::StrCat("no summary, since ", outcome.message(), "; try `ranktap report` later"));
   }
-  herald.Finish();
+  notifier.Finish();
 }
 
 }  // namespace ranktap::cli

@@ -2,7 +2,7 @@
 
 #include "absl/time/time.h"
 #include "cli/launch/command_end.h"
-#include "cli/launch/herald.h"
+#include "cli/launch/finding_notifier.h"
 #include "cli/launch/run.h"
 
 namespace ranktap::cli {
@@ -16,6 +16,6 @@ struct Exit {
 
 // Waits a moment for the run's jobs to be whole, records their end, and sums them up on stderr. If
 // it hangs, it kills the process.
-void CloseRun(const Run& run, const Exit& exit, Herald& herald);
+void CloseRun(const Run& run, const Exit& exit, FindingNotifier& notifier);
 
 }  // namespace ranktap::cli

@@ -21,7 +21,7 @@ int64_t NanosecondsInto(const v1::Job& job, absl::Time time) {
 // The whole description goes with it, since a journal of ours may be read before the agents' are.
 void SendCommandEnd(const Run& run, const v1::Job& job) {
   const Waker waker;
-  Uplink uplink({run.card, run.home.journals(), run.id, [&] { waker.Wake(); }});
+  Uplink uplink({run.connection_file, run.home.journals(), run.id, [&] { waker.Wake(); }});
   v1::Delivery delivery;
   *delivery.mutable_job() = job;
   uplink.Send(std::move(delivery), SteadyNow(), true);

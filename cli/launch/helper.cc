@@ -12,7 +12,7 @@
 #include "absl/time/clock.h"
 #include "cli/launch/child.h"
 #include "cli/launch/closing.h"
-#include "cli/launch/lookout.h"
+#include "cli/launch/finding_watcher.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
 #include "core/job_end.h"
@@ -72,9 +72,9 @@ void Note(int signal, SentSignal& noted) {
 
 void WarnOf(const SentSignal& signal, const Run& run) {
   const Watchdog watchdog(absl::Seconds(30));
-  const absl::StatusOr<v1::Collector> card = ReadCard(run.card);
+  const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(run.connection_file);
   absl::StatusOr<Client> client =
-      card.ok() ? Client::Connect(*card, kAnswerWithin / 2) : card.status();
+      connection.ok() ? Client::Connect(*connection, kAnswerWithin / 2) : connection.status();
   if (!client.ok()) return;
   client->set_timeout(kAnswerWithin);
   WarnRunningJobs(run, *client, [&](v1::Job& job) { signal.AddTo(job); }).IgnoreError();
@@ -99,8 +99,8 @@ Helper::Helper(const Run& run, const Settings& settings, pid_t command) {
 
 void Helper::Serve(int line, const Run& run, const Settings& settings, pid_t command) {
   TakeAnotherName();
-  Lookout& lookout = Lookout::Start(run, settings, command,
-                                    [line] { Message{Message::Kind::kStallKill}.SendTo(line); });
+  FindingWatcher& watcher = FindingWatcher::Start(
+      run, settings, command, [line] { Message{Message::Kind::kStallKill}.SendTo(line); });
   Exit exit;
   Message message;
   while (true) {
@@ -123,8 +123,8 @@ void Helper::Serve(int line, const Run& run, const Settings& settings, pid_t com
   for (siginfo_t info{}; sigtimedwait(&handled, &info, &at_once) > 0;) {
     if (info.si_pid != command) Note(info.si_signo, exit.signal);
   }
-  exit.status = lookout.Stop() ? kStallKillStatus : ShellStatus(message.value);
-  CloseRun(run, exit, lookout.herald());
+  exit.status = watcher.Stop() ? kStallKillStatus : ShellStatus(message.value);
+  CloseRun(run, exit, watcher.notifier());
   std::_Exit(0);
 }
 

@@ -14,7 +14,7 @@ struct Run {
   std::string id;
   std::vector<std::string> command;
   Home home;
-  fs::path card;  // Of the collector that its agents were sent to.
+  fs::path connection_file;  // Of the collector that its agents were sent to.
   bool quiet = false;
   std::optional<Destination> output;
 };

@@ -30,9 +30,9 @@ Lines Tabled(const TextTable& table, const Layout& layout) {
   return lines;
 }
 
-Lines Head(const Glance& glance, const Layout& layout) {
-  const v1::Job& job = glance.job;
-  const bool is_grave = job.state() == v1::Job::LOST || absl::c_any_of(glance.findings, StopsJob);
+Lines Head(const FrameData& shown, const Layout& layout) {
+  const v1::Job& job = shown.job;
+  const bool is_grave = job.state() == v1::Job::LOST || absl::c_any_of(shown.findings, StopsJob);
   Lines lines = {{Headline(job), Tone::kTitle}};
   Append(lines, Wrap("", job.verdict(), layout.columns), is_grave ? Tone::kGrave : Tone::kPlain);
   // A long one is a finding's text, which follows whole.
@@ -45,8 +45,8 @@ Lines Head(const Glance& glance, const Layout& layout) {
 }
 
 // A bar for each band of ranks, as high as its share of time in MPI.
-Lines Strip(const Glance& glance, const Layout& layout) {
-  const v1::Timeline& strip = glance.strip;
+Lines Strip(const FrameData& shown, const Layout& layout) {
+  const v1::Timeline& strip = shown.strip;
   if (strip.steps().empty()) return {};
   const v1::Timeline::Step& step = *absl::c_max_element(
       strip.steps(), [](const auto& a, const auto& b) { return a.time_ns() < b.time_ns(); });
@@ -59,12 +59,12 @@ Lines Strip(const Glance& glance, const Layout& layout) {
                                 : absl::StrCat(std::min(static_cast<int>(share * 10), 9));
     for (int i = 0; i < width; ++i) bars += width > 2 && i == width - 1 ? " " : bar;
   }
-  const int last = glance.job.ranks() - 1;
+  const int last = shown.job.ranks() - 1;
   const auto in_mpi =
       static_cast<int>(absl::c_find(strip.metrics(), "mpi_time_ns") - strip.metrics().begin());
   return {
       {absl::StrCat(last == 0 ? "RANK 0" : absl::StrCat("RANKS 0-", last), " in MPI",
-                    glance.job.state() == v1::Job::RUNNING ? " now" : "",
+                    shown.job.state() == v1::Job::RUNNING ? " now" : "",
                     layout.has_unicode ? "" : ", in tenths", ": ",
                     FormatShare(step.least(in_mpi), 1), " to ", FormatShare(step.most(in_mpi), 1),
                     ", mean ", FormatShare(step.mean(in_mpi), 1)),
@@ -72,10 +72,10 @@ Lines Strip(const Glance& glance, const Layout& layout) {
       {bars, Tone::kMpi}};
 }
 
-Lines FindingLines(const Glance& glance, const Layout& layout) {
-  if (glance.findings.empty()) return {};
+Lines FindingLines(const FrameData& shown, const Layout& layout) {
+  if (shown.findings.empty()) return {};
   Lines lines = {{"FINDINGS", Tone::kTitle}};
-  for (const v1::Finding& finding : glance.findings) {
+  for (const v1::Finding& finding : shown.findings) {
     const bool has_ended = finding.end_ns() != 0;
     Append(
         lines,
@@ -101,9 +101,9 @@ std::string DoingOf(const v1::Scene::Group& group) {
                       FormatTime(group.idle_ns()));
 }
 
-Lines SceneLines(const Glance& glance, const Layout& layout) {
-  if (glance.job.state() == v1::Job::FINISHED) return {};
-  const auto& groups = glance.scene.groups();
+Lines SceneLines(const FrameData& shown, const Layout& layout) {
+  if (shown.job.state() == v1::Job::FINISHED) return {};
+  const auto& groups = shown.scene.groups();
   const bool has_waits =
       absl::c_any_of(groups, [](const auto& group) { return !group.waits_for().empty(); });
   TextTable table({"NOW: ranks", "doing", "where", has_waits ? "waits for" : ""});
@@ -120,37 +120,37 @@ Lines SceneLines(const Glance& glance, const Layout& layout) {
 
 // The rows that `name_of` names, by the time in `metric`.
 template <class NameOf>
-Lines RowLines(const Glance& glance, const Layout& layout, const char* title, const char* time,
+Lines RowLines(const FrameData& shown, const Layout& layout, const char* title, const char* time,
                Metric metric, NameOf name_of) {
   std::multimap<uint64_t, std::pair<const v1::Row*, Spreads>, std::greater<>> sorted;
-  for (const v1::Row& row : glance.rows.rows()) {
+  for (const v1::Row& row : shown.rows.rows()) {
     if (name_of(row).empty()) continue;
     const Spreads spreads = Decode(row.figures(), row.ranks());
     sorted.insert({spreads[metric].total, {&row, spreads}});
   }
-  const uint64_t whole = Decode(glance.job.totals(), 0)[kTime].total;
+  const uint64_t whole = Decode(shown.job.totals(), 0)[kTime].total;
   TextTable table({title, ">calls", time, ">share", ">most", ">rank"});
   for (const auto& [total, entry] : sorted) {
     const auto& [row, spreads] = entry;
     if (std::ssize(table) >= layout.lines || total == 0) break;
     table.Add({name_of(*row), FormatCount(spreads[kCalls].total),
-               FormatTime(total / std::max(glance.rows.ranks(), 1)), FormatShare(total, whole),
+               FormatTime(total / std::max(shown.rows.ranks(), 1)), FormatShare(total, whole),
                FormatTime(spreads[metric].max), absl::StrCat(spreads[metric].max_rank)});
   }
   return Tabled(table, layout);
 }
 
-Lines RegionLines(const Glance& glance, const Layout& layout) {
+Lines RegionLines(const FrameData& shown, const Layout& layout) {
   std::map<uint64_t, std::string> names;
-  for (const v1::Row& row : glance.rows.rows()) names[row.id()] = row.name();
-  return RowLines(glance, layout, "REGIONS", ">own time", kSelfTime, [&](const v1::Row& row) {
+  for (const v1::Row& row : shown.rows.rows()) names[row.id()] = row.name();
+  return RowLines(shown, layout, "REGIONS", ">own time", kSelfTime, [&](const v1::Row& row) {
     if (row.kind() != v1::KIND_REGION || row.parent() == 0) return std::string();
     return (names[row.parent()].empty() ? "" : names[row.parent()] + "/") + row.name();
   });
 }
 
-Lines CallLines(const Glance& glance, const Layout& layout) {
-  return RowLines(glance, layout, "CALLS", ">time", kTime, [](const v1::Row& row) {
+Lines CallLines(const FrameData& shown, const Layout& layout) {
+  return RowLines(shown, layout, "CALLS", ">time", kTime, [](const v1::Row& row) {
     return row.kind() == v1::KIND_FUNCTION && row.parent() == 0 ? row.name() : "";
   });
 }
@@ -176,19 +176,19 @@ void AppendFairly(Lines& lines, const std::vector<Lines>& sections, int room) {
 
 }  // namespace
 
-std::vector<Line> FrameOf(const Glance& glance, const Layout& layout) {
+std::vector<Line> FrameOf(const FrameData& shown, const Layout& layout) {
   // In the order of kSectionKeys.
-  constexpr Lines (*kSections[])(const Glance&, const Layout&) = {FindingLines, SceneLines,
-                                                                  RegionLines, CallLines};
+  constexpr Lines (*kSections[])(const FrameData&, const Layout&) = {FindingLines, SceneLines,
+                                                                     RegionLines, CallLines};
   std::vector<Lines> sections;
-  if (layout.only == 0) sections.push_back(Strip(glance, layout));
+  if (layout.only == 0) sections.push_back(Strip(shown, layout));
   for (size_t i = 0; i < kSectionKeys.size(); ++i) {
     if (layout.only == 0 || layout.only == kSectionKeys[i])
-      sections.push_back(kSections[i](glance, layout));
+      sections.push_back(kSections[i](shown, layout));
   }
   if (layout.only != 0 && sections.front().empty())
     sections.front() = {{}, {"This job has none.", Tone::kMuted}};
-  Lines lines = Head(glance, layout);
+  Lines lines = Head(shown, layout);
   AppendFairly(lines, sections, layout.lines - static_cast<int>(lines.size()));
   lines.resize(std::min<size_t>(lines.size(), layout.lines));
   for (Line& line : lines) line.text = Fit(line.text, layout);

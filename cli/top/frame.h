@@ -1,4 +1,4 @@
-// Lays a glance out as lines of text. It knows no terminal.
+// Lays a FrameData out as lines of text. It knows no terminal.
 
 #pragma once
 
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/top/glance.h"
+#include "cli/top/frame_data.h"
 
 namespace ranktap::cli::top {
 
@@ -27,7 +27,7 @@ struct Layout {
 // The keys of the sections.
 inline constexpr std::string_view kSectionKeys = "fnrc";
 
-std::vector<Line> FrameOf(const Glance& glance, const Layout& layout);
+std::vector<Line> FrameOf(const FrameData& shown, const Layout& layout);
 
 // Printable, cut to the layout's width, and in its characters.
 std::string Fit(const std::string& text, const Layout& layout);

@@ -63,39 +63,39 @@ void Draw(std::vector<Line> lines, const Line& foot, const Layout& layout) {
   wrefresh(stdscr);
 }
 
-// Keeps a glance fresh without ever making the keys wait.
+// Keeps a frame's data fresh without ever making the keys wait.
 class Feed {
  public:
-  Feed(Glance first, Look look) : glance_(std::move(first)), look_(std::move(look)) {}
+  Feed(FrameData first, Look look) : shown_(std::move(first)), look_(std::move(look)) {}
 
-  const Glance& glance() const { return glance_; }
+  const FrameData& shown() const { return shown_; }
   const absl::Status& trouble() const { return trouble_; }
 
   // True if there is something new.
   bool Advance(int bands) {
     if (!answer_.valid() && (SteadyNow() >= due_ || bands != bands_)) {
-      std::packaged_task<absl::StatusOr<Glance>(int)> task(look_);
+      std::packaged_task<absl::StatusOr<FrameData>(int)> task(look_);
       answer_ = task.get_future();
       asked_at_ = SteadyNow();
       std::thread(std::move(task), bands_ = bands).detach();
     }
     if (!answer_.valid() || answer_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
       return false;
-    absl::StatusOr<Glance> answer = answer_.get();
+    absl::StatusOr<FrameData> answer = answer_.get();
     trouble_ = answer.status();
-    if (answer.ok()) glance_ = *std::move(answer);
+    if (answer.ok()) shown_ = *std::move(answer);
     // A large job's figures are dear, so the collector gets a rest in proportion.
     due_ = SteadyNow() + std::max(4 * (SteadyNow() - asked_at_),
-                                  std::clamp(absl::Nanoseconds(glance_.job.period_ns()),
+                                  std::clamp(absl::Nanoseconds(shown_.job.period_ns()),
                                              absl::Milliseconds(500), absl::Seconds(5)));
     return true;
   }
 
  private:
-  Glance glance_;
+  FrameData shown_;
   const Look look_;
   absl::Status trouble_;
-  std::future<absl::StatusOr<Glance>> answer_;
+  std::future<absl::StatusOr<FrameData>> answer_;
   absl::Time asked_at_;
   absl::Time due_;
   int bands_ = 0;
@@ -119,7 +119,7 @@ bool AdoptLocale() {
   return std::string_view(nl_langinfo(CODESET)) == "UTF-8";
 }
 
-bool Show(Glance first, Look look) {
+bool Show(FrameData first, Look look) {
   Layout layout{.has_unicode = AdoptLocale()};
   if (newterm(nullptr, stdout, stdin) == nullptr) return false;
   if (tigetstr("cup") == nullptr) {
@@ -145,7 +145,7 @@ bool Show(Glance first, Look look) {
     layout.columns = std::max(COLS, kNarrowest);
     layout.lines = std::max(LINES - 1, 1);
     if ((!is_held && feed.Advance(layout.columns)) || key != ERR)
-      Draw(FrameOf(feed.glance(), layout), FootOf(feed, is_held), layout);
+      Draw(FrameOf(feed.shown(), layout), FootOf(feed, is_held), layout);
   }
   endwin();
   return true;

@@ -78,8 +78,8 @@ void Agent::Look(Member& member) {
   };
   if (member.node == nullptr) {
     const v1::Job job = describe();
-    const Uplink::Options options{settings_.Card(), Home{settings_.home}.journals(), job.run_id(),
-                                  [this] { waker_.Wake(); }};
+    const Uplink::Options options{settings_.ConnectionFile(), Home{settings_.home}.journals(),
+                                  job.run_id(), [this] { waker_.Wake(); }};
     member.node = &nodes_.try_emplace(job.id(), job, options, SteadyNow()).first->second;
     member.node->Admit(rank, settings_.sample);
     if (rank.header().rank == 0 && job.has_scheduler() && time_limit_node_ == nullptr) {

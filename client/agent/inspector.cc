@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/agent/background.h"
-#include "client/agent/stacks/glance.h"
+#include "client/agent/stacks/take_stacks.h"
 #include "core/codec.h"
 #include "core/rank_list.h"
 
@@ -33,9 +33,9 @@ void Inspector::Begin(const v1::Inspection& inspection, std::span<Rank* const> r
   }
   for (const Rank* rank : chosen) answer.add_ranks(rank->number());
   std::ranges::sort(*answer.mutable_ranks());
-  glances_.emplace_back(std::move(answer), is_sample || glances_.size() >= kMostAtOnce
-                                               ? std::future<Tally>()
-                                               : Glance(chosen, inspection.may_stop()));
+  stack_requests_.emplace_back(std::move(answer), is_sample || stack_requests_.size() >= kMostAtOnce
+                                                      ? std::future<StackCounts>()
+                                                      : TakeStacks(chosen, inspection.may_stop()));
   wake_();
 }
 
@@ -52,14 +52,15 @@ void Inspector::SampleWholeRun(Rank& rank, absl::Time now) {
 }
 
 void Inspector::Answer(absl::Time now, bool at_once, v1::Delivery& delivery) {
-  glances_.remove_if([&](auto& glance) {
-    auto& [answer, future] = glance;
+  stack_requests_.remove_if([&](auto& request) {
+    auto& [answer, future] = request;
     if (future.valid() && !IsReady(future)) return false;
-    Tally tally;
+    StackCounts counts;
     for (int rank : answer.ranks())
-      tally.Note(rank, "The agent is busy with other inspections; try again when they have ended.");
-    if (future.valid()) tally = future.get();
-    tally.Encode(answer);
+      counts.Note(rank,
+                  "The agent is busy with other inspections; try again when they have ended.");
+    if (future.valid()) counts = future.get();
+    counts.Encode(answer);
     answer.set_is_final(true);
     delivery.add_stacks()->Swap(&answer);
     return true;
@@ -100,10 +101,10 @@ absl::Time Inspector::due() const {
   return due;
 }
 
-std::future<Tally> Inspector::Glance(std::span<Rank* const> ranks, bool may_stop) {
+std::future<StackCounts> Inspector::TakeStacks(std::span<Rank* const> ranks, bool may_stop) {
   std::vector<Target> targets;
   for (Rank* rank : ranks) targets.push_back(TargetOf(*rank));
-  return InBackground([=, this] { return agent::Glance(targets, may_stop, unwinder_); }, wake_);
+  return InBackground([=, this] { return agent::TakeStacks(targets, may_stop, unwinder_); }, wake_);
 }
 
 Target Inspector::TargetOf(Rank& rank) const {

@@ -31,7 +31,7 @@ class Inspector {
   absl::Time due() const;
 
   // Not valid if no thread can be had.
-  std::future<Tally> Glance(std::span<Rank* const> ranks, bool may_stop);
+  std::future<StackCounts> TakeStacks(std::span<Rank* const> ranks, bool may_stop);
 
  private:
   struct Sample {
@@ -52,7 +52,7 @@ class Inspector {
   Unwinder unwinder_{sites_};
   Sampler sampler_{unwinder_};
   absl::flat_hash_set<uint64_t> begun_;
-  std::list<std::pair<v1::Stacks, std::future<Tally>>> glances_;
+  std::list<std::pair<v1::Stacks, std::future<StackCounts>>> stack_requests_;
   std::map<uint64_t, Sample> samples_;  // By id.
 };
 

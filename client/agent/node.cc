@@ -17,7 +17,7 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
       period_(absl::Nanoseconds(job.period_ns())),
       world_size_(job.ranks()),
       inspector_(id_, sites_, options.wake),
-      standstill_(inspector_, absl::Nanoseconds(job.stall_after_ns()), period_),
+      stall_stacks_(inspector_, absl::Nanoseconds(job.stall_after_ns()), period_),
       suspension_(now),
       uplink_(std::move(options)) {
   // Ranks that merely pause between calls are not worth a word, each period.
@@ -71,10 +71,10 @@ void Node::Advance(absl::Time now) {
     window_is_open_ = is_active;
     has_reports_ |= !is_active;
   }
-  heartbeat_is_due |= standstill_.Collect(heartbeat_) || suspension_has_changed;
+  heartbeat_is_due |= stall_stacks_.Collect(heartbeat_) || suspension_has_changed;
   inspector_.Answer(now, false, pending_);
   do {
-    TendBranch(now);
+    TendTreeLink(now);
     if (std::exchange(heartbeat_is_due, false) || pending_.ByteSizeLong() > 0) {
       *pending_.add_heartbeats() = heartbeat_;
       const uint64_t ticket = uplink_.Send(std::exchange(pending_, {}), now, has_reports_);
@@ -83,7 +83,7 @@ void Node::Advance(absl::Time now) {
     for (const v1::Receipt& receipt : uplink_.Advance(now)) {
       for (const v1::Command& command : receipt.commands()) Obey(command);
       for (int64_t period : receipt.counted_periods()) {
-        if (branch_) branch_->reducer().Counted(period);
+        if (tree_link_) tree_link_->reducer().Counted(period);
       }
     }
   } while (pending_.ByteSizeLong() > 0);
@@ -91,7 +91,7 @@ void Node::Advance(absl::Time now) {
 
 absl::Time Node::due() const {
   return std::min(
-      {uplink_.due(), inspector_.due(), branch_ ? branch_->due() : absl::InfiniteFuture(),
+      {uplink_.due(), inspector_.due(), tree_link_ ? tree_link_->due() : absl::InfiniteFuture(),
        window_is_open_ ? std::min(end_of_period(), suspension_.due()) : absl::InfiniteFuture()});
 }
 
@@ -104,12 +104,12 @@ void Node::CloseWindow(absl::Time now) {
     rank->AddTo(window, names_);
   }
   LookAround();
-  standstill_.Follow(ranks_, now, heartbeat_);
+  stall_stacks_.Follow(ranks_, now, heartbeat_);
   for (Rank* rank : ranks_) {
-    if (!branch_) branch_ = Branch::Of(*rank, period_);
+    if (!tree_link_) tree_link_ = TreeLink::Of(*rank, period_);
   }
-  if (branch_ && window.first_period == window.last_period) {
-    branch_->reducer().Offer(std::move(window), now);
+  if (tree_link_ && window.first_period == window.last_period) {
+    tree_link_->reducer().Offer(std::move(window), now);
   } else {
     *pending_.add_windows() = window.Encode();
   }
@@ -133,12 +133,12 @@ void Node::LookAround() {
 }
 
 // Without a collector to say what it has counted, every window would go both ways.
-void Node::TendBranch(absl::Time now) {
+void Node::TendTreeLink(absl::Time now) {
   const auto is_in_mpi = [](const Rank* rank) {
     return rank->IsActive() && rank->phase() == segment::Phase::kInitialized;
   };
-  if (branch_)
-    branch_->Advance(
+  if (tree_link_)
+    tree_link_->Advance(
         now, !uplink_.IsHeard() || !std::all_of(ranks_.begin(), ranks_.end(), is_in_mpi), pending_);
 }
 

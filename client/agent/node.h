@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "client/agent/branch.h"
 #include "client/agent/rank.h"
-#include "client/agent/standstill.h"
+#include "client/agent/stall_stacks.h"
 #include "client/agent/suspension.h"
+#include "client/agent/tree_link.h"
 #include "core/delivery/uplink.h"
 
 namespace ranktap::agent {
@@ -43,7 +43,7 @@ class Node {
   void Read(Rank& rank);
   void CloseWindow(absl::Time now);
   void LookAround();
-  void TendBranch(absl::Time now);
+  void TendTreeLink(absl::Time now);
   void SpendSnapshotBudget();
   // Returns the snapshot's size.
   size_t AddSnapshot(Rank& rank);
@@ -56,10 +56,10 @@ class Node {
   const int32_t world_size_;
   Sites sites_;
   Inspector inspector_;
-  Standstill standstill_;
+  StallStacks stall_stacks_;
   Suspension suspension_;
   Uplink uplink_;
-  std::optional<Branch> branch_;
+  std::optional<TreeLink> tree_link_;
 
   std::vector<Rank*> ranks_;
   HistoryNames names_;

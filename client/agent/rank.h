@@ -13,7 +13,7 @@
 #include "client/agent/pace.h"
 #include "client/agent/packed_rows.h"
 #include "client/agent/process.h"
-#include "client/agent/watch.h"
+#include "client/agent/progress_watch.h"
 #include "client/segment/reader.h"
 #include "core/window.h"
 
@@ -52,7 +52,7 @@ class Rank {
   void Begin(segment::PathSink path_sink);
 
   int32_t number() const { return number_; }
-  Watch& watch() { return *watch_; }
+  ProgressWatch& watch() { return *watch_; }
   // Since it started; up to date even between reads.
   uint64_t CpuNanoseconds();
 
@@ -83,7 +83,7 @@ class Rank {
   void* segment_;
   int32_t number_ = 0;
   std::optional<segment::Reader> reader_;
-  std::optional<Watch> watch_;
+  std::optional<ProgressWatch> watch_;
   v1::Resources resources_;
   uint64_t queue_time_at_start_ = 0;
 

@@ -42,14 +42,14 @@ void Profiler::Reset(bool with_extremes) {
 // Programs ask this every step, so its reader is kept.
 Profiler::Traffic Profiler::TakeTraffic() {
   const std::lock_guard lock(mutex_);
-  if (board_ == nullptr) return {};
+  if (process_state_ == nullptr) return {};
   // One that has run out of memory is not to be trusted again.
   std::unique_ptr<segment::Reader> reader = std::move(traffic_reader_);
   if (reader == nullptr)
     reader = std::make_unique<segment::Reader>(
-        segment::View(&board_->arena().header(), nanoseconds_per_tick_),
+        segment::View(&process_state_->arena().header(), nanoseconds_per_tick_),
         [](const Path&, std::string_view) {}, name_);
-  reader->Read(board_->arena().clock().Now());
+  reader->Read(process_state_->arena().clock().Now());
   const Profile profile = reader->SumProfile();
   const Figures* root = profile.Find({RootId()});
   Traffic now;
@@ -64,15 +64,15 @@ Profiler::Traffic Profiler::TakeTraffic() {
 
 Regions Profiler::ReadSegment() const {
   Regions regions;
-  if (board_ == nullptr) return regions;
-  const segment::Header& header = board_->arena().header();
+  if (process_state_ == nullptr) return regions;
+  const segment::Header& header = process_state_->arena().header();
   segment::Reader reader(
       {&header, nanoseconds_per_tick_},
       [&](const Path& path, std::string_view /*module*/) {
         regions.paths.try_emplace(path.id(), path);
       },
       name_);
-  reader.Read(board_->arena().clock().Now());
+  reader.Read(process_state_->arena().clock().Now());
   regions.rows = reader.SumProfile();
   regions.caveats = header.caveats;
   regions.misuses = header.misuses;
@@ -81,8 +81,8 @@ Regions Profiler::ReadSegment() const {
 
 // Extremes cannot be subtracted. A call that ends on another thread meanwhile falls on either side.
 void Profiler::ForgetExtremes() const {
-  if (board_ == nullptr) return;
-  const record::Arena& arena = board_->arena();
+  if (process_state_ == nullptr) return;
+  const record::Arena& arena = process_state_->arena();
   const segment::View view(&arena.header(), nanoseconds_per_tick_);
   for (segment::Offset thread : view.Threads()) {
     for (segment::Offset offset : view.RecordsAfter(*view.At<segment::Thread>(thread), 0)) {

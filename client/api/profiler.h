@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/api/summary.h"
-#include "client/record/board.h"
+#include "client/record/process_state.h"
 #include "client/segment/reader.h"
 
 namespace ranktap::api {
@@ -20,9 +20,12 @@ class Profiler {
     Figures outside;
   };
 
-  // `board` is null in a process that records nothing. `name` is empty for the default profiler.
-  Profiler(record::Board* board, double nanoseconds_per_tick, std::string name)
-      : board_(board), nanoseconds_per_tick_(nanoseconds_per_tick), name_(std::move(name)) {}
+  // `process_state` is null in a process that records nothing. `name` is empty for the default
+  // profiler.
+  Profiler(record::ProcessState* process_state, double nanoseconds_per_tick, std::string name)
+      : process_state_(process_state),
+        nanoseconds_per_tick_(nanoseconds_per_tick),
+        name_(std::move(name)) {}
 
   // Since the last reset, with what has been merged in since.
   Regions Read() const;
@@ -37,7 +40,7 @@ class Profiler {
   Regions ReadSegment() const;
   void ForgetExtremes() const;
 
-  record::Board* const board_;
+  record::ProcessState* const process_state_;
   const double nanoseconds_per_tick_;
   const std::string name_;
 

@@ -22,7 +22,7 @@ struct Rank : record::TestRank {
     for (double length : seconds) Visit(name, static_cast<uint64_t>(length * kSecond));
   }
 
-  Profiler profiler{&board, 1, ""};
+  Profiler profiler{&process_state, 1, ""};
 };
 
 RegionSummary Reduce(std::initializer_list<const Rank*> ranks) {

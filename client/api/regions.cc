@@ -170,7 +170,7 @@ int ranktap_end_interned(const ranktap_name* name) {
 int ranktap_epoch_begin(const char* name) {
   if (IsBad(name)) return Misuse(RANKTAP_BAD_NAME, "an epoch");
   if (ranktap::record::Recorder* recorder = ThisRecorder()) {
-    ranktap::record::ThisBoard()->BeginEpoch(recorder->ledger, name);
+    ranktap::record::ThisProcessState()->BeginEpoch(recorder->records, name);
     recorder->regions.CatchUp();
   }
   return RANKTAP_OK;
@@ -180,7 +180,8 @@ int ranktap_epoch_end(const char* name) {
   if (IsBad(name)) return Misuse(RANKTAP_BAD_NAME, "an epoch");
   ranktap::record::Recorder* recorder = ThisRecorder();
   if (recorder == nullptr) return RANKTAP_OK;
-  const ranktap::record::Fit fit = ranktap::record::ThisBoard()->EndEpoch(recorder->ledger, name);
+  const ranktap::record::Fit fit =
+      ranktap::record::ThisProcessState()->EndEpoch(recorder->records, name);
   recorder->regions.CatchUp();
   return ErrorOf(fit, "epoch", name);
 }

@@ -50,7 +50,7 @@ void Call::NoteTimedPoll(Call call, uint64_t lead, uint64_t start) {
   const uint64_t now = call.recorder_->since.load(std::memory_order_relaxed);
   if (!call.is_counted() || !record.pace.NoteTimed(lead, now - start, now, units_)) return;
   if (record.estimate_bucket == nullptr)
-    call.recorder_->ledger.arena().Admit(segment::kPollsEstimated);
+    call.recorder_->records.arena().Admit(segment::kPollsEstimated);
   record.estimate_bucket = &record.histograms->durations.BucketOf(
       record.pace.estimate() * nanoseconds_per_tick_ >> kFractionBits);
 }

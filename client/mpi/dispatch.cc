@@ -10,8 +10,8 @@
 
 #include "client/mpi/abi.h"
 #include "client/mpi/backend.h"
+#include "client/mpi/missing_symbols.h"
 #include "client/mpi/modules.h"
-#include "client/mpi/retract.h"
 #include "client/record/notice.h"
 #include "client/record/pages.h"
 #include "client/record/process.h"
@@ -74,7 +74,7 @@ const Backend* RunningBackend() {
 
 void* BindEntry(std::atomic<void*>& entry, const char* symbol) {
   const record::ErrnoKeeper keeper;
-  if (std::strstr(symbol, "MPI_Init") != nullptr) RetractMissingStubs();
+  if (std::strstr(symbol, "MPI_Init") != nullptr) HideMissingSymbols();
   void* next = NextDefinition(symbol);
   // The API needs to know whether MPI runs, even when nothing is measured.
   const bool is_needed = !record::IsDisabled() || std::strstr(symbol, "MPI_Init") != nullptr ||

@@ -29,14 +29,14 @@ using segment::Request;
 // destructors too.
 constinit struct {
   std::optional<Arena> arena;
-  std::optional<Board> board;
+  std::optional<ProcessState> process_state;
   int memfd = -1;  // Until the agent has it.
   ino_t memfd_inode = 0;
   AgentLink agent;
   bool forked = false;
-  pthread_key_t seat_key = 0;
-  std::mutex seats_mutex;
-  Recorder* free_seats = nullptr;  // A thread that ends leaves its recorder to the next.
+  pthread_key_t slot_key = 0;
+  std::mutex slots_mutex;
+  Recorder* free_slots = nullptr;  // A thread that ends leaves its recorder to the next.
 } process;
 
 // Null, with a notice, if it cannot be had.
@@ -77,16 +77,16 @@ void Attach(uint64_t job_key) {
   }
 }
 
-void LeaveSeat(void* left) {
+void FreeSlot(void* left) {
   t_recorder = nullptr;
   if (process.forked) return;
-  auto* seat = static_cast<Recorder*>(left);
-  seat->regions.EndAll();
+  auto* slot = static_cast<Recorder*>(left);
+  slot->regions.EndAll();
   StopHardwareCounters();
   // The main thread's figures are the rank's vitals, and must not mix with a successor's.
-  if (seat->thread() == process.arena->header().main_thread) return;
-  const std::lock_guard lock(process.seats_mutex);
-  seat->next_free = std::exchange(process.free_seats, seat);
+  if (slot->thread() == process.arena->header().main_thread) return;
+  const std::lock_guard lock(process.slots_mutex);
+  slot->next_free = std::exchange(process.free_slots, slot);
 }
 
 void Start() {
@@ -95,7 +95,7 @@ void Start() {
   const ErrnoKeeper keeper;
   void* memory = IsMeasured() ? MapSharedSegment() : nullptr;
   if (memory == nullptr) memory = MapPages(segment::kBytes);
-  if (memory == nullptr || pthread_key_create(&process.seat_key, LeaveSeat) != 0) return;
+  if (memory == nullptr || pthread_key_create(&process.slot_key, FreeSlot) != 0) return;
   pthread_atfork(nullptr, nullptr, [] {
     process.forked = true;
     t_recorder = nullptr;
@@ -103,7 +103,7 @@ void Start() {
 
   const bool uses_counter = segment::Clock::HasInvariantCounter();
   Arena& arena = process.arena.emplace(memory, segment::Clock::Of(uses_counter));
-  process.board.emplace(arena).GaugesOf(0).Add(GaugesOfRun());
+  process.process_state.emplace(arena).GaugesOf(0).Add(GaugesOfRun());
   segment::Header& header = arena.header();
   header.uses_counter = uses_counter ? 1 : 0;
   header.origin = segment::Instant::Now(arena.clock());
@@ -147,17 +147,17 @@ Recorder* AdoptThread() {
   Arena* arena = ThisArena();
   if (arena == nullptr || (arena->header().caveats & segment::kOutOfMemory) != 0) return nullptr;
   const ErrnoKeeper keeper;
-  const std::lock_guard lock(process.seats_mutex);
-  Recorder* seat = process.free_seats;
-  if (seat != nullptr) process.free_seats = seat->next_free;
-  if (seat == nullptr) seat = Recorder::Make(*process.board);
-  if (seat == nullptr) return nullptr;
-  t_recorder = seat;
+  const std::lock_guard lock(process.slots_mutex);
+  Recorder* slot = process.free_slots;
+  if (slot != nullptr) process.free_slots = slot->next_free;
+  if (slot == nullptr) slot = Recorder::Make(*process.process_state);
+  if (slot == nullptr) return nullptr;
+  t_recorder = slot;
   t_recorder->Resume();
   segment::Offset nobody = 0;
   if (syscall(SYS_gettid) == getpid())
-    arena->header().main_thread.compare_exchange_strong(nobody, seat->thread());
-  pthread_setspecific(process.seat_key, seat);
+    arena->header().main_thread.compare_exchange_strong(nobody, slot->thread());
+  pthread_setspecific(process.slot_key, slot);
   // A process that no launcher started is a job by itself. Any other waits to see if it is a rank.
   if (process.memfd >= 0 && LauncherRank() < 0) Attach(ProcessKey());
   return t_recorder;
@@ -169,14 +169,16 @@ Arena* ThisArena() {
   return process.arena && !process.forked ? &*process.arena : nullptr;
 }
 
-Board* ThisBoard() { return ThisArena() == nullptr ? nullptr : &*process.board; }
+ProcessState* ThisProcessState() {
+  return ThisArena() == nullptr ? nullptr : &*process.process_state;
+}
 
 bool HasAgent() { return ThisArena() != nullptr && process.agent.attached(); }
 
 void BeforeMpiInit() {
   if (ThisArena() == nullptr) return;
   const ErrnoKeeper keeper;
-  const std::lock_guard lock(process.seats_mutex);
+  const std::lock_guard lock(process.slots_mutex);
   process.arena->header().phase = Phase::kInitializing;
   if (process.memfd >= 0) Attach(JobKey());
 }

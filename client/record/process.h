@@ -27,7 +27,7 @@ inline Recorder* ThisRecorder() { return t_recorder != nullptr ? t_recorder : Ad
 
 // Null if the process cannot record.
 Arena* ThisArena();
-Board* ThisBoard();
+ProcessState* ThisProcessState();
 
 bool HasAgent();
 

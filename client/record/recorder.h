@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <string_view>
 
-#include "client/record/board.h"
-#include "client/record/ledger.h"
 #include "client/record/poll_pace.h"
+#include "client/record/process_state.h"
 #include "client/record/region_stack.h"
 #include "client/record/scratch.h"
+#include "client/record/thread_records.h"
 #include "client/segment/layout.h"
 
 namespace ranktap::record {
@@ -40,7 +40,7 @@ struct CallRecord : segment::Call {
 class Recorder : public segment::Thread {
  public:
   // Links a new thread into the segment. Null if there is no room.
-  static Recorder* Make(Board& board);
+  static Recorder* Make(ProcessState& process_state);
 
   // For the thread that takes the recorder over.
   void Resume() {
@@ -63,7 +63,7 @@ class Recorder : public segment::Thread {
   }
   CallRecord& AddCall(uint64_t key, std::string_view function, Site site, segment::Role role = {});
   // Makes FindCall(key) give `unread_call` in the open region.
-  void IgnoreCall(uint64_t key) { ledger.Alias(regions.innermost(), key, &unread_call); }
+  void IgnoreCall(uint64_t key) { records.Alias(regions.innermost(), key, &unread_call); }
 
   // If there is no room for the peer, these are the call's own.
   segment::Sends& SendsTo(CallRecord& record, int32_t rank) {
@@ -74,19 +74,19 @@ class Recorder : public segment::Thread {
 
   // Null if it has not been added in this epoch.
   segment::Communicator* FindCommunicator(uint64_t key) const {
-    return ledger.Find<segment::Communicator>(regions.scope(), key);
+    return records.Find<segment::Communicator>(regions.scope(), key);
   }
   segment::Communicator& AddCommunicator(uint64_t key, std::string_view name, Site origin,
                                          int32_t size);
 
   uint64_t Now() const { return clock_.Now(); }
-  segment::Offset thread() const { return ledger.arena().OffsetOf(this); }
+  segment::Offset thread() const { return records.arena().OffsetOf(this); }
 
   // Of the thread's outermost MPI call: its wrapper's stack frame, and who gets its time.
   const void* frame = nullptr;
   segment::Communicator* charged = nullptr;
   Scratch::Block scratch;
-  Ledger ledger;
+  ThreadRecords records;
   RegionStack regions;
 
   // In no list. They take what is not to be counted, or what there is no room for.
@@ -98,7 +98,7 @@ class Recorder : public segment::Thread {
  private:
   static constexpr size_t kRecentCalls = 256;
 
-  Recorder(Board& board, RegionStack::Frames& frames);
+  Recorder(ProcessState& process_state, RegionStack::Frames& frames);
   void FindPeer(CallRecord& record, int32_t rank);
 
   const segment::Clock clock_;

@@ -45,7 +45,7 @@ TEST(Histogram, HasABucketForEachPowerOfTwo) {
 }
 
 TEST_F(RecorderTest, AValueIsTheLatestOfAnyThread) {
-  Recorder& other = *Recorder::Make(board);
+  Recorder& other = *Recorder::Make(process_state);
   recorder.SetValue("residual", 3);
   ++now;
   other.SetValue("residual", -1);
@@ -61,7 +61,7 @@ TEST_F(RecorderTest, ThreadsAreSummedWhileTheReaderReadsAndEpochsChange) {
   threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([this] {
-      RegionStack& own = Recorder::Make(board)->regions;
+      RegionStack& own = Recorder::Make(process_state)->regions;
       for (int step = 0; step < 20'000; ++step) {
         const std::string name = std::to_string(step % 100);
         own.Begin(Label::Of(name));
@@ -82,7 +82,7 @@ TEST_F(RecorderTest, ThreadsAreSummedWhileTheReaderReadsAndEpochsChange) {
 }
 
 TEST_F(RecorderTest, TheReaderSurvivesAScribbledSegment) {
-  const segment::Offset library = board.ProfilerNamed(recorder.ledger, "library");
+  const segment::Offset library = process_state.ProfilerNamed(recorder.records, "library");
   for (int i = 0; i < 20; ++i) {
     if (i % 7 == 0) BeginEpoch("epoch");
     Begin(std::to_string(i), i % 2 == 0 ? 0 : library);

@@ -21,18 +21,19 @@ struct RegionStack::GaugeRecord : segment::Gauges {
   Reading at_entry;
 };
 
-RegionStack::RegionStack(Board& board, Ledger& ledger, segment::Thread& thread, Frames& frames)
+RegionStack::RegionStack(ProcessState& process_state, ThreadRecords& records,
+                         segment::Thread& thread, Frames& frames)
     : top_(frames),
       limit_(frames + kMaxDepth),
-      ledger_(ledger),
+      records_(records),
       thread_(thread),
       root_(frames),
       scope_(frames),
-      board_(board),
-      clock_(board.arena().clock()) {
-  unread_.name = ledger.NameOf(Label::Of(kOther), Budget::kReserve);
+      process_state_(process_state),
+      clock_(process_state.arena().clock()) {
+  unread_.name = records.NameOf(Label::Of(kOther), Budget::kReserve);
   if (unread_.name != 0)
-    root_->region = ledger.Add<Region>(nullptr, 0, Budget::kReserve, [](Region&) {});
+    root_->region = records.Add<Region>(nullptr, 0, Budget::kReserve, [](Region&) {});
 }
 
 void RegionStack::Begin(Label label) {
@@ -40,7 +41,7 @@ void RegionStack::Begin(Label label) {
   Prepare();
   if (top_ == limit_) {
     too_deep_.Begin(label.hash);
-    board_.arena().Admit(segment::kFoldedRegions);
+    process_state_.arena().Admit(segment::kFoldedRegions);
     Region& other = *RecordFor(top_->region, Label::Of(kOther, label.profiler));
     other.calls.Add(1);
     other.ended_calls.Add(1);
@@ -121,9 +122,9 @@ void RegionStack::EndAll() {
 
 // An epoch's frame has its serial for a hash, which no name is taken to have.
 void RegionStack::CatchUp() {
-  if (epochs_version_ == board_.epochs_version() || is_reading_gauges_) return;
-  epochs_version_ = board_.epochs_version();
-  const Epochs epochs = board_.epochs();
+  if (epochs_version_ == process_state_.epochs_version() || is_reading_gauges_) return;
+  epochs_version_ = process_state_.epochs_version();
+  const Epochs epochs = process_state_.epochs();
   const Frame* const regions_were = scope_ + 1;
   const auto regions = top_ - scope_;
   LeaveFrom(scope_ + 1);
@@ -135,10 +136,10 @@ void RegionStack::CatchUp() {
   std::memmove(root_ + epochs.depth + 1, regions_were, regions * sizeof(Frame));
   for (; scope_ - root_ < epochs.depth; ++scope_) {
     const Epochs::Epoch& epoch = epochs.open[scope_ - root_];
-    const uint64_t key = ~board_.arena().At<segment::Name>(epoch.name)->hash;
+    const uint64_t key = ~process_state_.arena().At<segment::Name>(epoch.name)->hash;
     Region* record =
-        ledger_.FindOrAdd<Region>(scope_->region, key, epoch.name, Budget::kReserve,
-                                  [](Region& added) { added.kind = segment::Kind::kEpoch; });
+        records_.FindOrAdd<Region>(scope_->region, key, epoch.name, Budget::kReserve,
+                                   [](Region& added) { added.kind = segment::Kind::kEpoch; });
     scope_[1] = {epoch.serial, record != nullptr ? record : &unread_};
     scope_[1].region->calls.Add(1);
     scope_[1].region->time.Start(clock_.Now());
@@ -188,7 +189,8 @@ void RegionStack::Prepare() {
 }
 
 void RegionStack::Settle() {
-  if (!clock_.is_counter() || !too_deep_.empty() || unusual_ != 0 || board_.GaugesOf(0).Get())
+  if (!clock_.is_counter() || !too_deep_.empty() || unusual_ != 0 ||
+      process_state_.GaugesOf(0).Get())
     thread_.slow_regions.store(true, std::memory_order_relaxed);
 }
 
@@ -201,19 +203,20 @@ RegionStack::Frame* RegionStack::Innermost(uint64_t hash, auto accepts) {
 
 Label RegionStack::LabelOf(const Frame& frame) const {
   const Region& own = frame.paused != nullptr ? *frame.paused : *frame.region;
-  return Label::Of(*board_.arena().At<segment::Name>(own.name));
+  return Label::Of(*process_state_.arena().At<segment::Name>(own.name));
 }
 
 Region* RegionStack::RecordFor(Region* parent, Label label) {
-  if (auto* known = ledger_.Find<Region>(parent, label.hash)) return known;
+  if (auto* known = records_.Find<Region>(parent, label.hash)) return known;
   for (const auto& [tried, budget] : {std::pair(label, Budget::kRegions),
                                       {Label::Of(kOther, label.profiler), Budget::kReserve}}) {
-    const Offset name = ledger_.NameOf(tried, budget);
+    const Offset name = records_.NameOf(tried, budget);
     const char* text =
-        label.profiler == 0 ? board_.arena().At<char>(name + sizeof(segment::Name)) : "";
+        label.profiler == 0 ? process_state_.arena().At<char>(name + sizeof(segment::Name)) : "";
     const auto fill = [text](Region& added) { added.text = text; };
-    if (Region* region =
-            name == 0 ? nullptr : ledger_.FindOrAdd<Region>(parent, tried.hash, name, budget, fill))
+    if (Region* region = name == 0
+                             ? nullptr
+                             : records_.FindOrAdd<Region>(parent, tried.hash, name, budget, fill))
       return region;
   }
   return &unread_;
@@ -221,7 +224,7 @@ Region* RegionStack::RecordFor(Region* parent, Label label) {
 
 RegionStack::GaugeRecord* RegionStack::GaugesOf(Region& region) {
   if (region.gauges == nullptr)
-    region.gauges = ledger_.Add<GaugeRecord>(&region, 0, Budget::kGauges, [](GaugeRecord&) {});
+    region.gauges = records_.Add<GaugeRecord>(&region, 0, Budget::kGauges, [](GaugeRecord&) {});
   return static_cast<GaugeRecord*>(region.gauges);
 }
 
@@ -232,7 +235,7 @@ Reading RegionStack::Read(const GaugeChoice& choice) {
   thread_.slow_regions.store(true, std::memory_order_relaxed);
   const Reading reading = choice.Read(caveats);
   is_reading_gauges_ = false;
-  board_.arena().Admit(caveats);
+  process_state_.arena().Admit(caveats);
   return reading;
 }
 
@@ -248,7 +251,7 @@ void RegionStack::Enter(Frame& frame, Label label) {
     frame.paused = std::exchange(frame.region, parent);
     return;
   }
-  const GaugeChoice choice = board_.GaugesOf(label.profiler).Get();
+  const GaugeChoice choice = process_state_.GaugesOf(label.profiler).Get();
   if (GaugeRecord* gauges = choice ? GaugesOf(*frame.region) : nullptr) {
     gauges->at_entry = Read(gauges->choice = choice);
     ++unusual_;
@@ -267,7 +270,7 @@ void RegionStack::Leave(Frame& frame) {
   if (gauges == nullptr || !gauges->choice) return;
   GaugeChoice choice = std::exchange(gauges->choice, {});
   // An own gauge that has been taken away may have no data any more.
-  const GaugeChoice current = board_.GaugesOf(LabelOf(frame).profiler).Get();
+  const GaugeChoice current = process_state_.GaugesOf(LabelOf(frame).profiler).Get();
   if (choice.own != current.own || choice.data != current.data) {
     choice.own = nullptr;
     gauges->at_entry[kOwnGauge] = 0;

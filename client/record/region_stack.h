@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "client/record/board.h"
 #include "client/record/gauges.h"
-#include "client/record/ledger.h"
+#include "client/record/process_state.h"
+#include "client/record/thread_records.h"
 
 namespace ranktap::record {
 
@@ -32,7 +32,8 @@ class RegionStack {
   };
   using Frames = Frame[1 + Epochs::kMaxDepth + kMaxDepth];
 
-  RegionStack(Board& board, Ledger& ledger, segment::Thread& thread, Frames& frames);
+  RegionStack(ProcessState& process_state, ThreadRecords& records, segment::Thread& thread,
+              Frames& frames);
   bool valid() const { return root_->region != nullptr; }
 
   void Begin(Label label);
@@ -51,9 +52,9 @@ class RegionStack {
       return false;
     // Programs repeat themselves, and a guess that holds spares the index's cache misses.
     segment::Region* region = last_begun_->next;
-    if (const uint64_t key = Ledger::KeyUnder(top_->region, hash); region->key != key)
+    if (const uint64_t key = ThreadRecords::KeyUnder(top_->region, hash); region->key != key)
         [[unlikely]] {
-      region = ledger_.Find<segment::Region>(top_->region, hash);
+      region = records_.Find<segment::Region>(top_->region, hash);
       if (region == nullptr) return false;
       region->key = key;
       last_begun_->next = region;
@@ -81,7 +82,9 @@ class RegionStack {
     return true;
   }
 
-  bool HasGauges(segment::Offset profiler) const { return bool{board_.GaugesOf(profiler).Get()}; }
+  bool HasGauges(segment::Offset profiler) const {
+    return bool{process_state_.GaugesOf(profiler).Get()};
+  }
 
   // Comparing with this is quicker than hashing a name. Empty unless it is the default profiler's.
   const char* innermost_name() const { return top_->region->text; }
@@ -89,7 +92,7 @@ class RegionStack {
   // The innermost epoch, or the root.
   segment::Region* scope() const { return scope_->region; }
 
-  // Follows the board into its epochs.
+  // Follows the process into its epochs.
   void CatchUp();
   // Adds work that the program has counted to all that is running, unless hardware counts it there.
   void AddWork(Reading work);
@@ -132,11 +135,11 @@ class RegionStack {
   Frame* top_;
   Frame* limit_;
   segment::Region* last_begun_ = &unread_;
-  Ledger& ledger_;
+  ThreadRecords& records_;
   segment::Thread& thread_;
   Frame* const root_;
   Frame* scope_;
-  Board& board_;
+  ProcessState& process_state_;
   const segment::Clock clock_;
 
   uint64_t epochs_version_ = 0;

@@ -18,7 +18,7 @@ class RegionStackTest : public testing::Test, public TestRank {
     return id;
   }
 
-  const segment::Offset library_ = board.ProfilerNamed(recorder.ledger, "library");
+  const segment::Offset library_ = process_state.ProfilerNamed(recorder.records, "library");
   const uint64_t library_root_ = PathId(0, PathKind::kProfiler, "library");
 };
 
@@ -136,7 +136,7 @@ TEST_F(RegionStackTest, EndlessEpochsFold) {
 
 TEST_F(RegionStackTest, AnOwnGaugeFollowsPausesAndMayUseRegions) {
   static double joules = 0;
-  board.GaugesOf(library_).SetOwn(
+  process_state.GaugesOf(library_).SetOwn(
       [](void* rank) { return static_cast<TestRank*>(rank)->Visit("inside", 0), joules; },
       static_cast<TestRank*>(this));
   Begin("solve", library_);
@@ -198,8 +198,8 @@ TEST_F(RegionStackTest, AnyMixOfThemKeepsEachRegionsTimeAndCalls) {
         move == 4 ? recorder.regions.Pause(label) : recorder.regions.Resume(label);
         break;
       default:
-        move == 6 && board.epochs().depth < 2 ? BeginEpoch(name)
-                                              : static_cast<void>(EndEpoch(name));
+        move == 6 && process_state.epochs().depth < 2 ? BeginEpoch(name)
+                                                      : static_cast<void>(EndEpoch(name));
     }
     ++now;
     for (int each : {0, 1}) walk(each, [](Figures& figures) { ++figures[kTime]; });
@@ -236,7 +236,7 @@ TEST_F(RegionStackTest, AnOuterEndClosesLeakedBeginsPastTheDepthLimit) {
   EXPECT_EQ(EndEpoch("outer"), Fit::kOuter);
   Visit("d", 5);
   EXPECT_EQ(Region({"d"})[kTime], 5);
-  EXPECT_EQ(board.epochs().depth, 0);
+  EXPECT_EQ(process_state.epochs().depth, 0);
 }
 
 TEST_F(RegionStackTest, ACallEndsWhereItBeganThoughItsParentIsPaused) {

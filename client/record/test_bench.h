@@ -34,11 +34,11 @@ class TestRank {
   }
 
   void BeginEpoch(std::string_view name) {
-    board.BeginEpoch(recorder.ledger, name);
+    process_state.BeginEpoch(recorder.records, name);
     recorder.regions.CatchUp();
   }
   Fit EndEpoch(std::string_view name) {
-    const Fit fit = board.EndEpoch(recorder.ledger, name);
+    const Fit fit = process_state.EndEpoch(recorder.records, name);
     recorder.regions.CatchUp();
     return fit;
   }
@@ -73,8 +73,8 @@ class TestRank {
 
   void* const memory = MapPages(segment::kBytes);
   Arena arena{memory, segment::Clock([] { return now.load(); })};
-  Board board{arena};
-  Recorder& recorder = *Recorder::Make(board);
+  ProcessState process_state{arena};
+  Recorder& recorder = *Recorder::Make(process_state);
   segment::Reader reader{{memory, 1.0}, [](const Path&, std::string_view) {}};
 };
 

@@ -12,7 +12,7 @@ void Reader::Read(uint64_t now) {
   for (Offset offset : view_.Threads()) {
     const Thread& thread = *view_.At<Thread>(offset);
     KnownThread& known =
-        threads_.try_emplace(offset, KnownThread{{view_, thread, sheet_}}).first->second;
+        threads_.try_emplace(offset, KnownThread{{view_, thread, row_index_}}).first->second;
     for (Offset record : view_.RecordsAfter(thread, known.newest_record))
       Discover(known.newest_record = record, known.reader);
     known.reader.Read(now, offset == header.main_thread.load(), vitals);
@@ -24,7 +24,7 @@ void Reader::Read(uint64_t now) {
 }
 
 std::vector<Figures> Reader::SumRows() const {
-  std::vector<Figures> rows(sheet_.keys.rows().size());
+  std::vector<Figures> rows(row_index_.keys.rows().size());
   for (const auto& [offset, known] : threads_) known.reader.AddTo(rows);
   for (const auto& [row, value] : values_) {
     rows[row][kCalls] = value.settings;
@@ -42,12 +42,12 @@ Profile Reader::SumProfile() const {
 void Reader::Discover(Offset offset, ThreadReader& reader) {
   const Record& record = *view_.At<Record>(offset);
   if (record.kind != Kind::kMark && record.kind != Kind::kValue) return reader.Add(offset);
-  if (sheet_.sole_profiler) return;
+  if (row_index_.sole_profiler) return;
   if (record.kind == Kind::kMark && view_.At<Mark>(offset) != nullptr)
     marks_.push_back(view_.At<Mark>(offset));
   if (record.kind == Kind::kValue && view_.At<Value>(offset) != nullptr) {
-    const uint64_t path = sheet_.Declare(0, PathKind::kValue, view_.NameAt(record.name));
-    values_[sheet_.Place({path}, true)].of_threads.push_back(view_.At<Value>(offset));
+    const uint64_t path = row_index_.Declare(0, PathKind::kValue, view_.NameAt(record.name));
+    values_[row_index_.Place({path}, true)].of_threads.push_back(view_.At<Value>(offset));
   }
 }
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "client/segment/sheet.h"
+#include "client/segment/row_index.h"
 #include "client/segment/thread_reader.h"
 #include "client/segment/view.h"
 
@@ -17,9 +17,9 @@ namespace ranktap::segment {
 // segment, and survives any contents.
 class Reader {
  public:
-  // See Sheet for the last two.
+  // See RowIndex for the last two.
   Reader(View view, PathSink path_sink, std::optional<std::string> sole_profiler = std::nullopt)
-      : view_(view), sheet_{std::move(path_sink), std::move(sole_profiler)} {}
+      : view_(view), row_index_{std::move(path_sink), std::move(sole_profiler)} {}
   Reader(const Reader&) = delete;
 
   // Brings all below up to `now`, in ticks. No count ever goes back.
@@ -30,12 +30,12 @@ class Reader {
 
   // What has been read, with threads summed. Rows keep their positions.
   std::vector<Figures> SumRows() const;
-  Key KeyAt(size_t position) const { return sheet_.keys.rows()[position].key; }
+  Key KeyAt(size_t position) const { return row_index_.keys.rows()[position].key; }
   Profile SumProfile() const;
   // The rows that windows carry: the whole run's regions, functions and values.
-  const std::vector<uint32_t>& headline_rows() const { return sheet_.headline_rows; }
+  const std::vector<uint32_t>& headline_rows() const { return row_index_.headline_rows; }
   // The whole run's sites, less those of polls.
-  const std::set<uint32_t>& site_rows() const { return sheet_.site_rows; }
+  const std::set<uint32_t>& site_rows() const { return row_index_.site_rows; }
 
   // The latest of any thread, or null.
   const Value* progress() const { return progress_; }
@@ -58,7 +58,7 @@ class Reader {
   void ReadValues();
 
   const View view_;
-  Sheet sheet_;
+  RowIndex row_index_;
   std::map<Offset, KnownThread> threads_;
   Figures vitals_;
   std::map<size_t, KnownValue> values_;  // By row.

@@ -53,20 +53,20 @@ ThreadReader::Position ThreadReader::Find(Offset offset) const {
 
 ThreadReader::Position ThreadReader::NodeUnder(size_t parent, std::string_view name) {
   return Intern(nodes_[parent].root, static_cast<Position>(parent),
-                sheet_.Declare(PathOf(parent), PathKind::kRegion, name));
+                row_index_.Declare(PathOf(parent), PathKind::kRegion, name));
 }
 
 ThreadReader::Position ThreadReader::RootNode(uint64_t scope, std::string_view profiler) {
   const PathKind kind = profiler.empty() ? PathKind::kRegion : PathKind::kProfiler;
   const auto root = static_cast<Position>(roots_.size());
   roots_.push_back({scope, profiler});
-  const Position node = Intern(root, kNone, sheet_.Declare(scope, kind, profiler));
+  const Position node = Intern(root, kNone, row_index_.Declare(scope, kind, profiler));
   if (nodes_[node].root != root) roots_.pop_back();
   return node;
 }
 
 ThreadReader::Position ThreadReader::Intern(Position root, Position parent, uint64_t path) {
-  const Position row = sheet_.Place({path}, roots_[root].scope == 0);
+  const Position row = row_index_.Place({path}, roots_[root].scope == 0);
   if (row >= nodes_by_row_.size()) nodes_by_row_.resize(row + 1, kNone);
   if (nodes_by_row_[row] == kNone) {
     nodes_by_row_[row] = static_cast<Position>(nodes_.size());
@@ -90,13 +90,14 @@ bool ThreadReader::LinkRegion(const Source* parent, Source& source, Links& links
   const std::string_view name = view_.NameAt(region->name);
   if (source.kind == Kind::kEpoch) {
     if (links.paths.size() == kMostScopes) return false;
-    links.paths.push_back(sheet_.Declare(links.paths.back(), PathKind::kEpoch, name));
-    links.rows = {links.epoch_rows.emplace_back(sheet_.Place({links.paths.back()}))};
+    links.paths.push_back(row_index_.Declare(links.paths.back(), PathKind::kEpoch, name));
+    links.rows = {links.epoch_rows.emplace_back(row_index_.Place({links.paths.back()}))};
     links.nodes = {links.open.emplace_back(RootNode(links.paths.back(), ""))};
     return true;
   }
   std::string_view profiler = view_.ProfilerOf(region->name);
-  if (sheet_.sole_profiler && std::exchange(profiler, "") != *sheet_.sole_profiler) return true;
+  if (row_index_.sole_profiler && std::exchange(profiler, "") != *row_index_.sole_profiler)
+    return true;
   for (uint64_t scope : links.paths) {
     auto open = std::ranges::find_if(links.open, [&](size_t node) {
       const Root& root = roots_[nodes_[node].root];
@@ -117,18 +118,19 @@ bool ThreadReader::LinkCall(const Source& region, Source& source, Links& links) 
   source.is_file = IsFileFunction(name);
   links.nodes = CopyOf(region, kOpen);
   links.epoch_rows = CopyOf(region, kEpochRows);
-  if (sheet_.sole_profiler) return true;
+  if (row_index_.sole_profiler) return true;
   for (uint64_t scope : Linked(region, kPaths)) {
-    const uint64_t everywhere = sheet_.Declare(scope, PathKind::kFunction, name);
+    const uint64_t everywhere = row_index_.Declare(scope, PathKind::kFunction, name);
     links.paths.push_back(
-        sheet_.Declare(everywhere, PathKind::kSite, module, module, call->module_offset));
-    links.rows.push_back(sheet_.Place({everywhere}, scope == 0));
-    const Position site = sheet_.Place({links.paths.back()});
+        row_index_.Declare(everywhere, PathKind::kSite, module, module, call->module_offset));
+    links.rows.push_back(row_index_.Place({everywhere}, scope == 0));
+    const Position site = row_index_.Place({links.paths.back()});
     links.rows.push_back(site);
-    if (scope == 0 && !call->is_poll()) sheet_.site_rows.insert(site);
+    if (scope == 0 && !call->is_poll()) row_index_.site_rows.insert(site);
   }
   for (size_t node : links.nodes)
-    links.rows.push_back(sheet_.Place({sheet_.Declare(PathOf(node), PathKind::kFunction, name)}));
+    links.rows.push_back(
+        row_index_.Place({row_index_.Declare(PathOf(node), PathKind::kFunction, name)}));
   return true;
 }
 
@@ -141,22 +143,23 @@ bool ThreadReader::LinkOther(const Source& parent, const Source& source, Links& 
   }
   if (const Peer* peer = view_.At<Peer>(offset); source.kind == Kind::kPeer && peer != nullptr) {
     for (uint64_t site : Linked(parent, kPaths))
-      links.rows.push_back(sheet_.Place({sheet_.Declare(site, PathKind::kPeers, ""), peer->rank}));
+      links.rows.push_back(
+          row_index_.Place({row_index_.Declare(site, PathKind::kPeers, ""), peer->rank}));
     return true;
   }
-  if (sheet_.sole_profiler) return false;
+  if (row_index_.sole_profiler) return false;
   if (source.kind == Kind::kFunction && view_.At<Function>(offset) != nullptr) {
     for (uint64_t scope : Linked(parent, kPaths))
-      links.paths.push_back(sheet_.Declare(scope, PathKind::kFunction, name));
+      links.paths.push_back(row_index_.Declare(scope, PathKind::kFunction, name));
     return true;
   }
   const auto* communicator = view_.At<Communicator>(offset);
   if (source.kind != Kind::kCommunicator || communicator == nullptr) return false;
   for (uint64_t scope : Linked(parent, kPaths)) {
     const uint64_t path =
-        sheet_.Declare(scope, PathKind::kCommunicator, name, view_.NameAt(communicator->module),
-                       communicator->module_offset);
-    links.rows.push_back(sheet_.Place({path, communicator->size}));
+        row_index_.Declare(scope, PathKind::kCommunicator, name, view_.NameAt(communicator->module),
+                           communicator->module_offset);
+    links.rows.push_back(row_index_.Place({path, communicator->size}));
   }
   return true;
 }
@@ -184,7 +187,7 @@ Counters ThreadReader::CountersOf(const Source& source, uint64_t now) const {
   if (!IsRegion(source.kind)) return {};
   const Region& region = *view_.At<Region>(offset);
   if (source.kind == Kind::kRegion && source.parent != kNone)
-    return view_.Read(region, sheet_.sole_profiler ? region.since_reset : region.ever, now);
+    return view_.Read(region, row_index_.sole_profiler ? region.since_reset : region.ever, now);
   // The run and its epochs last as long as the main thread is in them.
   if (!is_main_) return view_.Timed(0, 0);
   const uint64_t since_start = now - std::min(now, view_.header().started_at.load());
@@ -203,7 +206,7 @@ void ThreadReader::ReadHistograms(const Source& function) {
       Bucket& bucket = buckets_[{function.offset, number}];
       if (std::exchange(bucket.count, std::max(bucket.count, count)) != 0) continue;
       for (uint64_t path : Linked(function, kPaths))
-        bucket.rows.push_back(sheet_.Place({sheet_.Declare(path, kind, ""), index}));
+        bucket.rows.push_back(row_index_.Place({row_index_.Declare(path, kind, ""), index}));
     }
   }
 }

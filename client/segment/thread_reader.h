@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/segment/sheet.h"
+#include "client/segment/row_index.h"
 #include "client/segment/view.h"
 
 namespace ranktap::segment {
@@ -19,14 +19,14 @@ namespace ranktap::segment {
 // summed when they are wanted.
 class ThreadReader {
  public:
-  ThreadReader(View view, const Thread& thread, Sheet& sheet)
-      : view_(view), thread_(thread), sheet_(sheet) {}
+  ThreadReader(View view, const Thread& thread, RowIndex& row_index)
+      : view_(view), thread_(thread), row_index_(row_index) {}
 
   // Takes in records in the order of their making. One that makes no sense is passed over.
   void Add(Offset offset);
   // Brings the counters up to `now`, in ticks, and adds them to the rank's vitals.
   void Read(uint64_t now, bool is_main, Figures& vitals);
-  // Adds what has been read to the sheet's rows, which are by position.
+  // Adds what has been read to the index's rows, which are by position.
   void AddTo(std::span<Figures> rows) const;
 
  private:
@@ -80,7 +80,7 @@ class ThreadReader {
   std::vector<uint64_t> CopyOf(const Source& source, List list) const {
     return {Linked(source, list).begin(), Linked(source, list).end()};
   }
-  uint64_t PathOf(size_t node) const { return sheet_.keys.rows()[nodes_[node].row].key.path; }
+  uint64_t PathOf(size_t node) const { return row_index_.keys.rows()[nodes_[node].row].key.path; }
 
   Position Find(Offset offset) const;
   Position NodeUnder(size_t parent, std::string_view name);
@@ -100,7 +100,7 @@ class ThreadReader {
 
   const View view_;
   const Thread& thread_;
-  Sheet& sheet_;
+  RowIndex& row_index_;
   bool is_main_ = false;
   std::vector<Source> sources_;  // By offset, and so parents first, as are the nodes.
   std::vector<uint64_t> links_;

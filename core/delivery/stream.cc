@@ -13,9 +13,10 @@ namespace {
 // Uses a completion queue of its own: the callback API would start a thread for every two cores.
 class GrpcStream final : public Stream {
  public:
-  GrpcStream(const v1::Collector& card, const std::string& address, std::function<void()> wake)
-      : wake_(std::move(wake)), stub_(v1::Ingest::NewStub(OpenChannel(card, address))) {
-    Authorize(card.token(), context_);
+  GrpcStream(const v1::Collector& connection, const std::string& address,
+             std::function<void()> wake)
+      : wake_(std::move(wake)), stub_(v1::Ingest::NewStub(OpenChannel(connection, address))) {
+    Authorize(connection.token(), context_);
     call_ = stub_->AsyncDeliver(&context_, &queue_, &started_);
     thread_ = std::thread([this] { Run(); });
   }
@@ -79,9 +80,9 @@ class GrpcStream final : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> Stream::Open(const v1::Collector& card, const std::string& address,
+std::unique_ptr<Stream> Stream::Open(const v1::Collector& connection, const std::string& address,
                                      std::function<void()> wake) {
-  return std::make_unique<GrpcStream>(card, address, std::move(wake));
+  return std::make_unique<GrpcStream>(connection, address, std::move(wake));
 }
 
 }  // namespace ranktap

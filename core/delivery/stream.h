@@ -21,7 +21,7 @@ class Stream {
   };
 
   // `wake` is called, on another thread, whenever there is news.
-  static std::unique_ptr<Stream> Open(const v1::Collector& card, const std::string& address,
+  static std::unique_ptr<Stream> Open(const v1::Collector& connection, const std::string& address,
                                       std::function<void()> wake);
   virtual ~Stream() = default;
 

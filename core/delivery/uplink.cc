@@ -59,8 +59,8 @@ absl::Time Uplink::due() const {
   return acknowledged_ < outbox_.newest() ? std::min(spill_at, check_at_) : spill_at;
 }
 
-absl::StatusOr<v1::Collector> Uplink::CurrentCard() const {
-  return moved_to_ ? *moved_to_ : ReadCard(options_.card);
+absl::StatusOr<v1::Collector> Uplink::CurrentConnection() const {
+  return moved_to_ ? *moved_to_ : ReadConnectionFile(options_.connection_file);
 }
 
 bool Uplink::TakeMove(v1::Receipt& receipt) {
@@ -76,21 +76,21 @@ bool Uplink::TakeMove(v1::Receipt& receipt) {
 void Uplink::Dial(absl::Time now) {
   if (untried_.empty()) {
     dial_at_ = now + kRedialAfter;
-    absl::StatusOr<v1::Collector> card = CurrentCard();
-    if (!card.ok()) return;
+    absl::StatusOr<v1::Collector> connection = CurrentConnection();
+    if (!connection.ok()) return;
     // The journal needs no thread.
-    if (card_.token().empty() && !CheckHeadroom(Needs::OfClient()).ok()) {
+    if (connection_.token().empty() && !CheckHeadroom(Needs::OfClient()).ok()) {
       dial_at_ = now + kLongestSilence;
       return;
     }
-    card_ = *std::move(card);
-    untried_ = RoutesOf(card_);
+    connection_ = *std::move(connection);
+    untried_ = RoutesOf(connection_);
     std::stable_partition(untried_.begin(), untried_.end(),
                           [&](const Route& route) { return route.address == last_good_address_; });
     std::reverse(untried_.begin(), untried_.end());
   }
   address_ = untried_.back().address;
-  stream_ = Stream::Open(untried_.back().card, address_, options_.wake);
+  stream_ = Stream::Open(untried_.back().connection, address_, options_.wake);
   untried_.pop_back();
   heard_at_ = now;
   check_at_ = now + kRedialAfter;
@@ -108,8 +108,9 @@ bool Uplink::HasStalled(absl::Time now) {
   check_at_ = now + kRedialAfter;
   const absl::Duration silence = now - heard_at_;
   if (acknowledged_ == outbox_.newest() || silence < absl::Seconds(2)) return false;
-  const absl::StatusOr<v1::Collector> card = CurrentCard();
-  if (card.ok() && (card->host() != card_.host() || card->pid() != card_.pid())) {
+  const absl::StatusOr<v1::Collector> connection = CurrentConnection();
+  if (connection.ok() &&
+      (connection->host() != connection_.host() || connection->pid() != connection_.pid())) {
     untried_.clear();
     return true;
   }

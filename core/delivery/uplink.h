@@ -24,7 +24,7 @@ inline constexpr double kSnapshotBytesPerSecond = 256 << 10;
 class Uplink {
  public:
   struct Options {
-    fs::path card;               // Read anew for every round of attempts.
+    fs::path connection_file;    // Read anew for every round of attempts.
     fs::path journals;           // The folder to spill to.
     std::string run_id;          // Begins the journals' names.
     std::function<void()> wake;  // Asks, from any thread, for a call of Advance().
@@ -58,7 +58,7 @@ class Uplink {
 
   void Dial(absl::Time now);
   void HangUp(absl::Time now);
-  absl::StatusOr<v1::Collector> CurrentCard() const;
+  absl::StatusOr<v1::Collector> CurrentConnection() const;
   bool TakeMove(v1::Receipt& receipt);
   bool HasStalled(absl::Time now);
   void Settle(absl::Time now);
@@ -69,7 +69,7 @@ class Uplink {
   std::deque<Waiting> waiting_;
 
   std::optional<v1::Collector> moved_to_;
-  v1::Collector card_;
+  v1::Collector connection_;
   std::vector<Route> untried_;  // Those left in this round, the next at the back.
   std::string last_good_address_;
   std::string address_;

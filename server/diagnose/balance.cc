@@ -54,7 +54,7 @@ struct Stretch {
 };
 
 // The nodes that `ranks` fill, or none unless they fill all that they are on.
-std::vector<std::string> WholeNodes(const Case& known, const std::vector<int>& ranks) {
+std::vector<std::string> WholeNodes(const JobFacts& known, const std::vector<int>& ranks) {
   std::map<std::string, int> others;
   for (int rank : ranks) {
     if (const v1::Rank* found = FindRank(known, rank)) --others[found->node()];
@@ -71,7 +71,7 @@ std::vector<std::string> WholeNodes(const Case& known, const std::vector<int>& r
 }
 
 // How many ranks stand apart at the top: those above the widest gap in the upper half.
-size_t Outliers(const Case& known, const Stretch& stretch) {
+size_t Outliers(const JobFacts& known, const Stretch& stretch) {
   const std::vector<Load>& loads = stretch.loads;
   const auto gap = [&](size_t count) { return loads[count - 1].share - loads[count].share; };
   size_t count = 1;
@@ -86,7 +86,7 @@ size_t Outliers(const Case& known, const Stretch& stretch) {
 }
 
 // " in step/solve", or " in the code before MPI_Send at a.c:9": where one rank's surplus mostly is.
-std::string WhereTheyDiffer(const Case& known, int heavy, int usual) {
+std::string WhereTheyDiffer(const JobFacts& known, int heavy, int usual) {
   const Profile profiles[] = {known.profile_of(heavy), known.profile_of(usual)};
   const auto share = [](const Profile& profile, Key key, auto time_of) {
     const Figures* root = profile.Find({RootId()});
@@ -120,7 +120,7 @@ std::string WhereTheyDiffer(const Case& known, int heavy, int usual) {
 }
 
 // The start of the steps, up to the latest, in which the rank has been well above the mean.
-int64_t HeavySince(const Case& known, int rank) {
+int64_t HeavySince(const JobFacts& known, int rank) {
   const auto share = [](const Figures& vitals) {
     return static_cast<double>(UsefulTime(vitals)) / std::max(vitals.Number(kTime), 1.0);
   };
@@ -138,7 +138,7 @@ int64_t HeavySince(const Case& known, int rank) {
   return since;
 }
 
-v1::Finding OfUnevenWork(const Case& known, const Stretch& stretch) {
+v1::Finding OfUnevenWork(const JobFacts& known, const Stretch& stretch) {
   const size_t outliers = Outliers(known, stretch);
   const Load& heaviest = stretch.loads.front();
   const Load& usual = outliers > 0 ? stretch.MedianAfter(outliers) : stretch.loads.back();
@@ -185,7 +185,7 @@ v1::Finding OfUnevenWork(const Case& known, const Stretch& stretch) {
 }
 
 // Totals can be even while ranks take turns being slow.
-std::optional<v1::Finding> OfTurns(const Case& known) {
+std::optional<v1::Finding> OfTurns(const JobFacts& known) {
   const v1::Waiting& waiting = known.job.waiting();
   const auto waited = static_cast<double>(waiting.waiting_ns());
   if (waited < kLeastCostNs ||
@@ -212,7 +212,7 @@ std::optional<v1::Finding> OfTurns(const Case& known) {
 }
 
 // What began lately is lost in the totals of a long run, so its last quarter is tried too.
-std::optional<v1::Finding> FindImbalance(const Case& known) {
+std::optional<v1::Finding> FindImbalance(const JobFacts& known) {
   Profile totals;
   for (const v1::Rank& rank : known.ranks) totals[{0, rank.rank()}] = Decode(rank.totals());
   if (const Stretch whole(totals); whole.is_uneven()) return OfUnevenWork(known, whole);

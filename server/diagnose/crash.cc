@@ -17,7 +17,7 @@ constexpr char kAskTheScheduler[] =
     "Ask the scheduler about the node, as by `sacct -j JOB`. If the job still runs, the agent or "
     "the network failed, and the figures may yet come.";
 
-v1::Finding OfOwnDeath(const Case& known, const v1::Rank& dead) {
+v1::Finding OfOwnDeath(const JobFacts& known, const v1::Rank& dead) {
   const std::string where = Where(known, dead.last_place());
   v1::Finding finding = MakeFinding(
       v1::Finding::CRASH, {dead.rank()},
@@ -32,7 +32,7 @@ v1::Finding OfOwnDeath(const Case& known, const v1::Rank& dead) {
   return finding;
 }
 
-v1::Finding OfEnding(const Case& known, const Ending& ending, bool was_stuck) {
+v1::Finding OfEnding(const JobFacts& known, const Ending& ending, bool was_stuck) {
   const auto blameless = [&](const char* lead, const char* advice) {
     return MakeFinding(v1::Finding::CRASH, {}, lead + ending.text, advice);
   };
@@ -51,7 +51,7 @@ v1::Finding OfEnding(const Case& known, const Ending& ending, bool was_stuck) {
 
 }  // namespace
 
-std::optional<v1::Finding> FindCrash(const Case& known, bool was_stuck) {
+std::optional<v1::Finding> FindCrash(const JobFacts& known, bool was_stuck) {
   if (const std::optional<Ending> ending = EndingOf(known.ranks, known.job)) {
     if (ending->cause == Ending::Cause::kStallKill) return std::nullopt;
     v1::Finding finding = OfEnding(known, *ending, was_stuck);

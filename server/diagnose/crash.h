@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "server/diagnose/case.h"
+#include "server/diagnose/job_facts.h"
 
 namespace ranktap::diagnose {
 
 // How the job was aborted, unless by --kill-on-stall; or else the nodes that have fallen silent.
 // `was_stuck` says that the job had hung, after which a kill of its ranks is nobody's crash.
-std::optional<v1::Finding> FindCrash(const Case& known, bool was_stuck);
+std::optional<v1::Finding> FindCrash(const JobFacts& known, bool was_stuck);
 
 // For a lost job, of which no node is heard.
 v1::Finding FindingOfLoss(const v1::Job& job);

@@ -13,8 +13,8 @@
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/ending.h"
 #include "server/diagnose/findings.h"
-#include "server/diagnose/insight.h"
 #include "server/diagnose/slow.h"
+#include "server/diagnose/stack_evidence.h"
 #include "server/diagnose/stuck.h"
 #include "server/diagnose/waiting.h"
 
@@ -25,7 +25,7 @@ namespace {
 constexpr int kFewRanks = 1024;
 
 // Each node's answer to the sample that explains the finding, which is asked for if there is none.
-std::vector<v1::Stacks> SampleOf(store::Tables& tables, const Case& known,
+std::vector<v1::Stacks> SampleOf(store::Tables& tables, const JobFacts& known,
                                  const v1::Finding& straggler, std::vector<v1::Command>& commands) {
   const v1::Inspection wanted = SampleFor(straggler, known);
   std::vector<v1::Stacks> sample = tables.ListStacks(known.job.id(), wanted.id());
@@ -35,7 +35,7 @@ std::vector<v1::Stacks> SampleOf(store::Tables& tables, const Case& known,
                                         : sample;
 }
 
-std::vector<v1::Command> ExamineSlowness(store::Tables& tables, Case& known,
+std::vector<v1::Command> ExamineSlowness(store::Tables& tables, JobFacts& known,
                                          v1::Diagnosis& diagnosis) {
   known.history = store::Overview(tables, known.job, store::Detail::Summed());
   known.vitals_of = [&](std::span<const Step> steps, int rank) {
@@ -78,7 +78,7 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, Case& known,
 }
 
 // Heartbeats pass, so their stacks are copied to each hang that holds.
-std::vector<v1::Stacks> StacksOfHangs(const Case& known, v1::Diagnosis& diagnosis) {
+std::vector<v1::Stacks> StacksOfHangs(const JobFacts& known, v1::Diagnosis& diagnosis) {
   std::vector<v1::Stacks> all;
   for (v1::Finding& finding : *diagnosis.mutable_findings()) {
     if (!IsHang(finding.kind()) || finding.end_ns() != 0) continue;
@@ -96,7 +96,7 @@ std::vector<v1::Stacks> StacksOfHangs(const Case& known, v1::Diagnosis& diagnosi
 }
 
 // A hang says more than the signal that ended it, though less than a rank's own death.
-void PutHangFirst(const Case& known, const v1::Diagnosis& diagnosis, v1::Job& job) {
+void PutHangFirst(const JobFacts& known, const v1::Diagnosis& diagnosis, v1::Job& job) {
   const v1::Finding* hang = OpenHang(diagnosis);
   if (hang == nullptr) return;
   const std::string text =
@@ -106,7 +106,7 @@ void PutHangFirst(const Case& known, const v1::Diagnosis& diagnosis, v1::Job& jo
     job.set_verdict("Aborted while stuck: " + text + WhatIsMissing(job, known.ranks));
 }
 
-bool IsSuspended(const Case& known) {
+bool IsSuspended(const JobFacts& known) {
   absl::flat_hash_set<std::string> suspended;
   for (const Node& node : known.nodes) {
     if (node.heartbeat.is_suspended()) suspended.insert(node.heartbeat.name());
@@ -118,7 +118,7 @@ bool IsSuspended(const Case& known) {
 }
 
 // Until that is a finding, the shares of time alone would read as if all were well.
-void TellOfStandstill(const Case& known, v1::Job& job) {
+void TellOfStandstill(const JobFacts& known, v1::Job& job) {
   int standing = 0;
   int64_t idle_ns = INT64_MAX;
   for (const Node& node : known.nodes) {
@@ -138,7 +138,7 @@ void TellOfStandstill(const Case& known, v1::Job& job) {
 Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jobs) {
   Examination found{.diagnosis = tables.GetDiagnosis(job.id())};
   v1::Diagnosis& diagnosis = found.diagnosis;
-  Case known{.ranks = tables.ListRanks(job.id(), 0, job.ranks())};
+  JobFacts known{.ranks = tables.ListRanks(job.id(), 0, job.ranks())};
   found.settled_ranks = SettleUnseenRanks(job, known.ranks);
   Assess(known.ranks, known.job = job);
   const bool has_ended = !known.ranks.empty() && known.job.running_ranks() == 0;

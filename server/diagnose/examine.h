@@ -20,7 +20,7 @@ struct Examination {
   std::vector<v1::Command> commands;    // For the job's agents.
 };
 
-// Gathers a Case and runs the rules that are due. It only reads. The more `running_jobs` the
+// Gathers a JobFacts and runs the rules that are due. It only reads. The more `running_jobs` the
 // collector has, the less often each is looked at for slowness.
 Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jobs = 1);
 

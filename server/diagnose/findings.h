@@ -4,7 +4,7 @@
 
 #include "core/finding.h"
 #include "ranktap/v1/store.pb.h"
-#include "server/diagnose/case.h"
+#include "server/diagnose/job_facts.h"
 
 namespace ranktap::diagnose {
 

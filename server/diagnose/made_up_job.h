@@ -7,12 +7,12 @@
 #include "absl/strings/str_cat.h"
 #include "core/codec.h"
 #include "server/diagnose/assess.h"
-#include "server/diagnose/case.h"
+#include "server/diagnose/job_facts.h"
 
 namespace ranktap::diagnose {
 
 // Its ranks run and advance until told otherwise. It has run for 1,000 s, and its limit is 60 s.
-struct MadeUpJob : Case {
+struct MadeUpJob : JobFacts {
   using Standing = v1::Standing;
 
   explicit MadeUpJob(int size, int ranks_per_node = 128) : ranks_per_node(ranks_per_node) {

@@ -17,9 +17,9 @@ struct Dispute {
   std::map<std::string, std::vector<int>> sides;  // The ranks that called each function.
 };
 
-std::string Did(const Case& known, const Postures& postures, const std::string& function,
+std::string Did(const JobFacts& known, const WaitStates& wait_states, const std::string& function,
                 const std::vector<int>& ranks) {
-  const v1::Place& place = postures.standing(ranks.front()).place();
+  const v1::Place& place = wait_states.standing(ranks.front()).place();
   const std::string is_now = Verb(ranks, " is", " are") + Where(known, place);
   if (place.function() == function) return Who(known, ranks) + is_now;
   return absl::StrCat(Who(known, ranks), " called ", function,
@@ -28,7 +28,7 @@ std::string Did(const Case& known, const Postures& postures, const std::string& 
 
 // The odd ones out are all but the largest side. Of two equal sides either may be wrong, unless one
 // has left for MPI_Finalize.
-v1::Finding Judge(const Case& known, const Postures& postures, const Dispute& dispute) {
+v1::Finding Judge(const JobFacts& known, const WaitStates& wait_states, const Dispute& dispute) {
   const auto weight = [](const auto& side) {
     return std::pair(side.second.size(), side.first != kFinalize);
   };
@@ -39,29 +39,31 @@ v1::Finding Judge(const Case& known, const Postures& postures, const Dispute& di
   for (const auto& [function, ranks] : dispute.sides) {
     if (function == usual->first) continue;
     blamed.insert(blamed.end(), ranks.begin(), ranks.end());
-    absl::StrAppend(&text, text.empty() ? "" : " and ", Did(known, postures, function, ranks));
+    absl::StrAppend(&text, text.empty() ? "" : " and ", Did(known, wait_states, function, ranks));
   }
   int64_t stuck_ns = 0;
-  for (int rank : dispute.waiting) stuck_ns = std::max(stuck_ns, postures.standing(rank).idle_ns());
-  v1::Finding finding =
-      MakeFinding(v1::Finding::MISMATCH, blamed,
-                  absl::StrCat(text, ", while ", Did(known, postures, usual->first, usual->second),
-                               "; it has been so for ", FormatTime(stuck_ns)),
-                  "Look for a branch, an early return or a loop count that differs between ranks: "
-                  "all must make the same collectives in the same order, and receive what was "
-                  "meant for them before MPI_Finalize.");
+  for (int rank : dispute.waiting)
+    stuck_ns = std::max(stuck_ns, wait_states.standing(rank).idle_ns());
+  v1::Finding finding = MakeFinding(
+      v1::Finding::MISMATCH, blamed,
+      absl::StrCat(text, ", while ", Did(known, wait_states, usual->first, usual->second),
+                   "; it has been so for ", FormatTime(stuck_ns)),
+      "Look for a branch, an early return or a loop count that differs between ranks: "
+      "all must make the same collectives in the same order, and receive what was "
+      "meant for them before MPI_Finalize.");
   finding.set_stuck_ns(stuck_ns);
   return finding;
 }
 
-Dispute OverCollective(const Postures& postures, uint64_t communicator, uint64_t sequence) {
+Dispute OverCollective(const WaitStates& wait_states, uint64_t communicator, uint64_t sequence) {
   Dispute dispute;
-  for (const Postures::Member& member : postures.communicator(communicator).members) {
+  for (const WaitStates::Member& member : wait_states.communicator(communicator).members) {
     const bool has_passed =
         member.membership != nullptr && member.membership->collectives() >= sequence;
-    std::string function = Postures::FunctionOf(member, sequence);
+    std::string function = WaitStates::FunctionOf(member, sequence);
     // One that has finished does not say which collectives it made.
-    if (!has_passed && postures.posture(member.rank) == Posture::kFinalizing) function = kFinalize;
+    if (!has_passed && wait_states.wait_state(member.rank) == WaitState::kFinalizing)
+      function = kFinalize;
     if (!function.empty()) dispute.sides[function].push_back(member.rank);
   }
 
@@ -69,18 +71,18 @@ Dispute OverCollective(const Postures& postures, uint64_t communicator, uint64_t
 }
 
 // The ranks in MPI_Finalize that it waits for; none unless it waits for nobody else.
-std::vector<int> FinalizersAwaited(const Postures& postures, int rank,
+std::vector<int> FinalizersAwaited(const WaitStates& wait_states, int rank,
                                    const std::vector<int>& finalizing) {
-  const v1::Standing& standing = postures.standing(rank);
+  const v1::Standing& standing = wait_states.standing(rank);
   std::vector<int> awaited;
   if (finalizing.empty() || standing.has_other_threads() || standing.may_await_outsider())
     return awaited;
   for (const Wait& wait : standing.waits()) {
-    const int peer = postures.PeerOf(wait);
+    const int peer = wait_states.PeerOf(wait);
     if (wait.kind() == Wait::RECEIVE && wait.peer() < 0 &&
-        std::ssize(finalizing) == postures.size() - 1)
+        std::ssize(finalizing) == wait_states.size() - 1)
       return finalizing;
-    if (peer < 0 || postures.posture(peer) != Posture::kFinalizing) return {};
+    if (peer < 0 || wait_states.wait_state(peer) != WaitState::kFinalizing) return {};
     awaited.push_back(peer);
   }
   return awaited;
@@ -88,18 +90,18 @@ std::vector<int> FinalizersAwaited(const Postures& postures, int rank,
 
 }  // namespace
 
-Mismatches FindMismatches(const Case& known, const Postures& postures) {
+Mismatches FindMismatches(const JobFacts& known, const WaitStates& wait_states) {
   constexpr size_t kMostSequences = 16;  // Of one communicator: the first dispute is the cause.
-  const std::vector<int> finalizing = postures.RanksThatAre(Posture::kFinalizing);
+  const std::vector<int> finalizing = wait_states.RanksThatAre(WaitState::kFinalizing);
   std::map<uint64_t, std::map<uint64_t, std::vector<int>>>
       in_collectives;  // By communicator and sequence.
   Dispute over_messages;
-  for (int rank : postures.RanksThatAre(Posture::kWaiting)) {
-    for (const Wait& wait : postures.standing(rank).waits()) {
+  for (int rank : wait_states.RanksThatAre(WaitState::kWaiting)) {
+    for (const Wait& wait : wait_states.standing(rank).waits()) {
       if (wait.kind() == Wait::COLLECTIVE)
         in_collectives[wait.communicator()][wait.sequence()].push_back(rank);
     }
-    for (int awaited : FinalizersAwaited(postures, rank, finalizing)) {
+    for (int awaited : FinalizersAwaited(wait_states, rank, finalizing)) {
       over_messages.sides[kFinalize].push_back(awaited);
       if (over_messages.waiting.empty() || over_messages.waiting.back() != rank)
         over_messages.waiting.push_back(rank);
@@ -108,7 +110,7 @@ Mismatches FindMismatches(const Case& known, const Postures& postures) {
 
   Mismatches found;
   const auto add = [&](const Dispute& dispute) {
-    found.findings.push_back(Judge(known, postures, dispute));
+    found.findings.push_back(Judge(known, wait_states, dispute));
     found.explained.insert(found.explained.end(), dispute.waiting.begin(), dispute.waiting.end());
   };
   for (const auto& [communicator, by_sequence] : in_collectives) {
@@ -117,7 +119,7 @@ Mismatches FindMismatches(const Case& known, const Postures& postures) {
     for (size_t tried = 0;
          at != by_sequence.end() && tried < kMostSequences && dispute.sides.size() < 2;
          ++at, ++tried)
-      dispute = OverCollective(postures, communicator, at->first);
+      dispute = OverCollective(wait_states, communicator, at->first);
     if (dispute.sides.size() < 2) continue;
     for (const auto& [sequence, ranks] : by_sequence)
       dispute.waiting.insert(dispute.waiting.end(), ranks.begin(), ranks.end());
@@ -127,7 +129,7 @@ Mismatches FindMismatches(const Case& known, const Postures& postures) {
   std::vector<int>& awaited = over_messages.sides[kFinalize];
   std::sort(awaited.begin(), awaited.end());
   awaited.erase(std::unique(awaited.begin(), awaited.end()), awaited.end());
-  over_messages.sides[postures.standing(over_messages.waiting.front()).place().function()] =
+  over_messages.sides[wait_states.standing(over_messages.waiting.front()).place().function()] =
       over_messages.waiting;
   add(over_messages);
   return found;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/diagnose/postures.h"
+#include "server/diagnose/wait_states.h"
 
 namespace ranktap::diagnose {
 
@@ -13,6 +13,6 @@ struct Mismatches {
 
 // Ranks that have begun different collectives in one place of a communicator's order, and ranks
 // that wait for one in MPI_Finalize.
-Mismatches FindMismatches(const Case& known, const Postures& postures);
+Mismatches FindMismatches(const JobFacts& known, const WaitStates& wait_states);
 
 }  // namespace ranktap::diagnose

@@ -25,7 +25,7 @@ std::set<int> CoresOf(const v1::Rank& rank) {
 
 // The kernel's count of time spent ready to run tells a rank that lacks a core from one that
 // sleeps.
-std::optional<v1::Finding> FindBinding(const Case& known) {
+std::optional<v1::Finding> FindBinding(const JobFacts& known) {
   std::vector<int> starved;
   const v1::Rank* worst = nullptr;
   Figures worst_totals;
@@ -81,7 +81,7 @@ std::optional<v1::Finding> FindBinding(const Case& known) {
 }
 
 // Even the rank that is in MPI least must lose the time, or it is only waiting for work.
-std::optional<v1::Finding> FindSmallMessages(const Case& known) {
+std::optional<v1::Finding> FindSmallMessages(const JobFacts& known) {
   constexpr double kSmallBytes = 1024;
   constexpr double kManyPerSecond = 10'000;
   Summary rows;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "server/diagnose/case.h"
+#include "server/diagnose/job_facts.h"
 
 namespace ranktap::diagnose {
 

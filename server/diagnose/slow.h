@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/diagnose/case.h"
+#include "server/diagnose/job_facts.h"
 
 namespace ranktap::diagnose {
 
@@ -13,7 +13,7 @@ namespace ranktap::diagnose {
 inline constexpr double kLeastCostNs = kSecondNs;
 inline constexpr double kLeastShare = 0.1;
 
-using SlowRule = std::optional<v1::Finding> (*)(const Case& known);
+using SlowRule = std::optional<v1::Finding> (*)(const JobFacts& known);
 using SlowRules = std::vector<SlowRule>;
 
 // Each subject's file keeps its rules to itself, and lists them at its end.
@@ -21,7 +21,7 @@ SlowRules BalanceRules();   // balance.cc
 SlowRules TrendRules();     // trends.cc
 SlowRules OverheadRules();  // overheads.cc
 
-inline Findings FindSlow(const Case& known) {
+inline Findings FindSlow(const JobFacts& known) {
   Findings findings;
   for (const SlowRules& rules : {BalanceRules(), TrendRules(), OverheadRules()}) {
     for (const SlowRule rule : rules) {

@@ -37,13 +37,13 @@ MadeUpJob Lived(int size, int ranks_per_node, int steps, auto vitals) {
   return job;
 }
 
-uint64_t Declare(Case& known, uint64_t parent, v1::Kind kind, const char* name) {
+uint64_t Declare(JobFacts& known, uint64_t parent, v1::Kind kind, const char* name) {
   const v1::Path path = MakePath(parent, kind, name);
   known.paths[path.id()] = path;
   return path.id();
 }
 
-std::optional<v1::Finding> Found(v1::Finding::Kind kind, const Case& known) {
+std::optional<v1::Finding> Found(v1::Finding::Kind kind, const JobFacts& known) {
   for (const v1::Finding& finding : FindSlow(known)) {
     if (finding.kind() == kind) return finding;
   }
@@ -61,7 +61,7 @@ TEST(Efficiency, SplitsBalanceWithinAndBetweenNodes) {
 }
 
 TEST(Efficiency, OfARegionIncludesWhatIsInsideIt) {
-  Case known;
+  JobFacts known;
   const uint64_t step =
       Declare(known, Declare(known, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "step");
   const uint64_t halo = Declare(known, step, v1::KIND_REGION, "halo");

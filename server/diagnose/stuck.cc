@@ -8,8 +8,8 @@
 #include "absl/strings/strip.h"
 #include "core/rank_list.h"
 #include "core/text.h"
-#include "server/diagnose/insight.h"
 #include "server/diagnose/mismatch.h"
+#include "server/diagnose/stack_evidence.h"
 #include "server/diagnose/wait_graph.h"
 
 namespace ranktap::diagnose {
@@ -31,22 +31,23 @@ Ranks Joined(Ranks ranks, const Ranks& others) {
   return ranks;
 }
 
-class Inquiry {
+class HangSearch {
  public:
-  explicit Inquiry(const Case& known) : known_(known), postures_(known) {}
+  explicit HangSearch(const JobFacts& known) : known_(known), wait_states_(known) {}
 
   Findings Run() {
-    Mismatches mismatches = FindMismatches(known_, postures_);
+    Mismatches mismatches = FindMismatches(known_, wait_states_);
     findings_ = std::move(mismatches.findings);
-    const Ranks waiting = Without(postures_.RanksThatAre(Posture::kWaiting), mismatches.explained);
-    Ranks in_finalize = postures_.RanksThatAre(Posture::kFinalizing);
+    const Ranks waiting =
+        Without(wait_states_.RanksThatAre(WaitState::kWaiting), mismatches.explained);
+    Ranks in_finalize = wait_states_.RanksThatAre(WaitState::kFinalizing);
     std::erase_if(in_finalize, [&](int rank) {
-      return postures_.standing(rank).activity() != Standing::FINALIZING;
+      return wait_states_.standing(rank).activity() != Standing::FINALIZING;
     });
-    const WaitGraph graph(postures_, Joined(waiting, in_finalize), WaitGraph::Edges::kPossible);
+    const WaitGraph graph(wait_states_, Joined(waiting, in_finalize), WaitGraph::Edges::kPossible);
 
-    const Ranks absent = postures_.RanksThatAre(Posture::kAbsent);
-    const Ranks in_files = postures_.RanksThatAre(Posture::kInFiles);
+    const Ranks absent = wait_states_.RanksThatAre(WaitState::kAbsent);
+    const Ranks in_files = wait_states_.RanksThatAre(WaitState::kInFiles);
     const Ranks culprits = graph.WaitedFor(absent);
     const Ranks held_up = graph.WaitingFor(culprits);
     if (!culprits.empty()) AddStall(culprits, held_up);
@@ -54,12 +55,12 @@ class Inquiry {
     if (!absent.empty() && std::ssize(absent) == known_.job.running_ranks() && culprits.empty())
       AddLongCompute(absent);
 
-    const Ranks unknown = Joined(postures_.RanksThatAre(Posture::kUnknown), {graph.unknown()});
+    const Ranks unknown = Joined(wait_states_.RanksThatAre(WaitState::kUnknown), {graph.unknown()});
     Ranks left = Without(waiting, held_up);
     if (const Ranks in_the_dark = Without(graph.WaitingFor(unknown), held_up); !in_the_dark.empty())
       AddUnknown(in_the_dark);
-    const Ranks going_on =
-        Joined(Joined(postures_.RanksThatAre(Posture::kAdvancing), in_files), {graph.advancing()});
+    const Ranks going_on = Joined(
+        Joined(wait_states_.RanksThatAre(WaitState::kAdvancing), in_files), {graph.advancing()});
     left = Without(left, graph.WaitingFor(Joined(Joined(going_on, unknown), mismatches.explained)));
     AddKnots(left);
 
@@ -77,11 +78,11 @@ class Inquiry {
  private:
   int64_t LongestIdle(const Ranks& ranks) const {
     int64_t longest = 0;
-    for (int rank : ranks) longest = std::max(longest, postures_.standing(rank).idle_ns());
+    for (int rank : ranks) longest = std::max(longest, wait_states_.standing(rank).idle_ns());
     return longest;
   }
 
-  bool MayAwaitOutsider(int rank) const { return postures_.standing(rank).may_await_outsider(); }
+  bool MayAwaitOutsider(int rank) const { return wait_states_.standing(rank).may_await_outsider(); }
 
   // "has been spinning in step/solve".
   std::string Doing(const Standing& standing) const {
@@ -99,7 +100,7 @@ class Inquiry {
   std::vector<Ranks> Grouped(const Ranks& ranks) const {
     std::map<std::tuple<int, uint64_t, absl::string_view, absl::string_view>, Ranks> by_place;
     for (int rank : ranks) {
-      const Standing& standing = postures_.standing(rank);
+      const Standing& standing = wait_states_.standing(rank);
       by_place[{standing.activity(), standing.place().site(), standing.place().region(),
                 standing.system_call()}]
           .push_back(rank);
@@ -117,20 +118,20 @@ class Inquiry {
     const char* share = groups.size() == 1                    ? ""
                         : 2 * groups[0].size() > ranks.size() ? ", most of them"
                                                               : ", some of them";
-    return share + Where(known_, postures_.standing(groups[0][0]).place());
+    return share + Where(known_, wait_states_.standing(groups[0][0]).place());
   }
 
   std::vector<std::string> Groups() const {
     constexpr size_t kMostGroups = 10;
     Ranks standing;
-    for (int rank = 0; rank < postures_.size(); ++rank) {
-      if (postures_.standing(rank).idle_ns() >= known_.job.stall_after_ns())
+    for (int rank = 0; rank < wait_states_.size(); ++rank) {
+      if (wait_states_.standing(rank).idle_ns() >= known_.job.stall_after_ns())
         standing.push_back(rank);
     }
     const std::vector<Ranks> groups = Grouped(standing);
     std::vector<std::string> lines;
     for (size_t i = 0; i < std::min(groups.size(), kMostGroups); ++i) {
-      const Standing& first = postures_.standing(groups[i][0]);
+      const Standing& first = wait_states_.standing(groups[i][0]);
       const bool names_region =
           !first.place().function().empty() && !first.place().region().empty();
       lines.push_back(absl::StrCat(Verb(groups[i], "rank ", "ranks "), FormatRanks(groups[i]), ": ",
@@ -140,17 +141,18 @@ class Inquiry {
     }
     if (groups.size() > kMostGroups)
       lines.push_back(absl::StrCat("and ", Plural(groups.size() - kMostGroups, "more group")));
-    for (const auto& [posture, what] : {std::pair(Posture::kAdvancing, ": advancing"),
-                                        {Posture::kUnknown, ": not measured, or not heard from"}}) {
-      if (const Ranks ranks = postures_.RanksThatAre(posture); !ranks.empty())
+    for (const auto& [wait_state, what] :
+         {std::pair(WaitState::kAdvancing, ": advancing"),
+          {WaitState::kUnknown, ": not measured, or not heard from"}}) {
+      if (const Ranks ranks = wait_states_.RanksThatAre(wait_state); !ranks.empty())
         lines.push_back(absl::StrCat(Verb(ranks, "rank ", "ranks "), FormatRanks(ranks), what));
     }
     return lines;
   }
 
   void AddStall(const Ranks& culprits, const Ranks& held_up) {
-    const Standing& typical = postures_.standing(Grouped(culprits)[0][0]);
-    const Whereabouts whereabouts = Whereabouts::Of(known_, typical.rank());
+    const Standing& typical = wait_states_.standing(Grouped(culprits)[0][0]);
+    const StackEvidence stack = StackEvidence::Of(known_, typical.rank());
     const char* advice = typical.activity() == Standing::STOPPED
                              ? "Resume it with SIGCONT, or detach the debugger that holds it."
                          : typical.activity() == Standing::SLEEPING
@@ -163,12 +165,13 @@ class Inquiry {
         Finding::STALL, culprits,
         absl::StrCat(Who(known_, culprits, true), Verb(culprits, " has been ", " have been "),
                      Doing(typical), " for ", FormatTime(LongestIdle(culprits)),
-                     whereabouts.line.empty() ? "" : ", at ", whereabouts.line, "; ",
-                     Who(known_, held_up), Verb(held_up, " waits", " wait"),
-                     Verb(culprits, " for it", " for them"), WhereMost(held_up)),
+                     stack.line.empty() ? "" : ", at ", stack.line, "; ", Who(known_, held_up),
+                     Verb(held_up, " waits", " wait"), Verb(culprits, " for it", " for them"),
+                     WhereMost(held_up)),
         advice));
     int64_t stuck_ns = LongestIdle(held_up);
-    for (int rank : culprits) stuck_ns = std::min(stuck_ns, postures_.standing(rank).io_idle_ns());
+    for (int rank : culprits)
+      stuck_ns = std::min(stuck_ns, wait_states_.standing(rank).io_idle_ns());
     if (std::ranges::all_of(culprits, [&](int rank) { return MayAwaitOutsider(rank); })) {
       finding.set_cost_ns(stuck_ns);
       finding.set_begin_ns(std::max<int64_t>(known_.now_ns - stuck_ns, 0));
@@ -178,7 +181,7 @@ class Inquiry {
     } else {
       finding.set_stuck_ns(stuck_ns);
     }
-    finding.mutable_evidence()->Add(whereabouts.evidence.begin(), whereabouts.evidence.end());
+    finding.mutable_evidence()->Add(stack.evidence.begin(), stack.evidence.end());
     if (const v1::Rank* first = FindRank(known_, culprits[0]))
       finding.add_evidence(absl::StrCat("rank ", first->rank(), " is process ", first->pid(),
                                         " on ", first->node()));
@@ -196,7 +199,7 @@ class Inquiry {
         Finding::LONG_PHASE, in_files,
         absl::StrCat(
             Who(known_, in_files, true), Verb(in_files, " has", " have"),
-            " been reading or writing", Where(known_, postures_.standing(in_files[0]).place()),
+            " been reading or writing", Where(known_, wait_states_.standing(in_files[0]).place()),
             " for ", FormatTime(LongestIdle(in_files)), ", and that advances",
             held_up.empty() ? ""
                             : absl::StrCat("; ", Who(known_, held_up),
@@ -210,11 +213,10 @@ class Inquiry {
         absl::StrCat("no rank has called MPI for ", FormatTime(LongestIdle(absent)),
                      ", and none waits; ", Who(known_, Grouped(absent)[0]),
                      Verb(Grouped(absent)[0], " is ", " are "),
-                     absl::StripSuffix(Doing(postures_.standing(Grouped(absent)[0][0])), ",")),
+                     absl::StripSuffix(Doing(wait_states_.standing(Grouped(absent)[0][0])), ",")),
         "Nothing, unless no phase should take this long.");
-    const Whereabouts whereabouts = Whereabouts::Of(known_, Grouped(absent)[0][0]);
-    findings_.back().mutable_evidence()->Add(whereabouts.evidence.begin(),
-                                             whereabouts.evidence.end());
+    const StackEvidence stack = StackEvidence::Of(known_, Grouped(absent)[0][0]);
+    findings_.back().mutable_evidence()->Add(stack.evidence.begin(), stack.evidence.end());
   }
 
   void AddUnknown(const Ranks& waiting) {
@@ -234,11 +236,11 @@ class Inquiry {
 
   // "rank 1 receives from 2 (tag 5) in MPI_Recv at a.c:9".
   std::string Link(int rank) const {
-    const Standing& standing = postures_.standing(rank);
+    const Standing& standing = wait_states_.standing(rank);
     std::vector<std::string> parts;
     for (const Standing::Wait& wait : standing.waits()) {
       if (wait.kind() == Standing::Wait::COLLECTIVE || parts.size() == 3) continue;
-      const int peer = postures_.PeerOf(wait);
+      const int peer = wait_states_.PeerOf(wait);
       parts.push_back(
           absl::StrCat(wait.kind() == Standing::Wait::SEND ? "to send to " : "to receive from ",
                        peer < 0 ? "any" : absl::StrCat(peer),
@@ -249,7 +251,7 @@ class Inquiry {
   }
 
   bool IsInCollective(int rank) const {
-    const auto& waits = postures_.standing(rank).waits();
+    const auto& waits = wait_states_.standing(rank).waits();
     return waits.size() == 1 && waits[0].kind() == Standing::Wait::COLLECTIVE;
   }
 
@@ -257,14 +259,15 @@ class Inquiry {
     Ranks inside_mpi;
     Ranks in_cycles;
     size_t cycles = 0;
-    for (WaitGraph::Knot& knot : WaitGraph(postures_, doomed, WaitGraph::Edges::kLikely).Knots()) {
+    for (WaitGraph::Knot& knot :
+         WaitGraph(wait_states_, doomed, WaitGraph::Edges::kLikely).Knots()) {
       const bool has_threads = std::ranges::any_of(
-          knot.ranks, [&](int rank) { return postures_.standing(rank).has_other_threads(); });
+          knot.ranks, [&](int rank) { return wait_states_.standing(rank).has_other_threads(); });
       const bool is_certain = knot.is_cycle && !knot.is_guess && !has_threads;
       if (is_certain && AddOddCollective(knot.ranks)) continue;
       // A receive from any rank leads to all those in a collective, who merely wait for it.
       const auto is_wildcard = [&](int rank) {
-        return std::ranges::any_of(postures_.standing(rank).waits(),
+        return std::ranges::any_of(wait_states_.standing(rank).waits(),
                                    [](const auto& wait) { return wait.peer() < 0; });
       };
       if (is_certain && std::ranges::any_of(knot.ranks, is_wildcard))
@@ -283,7 +286,7 @@ class Inquiry {
         "The partners have all come, or cannot be seen: in one-sided calls, files and other "
         "threads. Suspect a very large transfer, the network, the file system or the MPI library.");
     const bool is_threaded = std::ranges::any_of(
-        inside_mpi, [&](int rank) { return postures_.standing(rank).has_other_threads(); });
+        inside_mpi, [&](int rank) { return wait_states_.standing(rank).has_other_threads(); });
     if (std::ssize(doomed) == known_.job.running_ranks() && !is_threaded)
       findings_.back().set_stuck_ns(LongestIdle(inside_mpi));
   }
@@ -293,7 +296,7 @@ class Inquiry {
     if (!std::ranges::all_of(cycle, [&](int rank) { return IsInCollective(rank); })) return false;
     std::map<uint64_t, Ranks> by_communicator;
     for (int rank : cycle)
-      by_communicator[postures_.standing(rank).waits(0).communicator()].push_back(rank);
+      by_communicator[wait_states_.standing(rank).waits(0).communicator()].push_back(rank);
     const Ranks& most = std::ranges::max_element(by_communicator, {}, [](const auto& side) {
                           return side.second.size();
                         })->second;
@@ -317,7 +320,7 @@ class Inquiry {
     int64_t stuck_ns = INT64_MAX;
     for (int rank : ranks) {
       if (links.size() < kLinksShown) links.push_back(Link(rank));
-      stuck_ns = std::min(stuck_ns, postures_.standing(rank).idle_ns());
+      stuck_ns = std::min(stuck_ns, wait_states_.standing(rank).idle_ns());
     }
     Finding& finding = findings_.emplace_back(MakeFinding(
         Finding::DEADLOCK, ranks,
@@ -334,17 +337,17 @@ class Inquiry {
                                         bystanders == 1 ? "waits" : "wait"));
   }
 
-  const Case& known_;
-  const Postures postures_;
+  const JobFacts& known_;
+  const WaitStates wait_states_;
   Findings findings_;
 };
 
 }  // namespace
 
-Findings FindStuck(const Case& known) {
+Findings FindStuck(const JobFacts& known) {
   const bool has_any = std::ranges::any_of(
       known.nodes, [](const Node& node) { return !node.heartbeat.standings().empty(); });
-  return has_any && known.job.stall_after_ns() > 0 ? Inquiry(known).Run() : Findings();
+  return has_any && known.job.stall_after_ns() > 0 ? HangSearch(known).Run() : Findings();
 }
 
 }  // namespace ranktap::diagnose

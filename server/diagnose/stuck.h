@@ -1,10 +1,10 @@
 #pragma once
 
-#include "server/diagnose/case.h"
+#include "server/diagnose/job_facts.h"
 
 namespace ranktap::diagnose {
 
 // The stalls, deadlocks, mismatches and long phases that hold now.
-Findings FindStuck(const Case& known);
+Findings FindStuck(const JobFacts& known);
 
 }  // namespace ranktap::diagnose

@@ -23,7 +23,7 @@ std::string Blame(const Findings& findings) {
   });
 }
 
-std::string Blame(const Case& known) { return Blame(FindStuck(known)); }
+std::string Blame(const JobFacts& known) { return Blame(FindStuck(known)); }
 
 TEST(Stuck, OneRankHoldsUpAHugeJob) {
   MadeUpJob job(kHuge);
@@ -141,7 +141,7 @@ TEST(Stuck, WhereRanksAreUnmeasuredOrSilentNobodyIsBlamed) {
   silent.Receiving(0, 1);
   silent.Receiving(1, 0);
   silent.nodes[1].silent_ns = 20 * kSecondNs;
-  for (const Case* job : {&unmeasured, &silent}) {
+  for (const JobFacts* job : {&unmeasured, &silent}) {
     ASSERT_EQ(Blame(*job), "STALL ");
     EXPECT_EQ(FindStuck(*job)[0].stuck_ns(), 0);
   }
@@ -157,7 +157,7 @@ TEST(Stuck, AMessageOnItsWayOrAnotherThreadIsNoDeadlock) {
   threaded.Receiving(1, 0);
   MadeUpJob all_there(2);
   for (int rank : {0, 1}) all_there.InCollective(rank);
-  for (const Case* job : {&transfer, &threaded, &all_there}) EXPECT_EQ(Blame(*job), "STALL ");
+  for (const JobFacts* job : {&transfer, &threaded, &all_there}) EXPECT_EQ(Blame(*job), "STALL ");
 }
 
 TEST(Stuck, AWaitThatMayLeadOutOfTheJobIsShownAndNeverCallsForAKill) {

@@ -23,7 +23,7 @@ using Steps = std::span<const Step>;
 constexpr size_t kLeastSteps = 5;  // On each side of a change.
 
 // The first step has the start-up, and the last may be a part of one.
-Steps WholeSteps(const Case& known) {
+Steps WholeSteps(const JobFacts& known) {
   return known.history.size() < 3 ? Steps()
                                   : Steps(known.history).subspan(1, known.history.size() - 2);
 }
@@ -48,7 +48,7 @@ struct Pulse {
 
 // Its own word on its progress; or else the site that marks its main loop; or else the region that
 // it spends most time in, among those that it enters in every step.
-std::optional<Pulse> PulseOf(const Case& known, Steps steps) {
+std::optional<Pulse> PulseOf(const JobFacts& known, Steps steps) {
   const auto is_in_all = [&](uint64_t path) {
     return std::ranges::all_of(steps, [&](const Step& step) {
       return Sum({&step, 1}, path, kCalls) > 0;
@@ -108,7 +108,7 @@ size_t ChangeIn(std::span<const double> rates) {
 }
 
 // The region or function whose time for each pulse has grown most, given how the pulse has slowed.
-std::string WhatGrew(const Case& known, Steps before, Steps after, double slowing) {
+std::string WhatGrew(const JobFacts& known, Steps before, Steps after, double slowing) {
   const auto growth = [&](auto time_in) {
     return time_in(after) / Sum(after, 0, kTime) * slowing -
            time_in(before) / Sum(before, 0, kTime);
@@ -140,7 +140,7 @@ double HorizonNs(const v1::Job& job) {
   return std::isinf(horizon) ? 86'400.0 * kSecondNs : horizon;
 }
 
-std::optional<v1::Finding> FindSlowdown(const Case& known) {
+std::optional<v1::Finding> FindSlowdown(const JobFacts& known) {
   const Steps steps = WholeSteps(known);
   const std::optional<Pulse> pulse =
       steps.size() < 2 * kLeastSteps ? std::nullopt : PulseOf(known, steps);
@@ -179,7 +179,7 @@ std::optional<v1::Finding> FindSlowdown(const Case& known) {
 }
 
 // Growth must hold in each third of the run's latter half, which start-up and a single step do not.
-std::optional<v1::Finding> FindMemoryGrowth(const Case& known) {
+std::optional<v1::Finding> FindMemoryGrowth(const JobFacts& known) {
   const Steps steps = WholeSteps(known).last(WholeSteps(known).size() / 2);
   if (steps.size() < kLeastSteps || known.job.running_ranks() == 0) return std::nullopt;
   const Step* marks[] = {&steps.front(), &steps[steps.size() / 3], &steps[2 * steps.size() / 3],
@@ -241,7 +241,7 @@ std::optional<v1::Finding> FindMemoryGrowth(const Case& known) {
   return soonest;
 }
 
-std::optional<v1::Finding> FindTimeLimit(const Case& known) {
+std::optional<v1::Finding> FindTimeLimit(const JobFacts& known) {
   const v1::Job& job = known.job;
   const v1::Progress& progress = job.progress();
   if (!job.scheduler().has_limit_time() || progress.remaining_ns() == 0 ||

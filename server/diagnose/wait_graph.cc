@@ -21,31 +21,32 @@ Graph GraphOf(const std::vector<std::pair<int, int>>& edges, int vertices) {
 
 }  // namespace
 
-WaitGraph::WaitGraph(const Postures& postures, const std::vector<int>& ranks, Edges edges)
-    : postures_(postures),
+WaitGraph::WaitGraph(const WaitStates& wait_states, const std::vector<int>& ranks, Edges edges)
+    : wait_states_(wait_states),
       ranks_(ranks),
       kind_(edges),
-      is_all_known_(postures.RanksThatAre(Posture::kUnknown).empty()),
-      vertices_(postures.size() + 2) {
+      is_all_known_(wait_states.RanksThatAre(WaitState::kUnknown).empty()),
+      vertices_(wait_states.size() + 2) {
   std::vector<const Wait*> scratch;
   for (int rank : ranks) AddWaits(rank, scratch);
 }
 
 void WaitGraph::AddWaits(int rank, std::vector<const Wait*>& waits) {
-  if (postures_.posture(rank) == Posture::kFinalizing) {
+  if (wait_states_.wait_state(rank) == WaitState::kFinalizing) {
     const auto [set, is_new] = sets_.try_emplace({kWorld, UINT64_MAX}, vertices_);
     edges_.emplace_back(rank, set->second);
     if (!is_new) return;
-    for (int other = 0; other < postures_.size(); ++other) {
-      if (postures_.posture(other) != Posture::kFinalizing) edges_.emplace_back(vertices_, other);
+    for (int other = 0; other < wait_states_.size(); ++other) {
+      if (wait_states_.wait_state(other) != WaitState::kFinalizing)
+        edges_.emplace_back(vertices_, other);
     }
     ++vertices_;
     return;
   }
   waits.clear();
 
-  for (const Wait& wait : postures_.standing(rank).waits()) waits.push_back(&wait);
-  if (postures_.standing(rank).may_await_outsider()) {
+  for (const Wait& wait : wait_states_.standing(rank).waits()) waits.push_back(&wait);
+  if (wait_states_.standing(rank).may_await_outsider()) {
     edges_.emplace_back(rank, unknown());
     std::erase_if(waits, [](const Wait* wait) {
       return wait->kind() == Wait::KIND_UNSPECIFIED || wait->peer() < 0;
@@ -57,8 +58,8 @@ void WaitGraph::AddWaits(int rank, std::vector<const Wait*>& waits) {
     if (std::ranges::any_of(waits, is_likely)) std::erase_if(waits, std::not_fn(is_likely));
   };
   prefer([&](const Wait* wait) {
-    const int peer = postures_.PeerOf(*wait);
-    return peer < 0 || postures_.posture(peer) != Posture::kFinalizing;
+    const int peer = wait_states_.PeerOf(*wait);
+    return peer < 0 || wait_states_.wait_state(peer) != WaitState::kFinalizing;
   });
   if (kind_ == Edges::kLikely) {
     std::erase_if(waits, [&](const Wait* wait) { return IsMatched(rank, *wait); });
@@ -73,22 +74,22 @@ void WaitGraph::AddWaits(int rank, std::vector<const Wait*>& waits) {
 
 // Whether the peer is in the other half of the same message, which is then on its way or done.
 bool WaitGraph::IsMatched(int rank, const Wait& wait) const {
-  const int peer = postures_.PeerOf(wait);
+  const int peer = wait_states_.PeerOf(wait);
   return peer >= 0 &&
-         std::ranges::any_of(postures_.standing(peer).waits(), [&](const Wait& theirs) {
+         std::ranges::any_of(wait_states_.standing(peer).waits(), [&](const Wait& theirs) {
            return theirs.kind() == (wait.kind() == Wait::SEND ? Wait::RECEIVE : Wait::SEND) &&
                   theirs.communicator() == wait.communicator() &&
-                  (theirs.peer() < 0 || postures_.PeerOf(theirs) == rank) &&
+                  (theirs.peer() < 0 || wait_states_.PeerOf(theirs) == rank) &&
                   (theirs.tag() == wait.tag() || std::min(theirs.tag(), wait.tag()) < 0);
          });
 }
 
 // A peer that has come round to the same place once more has done its part for this round.
 bool WaitGraph::IsAhead(int rank, const Wait& wait) const {
-  const int peer = postures_.PeerOf(wait);
+  const int peer = wait_states_.PeerOf(wait);
   if (peer < 0) return false;
-  const v1::Standing& ours = postures_.standing(rank);
-  const v1::Standing& theirs = postures_.standing(peer);
+  const v1::Standing& ours = wait_states_.standing(rank);
+  const v1::Standing& theirs = wait_states_.standing(peer);
   return theirs.activity() == v1::Standing::BLOCKED &&
          theirs.place().site() == ours.place().site() && theirs.visits() > ours.visits();
 }
@@ -96,20 +97,20 @@ bool WaitGraph::IsAhead(int rank, const Wait& wait) const {
 int WaitGraph::TargetOf(const Wait& wait) {
   const bool is_message = wait.kind() == Wait::SEND || wait.kind() == Wait::RECEIVE;
   if (is_message && wait.peer() >= 0) {
-    const int peer = postures_.PeerOf(wait);
+    const int peer = wait_states_.PeerOf(wait);
     return peer >= 0 ? peer : Unheard();
   }
   const std::pair key(wait.communicator(), wait.sequence());
   if (const auto known = sets_.find(key); known != sets_.end()) return known->second;
   if (edges_.size() > kMostEdges) return unknown();
-  const Postures::Communicator& communicator =
-      postures_.communicator(key.first == 0 ? kWorld : key.first);
+  const WaitStates::Communicator& communicator =
+      wait_states_.communicator(key.first == 0 ? kWorld : key.first);
   return sets_[key] = wait.kind() == Wait::COLLECTIVE ? Lacking(communicator, wait.sequence())
                                                       : AnyOf(communicator);
 }
 
-int WaitGraph::Lacking(const Postures::Communicator& communicator, uint64_t sequence) {
-  for (const Postures::Member& member : communicator.members) {
+int WaitGraph::Lacking(const WaitStates::Communicator& communicator, uint64_t sequence) {
+  for (const WaitStates::Member& member : communicator.members) {
     if (member.membership == nullptr || member.membership->collectives() < sequence)
       edges_.emplace_back(vertices_, member.rank);
   }
@@ -119,14 +120,14 @@ int WaitGraph::Lacking(const Postures::Communicator& communicator, uint64_t sequ
 }
 
 // One member that goes on is enough to end such a wait, and then none of the rest is to blame.
-int WaitGraph::AnyOf(const Postures::Communicator& communicator) {
+int WaitGraph::AnyOf(const WaitStates::Communicator& communicator) {
   if (std::ssize(communicator.members) < communicator.size) return Unheard();
-  for (const Postures::Member& member : communicator.members) {
-    if (postures_.posture(member.rank) == Posture::kAdvancing) return advancing();
-    if (postures_.posture(member.rank) == Posture::kUnknown) return unknown();
+  for (const WaitStates::Member& member : communicator.members) {
+    if (wait_states_.wait_state(member.rank) == WaitState::kAdvancing) return advancing();
+    if (wait_states_.wait_state(member.rank) == WaitState::kUnknown) return unknown();
   }
-  for (const Postures::Member& member : communicator.members) {
-    if (postures_.posture(member.rank) != Posture::kFinalizing)
+  for (const WaitStates::Member& member : communicator.members) {
+    if (wait_states_.wait_state(member.rank) != WaitState::kFinalizing)
       edges_.emplace_back(vertices_, member.rank);
   }
   return vertices_++;

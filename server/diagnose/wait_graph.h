@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "server/diagnose/postures.h"
+#include "server/diagnose/wait_states.h"
 
 namespace ranktap::diagnose {
 
@@ -22,11 +22,11 @@ class WaitGraph {
   };
 
   // `ranks` are those that get edges.
-  WaitGraph(const Postures& postures, const std::vector<int>& ranks, Edges edges);
+  WaitGraph(const WaitStates& wait_states, const std::vector<int>& ranks, Edges edges);
 
   // Stand for some rank that advances, and some rank of which nothing is known.
-  int advancing() const { return postures_.size(); }
-  int unknown() const { return postures_.size() + 1; }
+  int advancing() const { return wait_states_.size(); }
+  int unknown() const { return wait_states_.size() + 1; }
 
   // Those of the ranks that wait for one of `targets`, directly or through others.
   std::vector<int> WaitingFor(const std::vector<int>& targets) const;
@@ -51,11 +51,11 @@ class WaitGraph {
   bool IsMatched(int rank, const Wait& wait) const;
   bool IsAhead(int rank, const Wait& wait) const;
   int TargetOf(const Wait& wait);
-  int Lacking(const Postures::Communicator& communicator, uint64_t sequence);
-  int AnyOf(const Postures::Communicator& communicator);
+  int Lacking(const WaitStates::Communicator& communicator, uint64_t sequence);
+  int AnyOf(const WaitStates::Communicator& communicator);
   int Unheard() const;
 
-  const Postures& postures_;
+  const WaitStates& wait_states_;
   const std::vector<int> ranks_;
   const Edges kind_;
   const bool is_all_known_;

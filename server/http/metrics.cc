@@ -134,16 +134,16 @@ void AddHealth(const v1::CollectorHealth& health, Families& families) {
 }
 
 absl::StatusOr<Families> Gather(const std::shared_ptr<grpc::Channel>& channel,
-                                const v1::Collector& card) {
+                                const v1::Collector& connection) {
   v1::Query::Stub query(channel);
   const auto ask = [&](auto method, const auto& request, auto* response) {
     grpc::ClientContext context;
-    Authorize(card.token(), context);
+    Authorize(connection.token(), context);
     return FromGrpc((query.*method)(&context, request, response));
   };
   Families families;
   grpc::ClientContext context;
-  Authorize(card.token(), context);
+  Authorize(connection.token(), context);
   v1::GetCollectorRequest at_once;
   at_once.set_at_once(true);
   if (v1::Collector own;
@@ -174,9 +174,9 @@ absl::StatusOr<Families> Gather(const std::shared_ptr<grpc::Channel>& channel,
 
 Response Metrics(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
                  const Request& request) {
-  v1::Collector card;
-  card.set_token(token);
-  const absl::StatusOr<Families> families = Gather(channel, card);
+  v1::Collector connection;
+  connection.set_token(token);
+  const absl::StatusOr<Families> families = Gather(channel, connection);
   if (!families.ok()) return ConnectError(families.status());
   const bool is_open_metrics =
       request.headers.contains("accept") &&

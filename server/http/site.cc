@@ -78,7 +78,8 @@ Response Refusal(const Request& request) {
   return response;
 }
 
-Response Route(Gate& gate, const std::shared_ptr<grpc::Channel>& channel, const Request& request) {
+Response Route(Authorizer& authorizer, const std::shared_ptr<grpc::Channel>& channel,
+               const Request& request) {
   const std::pair<std::string, std::string> target =
       absl::StrSplit(request.target, absl::MaxSplits('?', 1));
   const auto& [whole_path, query] = target;
@@ -87,12 +88,12 @@ Response Route(Gate& gate, const std::shared_ptr<grpc::Channel>& channel, const 
   if (path == "/app.css") return FileAt(path, request);  // The refusal's page needs it.
 
   // Cookies know no ports, so each collector names its own. A proxy may send its own Authorization.
-  const std::string cookie = absl::StrCat("ranktap-", gate.own_token().id());
+  const std::string cookie = absl::StrCat("ranktap-", authorizer.own_token().id());
   std::string token = Parameter(query, "token");
   const bool came_by_link = !token.empty();
   if (token.empty()) token = ValueIn(HeaderOf(request, "cookie"), ';', cookie);
-  if (token.empty()) token = Gate::TokenIn(HeaderOf(request, "authorization"));
-  if (const absl::Status status = gate.Identify(token).status(); !status.ok())
+  if (token.empty()) token = Authorizer::TokenIn(HeaderOf(request, "authorization"));
+  if (const absl::Status status = authorizer.Identify(token).status(); !status.ok())
     return is_call || !absl::IsUnauthenticated(status) ? ConnectError(status) : Refusal(request);
 
   if (is_call && !path.empty()) return CallMethod(channel, token, path, request);
@@ -115,9 +116,9 @@ Response Route(Gate& gate, const std::shared_ptr<grpc::Channel>& channel, const 
 
 }  // namespace
 
-Handler Site(Gate& gate, std::shared_ptr<grpc::Channel> channel) {
-  return [&gate, channel = std::move(channel)](const Request& request) {
-    Response response = Route(gate, channel, request);
+Handler Site(Authorizer& authorizer, std::shared_ptr<grpc::Channel> channel) {
+  return [&authorizer, channel = std::move(channel)](const Request& request) {
+    Response response = Route(authorizer, channel, request);
     response.headers.insert({{"cache-control", "no-store"},
                              {"content-security-policy",
                               "default-src 'self'; img-src 'self' data:; base-uri 'none'; "

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "server/gate.h"
+#include "server/authorizer.h"
 #include "server/http/connect.h"
 #include "server/http/server.h"
 
@@ -10,6 +10,6 @@ namespace ranktap::http {
 
 // The dashboard's files and the query API, all behind the token. It comes as a bearer, or in the
 // link that `ranktap status` prints, which trades it for a cookie.
-Handler Site(Gate& gate, std::shared_ptr<grpc::Channel> channel);
+Handler Site(Authorizer& authorizer, std::shared_ptr<grpc::Channel> channel);
 
 }  // namespace ranktap::http

@@ -23,7 +23,7 @@ absl::Status SomeoneElses(const std::string& job) {
   return absl::PermissionDeniedError(absl::StrCat("job ", job, " is another user's"));
 }
 
-absl::Status Sender::Check(const v1::Delivery& delivery) {
+absl::Status DeliveryChecker::Check(const v1::Delivery& delivery) {
   if (delivery.version() != kWireVersion) {
     return absl::FailedPreconditionError(absl::StrCat("version: this collector speaks ",
                                                       kWireVersion, ", not ", delivery.version(),
@@ -55,7 +55,7 @@ absl::Status Sender::Check(const v1::Delivery& delivery) {
   return absl::OkStatus();
 }
 
-absl::Status Sender::CheckJob(const v1::Job& job) {
+absl::Status DeliveryChecker::CheckJob(const v1::Job& job) {
   RETURN_IF_ERROR(
       Require(job.ByteSizeLong() <= kMaxNameBytes, "job: its description is over 1 MiB long"));
   if (!job_.id().empty()) return Require(job.id() == job_.id(), "job.id: a stream carries one job");
@@ -70,19 +70,19 @@ absl::Status Sender::CheckJob(const v1::Job& job) {
   return absl::OkStatus();
 }
 
-absl::Status Sender::CheckRank(int64_t rank) const {
+absl::Status DeliveryChecker::CheckRank(int64_t rank) const {
   if (rank >= 0 && rank < job_.ranks()) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("rank: ", rank, " is not one of the job's ", job_.ranks()));
 }
 
-absl::Status Sender::CheckPeriods(int64_t first, int64_t last) const {
+absl::Status DeliveryChecker::CheckPeriods(int64_t first, int64_t last) const {
   return Require(
       0 <= first && first <= last && last < std::min(kMaxPeriods, kMaxRunNs / job_.period_ns()),
       "windows: the periods are out of order or range");
 }
 
-absl::Status Sender::CheckWindow(const v1::Window& window) const {
+absl::Status DeliveryChecker::CheckWindow(const v1::Window& window) const {
   RETURN_IF_ERROR(CheckPeriods(window.first_period(), window.last_period()));
   RETURN_IF_ERROR(Require(
       window.nodes_size() > 0 &&
@@ -95,7 +95,7 @@ absl::Status Sender::CheckWindow(const v1::Window& window) const {
   return Validate(window.vitals());
 }
 
-absl::Status Sender::CheckStacks(const v1::Stacks& stacks) const {
+absl::Status DeliveryChecker::CheckStacks(const v1::Stacks& stacks) const {
   for (int rank : stacks.ranks()) RETURN_IF_ERROR(CheckRank(rank));
   for (const v1::Stacks::Stack& stack : stacks.stacks()) {
     for (int rank : stack.ranks()) RETURN_IF_ERROR(CheckRank(rank));

@@ -20,7 +20,7 @@ struct Arrival {
 absl::Status SomeoneElses(const std::string& job);
 
 // Checks the deliveries of one stream or journal, which all belong to the job that the first names.
-class Sender {
+class DeliveryChecker {
  public:
   absl::Status Check(const v1::Delivery& delivery);
   // Once a delivery has named the job.

@@ -11,7 +11,7 @@ namespace ranktap::ingest {
 namespace {
 
 // On the wire. Parsed, it is about four times as much.
-constexpr size_t kFullLotBytes = 4 << 20;
+constexpr size_t kFullGroupBytes = 4 << 20;
 
 // Much of a commit's cost is the same however little it holds, so with many senders it pays to wait
 // for more. With a few, it would only keep them waiting.
@@ -22,14 +22,14 @@ absl::Duration RestAfter(size_t senders) {
 
 }  // namespace
 
-Committer::Committer(store::Store& store, Hub& hub, Observer observer)
-    : store_(store), hub_(hub), observer_(std::move(observer)), examiner_(store, hub) {
+Committer::Committer(store::Store& store, ConnectedAgents& agents, Observer observer)
+    : store_(store), agents_(agents), observer_(std::move(observer)), examiner_(store, agents) {
   thread_ = std::thread([this] {
     for (absl::Duration rest;;) {
-      Lot lot = AwaitLot(rest);
-      if (lot.empty()) return;
-      CommitLot(lot);
-      rest = RestAfter(lot.size());
+      Group group = AwaitGroup(rest);
+      if (group.empty()) return;
+      CommitGroup(group);
+      rest = RestAfter(group.size());
     }
   });
 }
@@ -65,16 +65,16 @@ void Committer::Enqueue(Submission submission) {
   size_t bytes = 0;
   for (const Arrival& arrival : submission.arrivals) bytes += arrival.delivery.ByteSizeLong();
   const auto has_room = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return next_bytes_ < kFullLotBytes;
+    return next_bytes_ < kFullGroupBytes;
   };
   const absl::MutexLock lock(&mutex_, absl::Condition(&has_room));
   next_bytes_ += bytes;
   next_.push_back(std::move(submission));
 }
 
-Committer::Lot Committer::AwaitLot(absl::Duration rest) {
+Committer::Group Committer::AwaitGroup(absl::Duration rest) {
   const auto is_full = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return stopping_ || next_bytes_ >= kFullLotBytes;
+    return stopping_ || next_bytes_ >= kFullGroupBytes;
   };
   const auto has_work = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return stopping_ || !next_.empty();
@@ -86,19 +86,19 @@ Committer::Lot Committer::AwaitLot(absl::Duration rest) {
   return std::exchange(next_, {});
 }
 
-void Committer::CommitLot(Lot& lot) {
+void Committer::CommitGroup(Group& group) {
   const absl::Time start = SteadyNow();
   std::vector<Arrival> taken;
   Batch::Outcome outcome;
   const absl::Status status = store_.Transact([&](store::Tables& tables) {
     Batch batch(tables);
-    for (Submission& submission : lot) {
+    for (Submission& submission : group) {
       for (Arrival& arrival : submission.arrivals) {
         if (submission.status = batch.Add(arrival); !submission.status.ok()) break;
         taken.push_back(std::move(arrival));
       }
     }
-    outcome = batch.Finish(Examiner::kFewRanks, hub_.CountJobs());
+    outcome = batch.Finish(Examiner::kFewRanks, agents_.CountJobs());
     return absl::OkStatus();
   });
   Count(status, taken.size(), SteadyNow() - start);
@@ -106,13 +106,13 @@ void Committer::CommitLot(Lot& lot) {
     observer_(taken);
     for (const Arrival& arrival : taken) {
       for (const v1::Window& window : arrival.delivery.windows()) {
-        if (window.by_tree()) hub_.Confirm(arrival.job, window);
+        if (window.by_tree()) agents_.Confirm(arrival.job, window);
       }
     }
-    for (const auto& [job, command] : outcome.commands) hub_.Command(job, command);
+    for (const auto& [job, command] : outcome.commands) agents_.Command(job, command);
     if (outcome.has_marked) examiner_.Notice(outcome.has_marked_ending);
   }
-  for (const Submission& submission : lot)
+  for (const Submission& submission : group)
     submission.done(status.ok() ? submission.status : status);
 }
 

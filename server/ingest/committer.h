@@ -7,27 +7,27 @@
 
 #include "absl/synchronization/mutex.h"
 #include "server/ingest/arrival.h"
+#include "server/ingest/connected_agents.h"
 #include "server/ingest/examiner.h"
-#include "server/ingest/hub.h"
 #include "server/store/store.h"
 
 namespace ranktap::ingest {
 
-// The one writer: commits together whatever has arrived since it began the last lot.
+// The one writer: commits together whatever has arrived since it began the last group.
 class Committer {
  public:
-  // Told of each lot once it is committed and before it is acknowledged, less the arrivals that
+  // Told of each group once it is committed and before it is acknowledged, less the arrivals that
   // were refused and the windows that were not counted.
   using Observer = std::function<void(std::span<const Arrival>)>;
   using Done = std::function<void(const absl::Status&)>;
 
-  // What a commit means for agents goes to `hub`.
+  // What a commit means for agents goes to `agents`.
   Committer(
-      store::Store& store, Hub& hub, Observer observer = [](auto /*arrivals*/) {});
+      store::Store& store, ConnectedAgents& agents, Observer observer = [](auto /*arrivals*/) {});
   // Commits what has been submitted.
   ~Committer();
 
-  // Waits while the next lot is full. `done` and the observer run on the committer's thread.
+  // Waits while the next group is full. `done` and the observer run on the committer's thread.
   void Submit(Arrival arrival, Done done);
   // Waits for the outcome. After a refusal, the later arrivals are left out.
   absl::Status Commit(std::vector<Arrival> arrivals);
@@ -42,19 +42,19 @@ class Committer {
     Done done;
     absl::Status status;
   };
-  using Lot = std::vector<Submission>;
+  using Group = std::vector<Submission>;
 
   void Enqueue(Submission submission);
-  Lot AwaitLot(absl::Duration rest);
-  void CommitLot(Lot& lot);
+  Group AwaitGroup(absl::Duration rest);
+  void CommitGroup(Group& group);
   void Count(const absl::Status& status, size_t deliveries, absl::Duration time);
 
   store::Store& store_;
-  Hub& hub_;
+  ConnectedAgents& agents_;
   const Observer observer_;
   Examiner examiner_;
   absl::Mutex mutex_;
-  Lot next_ ABSL_GUARDED_BY(mutex_);
+  Group next_ ABSL_GUARDED_BY(mutex_);
   size_t next_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   v1::CollectorHealth health_ ABSL_GUARDED_BY(mutex_);

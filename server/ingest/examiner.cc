@@ -22,7 +22,7 @@ Edition EditionOf(store::Tables& tables, const v1::Job& job) {
 
 }  // namespace
 
-Examiner::Examiner(store::Store& store, Hub& hub) : store_(store), hub_(hub) {
+Examiner::Examiner(store::Store& store, ConnectedAgents& agents) : store_(store), agents_(agents) {
   thread_ = std::thread([this] { Run(); });
 }
 
@@ -96,7 +96,7 @@ absl::Status Examiner::Examine(const std::string& id, int64_t changes) {
     const std::optional<v1::Job> job = tables.GetJob(id);
     if (!job || job->state() == v1::Job::MOVED || !job->damage().empty()) return absl::OkStatus();
     edition = EditionOf(tables, *job);
-    found = diagnose::Examine(tables, *job, hub_.CountJobs());
+    found = diagnose::Examine(tables, *job, agents_.CountJobs());
     return absl::OkStatus();
   }));
   RETURN_IF_ERROR(store_.Transact([&](store::Tables& tables) {
@@ -109,7 +109,8 @@ absl::Status Examiner::Examine(const std::string& id, int64_t changes) {
     tables.PutJob(*job);
     return absl::OkStatus();
   }));
-  for (size_t i = 0; found && i < found->commands.size(); ++i) hub_.Command(id, found->commands[i]);
+  for (size_t i = 0; found && i < found->commands.size(); ++i)
+    agents_.Command(id, found->commands[i]);
   return absl::OkStatus();
 }
 

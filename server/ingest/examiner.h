@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "absl/synchronization/mutex.h"
-#include "server/ingest/hub.h"
+#include "server/ingest/connected_agents.h"
 #include "server/store/store.h"
 
 namespace ranktap::ingest {
@@ -16,7 +16,7 @@ class Examiner {
   // Smaller jobs are examined as they are committed.
   static constexpr int kFewRanks = 1024;
 
-  Examiner(store::Store& store, Hub& hub);
+  Examiner(store::Store& store, ConnectedAgents& agents);
   ~Examiner();
 
   // After a commit that marked a job.
@@ -30,7 +30,7 @@ class Examiner {
   absl::Status Examine(const std::string& id, int64_t changes);
 
   store::Store& store_;
-  Hub& hub_;
+  ConnectedAgents& agents_;
   absl::Mutex mutex_;
   bool has_work_ ABSL_GUARDED_BY(mutex_) = true;  // The last collector may have left some.
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;

@@ -42,7 +42,7 @@ absl::Status CheckFraming(int file, const std::string& name) {
 }
 
 // As strictly as what agents send, since queries trust the store.
-absl::Status CheckPart(v1::ArchivePart& part, Sender& sender) {
+absl::Status CheckPart(v1::ArchivePart& part, DeliveryChecker& sender) {
   v1::Delivery& delivery = *part.mutable_delivery();
   if (part.has_job() != sender.job().empty() || delivery.has_job() || delivery.windows_size() > 0)
     return absl::InvalidArgumentError("a part is out of its place");
@@ -102,7 +102,7 @@ bool Supersedes(const v1::Job& copy, v1::Job kept) {
 Imported ImportArchive(store::Tables& tables, int file, const std::string& name) {
   v1::ImportJobResponse response;
   v1::Job& job = *response.mutable_job();
-  Sender sender;
+  DeliveryChecker sender;
   for (RecordReader records(kArchive, name);;) {
     ASSIGN_OR_RETURN(const std::optional<std::string> record, records.Next(file));
     if (!record) break;
@@ -131,7 +131,7 @@ Imported ImportArchive(store::Tables& tables, int file, const std::string& name)
 
 Imported ImportJournal(store::Tables& tables, int file, const std::string& name) {
   Batch batch(tables);
-  Sender sender;
+  DeliveryChecker sender;
   std::optional<v1::Job> before;
   for (RecordReader records(kJournal, name);;) {
     ASSIGN_OR_RETURN(std::optional<v1::Delivery> delivery, NextDelivery(records, file));

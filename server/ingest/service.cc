@@ -19,15 +19,15 @@ namespace {
 using Tag = std::function<void(bool ok)>;
 
 struct Shared {
-  Gate& gate;
+  Authorizer& authorizer;
   Committer& committer;
-  Hub& hub;
+  ConnectedAgents& agents;
   v1::Ingest::AsyncService service;
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
 };
 
 // One stream. Its reading side runs on one thread at a time: the queue's, then the committer's.
-class Session final : public Hub::Line, public std::enable_shared_from_this<Session> {
+class Session final : public ConnectedAgents::Stream, public std::enable_shared_from_this<Session> {
  public:
   explicit Session(Shared& shared) : shared_(shared) {}
 
@@ -53,7 +53,7 @@ class Session final : public Hub::Line, public std::enable_shared_from_this<Sess
   void OnOpened(bool ok) {
     if (!ok) return;
     AwaitNext(shared_);
-    absl::StatusOr<Gate::Pass> pass = shared_.gate.Admit(context_, Gate::kSend);
+    absl::StatusOr<Authorizer::Pass> pass = shared_.authorizer.Admit(context_, Authorizer::kSend);
     if (!pass.ok()) return End(pass.status());
     pass_.emplace(*std::move(pass));
     is_trusted_ = pass_->token().is_admin();
@@ -93,12 +93,12 @@ class Session final : public Hub::Line, public std::enable_shared_from_this<Sess
 
   void Join() {
     for (uint64_t node : std::exchange(unjoined_, {}))
-      shared_.hub.Join(sender_.job(), node, shared_from_this());
+      shared_.agents.Join(sender_.job(), node, shared_from_this());
   }
 
   void End(const absl::Status& status) {
     if (!status.ok()) Log("refused a stream", status);
-    shared_.hub.Leave(sender_.job(), *this);
+    shared_.agents.Leave(sender_.job(), *this);
     pass_.reset();
     const absl::MutexLock lock(&mutex_);
     ending_ = status;
@@ -127,8 +127,8 @@ class Session final : public Hub::Line, public std::enable_shared_from_this<Sess
   Shared& shared_;
   grpc::ServerContext context_;
   grpc::ServerAsyncReaderWriter<v1::Receipt, v1::Delivery> stream_{&context_};
-  Sender sender_;
-  std::optional<Gate::Pass> pass_;
+  DeliveryChecker sender_;
+  std::optional<Authorizer::Pass> pass_;
   bool is_trusted_ = false;  // To speak for its job, and so to hear what that is told.
   std::vector<uint64_t> unjoined_;
   v1::Delivery delivery_;
@@ -141,8 +141,9 @@ class Session final : public Hub::Line, public std::enable_shared_from_this<Sess
 
 class QueueService final : public Service {
  public:
-  QueueService(grpc::ServerBuilder& builder, Gate& gate, Committer& committer, Hub& hub)
-      : shared_{gate, committer, hub, {}, builder.AddCompletionQueue()} {
+  QueueService(grpc::ServerBuilder& builder, Authorizer& authorizer, Committer& committer,
+               ConnectedAgents& agents)
+      : shared_{authorizer, committer, agents, {}, builder.AddCompletionQueue()} {
     builder.RegisterService(&shared_.service);
   }
 
@@ -161,8 +162,9 @@ class QueueService final : public Service {
 
 }  // namespace
 
-Service& Service::AddTo(grpc::ServerBuilder& builder, Gate& gate, Committer& committer, Hub& hub) {
-  return *new QueueService(builder, gate, committer, hub);
+Service& Service::AddTo(grpc::ServerBuilder& builder, Authorizer& authorizer, Committer& committer,
+                        ConnectedAgents& agents) {
+  return *new QueueService(builder, authorizer, committer, agents);
 }
 
 }  // namespace ranktap::ingest

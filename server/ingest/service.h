@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "server/gate.h"
+#include "server/authorizer.h"
 #include "server/ingest/committer.h"
-#include "server/ingest/hub.h"
+#include "server/ingest/connected_agents.h"
 
 namespace grpc {
 class ServerBuilder;
@@ -18,7 +18,8 @@ namespace ranktap::ingest {
 class Service {
  public:
   // Adds the service to a server that is yet to be built. It lasts until the process exits.
-  static Service& AddTo(grpc::ServerBuilder& builder, Gate& gate, Committer& committer, Hub& hub);
+  static Service& AddTo(grpc::ServerBuilder& builder, Authorizer& authorizer, Committer& committer,
+                        ConnectedAgents& agents);
 
   // Once the server has started.
   virtual void Start() = 0;

@@ -7,25 +7,27 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "ranktap/v1/query.pb.h"
-#include "server/ingest/hub.h"
+#include "server/ingest/connected_agents.h"
 #include "server/store/store.h"
 
 namespace ranktap::query {
 
 // A job whose agents cannot be reached is returned as it stands.
-absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::Hub& hub,
+absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents& agents,
                                    const v1::RefreshJobRequest& request);
-absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::Hub& hub,
+absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::ConnectedAgents& agents,
                                 const v1::MoveJobRequest& request);
-absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Hub& hub,
+absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::ConnectedAgents& agents,
                                           const v1::InspectJobRequest& request);
 
 // Fails, saying why, unless the job's agents have been told.
-inline absl::Status Tell(ingest::Hub& hub, const v1::Job& job, const v1::Command& command) {
+inline absl::Status Tell(ingest::ConnectedAgents& agents, const v1::Job& job,
+                         const v1::Command& command) {
   if (job.state() != v1::Job::RUNNING)
     return absl::FailedPreconditionError(absl::StrCat("job ", job.id(), " is not running here"));
   // A move holds a secret, which must not pass through the store.
-  if (command.has_move_to() ? hub.CommandHere(job.id(), command) : hub.Command(job.id(), command))
+  if (command.has_move_to() ? agents.CommandHere(job.id(), command)
+                            : agents.Command(job.id(), command))
     return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       "job ", job.id(),

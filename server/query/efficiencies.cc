@@ -1,8 +1,8 @@
 #include <map>
 
 #include "core/status.h"
-#include "server/diagnose/case.h"
 #include "server/diagnose/efficiency.h"
+#include "server/diagnose/job_facts.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 

@@ -28,7 +28,7 @@ absl::Status Check(const v1::Inspection& asked) {
 
 }  // namespace
 
-absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Hub& hub,
+absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::ConnectedAgents& agents,
                                           const v1::InspectJobRequest& request) {
   RETURN_IF_ERROR(Check(request.inspection()));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
@@ -51,7 +51,7 @@ absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Hub& hub,
       return absl::InvalidArgumentError(
           absl::StrCat("inspection.ranks: none of ", FormatRanks(inspection.ranks()),
                        " is running; the job has 0-", job.ranks() - 1));
-    RETURN_IF_ERROR(Tell(hub, job, command));
+    RETURN_IF_ERROR(Tell(agents, job, command));
     tables.AddInspection(job.id(), inspection);
     return inspection;
   });

@@ -10,16 +10,17 @@
 
 namespace ranktap::query {
 
-absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::Hub& hub,
+absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::ConnectedAgents& agents,
                                 const v1::MoveJobRequest& request) {
   if (request.to().token().empty() || request.to().certificate().empty()) {
-    return absl::InvalidArgumentError("to: give the whole of the other collector's card");
+    return absl::InvalidArgumentError(
+        "to: give the whole of the other collector's connection file");
   }
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   v1::Command command;
   *command.mutable_move_to() = request.to();
-  RETURN_IF_ERROR(Tell(hub, job, command));
-  for (const absl::Time deadline = SteadyNow() + absl::Seconds(10); hub.HasLines(job.id());
+  RETURN_IF_ERROR(Tell(agents, job, command));
+  for (const absl::Time deadline = SteadyNow() + absl::Seconds(10); agents.HasStreams(job.id());
        absl::SleepFor(absl::Milliseconds(20))) {
     if (SteadyNow() > deadline)
       return absl::UnavailableError(

@@ -24,13 +24,13 @@ absl::StatusOr<ReadTimes> ReadTimesOf(store::Store& store, const v1::Job& job) {
 
 }  // namespace
 
-absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::Hub& hub,
+absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents& agents,
                                    const v1::RefreshJobRequest& request) {
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   ASSIGN_OR_RETURN(ReadTimes stale, ReadTimesOf(store, job));
   v1::Command command;
   command.set_take_snapshots(true);
-  if (stale.empty() || !hub.Command(job.id(), command)) return job;
+  if (stale.empty() || !agents.Command(job.id(), command)) return job;
 
   const absl::Time deadline =
       SteadyNow() + std::min(2 * absl::Nanoseconds(job.period_ns()), absl::Seconds(10));

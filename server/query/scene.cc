@@ -1,5 +1,6 @@
+#include "server/diagnose/scene.h"
+
 #include "core/status.h"
-#include "server/diagnose/census.h"
 #include "server/diagnose/findings.h"
 #include "server/query/queries.h"
 
@@ -7,7 +8,7 @@ namespace ranktap::query {
 
 absl::StatusOr<v1::Scene> GetScene(store::Store& store, const v1::GetSceneRequest& request) {
   ASSIGN_OR_RETURN(v1::Job job, GetJob(store, request.job()));
-  diagnose::Case known{std::move(job)};
+  diagnose::JobFacts known{std::move(job)};
   v1::Diagnosis diagnosis;
   RETURN_IF_ERROR(store.Read([&](store::Tables& tables) {
     known.ranks = tables.ListRanks(known.job.id(), 0, known.job.ranks());
@@ -16,7 +17,7 @@ absl::StatusOr<v1::Scene> GetScene(store::Store& store, const v1::GetSceneReques
     diagnosis = tables.GetDiagnosis(known.job.id());
     return absl::OkStatus();
   }));
-  return diagnose::Census(known, diagnose::Ranked(diagnosis));
+  return diagnose::SceneOf(known, diagnose::Ranked(diagnosis));
 }
 
 }  // namespace ranktap::query

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "ranktap/v1/model.pb.h"
-#include "server/gate.h"
-#include "server/ingest/hub.h"
+#include "server/authorizer.h"
+#include "server/ingest/connected_agents.h"
 #include "server/store/store.h"
 
 namespace grpc {
@@ -23,7 +23,7 @@ struct Controls {
 };
 
 // Adds ranktap.v1.Query and ranktap.v1.Admin to a server. They last until the process exits.
-void AddServices(grpc::ServerBuilder& builder, Gate& gate, store::Store& store, ingest::Hub& hub,
-                 Controls controls);
+void AddServices(grpc::ServerBuilder& builder, Authorizer& authorizer, store::Store& store,
+                 ingest::ConnectedAgents& agents, Controls controls);
 
 }  // namespace ranktap::rpc

@@ -66,8 +66,8 @@ absl::StatusOr<v1::CreateTokenResponse> CreateToken(store::Store& store, const v
   ASSIGN_OR_RETURN(token, request.job().empty() ? UserAsked(caller, request)
                                                 : ShareAsked(store, caller, request));
   response.mutable_card()->set_token(RandomHex(24));
-  const std::string hash = Gate::HashOf(response.card().token());
-  token.set_id(Gate::IdOf(hash));
+  const std::string hash = Authorizer::HashOf(response.card().token());
+  token.set_id(Authorizer::IdOf(hash));
   *token.mutable_create_time() = ToProto(absl::Now());
   if (request.lifetime_ns() > 0)
     *token.mutable_expire_time() = ToProto(absl::Now() + absl::Nanoseconds(request.lifetime_ns()));
@@ -95,9 +95,10 @@ absl::StatusOr<v1::ListTokensResponse> ListTokens(store::Store& store, const v1:
   });
 }
 
-absl::StatusOr<v1::Token> DeleteToken(store::Store& store, const v1::Token& caller, Gate& gate,
+absl::StatusOr<v1::Token> DeleteToken(store::Store& store, const v1::Token& caller,
+                                      Authorizer& authorizer,
                                       const v1::DeleteTokenRequest& request) {
-  if (caller.is_admin() && request.id() == gate.own_token().id())
+  if (caller.is_admin() && request.id() == authorizer.own_token().id())
     return absl::FailedPreconditionError(
         "that is the collector's own; to replace it, stop the collector, remove its "
         "collector.json, start it, and then revoke this id if it is still listed");
@@ -116,7 +117,7 @@ absl::StatusOr<v1::Token> DeleteToken(store::Store& store, const v1::Token& call
         return absl::NotFoundError(absl::StrCat("id: no token has \"", request.id(),
                                                 "\"; `ranktap token list` gives them"));
       });
-  gate.Forget();
+  authorizer.Forget();
   return ended;
 }
 

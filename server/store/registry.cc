@@ -19,11 +19,12 @@ void Registry::DeleteToken(const std::string& id) {
   database_.Execute("DELETE FROM tokens WHERE hash >= ? AND hash < ?", id, id + "g");
 }
 
-void Registry::PutCollector(const std::string& id, absl::Time heard_at, const v1::Collector& card) {
+void Registry::PutCollector(const std::string& id, absl::Time heard_at,
+                            const v1::Collector& connection) {
   database_.Execute(
       "INSERT INTO collectors VALUES (?, ?, ?) "
       "ON CONFLICT (id) DO UPDATE SET heard_ns = excluded.heard_ns, record = excluded.record",
-      id, absl::ToUnixNanos(heard_at), card);
+      id, absl::ToUnixNanos(heard_at), connection);
 }
 
 std::vector<v1::Collector> Registry::ListPeers(const std::string& id, absl::Time since) {

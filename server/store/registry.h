@@ -21,7 +21,7 @@ class Registry {
   std::vector<v1::Token> ListTokens();
   void DeleteToken(const std::string& id);
 
-  void PutCollector(const std::string& id, absl::Time heard_at, const v1::Collector& card);
+  void PutCollector(const std::string& id, absl::Time heard_at, const v1::Collector& connection);
   // All but `id`, of those heard since then.
   std::vector<v1::Collector> ListPeers(const std::string& id, absl::Time since);
 

@@ -85,7 +85,7 @@ def fresh(lab, name):
     (lab.folder / name).mkdir()
     with Lab(lab.folder / name) as inner:
         inner.ranktap("serve", "--keep", "all")
-        yield inner, inner.card()["pid"], Wire(inner.card())
+        yield inner, inner.connection()["pid"], Wire(inner.connection())
     subprocess.run(["rm", "-rf", inner.folder], check=True)
 
 
@@ -193,7 +193,7 @@ def many(lab):
             inner.ranktap("stop")
             store_jobs(inner, stored)
             inner.ranktap("serve")
-            pid, wire = inner.card()["pid"], Wire(inner.card())
+            pid, wire = inner.connection()["pid"], Wire(inner.connection())
             time.sleep(5)
             yield f"{stored:,} jobs stored, idle: % of a core", cpu_percent(pid, 1), 0.1
             yield "  MiB", [memory_mib(pid, "VmRSS")], 40

@@ -80,7 +80,7 @@ def endurance(lab):
     shape = ["--nodes=2", "--regions=20", "--period=50ms", "--periods=100000"]
     lab.spawn([GENERATOR, "--home", lab.home, *shape])
     until(lambda: lab.json("jobs"))
-    card = lab.card()
+    connection = lab.connection()
     with open_browser(1440, 900) as browser:
         on_load(browser, HURRY)
         browser.get(lab.json("status")["url"] + "#/jobs/last")
@@ -94,8 +94,8 @@ def endurance(lab):
         heaps = [heap_mib(300 + UPDATES * quarter // 4) for quarter in range(5)]
         yield f"heap over {UPDATES:,} updates, MiB", heaps, None
         yield "  the last over the first", [heaps[-1] / heaps[0]], None
-        with proxy(card["http_port"], "/", True) as (url, asked):
-            browser.get(f"{url}?token={card['token']}#/jobs/last")
+        with proxy(connection["http_port"], "/", True) as (url, asked):
+            browser.get(f"{url}?token={connection['token']}#/jobs/last")
             settle(browser)
             browser.switch_to.new_window("tab")
             time.sleep(2)

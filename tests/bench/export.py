@@ -20,7 +20,7 @@ def export(lab, job, form):
     result = lab.call(["/usr/bin/time", "-f%M", lab.program, "export", job, *flags, "-o", "out"])
     seconds = time.monotonic() - start
     (lab.folder / "out").unlink()
-    return seconds, memory_mib(lab.card()["pid"], "VmHWM") + int(result.stderr) / 1024
+    return seconds, memory_mib(lab.connection()["pid"], "VmHWM") + int(result.stderr) / 1024
 
 
 def measure(lab):

@@ -30,6 +30,6 @@ def measure(lab):
     commands = {mpi: mpirun(mpi, 2, build("ending.c", mpi), "well") for mpi in MPIS}
     for mpi, command in commands.items():
         yield f"{mpi}: with a running collector, ms", added(lab, command, 15), 100
-    os.kill(lab.card()["pid"], signal.SIGSTOP)
+    os.kill(lab.connection()["pid"], signal.SIGSTOP)
     for mpi, command in commands.items():
         yield f"{mpi}: with one that never answers, ms", added(lab, command, 3), 2000

@@ -14,8 +14,8 @@
 #include "core/rank_list.h"
 #include "server/archive.h"
 #include "server/http/site.h"
+#include "server/in_memory_collector.h"
 #include "server/ingest/import.h"
-#include "server/private.h"
 #include "server/query/filter.h"
 #include "server/query/queries.h"
 #include "server/rpc/streams.h"
@@ -136,15 +136,15 @@ Seeds SegmentSeeds() {
 // The lines of the input are the method, the target, three headers and the body; "$" is the token.
 void Http(const std::string& input) {
   static const auto& collector = *new InnerCollector(StartEmptyCollector().value());
-  static auto& gate =
-      *new Gate(collector.card.token(), *store::Store::Open(":memory:").value().release());
+  static auto& authorizer = *new Authorizer(collector.connection.token(),
+                                            *store::Store::Open(":memory:").value().release());
   std::vector<std::string> lines = absl::StrSplit(input, absl::MaxSplits('\n', 5));
   lines.resize(6);
   for (std::string& line : lines) {
     if (const size_t at = line.find('$'); at != std::string::npos)
-      line.replace(at, 1, collector.card.token());
+      line.replace(at, 1, collector.connection.token());
   }
-  const http::Response response = http::Site(gate, collector.channel)(
+  const http::Response response = http::Site(authorizer, collector.channel)(
       {lines[0],
        lines[1],
        {{"authorization", lines[2]}, {"cookie", lines[3]}, {"content-type", lines[4]}},

@@ -210,12 +210,12 @@ class Lab:
 
         return until(look)
 
-    def card(self):
+    def connection(self):
         return json.loads((self.home / "collector.json").read_text())
 
     def ask(self, method, job="last", **fields):
         """A method of the query service, by JSON over HTTP."""
-        card = self.card()
+        connection = self.connection()
         script = (
             "import sys, urllib.request as u; _, url, token, job = sys.argv;"
             "headers = {'Content-Type': 'application/json', 'Authorization': 'Bearer ' + token};"
@@ -223,9 +223,9 @@ class Lab:
             "print(u.build_opener(u.ProxyHandler({})).open(request).read().decode())"
         )
         request = json.dumps({"job": job, **fields})
-        url = card["url"] + "ranktap.v1.Query/" + method
+        url = connection["url"] + "ranktap.v1.Query/" + method
         return json.loads(
-            self.call([sys.executable, "-c", script, url, card["token"], request]).stdout
+            self.call([sys.executable, "-c", script, url, connection["token"], request]).stdout
         )
 
     def timeline(self, job="last"):

@@ -33,11 +33,11 @@ def schema():
 class Wire:
     """`wire.GetJob(job="last")` calls that method. One that streams its replies gives a list."""
 
-    def __init__(self, card, token=...):
-        token = card["token"] if token is ... else token
+    def __init__(self, connection, token=...):
+        token = connection["token"] if token is ... else token
         self.metadata = [] if token is None else [("authorization", "Bearer " + token)]
         options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
-        self.channel = grpc.insecure_channel(f"127.0.0.1:{card['grpc_port']}", options)
+        self.channel = grpc.insecure_channel(f"127.0.0.1:{connection['grpc_port']}", options)
 
     def open(self, name, requests, timeout=120):
         """The replies, as they come."""

@@ -49,8 +49,8 @@ class Generator {
     for (int job = 0; job < absl::GetFlag(FLAGS_jobs); ++job) {
       ids_.push_back(RandomHex(6));
       for (int node = 0; node < shape.nodes; ++node)
-        uplinks_.emplace_back(
-            Uplink::Options{home.card(), home.journals(), "simulated", [this] { waker_.Wake(); }});
+        uplinks_.emplace_back(Uplink::Options{home.connection_file(), home.journals(), "simulated",
+                                              [this] { waker_.Wake(); }});
     }
   }
 
@@ -141,7 +141,7 @@ int Main() {
   for (const std::string& rank : absl::GetFlag(FLAGS_stragglers))
     is_sound &= absl::SimpleAtoi(rank, &shape.stragglers.emplace_back());
   const Home home{absl::GetFlag(FLAGS_home)};
-  absl::Status status = ReadCard(home.card()).status();
+  absl::Status status = ReadConnectionFile(home.connection_file()).status();
   if (!is_sound)
     status = absl::InvalidArgumentError("sizes must be positive, and stragglers rank numbers");
   if (!status.ok()) {

@@ -30,13 +30,13 @@ void Sampler::Add(uint64_t inspection, const Target& target) {
     if (!is_running_) std::thread([this] { Run(); }).detach();
     is_running_ = true;
   } catch (const std::system_error&) {
-    sample.tally.Note(target.rank, "The agent could not start a thread; see `ulimit -u`.");
+    sample.counts.Note(target.rank, "The agent could not start a thread; see `ulimit -u`.");
   }
 }
 
 void Sampler::Encode(uint64_t inspection, v1::Stacks& stacks) {
   const absl::MutexLock lock(&mutex_);
-  samples_.at(inspection).tally.Encode(stacks);
+  samples_.at(inspection).counts.Encode(stacks);
 }
 
 void Sampler::End(uint64_t inspection) {
@@ -61,7 +61,7 @@ void Sampler::Run() {
     }
     if (const absl::Time now = SteadyNow(); !has_changed) {
       const absl::Duration before = std::exchange(spent, OwnCpuTime());
-      governor_.Spend(spent - before, now - std::exchange(judged_at, now));
+      rate_.Spend(spent - before, now - std::exchange(judged_at, now));
     }
   }
 }
@@ -75,11 +75,11 @@ bool Sampler::FollowSamples() {
     for (const auto& [id, sample] : samples_) {
       wanted.insert(sample.ranks.begin(), sample.ranks.end());
       interval =
-          std::min(interval, governor_.Interval(SteadyNow() - sample.began, id == kWholeRunSample));
+          std::min(interval, rate_.Interval(SteadyNow() - sample.began, id == kWholeRunSample));
     }
     if (wanted.empty()) {
       ranks_.clear();
-      governor_ = {};
+      rate_ = {};
       return is_running_ = false;
     }
   }
@@ -149,8 +149,8 @@ void Sampler::Count(int rank, const Stack& stack, const char* caveat) {
   const absl::MutexLock lock(&mutex_);
   for (auto& [id, sample] : samples_) {
     if (!sample.ranks.contains(rank)) continue;
-    if (!stack.empty()) sample.tally.Add(rank, {stack}, absl::ToInt64Nanoseconds(interval_));
-    if (caveat != nullptr) sample.tally.Note(rank, caveat);
+    if (!stack.empty()) sample.counts.Add(rank, {stack}, absl::ToInt64Nanoseconds(interval_));
+    if (caveat != nullptr) sample.counts.Note(rank, caveat);
   }
 }
 

@@ -6,9 +6,9 @@
 
 #include "absl/synchronization/mutex.h"
 #include "client/agent/process.h"
-#include "client/agent/stacks/governor.h"
 #include "client/agent/stacks/perf_event.h"
-#include "client/agent/stacks/tally.h"
+#include "client/agent/stacks/sample_rate.h"
+#include "client/agent/stacks/stack_counts.h"
 #include "client/agent/stacks/target.h"
 #include "client/agent/stacks/unwinder.h"
 
@@ -22,7 +22,7 @@ class Sampler {
 
   // Begins the inspection with this id, or adds a rank to it.
   void Add(uint64_t inspection, const Target& target);
-  // See Tally::Encode().
+  // See StackCounts::Encode().
   void Encode(uint64_t inspection, v1::Stacks& stacks);
   void End(uint64_t inspection);
 
@@ -30,7 +30,7 @@ class Sampler {
   struct Sample {
     absl::Time began;
     std::map<int, pid_t> ranks;
-    Tally tally;
+    StackCounts counts;
   };
 
   struct Thread {
@@ -60,7 +60,7 @@ class Sampler {
 
   // The thread's own.
   std::map<int, Rank> ranks_;
-  Governor governor_;
+  SampleRate rate_;
   absl::Duration interval_;
   size_t open_events_ = 0;
 };

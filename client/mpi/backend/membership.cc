@@ -103,7 +103,7 @@ void Sample(segment::Membership& membership) {
   if (NextSample(sequence) != sequence || membership.id == 0 || membership.size == 1 ||
       is_between_groups)
     return;
-  segment::Samples& samples = recorder->ledger.arena().header().samples;
+  segment::Samples& samples = recorder->records.arena().header().samples;
   const uint64_t serial = samples.taken++;
   segment::Samples::Sample& sample = samples.ring[serial % samples.ring.size()];
   sample.serial = 0;

@@ -1,0 +1,36 @@
+#include "cli/top/frame_data.h"
+
+#include <algorithm>
+
+#include "core/status.h"
+
+namespace ranktap::cli::top {
+
+absl::StatusOr<FrameData> FrameData::At(const Client& client, const std::string& job, int bands) {
+  constexpr int kRecentPeriods = 4;
+  FrameData shown;
+  ASSIGN_OR_RETURN(shown.job, client.GetJob(job));
+  const std::string& id = shown.job.id();
+  ASSIGN_OR_RETURN(shown.findings, client.ListFindings(id));
+  ASSIGN_OR_RETURN(shown.scene, client.GetScene(id));
+
+  v1::GetTimelineRequest strip;
+  strip.set_job(id);
+  strip.set_metric("mpi_time_ns");
+  strip.set_max_bands(bands);
+  strip.set_max_steps(1);
+  if (shown.job.state() == v1::Job::RUNNING) {
+    strip.mutable_range()->set_begin_ns(std::max<int64_t>(shown.job.periods() - kRecentPeriods, 0) *
+                                        shown.job.period_ns());
+  }
+  ASSIGN_OR_RETURN(shown.strip, client.GetTimeline(strip));
+
+  v1::ListRowsRequest rows;
+  rows.set_job(id);
+  rows.add_kinds(v1::KIND_REGION);
+  rows.add_kinds(v1::KIND_FUNCTION);
+  ASSIGN_OR_RETURN(shown.rows, client.ListRows(rows));
+  return shown;
+}
+
+}  // namespace ranktap::cli::top

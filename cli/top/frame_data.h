@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/client.h"
+
+namespace ranktap::cli::top {
+
+// All that one frame shows of a job.
+struct FrameData {
+  // The strip has at most `bands`.
+  static absl::StatusOr<FrameData> At(const Client& client, const std::string& job, int bands);
+
+  v1::Job job;
+  std::vector<v1::Finding> findings;
+  v1::Timeline strip;  // The last few periods or, once it has ended, the whole run.
+  v1::Scene scene;
+  v1::ListRowsResponse rows;  // Regions and functions.
+};
+
+}  // namespace ranktap::cli::top

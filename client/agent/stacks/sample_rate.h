@@ -1,0 +1,24 @@
+#pragma once
+
+#include "absl/time/time.h"
+
+namespace ranktap::agent {
+
+// Chooses how often threads are sampled, so that the agent's share of a core stays small.
+class SampleRate {
+ public:
+  // No whole number of milliseconds, which a program's own rhythm might match.
+  static constexpr absl::Duration kShortest = absl::Microseconds(4013);
+
+  // Takes the CPU time that sampling has cost in the `elapsed` time since the last call.
+  void Spend(absl::Duration cpu, absl::Duration elapsed);
+
+  // What one sample wants. An old one has enough counts to go on more slowly, and one of the whole
+  // run, which nobody is waiting for, starts so.
+  absl::Duration Interval(absl::Duration age, bool is_whole_run) const;
+
+ private:
+  int doublings_ = 0;
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,79 @@
+#include "server/diagnose/job_facts.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "core/clock.h"
+#include "core/rank_list.h"
+#include "core/source.h"
+#include "core/text.h"
+
+namespace ranktap::diagnose {
+
+std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
+  std::vector<Node> nodes;
+  for (store::Heard& heard : tables.ListHeartbeats(job.id()))
+    nodes.push_back({std::move(heard.heartbeat),
+                     absl::ToInt64Nanoseconds(FromProto(job.update_time()) - heard.at)});
+  return nodes;
+}
+
+v1::Finding MakeFinding(v1::Finding::Kind kind, std::vector<int> blamed, const std::string& text,
+                        const std::string& advice) {
+  constexpr size_t kMostBlamed = 10'000;
+  std::sort(blamed.begin(), blamed.end());
+  blamed.erase(std::unique(blamed.begin(), blamed.end()), blamed.end());
+  blamed.resize(std::min(blamed.size(), kMostBlamed));
+  v1::Finding finding;
+  finding.set_kind(kind);
+  finding.mutable_ranks()->Add(blamed.begin(), blamed.end());
+  finding.set_text(absl::ascii_toupper(text[0]) + text.substr(1) + ".");
+  finding.set_advice(advice);
+  return finding;
+}
+
+const v1::Rank* FindRank(const JobFacts& known, int rank) {
+  const auto found = std::ranges::lower_bound(known.ranks, rank, {}, &v1::Rank::rank);
+  return found != known.ranks.end() && found->rank() == rank ? &*found : nullptr;
+}
+
+std::string Who(const JobFacts& known, std::vector<int> ranks, bool with_node) {
+  if (ranks.size() > 8) return Plural(ranks.size(), "rank");
+  std::sort(ranks.begin(), ranks.end());
+  const v1::Rank* only = with_node && ranks.size() == 1 ? FindRank(known, ranks[0]) : nullptr;
+  return absl::StrCat(Verb(ranks, "rank ", "ranks "), FormatRanks(ranks),
+                      only == nullptr ? "" : " on " + only->node());
+}
+
+const char* Verb(const std::vector<int>& ranks, const char* one, const char* several) {
+  return ranks.size() == 1 ? one : several;
+}
+
+std::string AtSite(const store::Paths& paths, uint64_t site) {
+  const v1::Path& path = store::PathOf(paths, site);
+  return path.has_source() ? " at " + ValidUtf8(PlaceOf(path.source(), path.name())) : "";
+}
+
+std::string Where(const JobFacts& known, const v1::Place& place) {
+  std::string region = place.region().empty() ? "" : " in " + place.region();
+  if (place.function().empty()) return region;
+  // Without a line, as from Python, the region says more than the site.
+  const bool has_line = store::PathOf(known.paths, place.site()).source().line() > 0;
+  return absl::StrCat(" in ", place.function(), AtSite(known.paths, place.site()),
+                      has_line ? "" : region);
+}
+
+std::string RegionPath(const store::Paths& paths, uint64_t id) {
+  constexpr size_t kLongest = 300;
+  std::string text;
+  for (const v1::Path* step = &store::PathOf(paths, id);
+       step->kind() == v1::KIND_REGION && !step->name().empty();
+       step = &store::PathOf(paths, step->parent())) {
+    if (text.size() > kLongest) return "…/" + ValidUtf8(text);
+    text = absl::StrCat(step->name().substr(0, kLongest), text.empty() ? "" : "/", text);
+  }
+  return ValidUtf8(text);
+}
+
+}  // namespace ranktap::diagnose

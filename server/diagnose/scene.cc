@@ -1,0 +1,118 @@
+#include "server/diagnose/scene.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/strip.h"
+#include "core/finding.h"
+#include "core/rank_list.h"
+#include "server/diagnose/wait_graph.h"
+
+namespace ranktap::diagnose {
+namespace {
+
+constexpr size_t kMostGroups = 100;
+constexpr int kMostAlone = 12;
+
+struct Gathering {
+  v1::Scene::Group group;
+  std::vector<int> ranks;
+};
+
+// The finding that stops the job, or an empty one.
+const v1::Finding& Gravest(const Findings& findings) {
+  const auto found = absl::c_find_if(findings, StopsJob);
+  return found == findings.end() ? v1::Finding::default_instance() : *found;
+}
+
+std::vector<const v1::Place*> PlacesByRank(const JobFacts& known) {
+  std::vector<const v1::Place*> places(known.job.ranks());
+  for (const Node& node : known.nodes) {
+    for (const v1::Heartbeat::Crowd& crowd : node.heartbeat.crowds()) {
+      for (int rank : crowd.ranks()) places[rank] = &crowd.place();
+    }
+    for (const v1::Standing& standing : node.heartbeat.standings())
+      places[standing.rank()] = &standing.place();
+  }
+  for (const v1::Rank& rank : known.ranks) {
+    const v1::Place*& place = places[rank.rank()];
+    if (rank.state() != v1::Rank::RUNNING || place == nullptr) place = &rank.last_place();
+  }
+  return places;
+}
+
+v1::Scene::Group GroupOf(const JobFacts& known, const WaitStates& wait_states, const v1::Rank& rank,
+                         const v1::Place& place) {
+  v1::Scene::Group group;
+  group.set_state(rank.state());
+  group.set_ending(rank.ending());
+  group.set_function(place.function());
+  group.set_region(place.region());
+  group.set_site(std::string(absl::StripPrefix(AtSite(known.paths, place.site()), " at ")));
+  if (rank.state() == v1::Rank::RUNNING) {
+    group.set_is_silent(wait_states.wait_state(rank.rank()) == WaitState::kUnknown);
+    group.set_activity(wait_states.standing(rank.rank()).activity());
+    group.set_idle_ns(wait_states.standing(rank.rank()).idle_ns());
+  }
+  return group;
+}
+
+std::vector<Gathering> Gather(const JobFacts& known, const WaitStates& wait_states,
+                              const v1::Finding& gravest) {
+  const std::vector<const v1::Place*> places = PlacesByRank(known);
+  std::map<std::pair<int, std::string>, size_t> numbers;
+  std::vector<Gathering> all;
+  for (const v1::Rank& rank : known.ranks) {
+    v1::Scene::Group group = GroupOf(known, wait_states, rank, *places[rank.rank()]);
+    group.set_is_blamed(absl::c_binary_search(gravest.ranks(), rank.rank()));
+    const int64_t idle_ns = group.idle_ns();
+    group.clear_idle_ns();
+    const bool is_alone = group.is_blamed() && gravest.ranks_size() <= kMostAlone;
+    const auto [number, is_new] =
+        numbers.try_emplace({is_alone ? rank.rank() : -1, group.SerializeAsString()}, all.size());
+    if (is_new) all.push_back({std::move(group), {}});
+    Gathering& gathering = all[number->second];
+    gathering.group.set_idle_ns(is_new ? idle_ns : std::min(gathering.group.idle_ns(), idle_ns));
+    gathering.ranks.push_back(rank.rank());
+  }
+  absl::c_stable_sort(all, [](const Gathering& a, const Gathering& b) {
+    return std::tuple(a.group.is_blamed(), a.ranks.size()) >
+           std::tuple(b.group.is_blamed(), b.ranks.size());
+  });
+  return all;
+}
+
+}  // namespace
+
+v1::Scene SceneOf(const JobFacts& known, const Findings& findings) {
+  const WaitStates wait_states(known);
+  const v1::Finding& gravest = Gravest(findings);
+  v1::Scene scene;
+  std::vector<int> group_of(wait_states.size(), -1);
+  for (Gathering& gathering : Gather(known, wait_states, gravest)) {
+    const auto count = static_cast<int>(gathering.ranks.size());
+    if (scene.groups_size() == kMostGroups) {
+      scene.set_omitted_ranks(scene.omitted_ranks() + count);
+      continue;
+    }
+    for (int rank : gathering.ranks) group_of[rank] = scene.groups_size();
+    gathering.group.set_rank_count(count);
+    *gathering.group.mutable_ranks() = RangesOf(gathering.ranks, 32);
+    *scene.add_groups() = std::move(gathering.group);
+  }
+  if (!IsHang(gravest.kind())) return scene;
+
+  std::vector<int> waiting = wait_states.RanksThatAre(WaitState::kWaiting);
+  // A rank in MPI_Finalize waits for all others, which says something only if it left too soon.
+  for (int rank : wait_states.RanksThatAre(WaitState::kFinalizing)) {
+    if (!absl::c_binary_search(gravest.ranks(), rank)) waiting.push_back(rank);
+  }
+  for (const auto& [from, to] :
+       WaitGraph(wait_states, waiting, WaitGraph::Edges::kLikely).Between(group_of))
+    scene.mutable_groups(from)->add_waits_for(to);
+  return scene;
+}
+
+}  // namespace ranktap::diagnose

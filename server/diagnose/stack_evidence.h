@@ -1,0 +1,27 @@
+// What stacks and samples add to findings.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "server/diagnose/job_facts.h"
+
+namespace ranktap::diagnose {
+
+// Where a standing rank is in its program, by its node's heartbeat. Empty where that is not known.
+struct StackEvidence {
+  static StackEvidence Of(const JobFacts& known, int rank);
+
+  std::string line;                   // "cg.f90:88 solve".
+  std::vector<std::string> evidence;  // Its callers, and any other thread that runs.
+};
+
+// The short sample that would explain a straggler. Its id depends only on whom that blames, so two
+// collectors of one job ask for the same.
+v1::Inspection SampleFor(const v1::Finding& straggler, const JobFacts& known);
+
+// Adds the function in which those blamed spend most more than the others, if there is one.
+void Explain(v1::Finding& straggler, const std::vector<v1::Stacks>& sample);
+
+}  // namespace ranktap::diagnose

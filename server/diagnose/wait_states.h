@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "server/diagnose/job_facts.h"
+
+namespace ranktap::diagnose {
+
+enum class WaitState : uint8_t {
+  kUnknown,    // Not measured, or on a node that has not been heard lately.
+  kAdvancing,  // Or standing for less than the job's limit.
+  kAbsent,     // Outside MPI, or stopped.
+  kInFiles,    // Without MPI progress, but its reads or writes advance.
+  kWaiting,
+  kFinalizing,  // Or finished.
+};
+
+// What every rank is doing, and who is in which communicator.
+class WaitStates {
+ public:
+  struct Member {
+    int rank;
+    const v1::Standing::Membership* membership;  // Null for a rank of the world that has sent none.
+  };
+
+  // The members that are known: of any communicator but the world, only those that stand.
+  struct Communicator {
+    int size = 0;
+    std::vector<Member> members;                    // In the order of their ranks.
+    absl::flat_hash_map<int, int> ranks_by_number;  // The world needs none.
+  };
+
+  // `known` must outlive it.
+  explicit WaitStates(const JobFacts& known);
+
+  int size() const { return static_cast<int>(by_rank_.size()); }
+  WaitState wait_state(int rank) const { return by_rank_[rank]; }
+  // Empty for a rank that has sent none.
+  const v1::Standing& standing(int rank) const;
+  std::vector<int> RanksThatAre(WaitState wait_state) const;
+
+  const Communicator& communicator(uint64_t id) const;
+  // The rank that a point-to-point wait names, or -1 for any or an unknown one.
+  int PeerOf(const v1::Standing::Wait& wait) const;
+  // Empty unless the member has begun that collective, and not long ago.
+  static std::string FunctionOf(const Member& member, uint64_t sequence);
+
+ private:
+  std::vector<WaitState> by_rank_;
+  std::vector<const v1::Standing*> standings_;
+  absl::flat_hash_map<uint64_t, Communicator> communicators_;
+};
+
+inline constexpr uint64_t kWorld = 1;
+
+}  // namespace ranktap::diagnose
