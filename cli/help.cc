@@ -4,7 +4,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "cli/terminal.h"
+#include "cli/commands/list.h"
+#include "cli/terminal/terminal.h"
 
 namespace ranktap::cli {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
+#include "cli/flags/command.h"
 
 namespace ranktap::cli {
 

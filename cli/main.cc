@@ -8,16 +8,17 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "cli/command.h"
+#include "cli/commands/list.h"
+#include "cli/flags/command.h"
+#include "cli/flags/parse.h"
 #include "cli/help.h"
 #include "cli/launch/program.h"
-#include "cli/parse.h"
 #include "cli/reference.h"
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "client/record/launcher.h"
-#include "core/channel.h"
-#include "core/spelling.h"
-#include "core/text.h"
+#include "core/text/spelling.h"
+#include "core/text/text.h"
+#include "core/wire/channel.h"
 
 namespace ranktap::cli {
 namespace {

@@ -5,8 +5,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "cli/commands/list.h"
 #include "cli/help.h"
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "server/export/formats.h"
 
 namespace ranktap::cli {

@@ -1,6 +1,6 @@
 #include "cli/reference.h"
 
-#include "core/system.h"
+#include "core/os/system.h"
 #include "gtest/gtest.h"
 
 namespace ranktap::cli {

@@ -7,7 +7,7 @@
 
 #include "client/agent/reducer.h"
 #include "client/segment/mail.h"
-#include "core/codec.h"
+#include "core/wire/codec.h"
 #include "gtest/gtest.h"
 #include "server/ingest/batch.h"
 #include "server/store/history.h"

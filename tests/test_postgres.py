@@ -15,7 +15,7 @@ STORE_TESTS = [
     "server/store/history_test",
     "server/store/quota_test",
     "server/query/queries_test",
-    "server/authorizer_test",
+    "server/auth/authorizer_test",
 ]
 
 

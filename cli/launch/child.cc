@@ -9,9 +9,9 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
-#include "cli/terminal.h"
-#include "core/subprocess.h"
-#include "core/system.h"
+#include "cli/terminal/terminal.h"
+#include "core/os/subprocess.h"
+#include "core/os/system.h"
 
 namespace ranktap::cli {
 namespace {

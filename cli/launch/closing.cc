@@ -3,15 +3,15 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "cli/daemon.h"
 #include "cli/launch/program.h"
 #include "cli/report/words.h"
-#include "cli/terminal.h"
-#include "core/clock.h"
-#include "core/job_end.h"
-#include "core/status.h"
-#include "core/text.h"
-#include "core/watchdog.h"
+#include "cli/rpc/daemon.h"
+#include "cli/terminal/terminal.h"
+#include "core/model/job_end.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
+#include "core/os/watchdog.h"
+#include "core/text/text.h"
 
 namespace ranktap::cli {
 namespace {

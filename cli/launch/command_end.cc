@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/clock.h"
 #include "core/delivery/uplink.h"
-#include "core/status.h"
-#include "core/waker.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
+#include "core/os/waker.h"
 
 namespace ranktap::cli {
 

@@ -7,8 +7,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
-#include "cli/client.h"
 #include "cli/launch/run.h"
+#include "cli/rpc/client.h"
 
 namespace ranktap::cli {
 

@@ -6,9 +6,9 @@
 #include "cli/launch/fork_agent.h"
 #include "cli/launch/installation.h"
 #include "cli/launch/program.h"
-#include "core/sanitizer.h"
-#include "core/status.h"
-#include "core/variables.h"
+#include "core/os/sanitizer.h"
+#include "core/os/status.h"
+#include "core/os/variables.h"
 
 namespace ranktap::cli {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "cli/command.h"
+#include "cli/flags/command.h"
 #include "cli/launch/child.h"
 #include "cli/launch/launcher.h"
 

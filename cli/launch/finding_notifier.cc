@@ -10,10 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/launch/child.h"
-#include "cli/terminal.h"
-#include "core/clock.h"
-#include "core/finding.h"
-#include "core/subprocess.h"
+#include "cli/terminal/terminal.h"
+#include "core/os/clock.h"
+#include "core/os/subprocess.h"
+#include "core/wire/finding.h"
 #include "server/export/records.h"
 
 namespace ranktap::cli {

@@ -8,11 +8,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "cli/daemon.h"
 #include "cli/launch/command_end.h"
-#include "cli/terminal.h"
-#include "core/clock.h"
-#include "core/status.h"
+#include "cli/rpc/daemon.h"
+#include "cli/terminal/terminal.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
 
 namespace ranktap::cli {
 namespace {

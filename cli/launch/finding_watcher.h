@@ -7,10 +7,10 @@
 #include <string>
 
 #include "absl/synchronization/notification.h"
-#include "cli/client.h"
 #include "cli/launch/finding_notifier.h"
 #include "cli/launch/run.h"
-#include "core/settings.h"
+#include "cli/rpc/client.h"
+#include "core/config/settings.h"
 
 namespace ranktap::cli {
 

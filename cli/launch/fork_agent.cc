@@ -5,9 +5,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/sanitizer.h"
-#include "core/system.h"
-#include "core/text.h"
+#include "core/os/sanitizer.h"
+#include "core/os/system.h"
+#include "core/text/text.h"
 
 namespace ranktap::cli {
 namespace {

@@ -13,10 +13,10 @@
 #include "cli/launch/child.h"
 #include "cli/launch/closing.h"
 #include "cli/launch/finding_watcher.h"
-#include "cli/terminal.h"
-#include "core/clock.h"
-#include "core/job_end.h"
-#include "core/watchdog.h"
+#include "cli/terminal/terminal.h"
+#include "core/model/job_end.h"
+#include "core/os/clock.h"
+#include "core/os/watchdog.h"
 
 namespace ranktap::cli {
 

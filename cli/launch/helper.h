@@ -13,8 +13,8 @@
 
 #include "absl/time/time.h"
 #include "cli/launch/run.h"
-#include "core/descriptor.h"
-#include "core/settings.h"
+#include "core/config/settings.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::cli {
 

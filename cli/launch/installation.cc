@@ -1,9 +1,9 @@
 #include "cli/launch/installation.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/hash.h"
-#include "core/status.h"
-#include "core/subprocess.h"
+#include "core/model/hash.h"
+#include "core/os/status.h"
+#include "core/os/subprocess.h"
 
 namespace ranktap::cli {
 

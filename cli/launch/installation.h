@@ -1,7 +1,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "core/system.h"
+#include "core/os/system.h"
 
 namespace ranktap::cli {
 

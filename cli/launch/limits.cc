@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "client/segment/layout.h"
-#include "core/headroom.h"
-#include "core/status.h"
+#include "core/os/headroom.h"
+#include "core/os/status.h"
 
 namespace ranktap::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include <cstdlib>
 
 #include "cli/launch/environment.h"
-#include "core/subprocess.h"
-#include "core/variables.h"
-#include "server/in_memory_collector.h"
+#include "core/os/subprocess.h"
+#include "core/os/variables.h"
+#include "server/daemon/in_memory_collector.h"
 
 namespace ranktap::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <sys/types.h>
 
 #include "absl/status/statusor.h"
-#include "core/descriptor.h"
-#include "core/home.h"
+#include "core/config/home.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::cli {
 

@@ -9,7 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::cli {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/system.h"
+#include "core/os/system.h"
 
 namespace ranktap::cli {
 

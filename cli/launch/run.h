@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/save.h"
-#include "core/home.h"
+#include "cli/rpc/save.h"
+#include "core/config/home.h"
 
 namespace ranktap::cli {
 

@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "core/model/path.h"
+#include "core/text/text.h"
 
 namespace ranktap::cli {
 namespace {

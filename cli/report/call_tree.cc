@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
-#include "core/rank_list.h"
-#include "core/text.h"
+#include "core/text/text.h"
+#include "core/wire/rank_list.h"
 
 namespace ranktap::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace ranktap::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
-#include "core/finding.h"
-#include "core/text.h"
+#include "core/text/text.h"
+#include "core/wire/finding.h"
 
 namespace ranktap::cli {
 

@@ -1,6 +1,6 @@
 #include "cli/report/sections.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "core/model/path.h"
+#include "core/text/text.h"
 
 namespace ranktap::cli {
 

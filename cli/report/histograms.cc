@@ -3,7 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace ranktap::cli {
 namespace {

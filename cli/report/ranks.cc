@@ -3,8 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
-#include "core/codec.h"
-#include "core/text.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/report/rows.h"
-#include "core/region_report.h"
+#include "core/model/region_report.h"
 #include "ranktap/v1/model.pb.h"
 
 namespace ranktap::cli {

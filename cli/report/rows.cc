@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/codec.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::cli {
 

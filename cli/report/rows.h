@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/path.h"
-#include "core/table.h"
+#include "core/model/path.h"
+#include "core/model/table.h"
 #include "ranktap/v1/query.pb.h"
 
 namespace ranktap::cli {

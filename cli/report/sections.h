@@ -5,8 +5,8 @@
 #include <string>
 
 #include "cli/report/report.h"
-#include "cli/terminal.h"
-#include "core/source.h"
+#include "cli/terminal/terminal.h"
+#include "core/wire/source.h"
 
 namespace ranktap::cli {
 

@@ -2,8 +2,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "core/clock.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
 
 namespace ranktap::cli {
 

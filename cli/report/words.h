@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/job_end.h"
+#include "core/model/job_end.h"
 #include "ranktap/v1/model.pb.h"
 
 namespace ranktap::cli {

@@ -7,10 +7,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "cli/report/words.h"
-#include "core/codec.h"
-#include "core/finding.h"
-#include "core/rank_list.h"
-#include "core/text_table.h"
+#include "core/text/text_table.h"
+#include "core/wire/codec.h"
+#include "core/wire/finding.h"
+#include "core/wire/rank_list.h"
 
 namespace ranktap::cli::top {
 namespace {

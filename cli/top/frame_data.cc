@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/status.h"
+#include "core/os/status.h"
 
 namespace ranktap::cli::top {
 

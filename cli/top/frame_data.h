@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/client.h"
+#include "cli/rpc/client.h"
 
 namespace ranktap::cli::top {
 

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "core/clock.h"
+#include "core/os/clock.h"
 
 #define NCURSES_NOMACROS
 #include <curses.h>

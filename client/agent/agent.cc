@@ -5,7 +5,7 @@
 #include "client/agent/background.h"
 #include "client/agent/describe.h"
 #include "client/agent/scheduler.h"
-#include "core/home.h"
+#include "core/config/home.h"
 
 namespace ranktap::agent {
 namespace {

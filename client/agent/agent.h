@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "client/agent/launchers.h"
 #include "client/agent/listener.h"
 #include "client/agent/node.h"
+#include "client/agent/proc/launchers.h"
 #include "client/agent/rank.h"
-#include "core/settings.h"
-#include "core/waker.h"
+#include "core/config/settings.h"
+#include "core/os/waker.h"
 
 namespace ranktap::agent {
 

@@ -9,11 +9,11 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "client/agent/scheduler.h"
-#include "core/clock.h"
-#include "core/hash.h"
-#include "core/system.h"
-#include "core/text.h"
-#include "core/variables.h"
+#include "core/model/hash.h"
+#include "core/os/clock.h"
+#include "core/os/system.h"
+#include "core/os/variables.h"
+#include "core/text/text.h"
 
 namespace ranktap::agent {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/segment/layout.h"
-#include "core/settings.h"
+#include "core/config/settings.h"
 #include "ranktap/v1/model.pb.h"
 
 namespace ranktap::agent {

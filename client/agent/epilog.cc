@@ -7,8 +7,8 @@
 
 #include "client/agent/step.h"
 #include "client/segment/layout.h"
-#include "core/descriptor.h"
-#include "core/variables.h"
+#include "core/os/descriptor.h"
+#include "core/os/variables.h"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/path.h"
+#include "core/model/path.h"
 
 namespace ranktap::agent {
 

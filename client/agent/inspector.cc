@@ -6,8 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "client/agent/background.h"
 #include "client/agent/stacks/take_stacks.h"
-#include "core/codec.h"
-#include "core/rank_list.h"
+#include "core/wire/codec.h"
+#include "core/wire/rank_list.h"
 
 namespace ranktap::agent {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/segment/layout.h"
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::agent {
 

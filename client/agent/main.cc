@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "client/agent/agent.h"
 #include "client/agent/stacks/module.h"
-#include "core/channel.h"
+#include "core/wire/channel.h"
 
 int main(int argc, char** argv) {
   uint64_t job_key = 0;

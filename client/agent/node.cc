@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "core/clock.h"
-#include "core/codec.h"
-#include "core/hash.h"
+#include "core/model/hash.h"
+#include "core/os/clock.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::agent {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "client/agent/waits.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "core/model/path.h"
+#include "core/text/text.h"
 
 namespace ranktap::agent {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "client/agent/process.h"
+#include "client/agent/proc/process.h"
 #include "client/segment/view.h"
-#include "core/table.h"
+#include "core/model/table.h"
 #include "ranktap/v1/diagnosis.pb.h"
 
 namespace ranktap::agent {

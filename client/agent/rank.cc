@@ -13,9 +13,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/segment/caveats.h"
-#include "core/clock.h"
-#include "core/codec.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::agent {
 namespace {

@@ -8,14 +8,14 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
-#include "client/agent/cgroup.h"
 #include "client/agent/history_names.h"
 #include "client/agent/pace.h"
 #include "client/agent/packed_rows.h"
-#include "client/agent/process.h"
+#include "client/agent/proc/cgroup.h"
+#include "client/agent/proc/process.h"
 #include "client/agent/progress_watch.h"
 #include "client/segment/reader.h"
-#include "core/window.h"
+#include "core/wire/window.h"
 
 namespace ranktap::agent {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "core/window.h"
+#include "core/wire/window.h"
 
 namespace ranktap::agent {
 

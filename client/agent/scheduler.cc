@@ -6,11 +6,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "core/clock.h"
-#include "core/settings.h"
-#include "core/subprocess.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "core/config/settings.h"
+#include "core/os/clock.h"
+#include "core/os/subprocess.h"
+#include "core/text/text.h"
+#include "core/text/units.h"
 
 namespace ranktap::agent {
 namespace {

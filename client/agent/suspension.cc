@@ -6,7 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "client/segment/clock.h"
-#include "core/system.h"
+#include "core/os/system.h"
 
 namespace ranktap::agent {
 

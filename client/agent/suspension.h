@@ -5,7 +5,7 @@
 #include <span>
 
 #include "absl/time/time.h"
-#include "client/agent/process.h"
+#include "client/agent/proc/process.h"
 #include "client/agent/rank.h"
 
 namespace ranktap::agent {

@@ -4,7 +4,7 @@
 
 #include "client/api/common.h"
 #include "client/mpi/call.h"
-#include "core/path.h"
+#include "core/model/path.h"
 
 namespace ranktap::api {
 namespace {

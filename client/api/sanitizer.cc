@@ -1,4 +1,4 @@
-#include "core/sanitizer.h"
+#include "core/os/sanitizer.h"
 
 // AddressSanitizer asks for this before it is set up itself. A program's own definition comes
 // first, so `ranktap run` sets ASAN_OPTIONS too; and a script may replace that, so this is needed.

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "client/segment/caveats.h"
-#include "core/by_name.h"
-#include "core/text_table.h"
+#include "core/model/by_name.h"
+#include "core/text/text_table.h"
 
 namespace ranktap::api {
 namespace {

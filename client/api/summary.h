@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "core/column.h"
-#include "core/path.h"
-#include "core/region_report.h"
-#include "core/table.h"
+#include "core/model/column.h"
+#include "core/model/path.h"
+#include "core/model/region_report.h"
+#include "core/model/table.h"
 
 namespace ranktap::api {
 

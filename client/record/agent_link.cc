@@ -12,8 +12,8 @@
 
 #include "client/record/pages.h"
 #include "client/record/spawn.h"
-#include "core/hash.h"
-#include "core/variables.h"
+#include "core/model/hash.h"
+#include "core/os/variables.h"
 
 namespace ranktap::record {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "client/segment/layout.h"
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::record {
 

@@ -9,7 +9,7 @@
 #include "client/record/hardware.h"
 #include "client/record/pages.h"
 #include "client/segment/layout.h"
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::record {
 namespace {

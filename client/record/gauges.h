@@ -7,8 +7,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/gauge_list.h"
-#include "core/metrics.h"
+#include "core/model/gauge_list.h"
+#include "core/model/metrics.h"
 
 namespace ranktap::record {
 

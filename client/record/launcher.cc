@@ -14,9 +14,9 @@
 #include <string_view>
 
 #include "client/segment/clock.h"
-#include "core/descriptor.h"
-#include "core/hash.h"
-#include "core/variables.h"
+#include "core/model/hash.h"
+#include "core/os/descriptor.h"
+#include "core/os/variables.h"
 
 namespace ranktap::record {
 namespace {

@@ -7,8 +7,8 @@
 #include "client/record/arena.h"
 #include "client/record/index.h"
 #include "client/segment/layout.h"
-#include "core/hash.h"
-#include "core/path.h"
+#include "core/model/hash.h"
+#include "core/model/path.h"
 
 namespace ranktap::record {
 

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "client/record/notice.h"
-#include "core/gauge_list.h"
+#include "core/model/gauge_list.h"
 
 namespace ranktap::record {
 namespace {

@@ -1,4 +1,4 @@
-// The variables that a rank reads for itself. core/settings declares them.
+// The variables that a rank reads for itself. core/config/settings declares them.
 
 #pragma once
 

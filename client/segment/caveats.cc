@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "client/segment/layout.h"
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace ranktap::segment {
 namespace {

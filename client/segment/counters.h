@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/table.h"
+#include "core/model/table.h"
 
 namespace ranktap::segment {
 

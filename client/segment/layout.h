@@ -27,7 +27,7 @@
 #include "client/segment/clock.h"
 #include "client/segment/mail.h"
 #include "client/segment/waits.h"
-#include "core/metrics.h"
+#include "core/model/metrics.h"
 
 namespace ranktap::segment {
 

@@ -9,8 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "core/path.h"
-#include "core/table.h"
+#include "core/model/path.h"
+#include "core/model/table.h"
 
 namespace ranktap::segment {
 

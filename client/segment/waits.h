@@ -96,7 +96,8 @@ struct HandleLevels {
   std::array<Level, 3> levels;
 };
 
-// The times of single collectives; see core/sampling.h. If the agent falls behind, some are lost.
+// The times of single collectives; see core/model/sampling.h. If the agent falls behind, some are
+// lost.
 struct Samples {
   struct Sample {
     std::atomic<uint64_t> serial;  // One more than its place in the order of taking; stored last.

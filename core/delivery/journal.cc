@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "absl/strings/str_cat.h"
-#include "core/status.h"
+#include "core/os/status.h"
 
 namespace ranktap {
 

@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "core/descriptor.h"
-#include "core/record_file.h"
-#include "core/system.h"
+#include "core/os/descriptor.h"
+#include "core/os/system.h"
+#include "core/wire/record_file.h"
 #include "ranktap/v1/ingest.pb.h"
 
 namespace ranktap {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/codec.h"
-#include "core/window.h"
+#include "core/wire/codec.h"
+#include "core/wire/window.h"
 
 namespace ranktap {
 

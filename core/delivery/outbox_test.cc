@@ -1,7 +1,7 @@
 #include "core/delivery/outbox.h"
 
-#include "core/codec.h"
-#include "core/window.h"
+#include "core/wire/codec.h"
+#include "core/wire/window.h"
 #include "gtest/gtest.h"
 
 namespace ranktap {

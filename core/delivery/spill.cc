@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "absl/time/clock.h"
-#include "core/clock.h"
 #include "core/delivery/journal.h"
-#include "core/status.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
 
 namespace ranktap {
 

@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "core/delivery/outbox.h"
-#include "core/system.h"
+#include "core/os/system.h"
 
 namespace ranktap {
 

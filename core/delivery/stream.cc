@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/synchronization/mutex.h"
-#include "core/channel.h"
+#include "core/wire/channel.h"
 #include "ranktap/v1/ingest.grpc.pb.h"
 
 namespace ranktap {

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "core/clock.h"
-#include "core/headroom.h"
-#include "core/home.h"
+#include "core/config/home.h"
+#include "core/os/clock.h"
+#include "core/os/headroom.h"
 
 namespace ranktap {
 namespace {

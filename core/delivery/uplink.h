@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "core/config/home.h"
 #include "core/delivery/outbox.h"
 #include "core/delivery/spill.h"
 #include "core/delivery/stream.h"
-#include "core/home.h"
 
 namespace ranktap {
 

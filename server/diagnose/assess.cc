@@ -8,9 +8,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/clock.h"
-#include "core/codec.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/ending.h"
 

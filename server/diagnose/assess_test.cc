@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "core/clock.h"
-#include "core/metrics.h"
+#include "core/model/metrics.h"
+#include "core/os/clock.h"
 #include "gtest/gtest.h"
 
 namespace ranktap::diagnose {

@@ -6,9 +6,9 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
-#include "core/codec.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "core/model/path.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/slow.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/rank_list.h"
+#include "core/wire/rank_list.h"
 #include "ranktap/v1/stacks.pb.h"
 
 namespace ranktap::diagnose {

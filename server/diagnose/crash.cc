@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/clock.h"
-#include "core/codec.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/ending.h"
 

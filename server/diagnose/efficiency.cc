@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/path.h"
+#include "core/model/path.h"
 
 namespace ranktap::diagnose {
 

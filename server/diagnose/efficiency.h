@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/table.h"
+#include "core/model/table.h"
 #include "ranktap/v1/diagnosis.pb.h"
 #include "server/store/snapshots.h"
 

@@ -5,10 +5,10 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
-#include "core/clock.h"
-#include "core/codec.h"
-#include "core/job_end.h"
-#include "core/text.h"
+#include "core/model/job_end.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::diagnose {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "core/clock.h"
+#include "core/os/clock.h"
 #include "gtest/gtest.h"
 #include "server/diagnose/crash.h"
 #include "server/diagnose/made_up_job.h"

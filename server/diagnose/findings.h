@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "core/finding.h"
+#include "core/wire/finding.h"
 #include "ranktap/v1/store.pb.h"
 #include "server/diagnose/job_facts.h"
 

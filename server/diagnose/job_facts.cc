@@ -4,10 +4,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "core/clock.h"
-#include "core/rank_list.h"
-#include "core/source.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
+#include "core/wire/rank_list.h"
+#include "core/wire/source.h"
 
 namespace ranktap::diagnose {
 

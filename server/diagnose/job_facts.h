@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/window.h"
+#include "core/wire/window.h"
 #include "ranktap/v1/ingest.pb.h"
 #include "server/store/history.h"
 #include "server/store/snapshots.h"

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "core/codec.h"
+#include "core/wire/codec.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/job_facts.h"
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace ranktap::diagnose {
 namespace {

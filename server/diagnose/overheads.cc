@@ -6,9 +6,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "core/codec.h"
-#include "core/rank_list.h"
-#include "core/text.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
+#include "core/wire/rank_list.h"
 #include "server/diagnose/slow.h"
 
 namespace ranktap::diagnose {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "core/text.h"
+#include "core/text/text.h"
 
 namespace ranktap::diagnose {
 namespace {

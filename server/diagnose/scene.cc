@@ -6,8 +6,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/strip.h"
-#include "core/finding.h"
-#include "core/rank_list.h"
+#include "core/wire/finding.h"
+#include "core/wire/rank_list.h"
 #include "server/diagnose/wait_graph.h"
 
 namespace ranktap::diagnose {

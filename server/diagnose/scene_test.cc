@@ -1,7 +1,7 @@
 #include "server/diagnose/scene.h"
 
 #include "absl/strings/str_join.h"
-#include "core/rank_list.h"
+#include "core/wire/rank_list.h"
 #include "gtest/gtest.h"
 #include "server/diagnose/made_up_job.h"
 #include "server/diagnose/stuck.h"

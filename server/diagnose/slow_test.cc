@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "core/clock.h"
-#include "core/path.h"
+#include "core/model/path.h"
+#include "core/os/clock.h"
 #include "gmock/gmock.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/made_up_job.h"

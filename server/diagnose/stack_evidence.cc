@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/rank_list.h"
-#include "core/source.h"
-#include "core/text.h"
+#include "core/text/text.h"
+#include "core/wire/rank_list.h"
+#include "core/wire/source.h"
 
 namespace ranktap::diagnose {
 namespace {

@@ -8,10 +8,10 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
-#include "core/clock.h"
-#include "core/codec.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "core/model/path.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 #include "server/diagnose/pulse.h"
 #include "server/diagnose/slow.h"
 

@@ -1,8 +1,8 @@
 #include "server/diagnose/wait_states.h"
 
 #include "absl/container/flat_hash_set.h"
-#include "core/clock.h"
-#include "core/path.h"
+#include "core/model/path.h"
+#include "core/os/clock.h"
 #include "server/diagnose/assess.h"
 
 namespace ranktap::diagnose {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/codec.h"
-#include "core/path.h"
-#include "core/sampling.h"
+#include "core/model/path.h"
+#include "core/model/sampling.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::diagnose {
 

@@ -8,7 +8,7 @@
 
 #include <optional>
 
-#include "core/table.h"
+#include "core/model/table.h"
 #include "ranktap/v1/ingest.pb.h"
 #include "ranktap/v1/store.pb.h"
 

@@ -1,8 +1,8 @@
 // All that the store has of a job. server/ingest/import.cc reads it.
 
-#include "server/archive.h"
+#include "core/wire/archive.h"
 
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/export/formats.h"
 #include "server/export/source.h"
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/export/formats.h"
 #include "server/export/tree.h"
 

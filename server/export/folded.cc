@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/source.h"
-#include "core/status.h"
-#include "core/text.h"
+#include "core/os/status.h"
+#include "core/text/text.h"
+#include "core/wire/source.h"
 #include "server/export/formats.h"
 #include "server/export/tree.h"
 

@@ -3,8 +3,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/system.h"
-#include "core/text.h"
+#include "core/os/system.h"
+#include "core/text/text.h"
 
 namespace ranktap::exporting {
 

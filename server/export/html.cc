@@ -5,7 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/export/formats.h"
 #include "server/export/replies.h"
 #include "web/assets.h"

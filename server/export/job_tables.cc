@@ -1,6 +1,6 @@
 #include "absl/strings/ascii.h"
-#include "core/source.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/source.h"
 #include "server/export/flat.h"
 #include "server/export/records.h"
 #include "server/query/queries.h"

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/export/flat.h"
 #include "server/export/formats.h"
 #include "server/export/records.h"

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/finding.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/finding.h"
 #include "server/export/formats.h"
 #include "server/export/records.h"
 #include "server/export/source.h"

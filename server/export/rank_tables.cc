@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "core/codec.h"
-#include "core/column.h"
-#include "core/status.h"
-#include "core/text.h"
+#include "core/model/column.h"
+#include "core/os/status.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 #include "server/export/flat.h"
 #include "server/export/records.h"
 

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
-#include "core/clock.h"
-#include "core/finding.h"
+#include "core/os/clock.h"
+#include "core/wire/finding.h"
 
 namespace ranktap::exporting {
 

@@ -3,8 +3,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "core/codec.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/codec.h"
 #include "server/query/queries.h"
 
 namespace ranktap::exporting {

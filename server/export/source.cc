@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/clock.h"
-#include "core/status.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
+#include "core/text/text.h"
 
 namespace ranktap::exporting {
 namespace {

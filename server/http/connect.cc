@@ -9,10 +9,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/channel.h"
-#include "core/json.h"
-#include "core/status.h"
-#include "core/text.h"
+#include "core/os/status.h"
+#include "core/text/text.h"
+#include "core/wire/channel.h"
+#include "core/wire/json.h"
 
 namespace ranktap::http {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/http/download.h"
 
-#include "core/channel.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/channel.h"
 #include "ranktap/v1/query.grpc.pb.h"
 
 namespace ranktap::http {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "core/text.h"
+#include "core/text/text.h"
 #include "server/http/download.h"
 #include "server/http/metrics.h"
 #include "web/assets.h"

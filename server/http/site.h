@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "server/authorizer.h"
+#include "server/auth/authorizer.h"
 #include "server/http/connect.h"
 #include "server/http/server.h"
 

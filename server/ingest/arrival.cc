@@ -2,8 +2,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "core/codec.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::ingest {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/clock.h"
-#include "core/codec.h"
-#include "core/job_end.h"
-#include "core/text.h"
+#include "core/model/job_end.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/examine.h"
 #include "server/diagnose/waiting.h"

@@ -3,8 +3,8 @@
 #include <future>
 #include <utility>
 
-#include "core/clock.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
 #include "server/ingest/batch.h"
 
 namespace ranktap::ingest {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <tuple>
 
-#include "core/clock.h"
-#include "core/status.h"
+#include "core/os/clock.h"
+#include "core/os/log.h"
+#include "core/os/status.h"
 #include "server/diagnose/examine.h"
-#include "server/log.h"
 
 namespace ranktap::ingest {
 namespace {

@@ -8,9 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "core/clock.h"
-#include "core/status.h"
-#include "server/log.h"
+#include "core/os/clock.h"
+#include "core/os/log.h"
+#include "core/os/status.h"
 
 namespace ranktap::ingest {
 namespace {

@@ -1,6 +1,6 @@
 #include "server/ingest/journal_follower.h"
 
-#include "core/codec.h"
+#include "core/wire/codec.h"
 #include "gtest/gtest.h"
 #include "server/store/test_store.h"
 

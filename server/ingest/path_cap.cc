@@ -5,8 +5,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "core/codec.h"
-#include "core/text.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::ingest {
 namespace {

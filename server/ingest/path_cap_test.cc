@@ -1,6 +1,6 @@
 #include "server/ingest/path_cap.h"
 
-#include "core/codec.h"
+#include "core/wire/codec.h"
 #include "gtest/gtest.h"
 #include "server/store/test_store.h"
 

@@ -7,10 +7,10 @@
 #include <thread>
 
 #include "absl/time/clock.h"
-#include "core/channel.h"
-#include "core/clock.h"
+#include "core/os/clock.h"
+#include "core/os/log.h"
+#include "core/wire/channel.h"
 #include "ranktap/v1/ingest.grpc.pb.h"
-#include "server/log.h"
 
 namespace ranktap::ingest {
 namespace {

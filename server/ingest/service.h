@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "server/authorizer.h"
+#include "server/auth/authorizer.h"
 #include "server/ingest/committer.h"
 #include "server/ingest/connected_agents.h"
 

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <map>
 
-#include "core/codec.h"
-#include "core/path.h"
-#include "core/source.h"
-#include "core/status.h"
-#include "core/text.h"
+#include "core/model/path.h"
+#include "core/os/status.h"
+#include "core/text/text.h"
+#include "core/wire/codec.h"
+#include "core/wire/source.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/job_facts.h"
 #include "server/diagnose/pulse.h"

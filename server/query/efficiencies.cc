@@ -1,6 +1,6 @@
 #include <map>
 
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/job_facts.h"
 #include "server/query/limits.h"

@@ -1,5 +1,5 @@
 #include "absl/strings/str_split.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 

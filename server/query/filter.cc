@@ -10,10 +10,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "core/clock.h"
-#include "core/settings.h"
-#include "core/status.h"
-#include "core/units.h"
+#include "core/config/settings.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
+#include "core/text/units.h"
 
 namespace ranktap::query {
 namespace {

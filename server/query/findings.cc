@@ -1,6 +1,6 @@
 #include "server/diagnose/findings.h"
 
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/diagnose/crash.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"

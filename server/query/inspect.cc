@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "core/hash.h"
-#include "core/rank_list.h"
-#include "core/status.h"
-#include "core/system.h"
+#include "core/model/hash.h"
+#include "core/os/status.h"
+#include "core/os/system.h"
+#include "core/wire/rank_list.h"
 #include "server/query/commands.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"

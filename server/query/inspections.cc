@@ -1,4 +1,4 @@
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/diagnose/call_tree.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"

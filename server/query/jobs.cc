@@ -2,7 +2,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/diagnose/assess.h"
 #include "server/query/filter.h"
 #include "server/query/limits.h"

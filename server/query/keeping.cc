@@ -1,7 +1,7 @@
 // What users do to the jobs that are kept: labels, and removal.
 
 #include "absl/strings/ascii.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "core/rank_list.h"
+#include "core/wire/rank_list.h"
 #include "ranktap/v1/query.pb.h"
 #include "server/store/outline.h"
 #include "server/store/store.h"

@@ -2,8 +2,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "core/codec.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/codec.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 

@@ -1,6 +1,6 @@
 #include "server/query/queries.h"
 
-#include "core/codec.h"
+#include "core/wire/codec.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "server/ingest/batch.h"

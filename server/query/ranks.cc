@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
-#include "core/codec.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/codec.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 

@@ -1,8 +1,8 @@
 
 
 #include "absl/time/clock.h"
-#include "core/clock.h"
-#include "core/status.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
 #include "server/query/commands.h"
 #include "server/query/queries.h"
 

@@ -1,6 +1,6 @@
 #include "server/diagnose/scene.h"
 
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/diagnose/findings.h"
 #include "server/query/queries.h"
 

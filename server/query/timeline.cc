@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "absl/algorithm/container.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/history.h"

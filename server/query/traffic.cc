@@ -1,8 +1,8 @@
 #include <map>
 #include <tuple>
 
-#include "core/rank_list.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/rank_list.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/snapshots.h"

@@ -2,8 +2,8 @@
 
 #include <grpcpp/server_builder.h>
 
-#include "core/channel.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/channel.h"
 #include "ranktap/v1/query.grpc.pb.h"
 #include "server/export/formats.h"
 #include "server/query/commands.h"

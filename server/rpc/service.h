@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "ranktap/v1/model.pb.h"
-#include "server/authorizer.h"
+#include "server/auth/authorizer.h"
 #include "server/ingest/connected_agents.h"
 #include "server/store/store.h"
 

@@ -2,9 +2,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
-#include "core/clock.h"
-#include "core/status.h"
-#include "core/system.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
+#include "core/os/system.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "ranktap/v1/query.pb.h"
-#include "server/authorizer.h"
+#include "server/auth/authorizer.h"
 
 namespace ranktap::rpc {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/store/outline.h"
 
 namespace ranktap::store {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/clock.h"
-#include "core/status.h"
+#include "core/os/clock.h"
+#include "core/os/status.h"
 #include "server/store/steps.h"
 
 namespace ranktap::store {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings.h"
+#include "core/config/settings.h"
 #include "server/store/store.h"
 
 namespace ranktap::store {

@@ -1,7 +1,7 @@
 #include "server/store/quota.h"
 
 #include "absl/strings/str_join.h"
-#include "core/clock.h"
+#include "core/os/clock.h"
 #include "gtest/gtest.h"
 #include "server/store/history.h"
 #include "server/store/test_store.h"

@@ -6,7 +6,7 @@
 #include <random>
 #include <string>
 
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::store {
 

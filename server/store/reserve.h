@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/system.h"
+#include "core/os/system.h"
 
 namespace ranktap::store {
 

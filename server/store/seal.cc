@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
-#include "core/record_file.h"
+#include "core/wire/record_file.h"
 
 namespace ranktap::store {
 namespace {

@@ -1,8 +1,8 @@
 #include "server/store/snapshots.h"
 
 #include "absl/algorithm/container.h"
-#include "core/codec.h"
-#include "core/status.h"
+#include "core/os/status.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::store {
 

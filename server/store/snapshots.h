@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "core/rank_list.h"
-#include "core/table.h"
+#include "core/model/table.h"
+#include "core/wire/rank_list.h"
 #include "server/store/store.h"
 
 namespace ranktap::store {

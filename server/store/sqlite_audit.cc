@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "core/hash.h"
+#include "core/model/hash.h"
 
 namespace ranktap::store {
 namespace {

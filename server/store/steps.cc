@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/codec.h"
+#include "core/wire/codec.h"
 #include "server/store/outline.h"
 
 namespace ranktap::store {

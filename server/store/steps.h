@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "core/window.h"
+#include "core/wire/window.h"
 #include "server/store/tables.h"
 #include "server/store/vitals.h"
 

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
-#include "core/status.h"
+#include "core/os/status.h"
 #include "server/store/schema.h"
 #include "server/store/steps.h"
 

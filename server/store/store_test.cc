@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "server/store/test_store.h"

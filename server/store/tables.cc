@@ -1,8 +1,8 @@
 #include "server/store/tables.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/clock.h"
-#include "core/text.h"
+#include "core/os/clock.h"
+#include "core/text/text.h"
 
 namespace ranktap::store {
 namespace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "absl/strings/str_cat.h"
-#include "core/system.h"
+#include "core/os/system.h"
 #include "server/store/store.h"
 
 namespace ranktap::store {

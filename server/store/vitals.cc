@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/codec.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::store {
 namespace {

@@ -8,7 +8,7 @@
 #include <map>
 #include <vector>
 
-#include "core/table.h"
+#include "core/model/table.h"
 #include "ranktap/v1/ingest.pb.h"
 
 namespace ranktap::store {

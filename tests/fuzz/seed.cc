@@ -1,7 +1,7 @@
 // Writes each target's seeds to FOLDER/TARGET/: seed FOLDER
 
 #include "absl/strings/str_cat.h"
-#include "core/system.h"
+#include "core/os/system.h"
 #include "tests/fuzz/targets.h"
 
 int main(int argc, char** argv) {

@@ -9,11 +9,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "core/channel.h"
-#include "core/clock.h"
+#include "core/config/home.h"
 #include "core/delivery/uplink.h"
-#include "core/home.h"
-#include "core/waker.h"
+#include "core/os/clock.h"
+#include "core/os/waker.h"
+#include "core/wire/channel.h"
 #include "tests/load/simulated_job.h"
 
 ABSL_FLAG(std::string, home, "", "The home of a running collector");

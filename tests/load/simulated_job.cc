@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "core/clock.h"
 #include "core/delivery/uplink.h"
+#include "core/os/clock.h"
 
 namespace ranktap::load {
 namespace {

@@ -3,8 +3,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "core/clock.h"
-#include "core/codec.h"
+#include "core/os/clock.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::load {
 

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "core/window.h"
+#include "core/wire/window.h"
 #include "ranktap/v1/ingest.pb.h"
 
 namespace ranktap::load {

@@ -6,7 +6,7 @@ import "./style/charts.css";
 import "./style/screens.css";
 import { render } from "preact";
 import { CompareScreen } from "./compare/screen";
-import { JobScreen } from "./job/screen";
+import { JobScreen } from "./screens/job";
 import { JobsScreen } from "./jobs/screen";
 import { Menu } from "./parts/controls";
 import { Tooltip } from "./parts/tooltip";

@@ -12,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "core/status.h"
-#include "core/system.h"
+#include "core/os/status.h"
+#include "core/os/system.h"
 
 namespace ranktap::agent {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/system.h"
+#include "core/os/system.h"
 
 namespace ranktap::agent {
 

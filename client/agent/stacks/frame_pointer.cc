@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/strings/strip.h"
-#include "client/agent/process.h"
+#include "client/agent/proc/process.h"
 
 namespace ranktap::agent {
 namespace {

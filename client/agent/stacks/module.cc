@@ -17,8 +17,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "core/system.h"
-#include "core/text.h"
+#include "core/os/system.h"
+#include "core/text/text.h"
 
 namespace ranktap::agent {
 namespace {

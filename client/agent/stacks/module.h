@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 #include "ranktap/v1/model.pb.h"
 
 struct Dwarf_Frame_s;

@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "client/agent/stacks/capture.h"
-#include "core/descriptor.h"
+#include "core/os/descriptor.h"
 
 namespace ranktap::agent {
 

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/segment/clock.h"
-#include "core/clock.h"
-#include "core/codec.h"
+#include "core/os/clock.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::agent {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "absl/synchronization/mutex.h"
-#include "client/agent/process.h"
+#include "client/agent/proc/process.h"
 #include "client/agent/stacks/perf_event.h"
 #include "client/agent/stacks/sample_rate.h"
 #include "client/agent/stacks/stack_counts.h"

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "absl/strings/str_cat.h"
-#include "core/source.h"
-#include "core/text.h"
+#include "core/text/text.h"
+#include "core/wire/source.h"
 
 namespace ranktap::agent {
 namespace {

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 
 #include "absl/time/clock.h"
-#include "core/clock.h"
-#include "core/system.h"
+#include "core/os/clock.h"
+#include "core/os/system.h"
 
 namespace ranktap::agent {
 

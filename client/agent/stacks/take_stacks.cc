@@ -5,10 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "client/agent/process.h"
+#include "client/agent/proc/process.h"
 #include "client/agent/stacks/perf_event.h"
 #include "client/agent/stacks/stop.h"
-#include "core/clock.h"
+#include "core/os/clock.h"
 
 namespace ranktap::agent {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "core/system.h"
+#include "core/os/system.h"
 
 namespace ranktap::agent {
 

@@ -5,8 +5,8 @@
 #include "absl/strings/match.h"
 #include "client/agent/stacks/fold.h"
 #include "client/agent/stacks/frame_pointer.h"
-#include "core/source.h"
-#include "core/text_table.h"
+#include "core/text/text_table.h"
+#include "core/wire/source.h"
 
 namespace ranktap::agent {
 namespace {

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "client/record/process.h"
-#include "core/sampling.h"
+#include "core/model/sampling.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
 namespace {

@@ -6,8 +6,8 @@ import type { Finding } from "../gen/ranktap/v1/diagnosis_pb";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import type { Timeline } from "../gen/ranktap/v1/query_pb";
 import { type Live, useLive } from "../live";
-import type { Span } from "../time/axis";
-import type { Moment } from "../time/moments";
+import type { Span } from "./axis";
+import type { Moment } from "./moments";
 
 export interface View {
   job: Job;

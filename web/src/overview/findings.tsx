@@ -2,7 +2,7 @@ import { seconds } from "../figures";
 import { clock, time } from "../format";
 import { type Finding, Finding_Kind } from "../gen/ranktap/v1/diagnosis_pb";
 import { linkInJob } from "../route";
-import { spanParams } from "../time/axis";
+import { spanParams } from "../job/axis";
 import { VITALS } from "../vitals";
 import { nameOf } from "../words";
 

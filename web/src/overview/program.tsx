@@ -11,7 +11,7 @@ import { useAnswer, useView } from "../job/view";
 import { Select } from "../parts/controls";
 import { Panel } from "../parts/panel";
 import { param } from "../route";
-import { type Span, STEPS } from "../time/axis";
+import { type Span, STEPS } from "../job/axis";
 import { Chart } from "../time/chart";
 import { stepsOfSeries } from "../time/traces";
 

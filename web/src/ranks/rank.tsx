@@ -17,7 +17,7 @@ import { Panel, Tile } from "../parts/panel";
 import { TreeTable } from "../regions/table";
 import { hasRegions, treeOfRows, treeOfSample } from "../regions/tree";
 import { linkInJob } from "../route";
-import { STEPS } from "../time/axis";
+import { STEPS } from "../job/axis";
 import { VITALS, vitalOf } from "../vitals";
 import { nameOf } from "../words";
 

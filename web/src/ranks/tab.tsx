@@ -8,10 +8,10 @@ import { Panel } from "../parts/panel";
 import { type Column, figureColumn, Name, sortOf, Table } from "../parts/table";
 import { recordedJob } from "../recorded";
 import { linkInJob, linkWith, param, rankRange } from "../route";
-import { STEPS } from "../time/axis";
+import { STEPS } from "../job/axis";
 import { VITALS, type Vital, vitalOf } from "../vitals";
 import { nameOf } from "../words";
-import { HeatMap } from "./heat-map";
+import { HeatMap } from "../time/heat-map";
 
 const LISTED = 100;
 

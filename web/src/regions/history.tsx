@@ -4,7 +4,7 @@ import { share } from "../format";
 import { useAnswer, useView } from "../job/view";
 import { Panel } from "../parts/panel";
 import { linkWith } from "../route";
-import { STEPS } from "../time/axis";
+import { STEPS } from "../job/axis";
 import { Chart } from "../time/chart";
 import { stepsOfSeries } from "../time/traces";
 

@@ -6,7 +6,7 @@ import { useView } from "../job/view";
 import { useKeys } from "../keys";
 import { isRunning } from "../parts/job";
 import { go, linkWith } from "../route";
-import { gapsIn, type Span } from "./axis";
+import { gapsIn, type Span } from "../job/axis";
 import { Plot } from "./plot";
 import { stepsOf, timeTraces } from "./traces";
 import { styleOf, Track } from "./track";

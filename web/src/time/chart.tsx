@@ -4,7 +4,7 @@ import { sum } from "../figures";
 import { clock } from "../format";
 import { useView } from "../job/view";
 import { Term } from "../parts/tooltip";
-import { cursor, gapsIn, type Span, stepAt } from "./axis";
+import { cursor, gapsIn, type Span, stepAt } from "../job/axis";
 import { type Drawing, Plot } from "./plot";
 import { Track } from "./track";
 

@@ -5,7 +5,7 @@ import uPlot from "uplot";
 import { greatest } from "../figures";
 import { clock } from "../format";
 import { colour, isDark } from "../theme";
-import type { Span } from "./axis";
+import type { Span } from "../job/axis";
 
 // As --axis and --margin in the style sheet, so that tracks and heat maps line up.
 const AXIS = 76;

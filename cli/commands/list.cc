@@ -1,0 +1,14 @@
+#include "cli/commands/list.h"
+
+namespace ranktap::cli {
+
+const std::vector<Command>& AllCommands() {
+  static const auto& commands = *new std::vector<Command>{
+      RunCommand(),    JobsCommand(),    TopCommand(),    ReportCommand(), StacksCommand(),
+      SampleCommand(), CompareCommand(), ExportCommand(), ImportCommand(), LabelCommand(),
+      RemoveCommand(), ShareCommand(),   ServeCommand(),  TokenCommand(),  StatusCommand(),
+      StopCommand(),   EnvCommand(),     MoveCommand(),   DoctorCommand(), ProbeCommand()};
+  return commands;
+}
+
+}  // namespace ranktap::cli

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/os/descriptor.h"
+
+namespace ranktap::agent {
+
+// What the kernel tells of a process that is not our child.
+class Process {
+ public:
+  explicit Process(pid_t pid);
+
+  pid_t pid() const { return pid_; }
+  // Readable once the process has exited. Negative before Linux 5.3: ask HasExited() often.
+  int exit_descriptor() const { return *pidfd_; }
+
+  bool HasExited() const;
+  // As from wait(). Before Linux 6.15 it is known only until the parent has waited.
+  std::optional<int> ExitStatus() const;
+
+  // Zeros once it is gone.
+  struct Family {
+    pid_t parent = 0;
+    pid_t group = 0;
+  };
+  Family ReadFamily() const;
+  // Whether a process that it started has yet to exit.
+  bool HasChildren() const;
+  // By a signal, and not by a debugger.
+  bool IsStopped() const;
+
+  // Zero once the process is gone.
+  uint64_t CpuNanoseconds() const;
+  // How long its first thread has been ready to run without a core.
+  uint64_t QueueNanoseconds() const;
+  // Read and written, through any descriptor.
+  uint64_t IoBytes() const;
+
+  struct Status {
+    uint64_t peak_resident_bytes;
+    int threads;
+    std::string cores;
+  };
+  Status ReadStatus() const;
+
+  // Their ids, its first thread's first. Empty once it is gone.
+  std::vector<pid_t> Threads() const;
+  uint64_t CpuNanosecondsOf(pid_t thread) const;
+
+  struct State {
+    bool operator==(const State&) const = default;
+
+    bool is_alive = false;
+    bool is_running = false;
+    bool is_stopped = false;
+    bool is_hidden = false;  // The rest may not be read.
+    // For a thread that is not running.
+    std::string system_call;
+    uint64_t stack_pointer = 0;
+    uint64_t program_counter = 0;
+    // Whether it sleeps until another process writes, reads, connects or unlocks, or might.
+    bool may_await_process = false;
+  };
+  State ReadState(pid_t thread) const;
+
+  // Its memory from `address`, as far as that is mapped. Disturbs nothing.
+  absl::StatusOr<std::string> ReadMemory(uint64_t address, size_t most) const;
+
+ private:
+  pid_t pid_;
+  Descriptor pidfd_;
+  std::optional<clockid_t> cpu_clock_;
+  // Read every period, and so kept open from their first use: finding them costs as much again.
+  mutable Descriptor schedstat_, status_;
+};
+
+}  // namespace ranktap::agent

@@ -1,0 +1,29 @@
+#include "core/model/by_name.h"
+
+namespace ranktap {
+
+Figures ShareOfName(Figures region, bool is_inside_namesake) {
+  if (!is_inside_namesake) return region;
+  region[kTime] = 0;
+  for (Metric metric : kGaugeMetrics) region[metric] = 0;
+  return region;
+}
+
+void AddRowsByName(Profile& profile, Paths& paths) {
+  Profile names;
+  for (const auto& [key, figures] : profile.rows()) {
+    const Path& region = paths[key.path];
+    if (region.kind != PathKind::kRegion || region.is_root()) continue;
+    bool is_inside_namesake = false;
+    uint64_t above = region.parent;
+    for (; paths[above].kind == PathKind::kRegion && !paths[above].is_root();
+         above = paths[above].parent)
+      is_inside_namesake |= paths[above].name == region.name;
+    const Path name = {above, PathKind::kName, region.name};
+    paths.try_emplace(name.id(), name);
+    names[{name.id()}].Merge(ShareOfName(figures, is_inside_namesake));
+  }
+  profile.Merge(names);
+}
+
+}  // namespace ranktap

@@ -1,0 +1,18 @@
+// The flat view: all the regions of one name, wherever they are in the tree.
+
+#pragma once
+
+#include "core/model/path.h"
+#include "core/model/table.h"
+
+namespace ranktap {
+
+// What a region adds to a sum over its name. Inside another of the same name, its time and gauges
+// are in that one's already.
+Figures ShareOfName(Figures region, bool is_inside_namesake);
+
+// Adds to one rank's profile a row of PathKind::kName for each name under each root, and their
+// paths. It must come before the merge over ranks, since the extremes of a sum are not its parts'.
+void AddRowsByName(Profile& profile, Paths& paths);
+
+}  // namespace ranktap

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "absl/status/status.h"
+#include "core/config/settings.h"
+
+namespace ranktap {
+
+// Serves the home until it is told to stop, gets SIGTERM or SIGINT, loses its lease, or has been
+// idle for as long as the settings allow. Calls `on_ready` once clients can find it.
+//
+// Call it before any other thread starts, and leave the process by _Exit afterwards.
+absl::Status RunCollector(const Settings& settings, const std::function<void()>& on_ready);
+
+}  // namespace ranktap
