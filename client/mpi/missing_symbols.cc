@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 
+#include "client/arch/cpu.h"
 #include "client/mpi/modules.h"
 #include "client/record/pages.h"
 
@@ -50,7 +51,7 @@ class Dynamic {
 
   // Changes a word that the dynamic linker may have made read-only, unless the system forbids it.
   void Overwrite(uint64_t& word, uint64_t value) const {
-    const auto page_of = [](uintptr_t address) { return address & -uintptr_t{4096}; };
+    const auto page_of = [](uintptr_t address) { return address & -uintptr_t{arch::kPageBytes}; };
     const uintptr_t page = page_of(reinterpret_cast<uintptr_t>(&word));
     int protection = PROT_READ;
     bool is_sealed = false;
@@ -107,8 +108,7 @@ void UnbindWeakReferences(const Dynamic& module, Finder find) {
   for (const Elf64_Rela& relocation : module.relocations()) {
     const uint64_t type = ELF64_R_TYPE(relocation.r_info);
     const uintptr_t place = module.base() + relocation.r_offset;
-    if ((type != R_X86_64_GLOB_DAT && type != R_X86_64_64) || place % sizeof(uint64_t) != 0)
-      continue;
+    if (!arch::StoresAddress(type) || place % sizeof(uint64_t) != 0) continue;
     auto& word = *reinterpret_cast<uint64_t*>(place);
     if (!IsStub(word)) continue;
     const Elf64_Sym& symbol = module.SymbolOf(relocation);

@@ -101,7 +101,7 @@ void Start() {
     t_recorder = nullptr;
   });
 
-  const bool uses_counter = segment::Clock::HasInvariantCounter();
+  const bool uses_counter = arch::HasSteadyTicks();
   Arena& arena = process.arena.emplace(memory, segment::Clock::Of(uses_counter));
   process.process_state.emplace(arena).GaugesOf(0).Add(GaugesOfRun());
   segment::Header& header = arena.header();

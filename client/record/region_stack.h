@@ -64,7 +64,7 @@ class RegionStack {
     frame.hash = hash;
     frame.region = region;
     region->calls.Add(1);
-    region->time.Start(frame.start = __builtin_ia32_rdtsc());
+    region->time.Start(frame.start = arch::ReadTicks());
     return true;
   }
 
@@ -75,7 +75,7 @@ class RegionStack {
   [[gnu::always_inline]] bool TryEndInnermost() {
     if (IsSlow()) [[unlikely]]
       return false;
-    const uint64_t now = __builtin_ia32_rdtsc();
+    const uint64_t now = arch::ReadTicks();
     const Frame& frame = *top_--;
     frame.region->time.Stop(now);
     CountCall(*frame.region, now - frame.start);

@@ -2,10 +2,10 @@
 
 #pragma once
 
-#include <cpuid.h>
-
 #include <cstdint>
 #include <ctime>
+
+#include "client/arch/cpu.h"
 
 namespace ranktap::segment {
 
@@ -21,11 +21,6 @@ inline uint64_t MonotonicNanoseconds() { return NanosecondsOn(CLOCK_MONOTONIC); 
 // Counts ticks: the CPU's own where they keep a constant rate, else those of a function.
 class Clock {
  public:
-  static bool HasInvariantCounter() {
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) != 0 && (edx & 1 << 8) != 0;
-  }
-
   static Clock Of(bool counter) { return Clock(counter ? nullptr : MonotonicNanoseconds); }
   explicit Clock(uint64_t (*read)()) : read_(read) {}
 
@@ -33,7 +28,7 @@ class Clock {
 
   uint64_t Now() const {
     if (is_counter()) [[likely]]
-      return __builtin_ia32_rdtsc();
+      return arch::ReadTicks();
     return read_();
   }
 

@@ -47,9 +47,8 @@ using Offset = uint32_t;
 // With one writer, it needs no locked instruction.
 class Counter {
  public:
-  // A load, add and store, which compilers will not make one instruction themselves. Volatile keeps
-  // it in order with the thread's atomic stores.
-  void Add(uint64_t amount) { asm volatile("addq %1, %0" : "+m"(value_) : "er"(amount)); }
+  // It releases, so a reader that sees it also sees what the thread did before. Thread needs that.
+  void Add(uint64_t amount) { arch::AddAndRelease(value_, amount); }
   uint64_t Read() const { return value_.load(); }
 
  private:

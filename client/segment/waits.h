@@ -101,10 +101,11 @@ struct HandleLevels {
 struct Samples {
   struct Sample {
     std::atomic<uint64_t> serial;  // One more than its place in the order of taking; stored last.
-    Posted<uint64_t> communicator;
-    Posted<uint64_t> sequence;
-    Posted<uint64_t> ticks;
-    Posted<int32_t> size;
+    // Not relaxed: on a weaker processor they could then pass the writes and reads of `serial`.
+    std::atomic<uint64_t> communicator;
+    std::atomic<uint64_t> sequence;
+    std::atomic<uint64_t> ticks;
+    std::atomic<int32_t> size;
   };
 
   std::atomic<uint64_t> taken;

@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "client/arch/cpu.h"
 #include "client/segment/clock.h"
 #include "core/os/system.h"
 
@@ -216,10 +217,9 @@ Process::State Process::ReadState(pid_t thread) const {
 
 absl::StatusOr<std::string> Process::ReadMemory(uint64_t address, size_t most) const {
   // A read is cut short only between its pieces, so each is within a page.
-  constexpr uint64_t kPage = 4096;
   std::vector<iovec> pieces;
   for (uint64_t at = address, next = 0; at < address + most; at = next) {
-    next = std::min((at / kPage + 1) * kPage, address + most);
+    next = std::min((at / arch::kPageBytes + 1) * arch::kPageBytes, address + most);
     pieces.push_back({reinterpret_cast<void*>(at), next - at});
   }
   std::string bytes(most, '\0');

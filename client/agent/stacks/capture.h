@@ -1,20 +1,20 @@
-// A thread at one moment, on x86-64.
+// A thread at one moment.
 
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <cstring>
 #include <optional>
 #include <string_view>
 
+#include "client/arch/registers.h"
+
 namespace ranktap::agent {
 
-// By their numbers in DWARF.
-inline constexpr int kFramePointer = 6;
-inline constexpr int kStackPointer = 7;
-inline constexpr int kProgramCounter = 16;
-using Registers = std::array<std::optional<uint64_t>, 17>;
+using arch::kFramePointer;
+using arch::kProgramCounter;
+using arch::kStackPointer;
+using arch::Registers;
 
 struct Capture {
   // Empty outside the copy.

@@ -17,6 +17,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "client/arch/cpu.h"
 #include "core/os/system.h"
 #include "core/text/text.h"
 
@@ -123,12 +124,11 @@ void SurviveShrinkingFiles() {
   struct sigaction action {};
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int /*signal*/, siginfo_t* cause, void* /*context*/) {
-    constexpr uintptr_t kPage = 4096;
     if (cause->si_code <= 0) return;  // It was merely sent.
-    void* page =
-        reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cause->si_addr) / kPage * kPage);
-    if (mmap(page, kPage, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
-        MAP_FAILED)
+    void* page = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cause->si_addr) /
+                                         arch::kPageBytes * arch::kPageBytes);
+    if (mmap(page, arch::kPageBytes, PROT_READ | PROT_WRITE,
+             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
       std::_Exit(1);
   };
   sigaction(SIGBUS, &action, nullptr);

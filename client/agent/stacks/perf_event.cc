@@ -1,6 +1,5 @@
 #include "client/agent/stacks/perf_event.h"
 
-#include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -12,26 +11,18 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "client/arch/cpu.h"
 #include "core/os/system.h"
 
 namespace ranktap::agent {
 namespace {
 
-constexpr size_t kPage = 4096;
 constexpr size_t kRingBytes = 128 << 10;
-
-// Perf's number and DWARF's, in the order in which a record has them.
-constexpr std::pair<int, int> kRegisters[] = {
-    {PERF_REG_X86_AX, 0},   {PERF_REG_X86_BX, 3},   {PERF_REG_X86_CX, 2},   {PERF_REG_X86_DX, 1},
-    {PERF_REG_X86_SI, 4},   {PERF_REG_X86_DI, 5},   {PERF_REG_X86_BP, 6},   {PERF_REG_X86_SP, 7},
-    {PERF_REG_X86_IP, 16},  {PERF_REG_X86_R8, 8},   {PERF_REG_X86_R9, 9},   {PERF_REG_X86_R10, 10},
-    {PERF_REG_X86_R11, 11}, {PERF_REG_X86_R12, 12}, {PERF_REG_X86_R13, 13}, {PERF_REG_X86_R14, 14},
-    {PERF_REG_X86_R15, 15}};
 
 // How a sample's record goes on after its header. Then come the stack and how much of it is real.
 struct Sample {
   uint64_t abi;
-  uint64_t registers[std::size(kRegisters)];
+  uint64_t registers[std::size(arch::kPerfRegisters)];
   uint64_t stack_bytes;
 };
 
@@ -67,7 +58,8 @@ absl::StatusOr<PerfEvent> PerfEvent::Open(pid_t thread, absl::Duration interval,
   wish.config = PERF_COUNT_SW_CPU_CLOCK;
   wish.sample_period = absl::ToInt64Nanoseconds(interval);
   wish.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  for (const auto& [number, unused] : kRegisters) wish.sample_regs_user |= uint64_t{1} << number;
+  for (const auto& [number, unused] : arch::kPerfRegisters)
+    wish.sample_regs_user |= uint64_t{1} << number;
   wish.sample_stack_user = is_once ? 63 << 10 : 16 << 10;
   wish.disabled = wish.exclude_kernel = wish.exclude_hv = 1;
   wish.mmap = is_once ? 0 : 1;
@@ -79,12 +71,12 @@ absl::StatusOr<PerfEvent> PerfEvent::Open(pid_t thread, absl::Duration interval,
   made.event_ = Descriptor(
       static_cast<int>(syscall(SYS_perf_event_open, &wish, thread, -1, -1, PERF_FLAG_FD_CLOEXEC)));
   if (!made.event_) return Refusal();
-  void* ring =
-      mmap(nullptr, kPage + kRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED, *made.event_, 0);
+  void* ring = mmap(nullptr, arch::kPageBytes + kRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                    *made.event_, 0);
   if (ring == MAP_FAILED)
     return absl::ResourceExhaustedError(
         "no more memory may be locked; see kernel.perf_event_mlock_kb and `ulimit -l`");
-  made.ring_ = {ring, [](void* pages) { munmap(pages, kPage + kRingBytes); }};
+  made.ring_ = {ring, [](void* pages) { munmap(pages, arch::kPageBytes + kRingBytes); }};
   ioctl(*made.event_, is_once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, is_once ? 1 : 0);
   return made;
 }
@@ -98,7 +90,7 @@ void PerfEvent::SetInterval(absl::Duration interval) {
 // tail gives their room back.
 void PerfEvent::Drain(const Listener& listener) {
   auto& control = *static_cast<perf_event_mmap_page*>(ring_.get());
-  const char* data = static_cast<const char*>(ring_.get()) + kPage;
+  const char* data = static_cast<const char*>(ring_.get()) + arch::kPageBytes;
   const uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
   std::string joined;
   for (uint64_t tail = control.data_tail; tail < head;) {
@@ -116,8 +108,8 @@ void PerfEvent::Drain(const Listener& listener) {
       std::memcpy(&real_bytes, record.data() + sizeof sample + sample.stack_bytes,
                   sizeof real_bytes);
       Capture capture{{}, record.substr(sizeof sample, real_bytes)};
-      for (size_t i = 0; i < std::size(kRegisters); ++i)
-        capture.registers[kRegisters[i].second] = sample.registers[i];
+      for (size_t i = 0; i < std::size(arch::kPerfRegisters); ++i)
+        capture.registers[arch::kPerfRegisters[i].second] = sample.registers[i];
       listener.on_capture(capture);
     }
     tail += header.size;

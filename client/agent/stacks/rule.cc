@@ -8,9 +8,6 @@
 namespace ranktap::agent {
 namespace {
 
-// Those that a function must give back as it found them, and the return address.
-constexpr int kPreserved[] = {3, kFramePointer, 12, 13, 14, 15, kProgramCounter};
-
 // The operators that compilers and linkers use in call frames.
 std::optional<uint64_t> Apply(uint8_t code, uint64_t left, uint64_t right) {
   switch (code) {
@@ -55,7 +52,7 @@ std::optional<Rule> Rule::At(const Module& module, uint64_t address) {
   Rule rule;
   rule.base_ = plain({operations, count});
   dwarf_frame_info(frame.get(), nullptr, nullptr, &rule.is_signal_);
-  for (int number : kPreserved) {
+  for (int number : arch::kPreservedRegisters) {
     Dwarf_Op room[3];
     if (dwarf_frame_register(frame.get(), number, room, &operations, &count) != 0)
       return std::nullopt;
@@ -73,7 +70,7 @@ std::optional<Rule> Rule::At(const Module& module, uint64_t address) {
 
 Registers Rule::CallerOf(const Registers& registers, const Capture& capture) const {
   Registers caller;
-  for (int number : kPreserved) caller[number] = registers[number];
+  for (int number : arch::kPreservedRegisters) caller[number] = registers[number];
   caller[kProgramCounter].reset();
   const std::optional<uint64_t> base = Evaluate(base_, registers, std::nullopt, capture);
   if (!base) return caller;

@@ -1,7 +1,6 @@
 #include "client/agent/stacks/stop.h"
 
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 #include "absl/time/clock.h"
@@ -20,9 +19,7 @@ absl::Status WhileStopped(pid_t thread, absl::FunctionRef<void(const Registers&)
     if (SteadyNow() > deadline) return absl::DeadlineExceededError("it did not stop in time");
   }
   if (!WIFSTOPPED(status)) return absl::NotFoundError("the thread is gone");
-  if (user_regs_struct all{}; ptrace(PTRACE_GETREGS, thread, nullptr, &all) == 0)
-    look({all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp, all.r8, all.r9,
-          all.r10, all.r11, all.r12, all.r13, all.r14, all.r15, all.rip});
+  if (const std::optional<Registers> registers = arch::RegistersOf(thread)) look(*registers);
   // It may have stopped for a signal of its own instead, which must still reach it.
   const intptr_t signal = status >> 16 == 0 ? WSTOPSIG(status) : 0;
   ptrace(PTRACE_DETACH, thread, nullptr, signal);
