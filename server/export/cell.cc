@@ -59,8 +59,18 @@ std::string JoinPath(const Names& names) {
 
 Cell Cell::Nested(const Record& record) {
   Cell cell;
-  cell.value_.emplace<Json>(Json{record.dump()});
+  cell.value_.emplace<Json>(Json{record});
   return cell;
+}
+
+Record Cell::ToRecord() const {
+  return std::visit(
+      Overloaded{[](std::monostate) { return Record(); },
+                 [](double number) { return std::isfinite(number) ? Record(number) : Record(); },
+                 [](const Names* names) { return Record(*names); },
+                 [](const Json& json) { return json.record; },
+                 [](const auto& value) { return Record(value); }},
+      value_);
 }
 
 void Cell::AppendJson(std::string& text) const {
@@ -80,7 +90,7 @@ void Cell::AppendJson(std::string& text) const {
                           }
                           text += ']';
                         },
-                        [&](const Json& json) { text += json.text; }},
+                        [&](const Json& json) { text += json.record.dump(); }},
              value_);
 }
 
@@ -92,7 +102,7 @@ void Cell::AppendCsv(std::string& text) const {
                         [&](std::integral auto) { AppendJson(text); },
                         [&](std::string_view string) { AppendCsvString(string, text); },
                         [&](const Names* names) { AppendCsvString(JoinPath(*names), text); },
-                        [&](const Json& json) { AppendCsvString(json.text, text); }},
+                        [&](const Json& json) { AppendCsvString(json.record.dump(), text); }},
              value_);
 }
 

@@ -37,14 +37,15 @@ class Cell {
   // Any other list or map.
   static Cell Nested(const Record& record);
 
-  // A number that is not finite is null.
+  // In both, a number that is not finite is null.
+  Record ToRecord() const;
   void AppendJson(std::string& text) const;
   // Text that a spreadsheet would take for a formula gets an apostrophe in front.
   void AppendCsv(std::string& text) const;
 
  private:
   struct Json {
-    std::string text;
+    Record record;
   };
 
   std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string_view, std::string,
@@ -78,11 +79,7 @@ Fields<Item> operator+(Fields<Item> fields, const Fields<Item>& more) {
 template <class Item>
 Record RecordOf(const Fields<Item>& fields, const Item& item) {
   Record record;
-  for (const auto& [name, of] : fields) {
-    std::string text;
-    of(item).AppendJson(text);
-    record[name] = Record::parse(text);
-  }
+  for (const auto& [name, of] : fields) record[name] = of(item).ToRecord();
   return record;
 }
 
