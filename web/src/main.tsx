@@ -6,12 +6,12 @@ import "./style/charts.css";
 import "./style/screens.css";
 import { render } from "preact";
 import { CompareScreen } from "./compare/screen";
-import { JobScreen } from "./screens/job";
 import { JobsScreen } from "./jobs/screen";
 import { Menu } from "./parts/controls";
 import { Tooltip } from "./parts/tooltip";
 import { recordedJob } from "./recorded";
 import { route } from "./route";
+import { JobScreen } from "./screens/job";
 
 const KEYS = [
   ["1 – 5", "A job's screens"],

@@ -1,8 +1,8 @@
 import { seconds } from "../figures";
 import { clock, time } from "../format";
 import { type Finding, Finding_Kind } from "../gen/ranktap/v1/diagnosis_pb";
-import { linkInJob } from "../route";
 import { spanParams } from "../job/axis";
+import { linkInJob } from "../route";
 import { VITALS } from "../vitals";
 import { nameOf } from "../words";
 

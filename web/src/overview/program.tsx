@@ -6,12 +6,12 @@ import { figure, seconds } from "../figures";
 import { count, number } from "../format";
 import { Kind } from "../gen/ranktap/v1/model_pb";
 import type { Pulse, Row } from "../gen/ranktap/v1/query_pb";
+import { type Span, STEPS } from "../job/axis";
 import { listRows } from "../job/rows";
 import { useAnswer, useView } from "../job/view";
 import { Select } from "../parts/controls";
 import { Panel } from "../parts/panel";
 import { param } from "../route";
-import { type Span, STEPS } from "../job/axis";
 import { Chart } from "../time/chart";
 import { stepsOfSeries } from "../time/traces";
 

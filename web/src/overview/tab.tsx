@@ -1,10 +1,10 @@
 import { query } from "../api";
+import { STEPS } from "../job/axis";
 import { useAnswer, useView } from "../job/view";
 import { isRunning } from "../parts/job";
 import { Panel } from "../parts/panel";
-import { HeatMap } from "../time/heat-map";
 import { linkInJob } from "../route";
-import { STEPS } from "../job/axis";
+import { HeatMap } from "../time/heat-map";
 import { VITALS } from "../vitals";
 import { PulsePanel, ValuePanels } from "./program";
 import { Verdict } from "./verdict";

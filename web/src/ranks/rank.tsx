@@ -5,6 +5,7 @@ import { shareOf } from "../figures";
 import { bytes, plural, share, time } from "../format";
 import { Kind, type Rank, Rank_State } from "../gen/ranktap/v1/model_pb";
 import { Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
+import { STEPS } from "../job/axis";
 import { Caveats, LookTools, useLook } from "../job/inspection";
 import { listRows } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
@@ -17,7 +18,6 @@ import { Panel, Tile } from "../parts/panel";
 import { TreeTable } from "../regions/table";
 import { hasRegions, treeOfRows, treeOfSample } from "../regions/tree";
 import { linkInJob } from "../route";
-import { STEPS } from "../job/axis";
 import { VITALS, vitalOf } from "../vitals";
 import { nameOf } from "../words";
 

@@ -1,6 +1,7 @@
 import { query } from "../api";
 import { count } from "../format";
 import { type Rank, Rank_State } from "../gen/ranktap/v1/model_pb";
+import { STEPS } from "../job/axis";
 import { useAnswer, useScope, useView } from "../job/view";
 import { RangeField, Select } from "../parts/controls";
 import { Bar, State } from "../parts/job";
@@ -8,10 +9,9 @@ import { Panel } from "../parts/panel";
 import { type Column, figureColumn, Name, sortOf, Table } from "../parts/table";
 import { recordedJob } from "../recorded";
 import { linkInJob, linkWith, param, rankRange } from "../route";
-import { STEPS } from "../job/axis";
+import { HeatMap } from "../time/heat-map";
 import { VITALS, type Vital, vitalOf } from "../vitals";
 import { nameOf } from "../words";
-import { HeatMap } from "../time/heat-map";
 
 const LISTED = 100;
 

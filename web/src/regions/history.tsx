@@ -1,10 +1,10 @@
 import { query } from "../api";
 import { fraction, total } from "../figures";
 import { share } from "../format";
+import { STEPS } from "../job/axis";
 import { useAnswer, useView } from "../job/view";
 import { Panel } from "../parts/panel";
 import { linkWith } from "../route";
-import { STEPS } from "../job/axis";
 import { Chart } from "../time/chart";
 import { stepsOfSeries } from "../time/traces";
 

@@ -1,12 +1,12 @@
 import { exportLink, query } from "../api";
 import { count, moment, plural, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
+import { useView } from "../job/view";
 import { useLive } from "../live";
 import { Menu } from "../parts/controls";
 import { heardOf, isRunning, State, startOf, stateOf } from "../parts/job";
 import { recordedJob } from "../recorded";
 import { link } from "../route";
-import { useView } from "../job/view";
 
 function factsOf(job: Job): string[] {
   const reporting = job.measuredRanks === job.ranks ? "" : `only ${count(job.measuredRanks)} of `;

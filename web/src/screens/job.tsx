@@ -4,6 +4,9 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { query } from "../api";
 import { clamp, seconds } from "../figures";
 import type { Job } from "../gen/ranktap/v1/model_pb";
+import { choose, chosenSpan, type Span, STEPS } from "../job/axis";
+import { listEvents, momentsOf } from "../job/moments";
+import { type View, ViewContext } from "../job/view";
 import { useKeys } from "../keys";
 import { isRefusal, useLive } from "../live";
 import { MpiTab } from "../mpi/tab";
@@ -16,11 +19,8 @@ import { RanksTab } from "../ranks/tab";
 import { recordedJob } from "../recorded";
 import { RegionsTab } from "../regions/tab";
 import { go, link, linkInJob, route } from "../route";
-import { choose, chosenSpan, type Span, STEPS } from "../job/axis";
 import { TimeBar } from "../time/bar";
-import { listEvents, momentsOf } from "../job/moments";
 import { Header } from "./job-header";
-import { type View, ViewContext } from "../job/view";
 
 const TABS = [
   { path: "overview", label: "Overview", Body: OverviewTab },

@@ -2,11 +2,11 @@
 
 import { clock, share } from "../format";
 import type { Timeline } from "../gen/ranktap/v1/query_pb";
+import { gapsIn, type Span } from "../job/axis";
 import { useView } from "../job/view";
 import { useKeys } from "../keys";
 import { isRunning } from "../parts/job";
 import { go, linkWith } from "../route";
-import { gapsIn, type Span } from "../job/axis";
 import { Plot } from "./plot";
 import { stepsOf, timeTraces } from "./traces";
 import { styleOf, Track } from "./track";

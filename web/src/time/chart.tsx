@@ -2,9 +2,9 @@
 
 import { sum } from "../figures";
 import { clock } from "../format";
+import { cursor, gapsIn, type Span, stepAt } from "../job/axis";
 import { useView } from "../job/view";
 import { Term } from "../parts/tooltip";
-import { cursor, gapsIn, type Span, stepAt } from "../job/axis";
 import { type Drawing, Plot } from "./plot";
 import { Track } from "./track";
 

@@ -5,16 +5,16 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { clamp, fraction, greatest, groupBy, seconds } from "../figures";
 import { clock, count, percent } from "../format";
 import type { Band, Timeline } from "../gen/ranktap/v1/query_pb";
+import { cursor, gapsIn, type Span, stepAt } from "../job/axis";
 import { useView } from "../job/view";
 import { recordedJob } from "../recorded";
 import { go, linkInJob } from "../route";
 import { isDark, paint } from "../theme";
-import { cursor, gapsIn, type Span, stepAt } from "../job/axis";
+import { VITALS, type Vital } from "../vitals";
+import { rangeText } from "../words";
 import { Plot } from "./plot";
 import { stepsOf, valuesOf } from "./traces";
 import { styleOf, Track } from "./track";
-import { VITALS, type Vital } from "../vitals";
-import { rangeText } from "../words";
 
 interface Line {
   band: Band;

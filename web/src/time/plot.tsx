@@ -4,8 +4,8 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { greatest } from "../figures";
 import { clock } from "../format";
-import { colour, isDark } from "../theme";
 import type { Span } from "../job/axis";
+import { colour, isDark } from "../theme";
 
 // As --axis and --margin in the style sheet, so that tracks and heat maps line up.
 const AXIS = 76;

@@ -3,8 +3,8 @@
 import { clamp, seconds } from "../figures";
 import type { TimeRange } from "../gen/ranktap/v1/model_pb";
 import type { Series, Timeline } from "../gen/ranktap/v1/query_pb";
-import { VITALS, type Vital } from "../vitals";
 import type { Span } from "../job/axis";
+import { VITALS, type Vital } from "../vitals";
 import type { Steps } from "./chart";
 import type { Trace } from "./plot";
 

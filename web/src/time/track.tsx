@@ -4,8 +4,8 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { clamp } from "../figures";
 import { clock, percent } from "../format";
-import { useView } from "../job/view";
 import { cursor, dragged, placeIn, type Span } from "../job/axis";
+import { useView } from "../job/view";
 
 /** Where in its element a pointer is, from 0 to 1 each way. */
 export function pointOf(event: PointerEvent): [number, number] {
