@@ -42,7 +42,7 @@ def test_a_rank_dies(lab, mpi, way, ending):
 def test_a_rank_runs_out_of_memory(lab):
     own = re.search(r":memory:(.*)", Path("/proc/self/cgroup").read_text())
     if not own or os.geteuid() != 0:
-        pytest.skip("needs root, and the memory controller of cgroup v1")
+        pytest.skip("this machine lacks root, or the memory controller of cgroup v1")
     cgroup = Path(f"/sys/fs/cgroup/memory{own[1]}/ranktap-test-{os.getpid()}")
     cgroup.mkdir()
     try:

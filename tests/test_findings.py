@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.harness.lab import MPIS, OWN_NODE, RANKTAP, TOP, build, mpirun, until
+from tests.harness.lab import OWN_NODE, RANKTAP, TOP, build, mpirun, until
 
 HANGS = ("stall", "deadlock", "mismatch")
 LINES = (TOP / "tests/programs/faults.c").read_text().splitlines()
@@ -38,7 +38,7 @@ def found(lab, kind, blamed, phrase=""):
     return matching(lab.until(matching))[0]
 
 
-@pytest.mark.parametrize("mpi", MPIS)
+@pytest.mark.parametrize("mpi", ["openmpi", pytest.param("mpich", marks=pytest.mark.full)])
 @pytest.mark.parametrize(
     ("way", "ranks", "blamed", "phrase"),
     [

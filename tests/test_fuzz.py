@@ -7,6 +7,8 @@ import pytest
 
 from tests.harness.lab import TOP
 
+pytestmark = pytest.mark.full
+
 RUNS = {
     "journal": 1000,
     "archive": 1000,

@@ -84,12 +84,16 @@ def test_the_demos_imbalance_agrees_with_lammps_own_table(lab):
     assert "in the code before MPI_" in straggler["text"]
 
 
-@pytest.mark.alone
 def test_waiting_in_finalize_is_not_useful_time(lab):
     script = "import time; from mpi4py import MPI; time.sleep(MPI.COMM_WORLD.rank)"
     profile = lab.measure(mpirun("openmpi", 2, "/usr/bin/python3", "-c", script))
+    useful = [
+        rank["seconds"] - profile.total("seconds", rank=rank["rank"]) for rank in profile["ranks"]
+    ]
+    waited = [profile.total("seconds", rank=rank, function="MPI_Finalize") for rank in (0, 1)]
+    assert waited[0] > waited[1] and useful[1] >= 1
     assert profile.row("efficiencies", region="")["imbalance_seconds"] == pytest.approx(
-        0.5, abs=0.25
+        abs(useful[1] - useful[0]) / 2, abs=1e-6
     )
     assert "EFFICIENCY" in lab.ranktap("report").stdout
 

@@ -10,6 +10,8 @@ import pytest
 
 from tests.harness.lab import MELT, TOP, mpirun
 
+pytestmark = pytest.mark.full
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 OLD_GLIBC = CACHE / "ranktap/old-glibc/x86_64-conda-linux-gnu/sysroot/lib64"
 

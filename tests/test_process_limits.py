@@ -16,7 +16,7 @@ def under(lab, limit, *words):
 def loner(user):
     """A user who has no other process."""
     if os.geteuid() != 0:
-        pytest.skip("needs root, to become a user of its own")
+        pytest.skip("this machine lacks root, to become a user of its own")
     uid = 1_000_000 + os.getpid()
     os.chown(user.folder, uid, uid)
     user.prefix = ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]

@@ -78,7 +78,7 @@ def test_each_way_to_launch_inside_an_allocation(lab, slurm):
     assert sorted((lab.folder / "epilogs").read_text().split()) == ["0", "1"]
 
 
-@pytest.mark.parametrize("end", ["scancel", "time limit"])
+@pytest.mark.parametrize("end", ["scancel", pytest.param("time limit", marks=pytest.mark.full)])
 def test_a_job_that_slurm_ends_has_its_last_call(lab, slurm, end):
     batch = slurm.sbatch(
         f"{RANKTAP} run --period 1h -- srun --mpi=pmix {build('ending.c')} hang", "-N2", "--time=1"

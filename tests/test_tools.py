@@ -77,3 +77,19 @@ def test_set_up_removes_no_package_and_leaves_no_service(lab):
     lab.call(["sh", "-c", "rm -r /etc/rc?.d/*noisy /var/lib/systemd/deb-systemd-helper-enabled"])
     lab.call(["dpkg", "--install", "noisy.deb"])  # What would have happened.
     assert len(lab.call(traces).stdout.split()) == 6
+
+
+@pytest.mark.parametrize(
+    ("reason", "strict", "line"),
+    [
+        ("needs valgrind", "", "1 passed, 0 failed, 1 skipped"),
+        ("needs valgrind", "1", "1 passed, 1 failed"),
+        ("this machine lacks root", "1", "1 passed, 0 failed, 1 skipped"),
+    ],
+)
+def test_in_ci_a_skip_fails_unless_the_machine_is_at_fault(lab, reason, strict, line):
+    cases = f'<testcase/><testcase><skipped message="{reason}"/></testcase>'
+    (lab.folder / "results.xml").write_text(f"<testsuite>{cases}</testsuite>")
+    lab.env["SKIPS_FAIL"] = strict
+    tally = ["/usr/bin/python3", TOP / "tools/tally.py", "results.xml"]
+    assert lab.call(tally, status=int("1 failed" in line)).stdout.splitlines()[-1] == line

@@ -66,7 +66,7 @@ def passes(root: Path, unit: dict[str, Flags]) -> bool:
             return True
         command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", whole.name, "--", *flags]
         result = subprocess.run(
-            [*command, "-Wno-unknown-warning-option", "-fexceptions"],
+            [*command, "-Wno-unknown-warning-option", "-Wthread-safety", "-fexceptions"],
             cwd=root,
             capture_output=True,
             text=True,

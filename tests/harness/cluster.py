@@ -15,7 +15,7 @@ def require_namespaces():
         ).returncode
         != 0
     ):
-        pytest.skip("making namespaces needs root")
+        pytest.skip("this machine lacks the right to make namespaces")
 
 
 class Host:

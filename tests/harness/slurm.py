@@ -39,8 +39,10 @@ PMI = {"openmpi": "--mpi=pmix", "mpich": "--mpi=pmi2"}
 class Slurm:
     def __init__(self, lab):
         require_namespaces()
-        if not shutil.which("slurmd") or not Path("/sys/fs/cgroup/freezer").is_dir():
-            pytest.skip("needs slurmd, and the freezer of cgroup v1")
+        if not Path("/sys/fs/cgroup/freezer").is_dir():
+            pytest.skip("this machine lacks the freezer of cgroup v1")
+        if not shutil.which("slurmd"):
+            pytest.skip("needs slurmd")
         self.lab = lab
         folder = lab.folder / "slurm"
         for name in ("state", *NODES):
