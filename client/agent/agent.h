@@ -1,3 +1,6 @@
+// The main loop of ranktap-agent, the process that reads and reports the ranks of one node. It
+// watches the processes of one launch, from their first request to their exit. main.cc runs it.
+
 #pragma once
 
 #include <future>
@@ -15,7 +18,6 @@
 
 namespace ranktap::agent {
 
-// Watches the processes of one launch on this node, from their first word to their exit.
 class Agent {
  public:
   Agent(uint64_t job_key, Descriptor listener, Settings settings)

@@ -1,3 +1,6 @@
+// Runs slow work away from the agent's main loop. The Agent uses it to ask Slurm for the time
+// limit, and the Inspector to take stacks.
+
 #pragma once
 
 #include <functional>

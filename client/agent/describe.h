@@ -1,4 +1,5 @@
-// What an agent can say of its job, from a rank's segment and the environment that it inherited.
+// Works out a job's id and description, from a rank's segment and the environment that the agent
+// inherited. The Agent uses it to tell which job a rank belongs to.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// The paths that a node's ranks have, and the row under which each goes in the node's windows. The
+// Node owns one, and each Rank looks its rows up there.
+
 #pragma once
 
 #include <cstddef>
@@ -9,9 +12,8 @@
 
 namespace ranktap::agent {
 
-// The paths that a node's ranks have, and the row under which each goes in its windows. A window
-// cannot be split, so its rows are capped, and names past the cap fold into "(other)". Snapshots,
-// and so the totals, keep them all.
+// A window cannot be split, so its rows are capped, and names past the cap fold into "(other)".
+// Snapshots, and so the totals, keep them all.
 class HistoryNames {
  public:
   static constexpr size_t kMostRows = 32'768;

@@ -1,3 +1,6 @@
+// Carries out inspections: requests to take the stacks of a node's ranks, or to sample them. The
+// Node owns one, and StallStacks takes its stacks through it.
+
 #pragma once
 
 #include <cstdint>
@@ -14,8 +17,8 @@
 
 namespace ranktap::agent {
 
-// Carries out inspections of a node's ranks. The work is done on other threads, so that no period
-// is late for it. It must outlive them, so it is never destroyed. Times are SteadyNow()'s.
+// The work is done on other threads, so that no period is late for it. An Inspector must outlive
+// them, so it is never destroyed. Times are SteadyNow()'s.
 class Inspector {
  public:
   // `sites` must outlive it. `wake` asks, from any thread, for a call of Answer().

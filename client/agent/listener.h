@@ -1,3 +1,6 @@
+// The agent's end of the socket on which ranks hand over their segments and make requests. The
+// Agent owns one.
+
 #pragma once
 
 #include <sys/types.h>

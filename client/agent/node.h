@@ -1,3 +1,6 @@
+// One job's ranks on this node: reads them each period, merges them and sends the result. The Agent
+// keeps one Node for each job.
+
 #pragma once
 
 #include <cstdint>
@@ -12,7 +15,6 @@
 
 namespace ranktap::agent {
 
-// One job's ranks on this node: reads them each period, merges them and sends the result.
 // Times are SteadyNow()'s.
 class Node {
  public:

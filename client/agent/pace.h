@@ -1,3 +1,6 @@
+// Finds a rank's rate of progress over the last few minutes, from what the program gives to
+// ranktap_progress. Each Rank has one.
+
 #pragma once
 
 #include <optional>
@@ -6,7 +9,6 @@
 
 namespace ranktap::agent {
 
-// Finds a rank's rate of progress over the last few minutes.
 class Pace {
  public:
   // What the program said, and when, in seconds on any one clock.

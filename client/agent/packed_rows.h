@@ -1,3 +1,6 @@
+// Rows of figures stored without their zeros, to be read back in order. A Rank keeps in them what
+// its rows held at the last window.
+
 #pragma once
 
 #include <array>
@@ -9,8 +12,7 @@
 
 namespace ranktap::agent {
 
-// Figures without their zeros, to be read back in order. Each row is a word with a bit for each
-// metric that it has, and then their values.
+// Each row is a word with a bit for each metric that it has, and then their values.
 class PackedRows {
  public:
   void Append(const Figures& figures) {

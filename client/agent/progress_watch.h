@@ -1,3 +1,6 @@
+// Notices when a rank stops advancing, and then says where it is and whom it waits for. That report
+// is a v1::Standing, and such a rank is said to "stand". Each Rank has one ProgressWatch.
+
 #pragma once
 
 #include <cstdint>
@@ -13,7 +16,6 @@
 
 namespace ranktap::agent {
 
-// Notices when a rank stops advancing, and then says where it is and whom it waits for.
 class ProgressWatch {
  public:
   // Both must outlive it.

@@ -1,3 +1,6 @@
+// The agent's view of one process that has handed over its segment. The Agent owns each Rank, and
+// the Node of its job reads it into windows and snapshots.
+
 #pragma once
 
 #include <memory>
@@ -19,7 +22,6 @@
 
 namespace ranktap::agent {
 
-// One process that has handed over its segment.
 class Rank {
  public:
   // Null unless `memfd` is a segment of our version that cannot shrink under us.

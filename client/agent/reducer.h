@@ -1,3 +1,7 @@
+// Decides one node's part in the tree that merges windows on their way to the collector: which to
+// merge, when to pass them up, and when to give up on the tree and send straight to the collector.
+// It moves nothing itself; the TreeLink that owns it does.
+
 #pragma once
 
 #include <cstdint>
@@ -9,9 +13,6 @@
 
 namespace ranktap::agent {
 
-// One node's part in the tree: which windows to merge, when to pass them up, and when to give up on
-// the tree and go straight. It moves nothing itself.
-//
 // The tree stalls whenever ranks make no MPI calls, so a node keeps its own window until the
 // collector says that it has counted it. If both copies arrive, the collector drops the later.
 class Reducer {

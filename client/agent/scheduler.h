@@ -1,4 +1,5 @@
-// What a batch system says of the job that this process is part of.
+// What a batch system says of the job that this process is part of. The Agent and DescribeJob() add
+// it to the job's description.
 
 #pragma once
 

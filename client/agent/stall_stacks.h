@@ -1,3 +1,6 @@
+// Keeps the stacks of ranks that have stopped advancing in their node's heartbeat. The Node owns
+// one.
+
 #pragma once
 
 #include <future>
@@ -8,8 +11,8 @@
 
 namespace ranktap::agent {
 
-// Keeps the stacks of the ranks that stand, in their node's heartbeat. They are taken just before
-// the job's limit, unasked, so that a finding has them from its first word, and so does a journal.
+// The stacks are taken unasked, just before the job's limit for a stall, so that a finding has them
+// from the start, and so does a journal.
 class StallStacks {
  public:
   // `inspector` must outlive it.

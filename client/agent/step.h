@@ -1,5 +1,6 @@
-// Slurm kills an agent within milliseconds of its node's last task, but first waits for each task's
-// epilog. So our epilog waits for the agent, which it finds by the step's name.
+// The socket address at which our Slurm task epilog (epilog.cc) finds the agent's Listener. Slurm
+// kills an agent within milliseconds of its node's last task, but first waits for each task's
+// epilog. So our epilog waits for the agent, which it finds by the name of the job step.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// Notices when all of a node's ranks are stopped, and when the agent itself has been, and tells
+// each Rank for how long. The Node owns one.
+
 #pragma once
 
 #include <cstdint>
@@ -10,8 +13,7 @@
 
 namespace ranktap::agent {
 
-// Notices when all of a node's ranks are stopped, and when the agent itself has been, and tells
-// each rank for how long. The Node owns one. Times are SteadyNow()'s.
+// Times are SteadyNow()'s.
 //
 // Slurm suspends a job by sending SIGTSTP to its tasks, and freezes all the rest 2 s later, the
 // agent too. So this looks twice a second whatever the period, in time to warn the collector.

@@ -1,3 +1,6 @@
+// Joins a Reducer to the mailboxes of the node's leader rank, which carries windows between nodes
+// (see client/segment/mail.h). The Node has one if one of its ranks is a leader.
+
 #pragma once
 
 #include <optional>
@@ -9,7 +12,7 @@
 
 namespace ranktap::agent {
 
-// Joins a Reducer to the mailboxes of the node's leader rank. Times are SteadyNow()'s.
+// Times are SteadyNow()'s.
 class TreeLink {
  public:
   // Nothing unless the rank has become a leader.

@@ -1,4 +1,5 @@
-// Turns what a rank has posted in its segment into the waits of a Standing.
+// Works out whom a stuck rank waits for, from what it has stored in its segment (see
+// client/segment/waits.h). The ProgressWatch uses it to fill in a v1::Standing.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// What the files of the C API share.
+// Checks and error reports shared by the files of this folder that implement the C API and the
+// Kokkos hooks.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// A program's way to ask about one profiler's regions, from inside the rank. The C API's calls in
+// profiler_calls.cc use it.
+
 #pragma once
 
 #include <cstdint>
@@ -11,8 +14,8 @@
 
 namespace ranktap::api {
 
-// A program's way to ask about one profiler's regions. It keeps its own baselines, so nothing that
-// it does changes what the agent sees. Any thread may use it.
+// A Profiler keeps its own baselines, so nothing that it does changes what the agent sees. Any
+// thread may use it.
 class Profiler {
  public:
   struct Traffic {

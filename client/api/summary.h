@@ -1,3 +1,6 @@
+// Readings of regions, which a program can merge over ranks, query and print. Profiler makes them,
+// and the C API's calls in profiler_calls.cc use them.
+
 #pragma once
 
 #include <cstdint>

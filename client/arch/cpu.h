@@ -1,5 +1,6 @@
-// What ranks and agents need of the processor, for x86-64. A port to another processor rewrites
-// this folder, and nothing outside it.
+// What ranks and agents need of the processor, for x86-64: the page size, the tick counter, a cheap
+// add and the types of relocations. A port to another processor rewrites this folder, and nothing
+// outside it.
 
 #pragma once
 

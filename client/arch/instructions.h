@@ -1,5 +1,5 @@
-// Reads just enough x86-64 machine code for the agent to find a frame whose pointer it was not
-// told.
+// Reads just enough x86-64 machine code for the agent's FindFramePointer() to find a frame whose
+// pointer the kernel did not tell.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The registers of x86-64, as the agent's unwinder numbers them and as the kernel hands them over.
+// The registers of x86-64, as DWARF numbers them and as the kernel hands them over. The agent uses
+// them to capture and unwind stacks.
 
 #pragma once
 

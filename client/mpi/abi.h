@@ -1,3 +1,5 @@
+// Tells which binary interface (ABI) an MPI library has. dispatch.cc picks the wrappers by it.
+
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// What the rest of the library needs of whichever back end suits the process's MPI.
+// The interface to a back end: the wrappers and other code in backend/, compiled for one MPI.
+// dispatch.cc picks the one that suits the process, and the region API reduces over ranks with it.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The measuring of one MPI call, whichever MPI it goes to.
+// The measuring of one MPI call, whichever MPI it goes to. The wrappers in backend/ use a Call to
+// count and time it and to add its traffic. So does the region API, for what it counts like calls.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// Decides, once for each exported symbol, where its stub jumps.
+// Decides, once for each exported symbol, where its stub jumps. The stubs in stubs.S call it.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// A table with a value for each MPI handle, without a lock. The back ends keep what they know of
+// requests and communicators in such tables.
+
 #pragma once
 
 #include <atomic>
@@ -9,7 +12,7 @@
 
 namespace ranktap::mpi {
 
-// A value for each MPI handle, without a lock. A value starts as zero bytes.
+// A value starts as zero bytes.
 //
 // MPI lets one thread at a time use a handle, and that thread owns its value. Handles are never
 // removed, which is what makes this simple: MPI reuses them, so there are only about as many as

@@ -1,5 +1,6 @@
-// The library exports the names of every MPI that it knows. A program may ask which functions it
-// has, by a weak reference or by dlsym, and must get the answer that it would get without us.
+// Hides our stubs for the functions that the process's MPI lacks; dispatch.cc uses it. The library
+// exports the names of every MPI that it knows. A program may ask which functions it has, by a weak
+// reference or by dlsym, and must get the answer that it would get without us.
 
 #pragma once
 

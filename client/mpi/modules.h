@@ -1,4 +1,6 @@
-// What the dynamic linker knows about the process. All of this is slow, and for first uses only.
+// What the dynamic linker knows about the process's modules: the program and its libraries. The
+// rank library uses it to find MPI's own functions and to tell where a call came from. All of this
+// is slow, and for first uses only.
 
 #pragma once
 

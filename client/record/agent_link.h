@@ -1,3 +1,7 @@
+// The rank's way to its node's agent: an abstract Unix socket, which leaves nothing behind.
+// process.cc uses it to hand over the segment and to tell the agent of the steps of the rank's
+// life.
+
 #pragma once
 
 #include <sys/socket.h>
@@ -13,7 +17,6 @@ namespace ranktap::record {
 // A hash of the name of this rank's node.
 uint64_t NodeKey();
 
-// The rank's way to its node's agent: an abstract Unix socket, which leaves nothing behind.
 class AgentLink {
  public:
   // Hands the segment to the job's agent on this node, and starts one if there is none yet. Never

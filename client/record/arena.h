@@ -1,3 +1,6 @@
+// Hands out a segment's memory, to any thread, without a lock. A process has one Arena, from which
+// ThreadRecords, ProcessState and the tables of MPI handles allocate.
+
 #pragma once
 
 #include <array>
@@ -13,7 +16,6 @@ namespace ranktap::record {
 // traffic, and there is room for what stands in for either.
 enum class Budget : uint8_t { kRegions, kGauges, kTraffic, kMarks, kHandles, kReserve };
 
-// Hands out a segment's memory, to any thread, without a lock.
 class Arena {
  public:
   // `memory` is segment::kBytes of zeros.

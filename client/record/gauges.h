@@ -1,4 +1,5 @@
-// What is read beside the clock when a region begins and ends.
+// Gauges: what is read beside the clock when a region begins and ends, such as CPU time or memory.
+// ProcessState holds each profiler's choice of them, and RegionStack reads them.
 
 #pragma once
 

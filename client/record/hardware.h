@@ -1,3 +1,6 @@
+// The processor's counts of floating-point operations and memory accesses, read through PAPI. The
+// gauges (see gauges.h) use them.
+
 #pragma once
 
 #include <optional>

@@ -1,10 +1,12 @@
+// A hash table in which ThreadRecords finds one thread's records by key.
+
 #pragma once
 
 #include <cstdint>
 
 namespace ranktap::record {
 
-// Finds one thread's records by key. It lives outside the segment, and only grows.
+// An Index lives outside the segment, and only grows.
 class Index {
  public:
   Index() = default;

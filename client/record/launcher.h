@@ -1,4 +1,5 @@
-// What a process can learn from its launcher without talking to other ranks.
+// What a process can learn from its launcher (mpirun or srun, say) without talking to other ranks.
+// Ranks use it to tell which job they belong to, and the `ranktap` command uses it too.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// How the rank library warns the user. The MPI wrappers, the region API and this folder use it.
+
 #pragma once
 
 namespace ranktap::record {

@@ -1,3 +1,6 @@
+// Keeps track of the regions or epochs that begin when their stack is full. RegionStack and
+// ProcessState each have one.
+
 #pragma once
 
 #include <algorithm>
@@ -6,8 +9,8 @@
 
 namespace ranktap::record {
 
-// What has begun on top of a stack that is full. It knows enough of the names to tell their ends
-// from the end of something in the stack, which closes them all.
+// An Overflow knows enough of the names to tell their ends from the end of something in the stack,
+// which closes them all.
 class Overflow {
  public:
   bool empty() const { return size_ == 0; }

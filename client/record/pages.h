@@ -1,3 +1,6 @@
+// Helpers by which the rank library leaves the program undisturbed: one keeps errno, and one gets
+// memory without malloc. This folder and client/mpi use them.
+
 #pragma once
 
 #include <sys/mman.h>

@@ -1,5 +1,6 @@
-// Says which polls of one call site may go untimed. To read the clock twice costs more than a poll
-// that finds nothing, and some programs make millions a second.
+// Says which polls (MPI_Test or MPI_Iprobe, say) of one call site may go untimed. Each CallRecord
+// has one, which mpi::Call::Poll() asks. To read the clock twice costs more than a poll that finds
+// nothing, and some programs make millions a second.
 //
 // Only short polls in a tight loop qualify. Each untimed one is taken to last as long as the latest
 // that was timed. A long poll is where MPI copies a message or yields the core, and an estimate

@@ -1,4 +1,5 @@
-// The one segment of this process, its threads' recorders, and its dealings with the agent.
+// The one segment of this process, its threads' recorders, and its dealings with the agent. The MPI
+// wrappers and the region API start here to reach the calling thread's Recorder.
 //
 // Nothing happens until a first region or MPI_Init, so shells and launchers that inherit the
 // preload are left alone. A forked child records nothing.

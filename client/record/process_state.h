@@ -1,3 +1,12 @@
+// What holds for all threads of a rank: the open epochs, and the profilers with their gauges. The
+// region API changes it, and each thread's RegionStack follows it.
+//
+//   any thread --- writes ---> ProcessState
+//       |                           ^
+//       | then TellAllThreads()     | reads, at its next region or MPI call
+//       v                           |
+//   each Thread's slow_ flags ---> that thread's RegionStack
+
 #pragma once
 
 #include <array>
@@ -30,8 +39,8 @@ struct Epochs {
   int depth = 0;
 };
 
-// What holds for all threads: the epochs, and the profilers with their gauges. Any thread may
-// change it. The others are told, and catch up at their next region or MPI call.
+// Any thread may change this state. The others are told, and catch up at their next region or MPI
+// call.
 class ProcessState {
  public:
   explicit ProcessState(Arena& arena) : arena_(arena) {}

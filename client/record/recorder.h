@@ -1,3 +1,6 @@
+// All that one thread records: its regions, MPI calls and values. The MPI wrappers and the region
+// API write through the calling thread's Recorder, which they get from process.h.
+
 #pragma once
 
 #include <cstdint>
@@ -34,7 +37,7 @@ struct CallRecord : segment::Call {
   segment::Counter* estimate_bucket = nullptr;  // Of the histogram of durations.
 };
 
-// All that one thread records. It lives in the segment, and only that thread may use it.
+// A Recorder lives in the segment, and only its own thread may use it.
 //
 // As in RegionStack, what is inline is the hot path, and nothing fails.
 class Recorder : public segment::Thread {

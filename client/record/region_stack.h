@@ -1,3 +1,6 @@
+// One thread's open regions, of all profilers, above its root and the open epochs. Each Recorder
+// has one, on which the region API begins and ends regions.
+
 #pragma once
 
 #include <cstdint>
@@ -8,8 +11,7 @@
 
 namespace ranktap::record {
 
-// One thread's open regions, of all profilers, above its root and the open epochs. Only that thread
-// may use it.
+// Only the thread that owns it may use it.
 //
 // Profilers nest independently, and pauses and epochs cut across all of them. One means serves all
 // three: leave the frames above, make the change, and enter them again under their new parents.

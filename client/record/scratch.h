@@ -1,3 +1,6 @@
+// Memory that one MPI call borrows from its thread's Recorder. The wrappers that start, wait for
+// and test requests use it for copies of handles and statuses.
+
 #pragma once
 
 #include <cstddef>
@@ -7,8 +10,8 @@
 
 namespace ranktap::record {
 
-// Memory that one MPI call borrows from its thread. It grows to the largest loan and is then only
-// reused. A call inside a call finds it gone, and maps its own.
+// The memory grows to the largest loan and is then only reused. A call inside a call finds it gone,
+// and maps its own.
 class Scratch {
  public:
   struct Block {

@@ -1,3 +1,5 @@
+// Starts ranktap-agent from inside a rank. AgentLink does so if the node has no agent yet.
+
 #pragma once
 
 #include <cstdint>

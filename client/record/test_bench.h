@@ -1,4 +1,5 @@
-// A rank on a clock that the test moves, and the agent's view of it.
+// A rank on a clock that the test moves, and the agent's view of it. The tests of Recorder,
+// RegionStack and Profiler use it.
 
 #pragma once
 

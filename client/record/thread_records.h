@@ -1,3 +1,6 @@
+// Makes one thread's records and names in the segment, and finds them again. Each Recorder has one,
+// and lends it to its RegionStack and to ProcessState.
+
 #pragma once
 
 #include <cstdint>
@@ -26,7 +29,7 @@ struct Label {
   segment::Offset profiler = 0;
 };
 
-// Makes one thread's records and names, and finds them again. Only that thread may use it.
+// Only the thread that owns the records may use it.
 class ThreadRecords {
  public:
   ThreadRecords(Arena& arena, segment::Thread& thread) : arena_(arena), thread_(thread) {}

@@ -1,4 +1,5 @@
-// The variables that a rank reads for itself. core/config/settings declares them.
+// The RANKTAP_ environment variables that the rank library reads for itself. core/config/settings
+// declares them.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// Puts into words what a rank's figures cannot show. The agent's Rank and the region API's
+// RegionSummary pass these sentences on to the user.
+
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// The clock that a rank and its agent share.
+// The clock that a rank and its agent share. Ranks record times in its ticks, and whoever reads a
+// segment turns those into nanoseconds.
 
 #pragma once
 

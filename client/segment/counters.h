@@ -1,3 +1,5 @@
+// The few metrics that one record has. View reads them, and ThreadReader keeps the latest.
+
 #pragma once
 
 #include <algorithm>
@@ -9,8 +11,8 @@
 
 namespace ranktap::segment {
 
-// The few metrics that one record has. An agent keeps these for every record of every rank, where
-// whole Figures would be most of its memory and its time.
+// An agent keeps these for every record of every rank, where whole Figures would be most of its
+// memory and its time.
 struct Counters {
   void AddTo(Figures& figures) const {
     for (size_t i = 0; i < metrics.size(); ++i) figures.Add(metrics[i], values[i]);

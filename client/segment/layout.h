@@ -1,18 +1,32 @@
-// The segment: the shared memory in which a rank keeps its figures and its agent reads them.
+// The layout of the segment: the shared memory in which one rank keeps its figures. The rank writes
+// it through client/record. Its agent reads it through a View, as does the rank's own region API.
 //
-//   Header | records, in the order in which threads allocated them ...         | untouched pages |
-//   Mail
+//   offset 0                                            kMailOffset   kBytes
+//   +--------+-----------------------------+-----------------+--------+
+//   | Header | threads, records, names and | untouched pages | Mail   |
+//   |        | tables, as allocated -->    |                 |        |
+//   +--------+-----------------------------+-----------------+--------+
+//   |<------ the rank writes, the agent reads -------------->| both   |
+//
+// Outside the Mail (see mail.h), the agent writes only Header.bell and each Thread's slow_ flags.
+//
+// A reader finds the records by following lists, each from newest to oldest:
 //
 //   Header.newest_thread -> Thread -> Thread -> ...
 //                             | newest_record
 //                             v
-//                           Record -> Record -> ...      each also names its parent, an older one
+//                           Record -> Record -> ...      each may name a parent, an older record
 //
-// A record belongs to one thread, never moves and is never freed. Only its owner writes it. The
-// owner fills it in and then links it with a release store; after that only its counters change,
-// and they only grow. So the owner never waits, and the reader sees whole values, though perhaps a
-// call's count before its bytes. Records refer to each other by offset, and the reader checks each
-// one: the program may have scribbled on anything.
+// A record belongs to one thread, its owner. It never moves and is never freed. Only the owner
+// writes it, except for Region.since_reset. The owner fills a new record in, and then links it into
+// the list with a release store. After that its kind, parent and name stay fixed, and its counts
+// only grow.
+//
+// So the owner never waits for a reader. A reader sees each value whole, but not all values at the
+// same moment: it may see a call's count before its bytes.
+//
+// Records refer to each other by their offsets in the segment. A reader checks each offset, because
+// a faulty program may have overwritten anything.
 //
 // The library and the agent are installed together, so the layout may change with kVersion.
 
@@ -44,7 +58,8 @@ inline constexpr uint32_t kMaxNameBytes = 4096;
 // From the start of the segment. Zero is none.
 using Offset = uint32_t;
 
-// With one writer, it needs no locked instruction.
+// A count that one thread adds to while others read it. With one writer, it needs no locked
+// instruction.
 class Counter {
  public:
   // It releases, so a reader that sees it also sees what the thread did before. Thread needs that.
@@ -55,8 +70,8 @@ class Counter {
   std::atomic<uint64_t> value_{0};
 };
 
-// Total time in one word, so that it can be read while it runs. The word is twice the total, less
-// twice the clock and plus one while running.
+// Total time in one word, so that it can be read while it runs. When stopped, the word is twice the
+// total. Start() subtracts twice the clock and adds one, so an odd word means that it is running.
 class Stopwatch {
  public:
   void Start(uint64_t now) { word_.Add(1 - 2 * now); }
@@ -76,7 +91,7 @@ class Stopwatch {
   Counter word_;
 };
 
-// Followed by its bytes and a null. Never changes.
+// A name in the segment. Its bytes and a null follow this struct. It never changes.
 struct Name {
   uint64_t hash;  // Of the text and the profiler.
   uint32_t size;
@@ -157,7 +172,7 @@ struct Region : Record {
   const char* text = "";  // Its name, if it is a region of the default profiler.
 };
 
-// Of the parent, a Region, in the order of kGaugeMetrics.
+// The gauge totals of the parent, a Region, in the order of kGaugeMetrics.
 struct Gauges : Record {
   static constexpr Kind kKind = Kind::kGauges;
 

@@ -1,3 +1,6 @@
+// Turns a segment's records into a profile, again and again as the rank runs. The agent has one for
+// each Rank, and the region API's Profiler reads the rank's own segment with it.
+
 #pragma once
 
 #include <cstdint>
@@ -13,8 +16,7 @@
 
 namespace ranktap::segment {
 
-// Turns a segment's records into a profile, again and again as the rank runs. It never writes the
-// segment, and survives any contents.
+// A Reader never writes the segment, and survives any contents.
 class Reader {
  public:
   // See RowIndex for the last two.

@@ -1,3 +1,6 @@
+// The rows that all of a rank's threads add to: their keys and positions, without their figures. A
+// Reader owns one, and its ThreadReaders add rows to it.
+
 #pragma once
 
 #include <cstdint>
@@ -18,7 +21,6 @@ namespace ranktap::segment {
 // comes with its module.
 using PathSink = std::function<void(Path, std::string_view module)>;
 
-// The rows that all of a rank's threads add to, without their figures.
 struct RowIndex {
   uint64_t Declare(uint64_t parent, PathKind kind, std::string_view name,
                    std::string_view module = {}, uint64_t offset = 0) const {

@@ -1,3 +1,5 @@
+// Reads the records of one thread. A Reader has one for each thread of its rank.
+
 #pragma once
 
 #include <array>

@@ -1,3 +1,6 @@
+// Checked access to a segment that may hold anything. It never writes. Reader, ThreadReader and the
+// agent's ProgressWatch look through it.
+
 #pragma once
 
 #include <cstdint>
@@ -9,7 +12,6 @@
 
 namespace ranktap::segment {
 
-// Looks at a segment that may hold anything, and never writes it.
 class View {
  public:
   // `segment` is kBytes long and outlives the view.

@@ -1,8 +1,15 @@
-// What the segment holds so that an agent can tell whom a stuck rank waits for.
+// What the segment holds so that an agent can tell whom a stuck rank waits for. The MPI wrappers
+// write it, and the agent's Waits (client/agent/waits.h) reads it.
+//
+//   the rank writes                     into                   the agent learns
+//   a blocking call's peer and tag  --> Call.partners      --> whom that call waits for
+//   the handles of a wait or test   --> Thread.waited      --> which requests it waits for
+//   a Pending for each request      --> Header.requests    --> whom each of those waits for
+//   a Membership per communicator   --> Header.memberships --> which collective it has reached
 //
 // A rank stores its arguments as they are, with no look-up, and the agent makes sense of them. It
-// does so only once the rank has stood still for a period, so nothing here needs a lock or an
-// order.
+// does so only once the rank has stood still for a period, so the Posted words need no lock and no
+// memory order. Samples are different: the ProgressWatch reads them while the rank runs.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The state folder, and the connection file in it that says how to reach its collector.
+// The home, which is the folder that holds ranktap's state, and the connection file in it that says
+// how to reach its collector. The collector writes that file; commands and agents read it.
 
 #pragma once
 

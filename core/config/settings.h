@@ -1,5 +1,5 @@
-// Every setting, declared once. A declaration gives the flag, the variable, the help and the row
-// in docs/commands.md.
+// Every setting, declared once. A declaration gives the flag, the variable, the help and the row in
+// docs/commands.md. The commands, the agent and the collector all take their settings from here.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// A file of deliveries that no collector has acknowledged. docs/formats.md gives its layout.
+// A journal: a file of deliveries that no collector has acknowledged. A sender's Spill writes it,
+// and a collector takes it in later. docs/formats.md gives its layout.
 
 #pragma once
 

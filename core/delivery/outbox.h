@@ -1,3 +1,11 @@
+// What a sender has to say about one job, kept so that it can be sent again. Each part (a window or
+// a snapshot, say) gets a sequence number when it is put. The Uplink owns one, and uses it from one
+// thread. Its two readers each keep their own place:
+//
+//                         +--------+ -- After(written) ---> Stream --> collector
+//   Uplink --- Put() ---> | Outbox | <- Acknowledge() ----- the collector's receipts
+//                         +--------+ -- After(spilled) ---> Spill ---> journal
+
 #pragma once
 
 #include <cstddef>
@@ -10,7 +18,7 @@
 
 namespace ranktap {
 
-// What a sender has to say about one job, in the order in which it was put.
+// Parts are read in the order in which they were put.
 //
 // Reading from sequence zero tells a collector that knows nothing all that still holds: the job,
 // every path and event, the latest snapshot of each rank, and the windows and stacks that nobody

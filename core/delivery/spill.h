@@ -1,3 +1,6 @@
+// Keeps a copy of an Outbox in a journal on disk. The Uplink uses it when the collector does not
+// acknowledge in time.
+
 #pragma once
 
 #include <cstdint>
@@ -8,8 +11,8 @@
 
 namespace ranktap {
 
-// Keeps a copy of an outbox in a journal. When the journal has grown to several times the outbox,
-// or is damaged or gone, a fresh one takes its place.
+// When the journal has grown to several times the outbox, or is damaged or gone, a fresh one takes
+// its place.
 class Spill {
  public:
   Spill(fs::path folder, const std::string& prefix)

@@ -1,3 +1,6 @@
+// One gRPC call of Ingest.Deliver, on a connection of its own. The Uplink writes deliveries to it,
+// and reads the collector's receipts.
+
 #pragma once
 
 #include <functional>
@@ -10,7 +13,7 @@
 
 namespace ranktap {
 
-// One call of Ingest.Deliver, on a connection of its own. No method waits for the network.
+// No method waits for the network.
 class Stream {
  public:
   // What has happened since the last look.

@@ -1,3 +1,6 @@
+// Gets one job's deliveries to a collector that may start late, die, hang or move. The agent's
+// Node, `ranktap run` and a relaying collector all send through one.
+
 #pragma once
 
 #include <cstdint>
@@ -19,8 +22,8 @@ namespace ranktap {
 // them does not grow with the job's size.
 inline constexpr double kSnapshotBytesPerSecond = 256 << 10;
 
-// Gets one job's deliveries to a collector that may start late, die, hang or move. Whatever is not
-// acknowledged in time goes to a journal as well. For one thread; times are SteadyNow()'s.
+// Whatever is not acknowledged in time goes to a journal as well. For one thread; times are
+// SteadyNow()'s.
 class Uplink {
  public:
   struct Options {

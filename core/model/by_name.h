@@ -1,4 +1,5 @@
-// The flat view: all the regions of one name, wherever they are in the tree.
+// The flat view: sums over all the regions of one name, wherever they are in the tree. The region
+// API's summaries and the collector's queries use it.
 
 #pragma once
 

@@ -1,5 +1,5 @@
-// The figures that can be asked of a region, by a program or in a report. docs/regions.md lists
-// them.
+// The figures that can be asked of a region, such as "time.max". The region API, region reports and
+// exported tables use them. docs/regions.md lists them.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The gauges that can be chosen by name.
+// The gauges (what a region measures beside time) that can be chosen by name. Ranks and the
+// settings parse a list of them with the same code.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The hash behind path ids and job ids. Its values are stored, so it must never change.
+// The hash behind path ids and job ids, which ranks, agents and the collector share. Its values are
+// stored, so it must never change.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// What every side needs to know of how jobs end.
+// Rules about how jobs end, on which `ranktap run`, the agent and the collector must agree.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The one list of what is measured. docs/figures.md says exactly what each counts.
+// The one list of what is measured, shared by ranks, agents, the collector and the commands.
+// docs/figures.md says exactly what each metric counts.
 
 #pragma once
 

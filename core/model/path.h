@@ -1,4 +1,6 @@
-// The names of rows. See v1::Path, whose ids these are.
+// Paths: the names of a table's rows, each a kind and a name under a parent. Ranks, agents, the
+// collector and the commands all identify a row by its path's id. See v1::Path, whose ids these
+// are.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// A tree of regions as text, for `ranktap report` and for a program's own.
+// Prints a tree of regions as text, for `ranktap report` and for the reports that a program asks of
+// the region API.
 
 #pragma once
 

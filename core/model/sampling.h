@@ -1,8 +1,10 @@
-// Which of a communicator's collectives are timed singly.
+// Which of a communicator's collectives are timed singly. Ranks choose them by this rule, and the
+// collector weighs them by it.
 //
-// All members must agree without talking, so it follows from the call's number alone: each of the
-// first 255, and then one call in each block, of 128 blocks for each doubling of the number. Where
-// in its block it falls is a hash, so that no period of the program's can hide from it.
+// All members must agree without talking, so the choice follows from the call's number alone. Each
+// of the first 255 is timed. After that, each doubling of the number is cut into 128 blocks, and
+// one call in each block is timed. A hash picks it, so that no rhythm of the program's can hide
+// from it.
 
 #pragma once
 

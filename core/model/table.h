@@ -1,4 +1,5 @@
-// The one table of figures, and its merge.
+// The one table of figures, and its merge. The region API, agents, the collector and the commands
+// all use it: a Profile holds one rank's rows, and a Summary their spread over ranks.
 //
 // The merge is associative and commutative, so ranks into a node, nodes up the tree, late arrivals
 // and periods into coarser ones give the same result in any order. Sums of doubles may differ in

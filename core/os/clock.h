@@ -1,4 +1,4 @@
-// Time for everything outside ranks.
+// Time for the agent, the collector and the commands. Ranks use client/segment/clock.h instead.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// Owns a file descriptor, and closes it. Ranks, agents, the collector and the commands all use it.
+
 #pragma once
 
 #include <unistd.h>
@@ -6,7 +8,7 @@
 
 namespace ranktap {
 
-// Owns a file descriptor. A negative one is none.
+// A negative number stands for no descriptor.
 class Descriptor {
  public:
   Descriptor() = default;

@@ -1,5 +1,6 @@
-// Whether the limits on a process leave room for our threads. gRPC hangs or aborts when it is
-// refused one, and each that we take is one less for the job, so everything asks before it starts.
+// Checks that the limits on a process leave room for our threads. gRPC hangs or aborts when it is
+// refused one, and each that we take is one less for the job. So the commands, the Uplink and the
+// collector ask here before they start gRPC.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// The collector's log, which its daemon and ingest code write to.
+
 #pragma once
 
 #include "absl/status/status.h"

@@ -1,3 +1,6 @@
+// The option that lets a program built with AddressSanitizer run with our library. The launch code
+// in cli/launch adds it to ASAN_OPTIONS, and the library offers it as a default.
+
 #pragma once
 
 namespace ranktap {

@@ -1,3 +1,5 @@
+// Signals as a descriptor that can be polled. The collector waits for its signals with it.
+
 #pragma once
 
 #include <sys/signalfd.h>

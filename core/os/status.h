@@ -1,4 +1,4 @@
-// Early returns for absl::Status.
+// Macros that return early when an absl::Status is an error. Code outside ranks uses them.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// Starts other programs and detaches children. The commands use it, and so does the agent, to ask
+// Slurm.
+
 #pragma once
 
 #include <optional>

@@ -1,4 +1,5 @@
-// Small wrappers over the operating system, whose errors name the file.
+// Small wrappers over the operating system, for the agent, the collector and the commands. Their
+// errors name the file.
 
 #pragma once
 

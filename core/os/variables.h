@@ -1,4 +1,5 @@
-// The RANKTAP_ variables that are not settings.
+// The names of the RANKTAP_ environment variables that are not settings. `ranktap run`, ranks,
+// agents and the collector share them.
 
 #pragma once
 

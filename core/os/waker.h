@@ -1,3 +1,6 @@
+// Lets one thread sleep until a deadline, a descriptor or another thread calls for it. The agent,
+// the collector and `ranktap run` wait on one.
+
 #pragma once
 
 #include <poll.h>
@@ -11,7 +14,6 @@
 
 namespace ranktap {
 
-// Lets one thread sleep until a deadline, a descriptor or another thread calls for it.
 class Waker {
  public:
   // From any thread. If nobody sleeps, the next sleep ends at once.

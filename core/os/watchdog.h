@@ -1,3 +1,6 @@
+// A time limit that kills this process unless the Watchdog is destroyed first. The collector and
+// the launch code in cli/launch use it.
+
 #pragma once
 
 #include <csignal>
@@ -7,8 +10,8 @@
 
 namespace ranktap {
 
-// Kills this process unless the object goes in time. It guards work that could wait for ever while
-// others wait for us, as gRPC's does when it is refused a thread. It needs no thread or handler.
+// A Watchdog guards work that could wait for ever while others wait for us, as gRPC's does when it
+// is refused a thread. It needs no thread or handler.
 class Watchdog {
  public:
   explicit Watchdog(absl::Duration limit) {

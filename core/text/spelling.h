@@ -1,3 +1,5 @@
+// Guesses what a mistyped word was meant to be, for errors about commands, flags and settings.
+
 #pragma once
 
 #include <optional>

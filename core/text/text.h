@@ -1,4 +1,5 @@
-// Figures and users' text, as people read them. Ranks use it too, so no locale changes it.
+// Formats figures and users' text for people to read. The commands, the collector and the agent use
+// it. So do ranks, so no locale changes it.
 
 #pragma once
 

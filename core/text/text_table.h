@@ -1,4 +1,5 @@
-// Text laid out for people. All of it passes through Printable(), since names come from programs.
+// Lays text out for people, in wrapped lines and tables. The commands and the region API's reports
+// use it. All of it passes through Printable(), since names come from programs.
 
 #pragma once
 

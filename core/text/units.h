@@ -1,4 +1,5 @@
-// Durations and sizes, as people type them.
+// Parses durations and sizes as people type them, for settings, flags, the collector's filters and
+// Slurm's time limit.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The records of an archive: each a v1::ArchivePart, compressed. docs/formats.md gives the layout.
+// The records of an archive: each a v1::ArchivePart, compressed. The collector packs them to export
+// jobs, and unpacks them to import. docs/formats.md gives the layout.
 
 #pragma once
 

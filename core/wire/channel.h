@@ -1,4 +1,5 @@
-// The client's side of a connection to a collector.
+// The client's side of a gRPC connection to a collector, which the commands and Stream open. It
+// also converts between gRPC's statuses and Abseil's, for the collector too.
 
 #pragma once
 

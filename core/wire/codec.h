@@ -1,4 +1,5 @@
-// The table's form on the wire and in the store.
+// Converts tables and paths (see core/model) to and from the protos in which they are sent and
+// stored. The agent, the collector and the commands all use it.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// What every side needs to know of findings.
+// Simple questions about a v1::Finding, which the collector and the commands must answer alike.
 
 #pragma once
 

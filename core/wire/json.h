@@ -1,3 +1,5 @@
+// Prints a proto as JSON, for the commands' output and the collector's HTTP replies.
+
 #pragma once
 
 #include <google/protobuf/util/json_util.h>

@@ -1,3 +1,6 @@
+// Lists of ranks, such as "0-3,8": parsing, printing and searching. The commands, the collector and
+// the agent's Inspector use them.
+
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// The framing that journals and archives share. docs/formats.md gives its layout.
+// The framing that journals (core/delivery/journal.h) and archives (archive.h) share: a header, and
+// then records, each with its size and checksum. docs/formats.md gives its layout.
 
 #pragma once
 

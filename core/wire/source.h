@@ -1,3 +1,5 @@
+// Short names for places in a program's code, as the agent, the collector and reports show them.
+
 #pragma once
 
 #include <string>

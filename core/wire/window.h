@@ -1,4 +1,5 @@
-// A window in the form in which it is merged.
+// A window, which is what changed on some nodes in some periods, in the form in which it is merged.
+// Agents build and merge windows; the Outbox and the collector's store merge them further.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// A process's memory cgroup, of either version. A Rank asks it for the memory limit, and whether
+// the kernel has killed a process for lack of memory.
+
 #pragma once
 
 #include <sys/types.h>
@@ -8,7 +11,6 @@
 
 namespace ranktap::agent {
 
-// A process's memory cgroup, of either version.
 class MemoryCgroup {
  public:
   struct Limit {

@@ -1,3 +1,7 @@
+// The processes that started this node's ranks: mpirun or its daemon, and all above it. The Agent
+// watches them, because ranks whose launcher has gone die in ways that look like faults of their
+// own.
+
 #pragma once
 
 #include <map>
@@ -8,8 +12,6 @@
 
 namespace ranktap::agent {
 
-// The processes that started this node's ranks: mpirun or its daemon, and all above it. Ranks whose
-// launcher has gone die in ways that look like faults of their own, so the Agent watches these too.
 class Launchers {
  public:
   // Adds the rank's ancestors, but for those in its process group, which end with it.

@@ -1,3 +1,6 @@
+// What the kernel tells of a process that is not our child. The agent uses it to follow ranks and
+// their launchers, and to read the threads whose stacks it takes.
+
 #pragma once
 
 #include <sys/types.h>
@@ -12,7 +15,6 @@
 
 namespace ranktap::agent {
 
-// What the kernel tells of a process that is not our child.
 class Process {
  public:
   explicit Process(pid_t pid);

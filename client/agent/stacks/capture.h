@@ -1,4 +1,5 @@
-// A thread at one moment.
+// A thread at one moment: its registers and a copy of its stack. PerfEvent and TakeStacks() make
+// captures, and the Unwinder turns them into stacks.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// Which code a process has where.
+// Which file's code a process has at which address. The Unwinder and FindFramePointer() look
+// addresses up here.
 
 #pragma once
 

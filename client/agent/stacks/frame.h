@@ -1,4 +1,5 @@
-// Frames as people see them.
+// Stack frames as people see them: a function, a file and a line. The Unwinder makes them, and
+// StackCounts counts stacks of them.
 
 #pragma once
 

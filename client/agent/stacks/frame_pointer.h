@@ -1,3 +1,5 @@
+// Recovers the frame pointer of a blocked thread, for the Unwinder.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,6 @@
+// A program or a library, as its ELF file describes it: symbols, source lines and how to find a
+// caller. The Unwinder and Sites use it to put names to addresses.
+
 #pragma once
 
 #include <cstdint>
@@ -21,9 +24,8 @@ namespace ranktap::agent {
 // that start later too, it gives zeros instead.
 void SurviveShrinkingFiles();
 
-// A program or a library, as its file describes it. The file stays open, so that one that is
-// rebuilt while it runs keeps its lines. Only local files are read, never the network. Addresses
-// are the file's own. For one thread at a time.
+// The file stays open, so that one that is rebuilt while it runs keeps its lines. Only local files
+// are read, never the network. Addresses are the file's own. For one thread at a time.
 class Module {
  public:
   // `path` is where it was loaded from, beside which its debug information may lie.

@@ -1,3 +1,6 @@
+// Has the kernel capture another process's thread, at intervals of that thread's CPU time. The
+// Sampler uses repeating events, and TakeStacks() single ones.
+
 #pragma once
 
 #include <sys/types.h>
@@ -13,8 +16,8 @@
 
 namespace ranktap::agent {
 
-// Has the kernel capture another process's thread, at intervals of that thread's CPU time. The
-// thread gets no signal and is never stopped. A moment that it spends in the kernel gives nothing.
+// The thread gets no signal and is never stopped. A moment that it spends in the kernel gives
+// nothing.
 class PerfEvent {
  public:
   // An error's message says which setting stands in the way. It is NotFound if the thread is gone,

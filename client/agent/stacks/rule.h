@@ -1,3 +1,6 @@
+// How to get from one address to its caller's registers: a row of DWARF's call frame information.
+// The Unwinder keeps one for each address that it meets, if the file has one.
+
 #pragma once
 
 #include <cstdint>
@@ -11,9 +14,8 @@
 
 namespace ranktap::agent {
 
-// How to get from one address to its caller's registers: a row of DWARF's call frame information.
-// libdw reads it. Its own unwinder would need every module opened again for each rank, and could
-// not go on from a thread whose frame pointer is unknown.
+// libdw reads the row, but its own unwinder would need every module opened again for each rank, and
+// could not go on from a thread whose frame pointer is unknown.
 class Rule {
  public:
   static std::optional<Rule> At(const Module& module, uint64_t address);

@@ -1,10 +1,11 @@
+// Chooses how often the Sampler samples threads, so that the agent's share of a core stays small.
+
 #pragma once
 
 #include "absl/time/time.h"
 
 namespace ranktap::agent {
 
-// Chooses how often threads are sampled, so that the agent's share of a core stays small.
 class SampleRate {
  public:
   // No whole number of milliseconds, which a program's own rhythm might match.

@@ -1,3 +1,6 @@
+// Samples where ranks spend their CPU time, for any number of inspections at once. The Inspector
+// owns one.
+
 #pragma once
 
 #include <cstdint>
@@ -14,8 +17,8 @@
 
 namespace ranktap::agent {
 
-// Samples the CPU time of ranks, for any number of inspections at once. It has a thread, and ranks
-// have perf events, only while there is one. It must outlive that thread, so it is never destroyed.
+// A Sampler has a thread, and ranks have perf events, only while an inspection is under way. It
+// must outlive that thread, so it is never destroyed.
 class Sampler {
  public:
   explicit Sampler(Unwinder& unwinder) : unwinder_(unwinder) {}

@@ -1,3 +1,6 @@
+// The places from which a job calls MPI, with their source lines. The Node adds each new path, and
+// the Unwinder asks which MPI function is called from an address.
+
 #pragma once
 
 #include <cstdint>
@@ -11,7 +14,6 @@
 
 namespace ranktap::agent {
 
-// The places from which a job calls MPI.
 class Sites {
  public:
   // Takes each new path, parents first, and fills in its source if it has one.

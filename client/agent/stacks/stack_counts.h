@@ -1,3 +1,6 @@
+// Counts the stacks that an inspection sees. The Sampler and TakeStacks() add to it, and the
+// Inspector and StallStacks send the result.
+
 #pragma once
 
 #include <cstdint>
@@ -13,8 +16,8 @@
 
 namespace ranktap::agent {
 
-// Counts the stacks that an inspection sees. Its memory is capped: past the cap a new stack keeps
-// only its innermost frame, under "(other)", and in the end not even that.
+// Memory is capped: past the cap a new stack keeps only its innermost frame, under "(other)", and
+// in the end not even that.
 class StackCounts {
  public:
   static constexpr size_t kMostStacks = 2048;

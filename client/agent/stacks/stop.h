@@ -1,3 +1,6 @@
+// Reads a thread's registers by stopping it for a moment. TakeStacks() does so only with
+// `may_stop`.
+
 #pragma once
 
 #include <sys/types.h>

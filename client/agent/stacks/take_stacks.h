@@ -1,3 +1,5 @@
+// Takes the stack of each thread of some ranks, once. The Inspector runs it in the background.
+
 #pragma once
 
 #include <vector>
@@ -8,9 +10,9 @@
 
 namespace ranktap::agent {
 
-// Takes the stack of each thread of the targets, once. A running thread is caught by a perf event,
-// and a blocked one is read where it lies, so neither notices. It waits up to a second for threads
-// to get a core. With `may_stop`, see WhileStopped().
+// A running thread is caught by a perf event, and a blocked one is read where it lies, so neither
+// notices. This waits up to a second for threads to get a core. With `may_stop`, see
+// WhileStopped().
 StackCounts TakeStacks(const std::vector<Target>& targets, bool may_stop, Unwinder& unwinder);
 
 }  // namespace ranktap::agent

@@ -1,3 +1,5 @@
+// A rank to look into, as the Inspector hands it to the Sampler and to TakeStacks().
+
 #pragma once
 
 #include <sys/types.h>
@@ -6,7 +8,6 @@
 
 namespace ranktap::agent {
 
-// A rank to look into.
 struct Target {
   int rank;
   pid_t pid;

@@ -1,3 +1,6 @@
+// Turns captures (registers and stack bytes) into stacks of named frames, for all of a node's
+// ranks. The Inspector owns one, which the Sampler and TakeStacks() share.
+
 #pragma once
 
 #include <cstdint>
@@ -15,7 +18,7 @@
 
 namespace ranktap::agent {
 
-// Turns captures into stacks, for all of a node's ranks. For any thread.
+// For any thread.
 class Unwinder {
  public:
   enum class Detail : uint8_t { kLines, kFunctions };

@@ -1,6 +1,7 @@
-// The bytes of each collective, by one rule: a rank sends the bytes of its send buffer and receives
-// those of its receive buffer, as far as the standard makes them significant on that rank. In
-// place counts as its out-of-place twin.
+// The families (see family.h) that wrappers.cc uses for collectives. They count bytes by one rule:
+// a rank sends the bytes of its send buffer and receives those of its receive buffer, as far as the
+// standard makes them significant on that rank. A call with MPI_IN_PLACE counts as the same call
+// without it.
 
 #pragma once
 

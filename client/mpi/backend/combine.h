@@ -1,3 +1,6 @@
+// Merges data from all ranks over MPI. It is the back end's `combine`, which the region API calls
+// to reduce a profiler over a communicator.
+
 #pragma once
 
 #include "client/mpi/backend.h"

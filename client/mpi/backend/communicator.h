@@ -1,3 +1,6 @@
+// What the wrappers need to know of a communicator: its size, its ranks in the world, its
+// neighbours and its label. The families (see family.h) look it up by handle.
+
 #pragma once
 
 #include <atomic>
@@ -17,8 +20,8 @@ struct Neighbours {
   uint64_t missing = 0;  // A bit for each that lies beyond a grid's edge.
 };
 
-// What the wrappers need to know of a communicator. It is learnt at its first use, without talking
-// to other ranks, and kept as an attribute, so that it goes when the communicator does.
+// A communicator is learnt at its first use, without talking to other ranks, and kept as an
+// attribute, so that it goes when the communicator does.
 class Communicator {
  public:
   // After MPI_Init, before any other use.

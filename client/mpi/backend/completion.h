@@ -1,4 +1,5 @@
-// Starting, completing and freeing requests.
+// The families (see family.h) that wrappers.cc uses for the calls that start, wait for, test and
+// free requests.
 
 #pragma once
 

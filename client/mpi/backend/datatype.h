@@ -1,3 +1,5 @@
+// Turns a count and an MPI datatype into bytes, for the families (see family.h).
+
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,6 @@
-// A family is the calls whose arguments mean the same. It is a struct with one of these:
+// The building blocks of families. A family says how to count a group of MPI calls whose arguments
+// mean the same. calls.inc gives each call its family, and wrappers.cc makes a wrapper from the
+// two. A family is a struct with one of these:
 //
 //   static void Count(Call, arguments...)              runs after the call has succeeded
 //   static int Run(Call, bare, arguments...)           makes the call itself

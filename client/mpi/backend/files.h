@@ -1,4 +1,5 @@
-// Reading and writing files. The bytes are the status's, so a read at the end of a file is short.
+// The families (see family.h) that wrappers.cc uses for reading and writing files. The bytes come
+// from the status, so a read at the end of a file counts only what it got.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The MPI that this back end is compiled for, reached without linking against it.
+// The MPI that this back end is compiled for, reached without linking against it. The rest of
+// backend/ calls MPI through it.
 //
 // Everything in backend/ is compiled once for each MPI, with RANKTAP_MPI naming its namespace.
 

@@ -1,4 +1,5 @@
-// The calls that begin, pause and end the measuring of a rank's MPI.
+// The families (see family.h) that wrappers.cc uses for the calls that begin, pause and end the
+// measuring of a rank's MPI.
 
 #pragma once
 

@@ -1,5 +1,6 @@
 // Gives communicators ids on which their members agree without talking, and counts their
-// collectives, so that a collector can tell who is missing from one.
+// collectives, so that a collector can tell who is missing from one. The families (see family.h)
+// call it when communicators are made and freed, and around collectives.
 
 #pragma once
 

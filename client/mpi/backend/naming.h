@@ -1,4 +1,5 @@
-// The calls that make, name and free communicators.
+// The families (see family.h) that wrappers.cc uses for the calls that make, name and free
+// communicators.
 
 #pragma once
 

@@ -1,5 +1,6 @@
-// Collectives among the neighbours of a topology, by the rule in collectives.h. The block of a
-// neighbour beyond a grid's edge is not significant.
+// The families (see family.h) that wrappers.cc uses for collectives among the neighbours of a
+// topology. They count bytes by the rule in collectives.h. The block of a neighbour beyond a grid's
+// edge is not significant.
 
 #pragma once
 

@@ -1,5 +1,5 @@
-// One-sided calls. They count on the origin alone, when they are issued: a message for each way
-// that data goes.
+// The families (see family.h) that wrappers.cc uses for one-sided calls. They count on the origin
+// rank alone, when they are issued: a message for each way that data goes.
 
 #pragma once
 

@@ -1,5 +1,6 @@
-// Sends and receives. A send counts when it is posted, and a receive when it completes, by its
-// status; both under the call that posted it.
+// The families (see family.h) that wrappers.cc uses for sends and receives. A send counts when it
+// is posted. A receive counts when it completes, by its status. Both count under the call that
+// posted them.
 
 #pragma once
 

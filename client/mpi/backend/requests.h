@@ -1,4 +1,5 @@
-// What is remembered of a request between the calls that make, start and complete it.
+// What is remembered of a request between the calls that make, start and complete it. The families
+// that make requests add entries, and those in completion.h use them.
 
 #pragma once
 

@@ -1,6 +1,7 @@
-// A leader rank's part in the tree: carrying sealed bytes between its agent and other leaders.
+// A leader rank's part in the tree that merges windows: it carries bytes, unread, between its agent
+// and other nodes' leaders (see client/segment/mail.h). lifetime.cc and backend.cc set it going.
 //
-// They travel on a private communicator, so the program cannot meet them, and through the bare
+// The bytes travel on a private communicator, so the program cannot meet them, and through the bare
 // functions, so they are in no count. No receive stays posted: each would slow all of MPICH's
 // matching.
 
