@@ -1,4 +1,5 @@
-// Help, from the declarations of commands and settings.
+// The help text, made from the declarations of commands and settings. main() prints it, and
+// reference.cc builds the manual from the same parts.
 
 #pragma once
 

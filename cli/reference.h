@@ -1,4 +1,5 @@
-// All commands and flags at once, for the manual and for the shell.
+// The reference to all commands and flags: as Markdown, as a man page, or as completion for bash.
+// main() prints it for `ranktap reference`.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The dashboard's files, built into the collector.
+// The dashboard's files, built into the collector. server/http/site.cc serves them, and the HTML
+// export (server/export/html.cc) copies those that it needs into its page.
 
 #pragma once
 

@@ -1,4 +1,6 @@
-// What the commands that look inside ranks share.
+// Looking inside a job's ranks, for their stacks or for a sample of where their time goes.
+// `ranktap stacks` and `ranktap sample` take a new look; `ranktap report` shows one that the job
+// keeps.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// The result of a probe, a process that `ranktap doctor` starts in place of each rank to try the
+// way from its node to the collector. probe.cc prints it as JSON, and doctor.cc reads it.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,6 @@
-// What a subcommand is. Each has a file of its own in cli/commands, where list.cc lists them.
+// How a subcommand is declared (Command), and what the user typed for it (Invocation). Each
+// subcommand has a file of its own in cli/commands, where list.cc lists them. The parser and the
+// help both work from these declarations.
 
 #pragma once
 

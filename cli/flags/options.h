@@ -1,4 +1,4 @@
-// Flags that several commands have.
+// Flags that several subcommands in cli/commands share, and the functions that read their values.
 
 #pragma once
 
@@ -14,7 +14,7 @@ inline constexpr Option kTopOption = {"top", "N",
 absl::StatusOr<RankList> RanksAsked(const Invocation& invocation);
 absl::StatusOr<size_t> TopAsked(const Invocation& invocation);
 
-// Of a token, by --for. Zero if that is not given.
+// A token's lifetime in nanoseconds, from --for. Zero if that is not given.
 absl::StatusOr<int64_t> LifetimeAsked(const Invocation& invocation);
 
 }  // namespace ranktap::cli

@@ -1,3 +1,5 @@
+// Parses a subcommand's flags and operands into an Invocation. main() calls it before it runs the
+// subcommand.
 #pragma once
 
 #include <span>

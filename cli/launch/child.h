@@ -1,4 +1,5 @@
-// Running the user's command as if ranktap were not between it and its caller.
+// Runs the user's command as if ranktap were not between it and its caller: signals are passed on
+// to the command, and its exit status is passed back. `ranktap run` starts its command with this.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// The last step of `ranktap run`. Its helper process (helper.h) takes it once the user's command
+// has ended.
 #pragma once
 
 #include "absl/time/time.h"

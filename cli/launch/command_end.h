@@ -1,5 +1,6 @@
-// Tells a run's collector what only `ranktap run` knows of how its jobs end. It speaks as an agent
-// does, so its word passes through a private collector, or waits in a journal.
+// Tells a run's collector what only `ranktap run` knows of how its jobs end. It sends as an agent
+// does, so the news can pass through a private collector, or wait in a journal. The helper process
+// (helper.h) uses it when the command has ended, or is about to be ended.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The variables that get a job measured.
+// The environment variables that get a job measured, by preloading the library and passing on the
+// settings. `ranktap run` and `ranktap doctor` start commands with them; `ranktap env` prints them.
 
 #pragma once
 

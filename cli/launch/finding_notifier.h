@@ -1,3 +1,5 @@
+// Tells the user of each of a run's findings, once: on stderr, and by running their --on-finding
+// command. FindingWatcher gives it findings while the job runs, and CloseRun() at the end.
 #pragma once
 
 #include <sys/types.h>
@@ -12,8 +14,7 @@
 
 namespace ranktap::cli {
 
-// Tells the user of each of a run's findings, once: on stderr, and by their own command. For any
-// thread.
+// Any thread may call it.
 class FindingNotifier {
  public:
   // Quiet, it prints only that a job hangs. `command` may be empty.

@@ -1,3 +1,5 @@
+// Follows a run's findings while its command runs, and ends the command if --kill-on-stall asks for
+// that. The helper process of `ranktap run` (helper.h) starts it.
 #pragma once
 
 #include <sys/types.h>
@@ -14,8 +16,7 @@
 
 namespace ranktap::cli {
 
-// Follows a run's findings while its command runs, on a thread of its own, and ends the command if
-// the user has asked for that. The process exits without waiting for the thread, so a collector
+// It works on a thread of its own. The process exits without waiting for the thread, so a collector
 // that hangs cannot delay it; hence a FindingWatcher is never destroyed.
 class FindingWatcher {
  public:

@@ -1,3 +1,5 @@
+// Gets ranktap's variables to every rank that Open MPI starts, through what Open MPI calls a fork
+// agent (no relation of ranktap's agent). RankEnvironment::ForLauncher() uses it.
 #pragma once
 
 #include <string>

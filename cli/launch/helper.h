@@ -1,5 +1,6 @@
-// `ranktap run` stands between a job and its caller, so it only passes on signals and waits. All
-// that could hang or die, which is all that uses gRPC, runs in a helper process.
+// The helper process of `ranktap run`, which cli/commands/run.cc starts. `run` stands between a job
+// and its caller, so it only passes on signals and waits. Everything that uses gRPC could hang or
+// die, and so runs in the helper.
 //
 //   caller ── run ─┬─ command ── ranks      All three are in one process group. A signal to the
 //                  └─ helper                group reaches the helper too, and one to run does not.
@@ -21,7 +22,7 @@ namespace ranktap::cli {
 // The exit status of a run that --kill-on-stall has ended. It is that of `timeout` too.
 inline constexpr int kStallKillStatus = 124;
 
-// run's end of the line to its helper.
+// Starts the helper, and is `run`'s end of the socket between the two.
 class Helper {
  public:
   // After StartChild(), whose blocked signals the helper needs. If it cannot be had, that is said,

@@ -1,3 +1,5 @@
+// Finds the files that were installed with this command, such as the library and the agent.
+// RankEnvironment, `ranktap env` and `ranktap doctor` take their paths from here.
 #pragma once
 
 #include "absl/status/statusor.h"
@@ -5,7 +7,6 @@
 
 namespace ranktap::cli {
 
-// The files that were installed with this command.
 struct Installation {
   static Installation OfThisCommand() { return {InstalledPrefix()}; }
 

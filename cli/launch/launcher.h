@@ -1,4 +1,6 @@
-// What ranktap knows of the launchers' command lines.
+// What ranktap knows of the command lines of launchers: Open MPI's mpirun, MPICH's Hydra and
+// Slurm's srun. environment.cc uses it to get the library to the ranks, and limits.cc to count
+// them.
 
 #pragma once
 

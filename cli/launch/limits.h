@@ -1,3 +1,5 @@
+// Checks that this process's resource limits leave room to measure a job. `ranktap run` and the
+// probes of `ranktap doctor` use it.
 #pragma once
 
 #include "absl/status/status.h"

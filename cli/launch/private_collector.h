@@ -1,3 +1,5 @@
+// Starts a private collector: one that serves a single run, and relays what it gets to the home.
+// `ranktap run` uses it inside a batch job, when no collector is named and the home has none.
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,6 @@
-// What can be told of a program from its file.
+// Finds a program's file, and reads from it which libraries the program links. `ranktap run` uses
+// it to check its command and to tell if ranks link our library; `doctor` and main() only look
+// programs up.
 
 #pragma once
 

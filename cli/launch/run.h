@@ -1,3 +1,5 @@
+// The facts of one `ranktap run`. cli/commands/run.cc fills them in, and hands them to its helper
+// process (helper.h).
 #pragma once
 
 #include <optional>
@@ -9,7 +11,6 @@
 
 namespace ranktap::cli {
 
-// One `ranktap run`, as its helper needs to know it.
 struct Run {
   std::string id;
   std::vector<std::string> command;

@@ -1,4 +1,5 @@
-// Stacks and samples as text.
+// Turns merged call stacks into text, for `ranktap stacks`, `ranktap sample` and the report's
+// sections on them.
 
 #pragma once
 

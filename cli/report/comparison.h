@@ -1,4 +1,4 @@
-// The text of `ranktap compare`.
+// Turns the collector's comparison of jobs into the text that `ranktap compare` prints.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The text of `ranktap report`.
+// The text of `ranktap report`. cli/commands/report.cc fetches a ReportData from the collector, and
+// RenderReport() lays it out in the sections of sections.h.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// A job's rows (the figures of its regions, functions, call sites and so on), arranged as a tree.
+// The sections of `ranktap report` walk it.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +15,6 @@ namespace ranktap::cli {
 
 struct Order;
 
-// A job's rows, as a tree.
 class Rows {
  public:
   struct Row {

@@ -1,4 +1,5 @@
-// The report's sections. Each is empty if it has nothing to say.
+// The sections of `ranktap report`, which RenderReport() joins, and the formatting that they share.
+// A section returns an empty text if it has nothing to say.
 
 #pragma once
 

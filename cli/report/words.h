@@ -1,4 +1,5 @@
-// The phrases that several commands use of a job.
+// Phrases that describe a job, so that `ranktap jobs`, `report`, `top` and other commands all word
+// them alike.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// Files of jobs, on their way into a collector.
+// Gets a command a collector that has the jobs it was given, by name or as the paths of archives
+// (jobs saved to files). `ranktap report`, `export`, `compare`, `import` and others use it.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// The gRPC client through which commands call a collector's Query and Admin services. Most get
+// theirs from daemon.h or archives.h.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// Finding the home's collector, and starting it on demand.
+// Finds the home's collector, starts it on demand, and makes links to its dashboard. Commands such
+// as `ranktap run`, `jobs` and `status` reach their collector through this.
 
 #pragma once
 

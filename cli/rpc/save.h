@@ -1,3 +1,5 @@
+// Saves a job's export from a collector to a file, or to stdout. `ranktap export` and
+// `ranktap run --output` use it.
 #pragma once
 
 #include <csignal>

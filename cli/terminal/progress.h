@@ -1,3 +1,5 @@
+// Shows how far slow work has come, as a percentage. The import of an archive (cli/rpc/archives.cc)
+// and the saving of an export (cli/rpc/save.cc) use it.
 #pragma once
 
 #include <unistd.h>
@@ -10,8 +12,8 @@
 
 namespace ranktap::cli {
 
-// A line on a terminal's stderr, for work that has taken over half a second. It goes with the
-// object.
+// A line on stderr, if that is a terminal, once the work has taken half a second. The destructor
+// erases it.
 class Progress {
  public:
   explicit Progress(const char* doing) : doing_(doing) {}

@@ -1,3 +1,4 @@
+// How the commands write to the user: messages go to stderr, and results to stdout.
 #pragma once
 
 #include "absl/status/status.h"

@@ -1,4 +1,5 @@
-// Lays a FrameData out as lines of text. It knows no terminal.
+// Lays out one frame of `ranktap top` as lines of text. It knows nothing of terminals: screen.cc
+// draws the lines.
 
 #pragma once
 

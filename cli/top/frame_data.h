@@ -1,3 +1,5 @@
+// All that one frame of `ranktap top` shows of a job, fetched from the collector. frame.h lays it
+// out.
 #pragma once
 
 #include <string>
@@ -7,7 +9,6 @@
 
 namespace ranktap::cli::top {
 
-// All that one frame shows of a job.
 struct FrameData {
   // The strip has at most `bands`.
   static absl::StatusOr<FrameData> At(const Client& client, const std::string& job, int bands);

@@ -1,3 +1,5 @@
+// The full-screen view of `ranktap top`, which draws frames on the terminal and reads the user's
+// keys. cli/commands/top.cc opens it.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,5 @@
+// Decides, from a caller's token, whether a call to a collector is let in and which jobs it may
+// see. The Ingest, Query and Admin services and the HTTP site all ask it.
 #pragma once
 
 #include <atomic>

@@ -1,3 +1,5 @@
+// Runs the collector that owns a home, the folder that holds a user's jobs. It takes in what agents
+// send, stores it, and serves queries and the dashboard. `ranktap serve` calls it.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,6 @@
-// What a collector keeps from one start to the next, so that links and tunnels go on working.
+// A collector's token, key, certificate and ports, which Services serves with. The home's collector
+// keeps them from one start to the next, so that links and tunnels go on working. A collector in
+// memory makes new ones.
 
 #pragma once
 

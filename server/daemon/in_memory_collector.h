@@ -1,5 +1,7 @@
-// Collectors that own no home, for inside a batch job, where one that did would die with the
-// allocation. Their stores are in memory.
+// Collectors that own no home, and keep their stores in memory. Inside a batch job, one that owned
+// the home would die with the allocation, so `ranktap run` starts a private collector and other
+// commands read the journals through an inner one. Commands also read archives through an inner
+// one.
 
 #pragma once
 

@@ -1,8 +1,15 @@
-// One collector owns a home, which many hosts may see. File locks do not reach across hosts on
-// every file system, so ownership is a lease that its holder keeps renewing.
+// The lease that makes one collector the owner of a home, which many hosts may see. File locks do
+// not reach across hosts on every file system, so the owner keeps renewing a lease instead.
+// RunCollector() takes it; commands ask who holds it, to learn whether a collector is running.
 //
 // Leases are files numbered upwards, and the highest counts. To take over is to make the next one,
 // which only one contender can do.
+//
+//                                              in the home
+//   owner ------ Renew() touches it ---------> leases/7 <-- Holder() reads it -- commands
+//                                              (host, pid)
+//   contender -- Take() makes it, once 7 ----> leases/8     The old owner's Renew() now fails.
+//                has expired or ended
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// Keeps renewing a collector's lease (lease.h), on a thread of its own. RunCollector() starts it,
+// and has the store ask Holds() before each commit.
 #pragma once
 
 #include <optional>
@@ -11,8 +13,8 @@
 
 namespace ranktap {
 
-// Keeps a collector's lease, on a thread of its own, from the moment that it is taken: opening a
-// large store can take minutes. For any thread. It lasts until the process exits.
+// It renews from the moment that the lease is taken, because opening a large store can take
+// minutes. Any thread may call it. It lasts until the process exits.
 class LeaseRenewer {
  public:
   explicit LeaseRenewer(Lease lease) : lease_(std::move(lease)) {

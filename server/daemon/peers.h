@@ -1,3 +1,5 @@
+// A collector's dealings with the other collectors that share its store. The home's collector
+// (collector.cc) uses it.
 #pragma once
 
 #include <functional>
@@ -11,8 +13,8 @@
 
 namespace ranktap {
 
-// A collector's dealings with the others on its store, which all go through that store: who is
-// there, whose token is whose, and commands for agents that report elsewhere.
+// Everything passes through the store: which collectors are there, whose token is whose, and
+// commands for agents that report to another collector.
 class Peers {
  public:
   // Before `agents` is used.

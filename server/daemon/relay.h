@@ -1,3 +1,9 @@
+// Passes all that a private collector counts on to the home: to the home's collector while there is
+// one, and to a journal while there is not. StartPrivateCollector() makes it.
+//
+//   agents --> Committer -- Forward() --> Relay --- deliveries --> home's collector, or a journal
+//   agents <-- ConnectedAgents <--------- Relay <-- commands ----- home's collector
+//              '----- the private collector --'
 #pragma once
 
 #include <map>
@@ -14,9 +20,7 @@
 
 namespace ranktap {
 
-// Passes all that a private collector counts on to the home: to its collector while there is one,
-// and to a journal while there is not. Commands come back the same way. It lasts until the process
-// exits.
+// It has one Uplink for each job, and a thread that drives them. It lasts until the process exits.
 class Relay {
  public:
   Relay(Home home, ingest::ConnectedAgents& agents);

@@ -1,3 +1,5 @@
+// The parts that every collector is made of, and the gRPC server over them. The home's collector
+// (collector.cc) and those in memory (in_memory_collector.cc) are both built on it.
 #pragma once
 
 #include <memory>
@@ -25,8 +27,8 @@ inline constexpr absl::Duration kLongestStart = absl::Seconds(15);
 
 enum class Ports : uint8_t { kNone, kTlsOnly, kAll };
 
-// What every collector is made of. Like its threads, it lasts until the process exits: a collector
-// has to survive being killed, so that is also how it stops.
+// Like its threads, it lasts until the process exits: a collector has to survive being killed, so
+// that is also how it stops.
 struct Services {
   Services(Identity identity, std::unique_ptr<store::Store> store,
            ingest::Committer::Observer observer);

@@ -1,3 +1,5 @@
+// Keeps the store within `--keep`, by calling store::Prune() from time to time. The home's
+// collector (collector.cc) starts it, and reports what it did as part of its health.
 #pragma once
 
 #include <deque>
@@ -10,7 +12,7 @@
 
 namespace ranktap {
 
-// Prunes the store as `--keep` says, until the process exits, and tells what it did.
+// Once started, it goes on until the process exits.
 class StorePruner {
  public:
   StorePruner(store::Store& store, const Keep& keep) : store_(store), keep_(keep) {}

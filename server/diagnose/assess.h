@@ -1,4 +1,6 @@
-// How a job stands, as pure functions of what is stored.
+// Works out how a job stands (its state, totals and verdict), as pure functions of what is stored.
+// Examine() assesses a job from its ranks. Ingest and the queries also note here that a job is new,
+// was imported, has moved or has fallen silent.
 
 #pragma once
 

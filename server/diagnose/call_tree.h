@@ -1,3 +1,5 @@
+// Merges call stacks from many ranks into one tree. The GetCallTree query
+// (server/query/inspections.cc) uses it.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// The rule that gives a finding for a job that crashed or lost nodes. Examine() runs it, and
+// ListFindings adds the finding for a job that is lost altogether.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,6 @@
+// The arithmetic of efficiency: how much of the ranks' time is useful work, and how evenly it is
+// spread. Assess(), the rules on balance, the efficiency and comparison queries, and exports use
+// it.
 #pragma once
 
 #include <cstdint>

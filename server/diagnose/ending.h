@@ -1,5 +1,6 @@
 // How a job ended, and who is to blame for that, as pure functions of its ranks and of what
-// `ranktap run` has told. The job's state and its `crash` finding both come from here.
+// `ranktap run` has told. Assess() takes the job's state from here, and FindCrash() its `crash`
+// finding.
 
 #pragma once
 

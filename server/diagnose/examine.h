@@ -1,3 +1,5 @@
+// The way into diagnosis: runs the rules on crashes, hangs and slowness over one stored job. A
+// Batch calls it as it commits a small job, and the Examiner calls it for a large one.
 #pragma once
 
 #include <optional>

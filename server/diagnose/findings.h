@@ -1,4 +1,5 @@
-// A job's findings over time: one that goes on is the same finding, and one that ends stays.
+// Keeps a job's findings over time: one that goes on stays the same finding, and one that ends is
+// kept. Examine() records them, and the ListFindings and GetScene queries read them.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// What the rules are given, and the phrases that they share. The rules are pure functions of it.
+// JobFacts is all that the rules of diagnosis are given about a job; they are pure functions of it.
+// Examine() and the GetScene query gather it. The phrases that the rules share are here too.
 
 #pragma once
 

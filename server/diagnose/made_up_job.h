@@ -1,4 +1,5 @@
-// Cases for the rules' tests and benchmark, as agents would have reported them.
+// Builds the JobFacts of an imaginary job, as agents would have reported it. Only the rules' tests
+// and the wait graph's benchmark use it.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// The rule that finds ranks whose collective calls do not match. FindStuck() runs it before it
+// looks for other hangs.
 #pragma once
 
 #include <vector>

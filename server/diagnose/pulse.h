@@ -1,4 +1,5 @@
-// Which call site marks a program's main loop. docs/stacks.md gives the rule.
+// Picks the call site that marks a program's main loop; how often it is called is the job's pulse.
+// docs/stacks.md gives the rule. The rules on trends, GetPulse and CompareJobs use it.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// Builds a job's scene: what all its ranks were doing when their agents last saw them. The GetScene
+// query returns it.
 #pragma once
 
 #include "ranktap/v1/scene.pb.h"

@@ -1,4 +1,5 @@
-// The rules on slowness. Each gives the finding that holds now, if one does.
+// The rules on slowness, which Examine() runs through FindSlow(). Each gives the finding that holds
+// now, if one does.
 
 #pragma once
 

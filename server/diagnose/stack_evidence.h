@@ -1,4 +1,5 @@
-// What stacks and samples add to findings.
+// Adds evidence from call stacks to findings. FindStuck() uses it to say where a stuck rank is, and
+// Examine() to say in which function a straggler spends its extra time.
 
 #pragma once
 

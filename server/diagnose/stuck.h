@@ -1,3 +1,4 @@
+// The rules on hangs, which explain why ranks have stopped making progress. Examine() runs them.
 #pragma once
 
 #include "server/diagnose/job_facts.h"

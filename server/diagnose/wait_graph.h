@@ -1,3 +1,5 @@
+// A graph of which ranks wait for which. FindStuck() follows it to the ranks that hold the others
+// up, and SceneOf() uses it to say which groups of ranks wait for which.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +12,8 @@
 
 namespace ranktap::diagnose {
 
-// Who waits for whom. Its first vertices are the ranks. Those who wait for the same set of ranks
-// share one vertex that stands for the set, so the graph grows with the job and not with its
-// square.
+// Its first vertices are the ranks. Those who wait for the same set of ranks share one vertex that
+// stands for the set, so the graph grows with the job and not with its square.
 class WaitGraph {
  public:
   // A wait on several requests does not show which are done, and an exchange which half is.

@@ -1,3 +1,6 @@
+// Sorts a job's ranks by whether they advance, wait or are outside MPI. It works from standings:
+// the agents' reports on ranks that stand still. FindStuck(), FindMismatches(), SceneOf() and the
+// WaitGraph all start from it.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // Splits the time in collectives into waiting for others and transfer, from samples of single
-// calls.
+// calls. A Batch adds the samples, and Examine() reads the result.
 //
 // In a call that no rank leaves until all have come, the rank that took least came last, and its
 // time is the transfer. That needs no common clock, and finds ranks that take turns being slow.

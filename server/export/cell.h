@@ -1,4 +1,5 @@
-// What flat tables are made of, and how JSON and CSV spell it.
+// The values (Cell) and columns (Field) of exported tables, and how JSON and CSV spell them. The
+// tables of flat.h and the records of records.h are made of these.
 
 #pragma once
 

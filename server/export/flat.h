@@ -1,4 +1,5 @@
-// A job as flat tables that load straight into a data frame. docs/formats.md lists their columns.
+// A job as flat tables that load straight into a data frame. The CSV and JSON exports write them,
+// and docs/formats.md lists their columns.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// The one list of export formats.
+// The one list of export formats, each with the function that writes it. The collector's ExportJob
+// and ListFormats read it, and so do the commands, to check a format's name and to list them.
 
 #pragma once
 

@@ -1,3 +1,4 @@
+// A small wrapper over the HDF5 C library, for writing one file. The HDF5 export (hdf5.cc) uses it.
 #pragma once
 
 #include <hdf5.h>

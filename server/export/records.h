@@ -1,4 +1,5 @@
-// A job and its findings as users' scripts get them, from exports and from commands alike.
+// The fields of a job and of a finding, as users' scripts get them. Exports, the commands' JSON
+// output and the input of an --on-finding command all take them from here, so they agree.
 
 #pragma once
 

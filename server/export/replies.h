@@ -1,3 +1,5 @@
+// Records the collector's replies about a job, so that the dashboard can show it with no collector.
+// The HTML export (html.cc) puts them in its page.
 #pragma once
 
 #include "server/export/source.h"

@@ -1,4 +1,5 @@
-// What every format's writer reads from and writes to.
+// What the writer of every export format reads a job from, and writes the file's bytes to.
+// ExportJob (server/rpc/streams.cc) makes a Source and hands it to the writer.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// Walks each rank's regions and MPI calls as a call tree. The Caliper and folded-stack exports use
+// it.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,6 @@
-// Unary calls of the Connect protocol, passed on to the collector's own gRPC services. It knows no
-// method by name, so whatever gRPC can be asked, so can HTTP.
+// Passes unary calls of the Connect protocol (RPC over plain HTTP) on to the collector's own gRPC
+// services. It knows no method by name, so a new unary method needs no change here. site.cc routes
+// API calls to it.
 
 #pragma once
 

@@ -1,3 +1,4 @@
+// Serves a job's export as an HTTP download. site.cc routes such requests here.
 #pragma once
 
 #include <memory>

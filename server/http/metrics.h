@@ -1,3 +1,4 @@
+// The collector's /metrics page, for Prometheus to scrape. site.cc routes requests for it here.
 #pragma once
 
 #include <memory>
@@ -11,9 +12,8 @@ class Channel;
 
 namespace ranktap::http {
 
-// The page for Prometheus: a few series for each job that runs or has just ended, however many
-// ranks and regions it has, and for an administrator the collector's own. It is OpenMetrics if the
-// request accepts that.
+// A few series for each job that runs or has just ended, however many ranks and regions it has. An
+// administrator also gets the collector's own. It is OpenMetrics if the request accepts that.
 Response Metrics(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
                  const Request& request);
 

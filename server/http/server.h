@@ -1,3 +1,5 @@
+// A small HTTP and HTTPS server, which gives every request to one handler. The home's collector
+// (server/daemon/collector.cc) runs it with the handler of site.h.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,6 @@
+// Checks deliveries (the messages that agents send) on their way into the store. The Ingest
+// service, the JournalFollower and Import() check what they read here, and a Batch writes the
+// Arrivals.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Writes many arrivals to the store in one transaction. The Committer makes a Batch for each group
+// that it commits, and Import() uses one too.
 #pragma once
 
 #include <map>
@@ -10,8 +12,8 @@
 
 namespace ranktap::ingest {
 
-// Writes many arrivals in one transaction, merging their windows before it touches the stored ones.
-// Whatever has been stored before changes nothing, so senders may repeat themselves.
+// It merges the arrivals' windows before it touches the stored ones. Whatever has been stored
+// before changes nothing, so senders may repeat themselves.
 class Batch {
  public:
   explicit Batch(store::Tables& tables) : tables_(tables) {}

@@ -1,3 +1,14 @@
+// The one thread that writes to the store what the Ingest service and the JournalFollower take in.
+// Whatever arrives while it commits one group makes up the next. Each Services owns one.
+//
+//   Ingest service -- Submit() --.
+//                                +--> next group --> Committer's thread -- one Batch --> Store
+//   JournalFollower - Commit() --'                     |
+//                                                      | after the commit, in this order:
+//                                Observer         <----+ the arrivals that were taken
+//                                ConnectedAgents  <----+ confirmed windows, and commands
+//                                Examiner         <----+ notice of large jobs that changed
+//                                each submitter   <----' its status
 #pragma once
 
 #include <functional>
@@ -13,7 +24,6 @@
 
 namespace ranktap::ingest {
 
-// The one writer: commits together whatever has arrived since it began the last group.
 class Committer {
  public:
   // Told of each group once it is committed and before it is acknowledged, less the arrivals that

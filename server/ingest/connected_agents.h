@@ -1,3 +1,5 @@
+// The way back from a collector to its agents. The Ingest service enters each open stream here. The
+// Committer, the Examiner, queries, Peers and the Relay send agents commands through it.
 #pragma once
 
 #include <functional>
@@ -10,7 +12,7 @@
 
 namespace ranktap::ingest {
 
-// The open streams, by job and node, for whoever has something to tell agents. For any thread.
+// The open streams, by job and node. Any thread may call it.
 class ConnectedAgents {
  public:
   class Stream {

@@ -1,3 +1,5 @@
+// Runs diagnosis on large jobs, on a thread of its own, because their cost would hold up commits.
+// The Committer owns it, and tells it when such a job has changed.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +11,7 @@
 
 namespace ranktap::ingest {
 
-// Examines large jobs beside the committer, which their cost would hold up. It rests nine times as
-// long as it works.
+// It rests nine times as long as it works.
 class Examiner {
  public:
   // Smaller jobs are examined as they are committed.

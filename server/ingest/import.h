@@ -1,3 +1,5 @@
+// Reads a job from a file into the store. The ImportJob method (server/rpc/streams.cc) calls it
+// with the file that a client has sent.
 #pragma once
 
 #include <string>

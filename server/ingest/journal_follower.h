@@ -1,3 +1,6 @@
+// Takes in journals: the files to which senders write the deliveries that no collector has
+// acknowledged. The home's collector uses it, and so does ViewJournals(), which leaves them in
+// place.
 #pragma once
 
 #include <map>
@@ -9,7 +12,7 @@
 
 namespace ranktap::ingest {
 
-// Takes in the journals in a folder, and follows those that still grow. For any thread.
+// Reads the journals in one folder, and follows those that still grow. Any thread may call it.
 class JournalFollower {
  public:
   struct Options {

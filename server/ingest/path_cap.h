@@ -1,3 +1,5 @@
+// Limits how many paths (the names of regions, call sites and other rows) the store keeps for a
+// job. A Batch has a PathCap for each job, for one transaction.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +12,8 @@
 
 namespace ranktap::ingest {
 
-// Stores a job's paths, up to a cap. Later ones fold into "(other)", and their rows with them, so
-// that names cost detail and never the job. A Batch has one for each job, for one transaction.
+// Paths past the cap fold into "(other)", and their rows with them. So a job with too many names
+// loses detail, but is still stored.
 class PathCap {
  public:
   static constexpr int64_t kMostPaths = 1'000'000;

@@ -1,3 +1,5 @@
+// The gRPC service ranktap.v1.Ingest, to which agents stream their deliveries. It checks each one
+// and hands it to the Committer. Services::Start() adds it to the collector's server.
 #pragma once
 
 #include <memory>
@@ -12,9 +14,8 @@ class ServerBuilder;
 
 namespace ranktap::ingest {
 
-// ranktap.v1.Ingest. All streams share one thread and one completion queue. A stream's next
-// delivery is read only when its last is committed, so a slow store slows the senders and nothing
-// piles up here.
+// All streams share one thread and one completion queue. A stream's next delivery is read only when
+// its last is committed, so a slow store slows the senders and nothing piles up here.
 class Service {
  public:
   // Adds the service to a server that is yet to be built. It lasts until the process exits.

@@ -1,4 +1,5 @@
 // The answers of ranktap.v1.Query that need a job's agents. query.proto gives their contracts.
+// server/rpc/service.cc calls them.
 
 #pragma once
 

@@ -1,3 +1,5 @@
+// The filter by which a user narrows the list of jobs. ListJobs (jobs.cc) parses it, and tries each
+// job against it.
 #pragma once
 
 #include <functional>

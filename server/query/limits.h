@@ -1,3 +1,5 @@
+// Checks on the fields of requests, and the cutting of long lists into pages. The queries in this
+// folder and server/rpc/tokens.cc share them.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,5 @@
 // The answers of ranktap.v1.Query that need only the store. query.proto gives their contracts.
+// server/rpc serves them to clients, and some exports call them directly.
 
 #pragma once
 

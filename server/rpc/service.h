@@ -1,3 +1,6 @@
+// The gRPC services that commands and the dashboard call. They check each caller with the
+// Authorizer, and take most answers from server/query. Services::Start() adds them to the
+// collector's server.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// The methods of ranktap.v1.Query that stream. None holds the store while it waits for its client.
+// The methods of ranktap.v1.Query that stream, which service.cc calls. None holds the store while
+// it waits for its client.
 
 #pragma once
 

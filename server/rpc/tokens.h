@@ -1,5 +1,5 @@
-// The methods of ranktap.v1.Admin on tokens. query.proto gives their contracts. `store` is within
-// the caller's scope.
+// The methods of ranktap.v1.Admin on tokens, which service.cc calls. query.proto gives their
+// contracts. In each, `store` is already narrowed to the caller's scope.
 
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace ranktap::rpc {
 
-// The response's `card` has only the secret.
+// Of the connection file in the response (its field `card`), only the secret is filled in.
 absl::StatusOr<v1::CreateTokenResponse> CreateToken(store::Store& store, const v1::Token& caller,
                                                     const v1::CreateTokenRequest& request);
 absl::StatusOr<v1::ListTokensResponse> ListTokens(store::Store& store, const v1::Token& caller,

@@ -1,4 +1,6 @@
-// What the store needs of a database. The SQL is SQLite's, kept to what PostgreSQL can follow.
+// The interface to a SQL database, which sqlite.cc and postgres.cc implement. The Store opens it,
+// and Tables and Registry run their SQL through it. The SQL is SQLite's, kept to what PostgreSQL
+// can follow.
 
 #pragma once
 

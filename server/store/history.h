@@ -1,4 +1,5 @@
-// A job's windows, read back at the resolution that is wanted.
+// Reads a job's history (steps.h) back at the resolution that is wanted. The queries over time, the
+// exports and the rules on slowness use it.
 
 #pragma once
 

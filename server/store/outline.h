@@ -1,4 +1,5 @@
-// Ranks' vitals, reduced to what can be drawn. See v1::Outline.
+// An outline is one step's vitals (vitals.h) reduced to what can be drawn, by grouping the ranks
+// into bands. steps.cc stores one with each step, and GetTimeline reads them. See v1::Outline.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// Keeps a store within its limits.
+// Keeps a store within its limits of age and size, by removing old jobs or coarsening their
+// history. The collector's StorePruner calls it.
 
 #pragma once
 

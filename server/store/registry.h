@@ -1,3 +1,5 @@
+// The SQL for what belongs to no job: tokens, and what collectors that share a store tell each
+// other. The Authorizer, Peers and server/rpc/tokens.cc reach it through Tables::registry().
 #pragma once
 
 #include <optional>
@@ -11,7 +13,6 @@
 
 namespace ranktap::store {
 
-// The SQL on what is no job's: tokens, and what collectors that share a store tell each other.
 class Registry {
  public:
   explicit Registry(Database& database) : database_(database) {}

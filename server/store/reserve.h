@@ -1,3 +1,5 @@
+// A file that holds back a little room on the store's disk. On a full disk, the Store spends it to
+// delete a job, and RunCollector() spends some of it to start.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +9,8 @@
 
 namespace ranktap::store {
 
-// A file that holds back a little room on the store's disk. Even to delete a job takes some, and so
-// does starting a collector; without it, nothing could make room once the disk was full.
+// Even deleting a job takes some room, and so does starting a collector. Without a reserve, nothing
+// could make room once the disk was full.
 class Reserve {
  public:
   static constexpr int64_t kBytes = 1 << 20;

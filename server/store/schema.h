@@ -1,3 +1,5 @@
+// The store's SQL schema, as the scripts that build it version by version. Store::Open() runs those
+// that a store has not had yet.
 #pragma once
 
 #include <span>

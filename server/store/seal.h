@@ -1,4 +1,5 @@
-// The checksum on each record in the store. docs/formats.md gives the layout.
+// The checksum on each record in the store. Database seals every message that it writes, and
+// unseals every one that it reads. docs/formats.md gives the layout.
 
 #pragma once
 

@@ -1,3 +1,6 @@
+// Reads what the store has of each of a job's ranks: its snapshot (its latest totals), its stacks
+// and its node. It also looks up the paths that name a snapshot's rows. Queries, exports and
+// diagnosis use it.
 #pragma once
 
 #include <map>

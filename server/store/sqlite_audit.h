@@ -1,3 +1,5 @@
+// Finds which jobs are damaged in a corrupt SQLite file. The SQLite Database (sqlite.cc) calls it
+// from RunAudit().
 #pragma once
 
 #include <sqlite3.h>

@@ -1,9 +1,16 @@
-// How a job's history is kept.
+// How a job's history is kept: in steps of time, at several levels of detail. A Batch and Import()
+// write it, and history.h reads it back.
 //
-// It has levels. A step of level 0 is a period, and a step of each further level is made, once
-// they are all past, by rolling up eight of the level below. Each level keeps only its latest
-// steps. A step is stored in parts, so that a query reads only what it shows: the window with its
-// vitals summed, the vitals by rank in blocks, and their outline.
+// A step of level 0 is a period. A step of each further level is made by rolling up eight of the
+// level below, once they are all past. Each level but the last keeps only its latest steps.
+//
+//   level 2  |                          64 periods                           |   (up to level 6)
+//   level 1  |   8   |   8   |   8   |   8   |   8   |   8   |   8   |   8   |   8   |
+//   level 0                          ..........................................................
+//            '----- forgotten ------'          time -->                  not rolled up yet --^
+//
+// A step is stored in parts, so that a query reads only what it shows: the window with its vitals
+// summed, the vitals by rank in blocks, and their outline.
 
 #pragma once
 

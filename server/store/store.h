@@ -1,3 +1,5 @@
+// The store holds everything that a collector knows, in SQLite or PostgreSQL. Ingest, queries,
+// exports and the Authorizer all reach it by transactions, each of which is given the Tables.
 #pragma once
 
 #include <functional>
@@ -18,7 +20,7 @@ struct Options {
   std::function<absl::Status()> may_write = absl::OkStatus;
 };
 
-// Everything that a collector knows. For any thread. Copies share their connections.
+// Any thread may call it. Copies share their connections.
 class Store {
  public:
   // `where` is a SQLite file, a PostgreSQL URI, or ":memory:" for a store that goes with the

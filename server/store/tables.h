@@ -1,3 +1,5 @@
+// Reads and writes a job's records in the store's tables. Ingest, diagnosis and queries are given a
+// Tables for the length of one transaction, by Store::Transact() or Store::Read().
 #pragma once
 
 #include <cstdint>

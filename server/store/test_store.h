@@ -1,4 +1,5 @@
-// The store that tests use: one in memory or, if TEST_POSTGRES gives a URI, a new one there.
+// The store that the server's tests use: one in memory or, if TEST_POSTGRES gives a URI, a new one
+// there.
 
 #pragma once
 

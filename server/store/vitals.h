@@ -1,5 +1,6 @@
-// Many ranks' vitals by column, in blocks of consecutive ranks. A Profile of 100,000 ranks would
-// take five times the memory, and a lookup for each row.
+// Vitals are the few figures that are kept for every rank in every step, such as its time in MPI.
+// This holds many ranks' by column, in blocks of consecutive ranks, for steps.cc and outline.cc. A
+// Profile of 100,000 ranks would take five times the memory, and a lookup for each row.
 
 #pragma once
 
