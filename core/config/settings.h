@@ -24,7 +24,7 @@ struct Keep {
 
 struct Settings {
   // The connection file of the collector to use.
-  std::filesystem::path Connection() const;
+  std::filesystem::path ConnectionFile() const;
   // Whether `run` is to do more than tell of findings.
   bool acts() const { return !on_finding.empty() || kill_on_stall != absl::InfiniteDuration(); }
 
