@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include <atomic>
-#include <thread>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
@@ -22,6 +21,7 @@
 #include "server/daemon/store_pruner.h"
 #include "server/http/site.h"
 #include "server/ingest/journal_follower.h"
+#include "server/ingest/worker.h"
 
 namespace ranktap {
 namespace {
@@ -101,8 +101,11 @@ class Collector {
     }));
     RETURN_IF_ERROR(WriteConnectionFile(home_.connection_file(), Connection()));
     pruner_.Start();
+    journal_worker_.emplace([this] {
+      if (follower_.CatchUp()) journals_grew_ = true;
+      return ingest::Worker::Rest{absl::ZeroDuration(), absl::Seconds(1)};
+    });
     started_.Notify();
-    std::thread([this] { FollowJournals(); }).detach();
     return absl::OkStatus();
   }
 
@@ -131,7 +134,8 @@ class Collector {
   // than they are read.
   void CatchUp() {
     started_.WaitForNotification();
-    AwaitJournals(absl::Seconds(services_.authorizer.streams() > 0 ? 5 : 100));
+    journal_worker_->Notify(true);
+    journal_worker_->CatchUp(absl::Seconds(services_.authorizer.streams() > 0 ? 5 : 100));
     services_.committer.examiner().CatchUp();
   }
 
@@ -157,27 +161,6 @@ class Collector {
     waker_.Wake();
   }
 
-  void AwaitJournals(absl::Duration patience) {
-    const absl::MutexLock lock(&mutex_);
-    const int64_t pass = ++passes_asked_;
-    const auto is_done = [&]()
-                             ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return passes_done_ >= pass; };
-    mutex_.AwaitWithTimeout(absl::Condition(&is_done), patience);
-  }
-
-  [[noreturn]] void FollowJournals() {
-    const auto is_asked = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-      return passes_asked_ > passes_done_;
-    };
-    for (int64_t pass = 0;;) {
-      if (follower_.CatchUp()) journals_grew_ = true;
-      const absl::MutexLock lock(&mutex_);
-      passes_done_ = pass;
-      mutex_.AwaitWithTimeout(absl::Condition(&is_asked), absl::Seconds(1));
-      pass = passes_asked_;
-    }
-  }
-
   const Settings settings_;
   const Home home_;
   LeaseRenewer& lease_;
@@ -189,9 +172,7 @@ class Collector {
   absl::Notification started_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> journals_grew_ = false;
-  absl::Mutex mutex_;
-  int64_t passes_asked_ ABSL_GUARDED_BY(mutex_) = 0;
-  int64_t passes_done_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::optional<ingest::Worker> journal_worker_;  // From Start().
   absl::Time busy_at_ = SteadyNow();
 };
 

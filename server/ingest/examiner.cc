@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <optional>
 #include <tuple>
 
@@ -22,59 +23,16 @@ Edition EditionOf(store::Tables& tables, const v1::Job& job) {
 
 }  // namespace
 
-Examiner::Examiner(store::Store& store, ConnectedAgents& agents) : store_(store), agents_(agents) {
-  thread_ = std::thread([this] { Run(); });
-}
-
-Examiner::~Examiner() {
-  {
-    const absl::MutexLock lock(&mutex_);
-    stopping_ = true;
+Worker::Rest Examiner::Pass() {
+  const absl::Time start = SteadyNow();
+  if (const absl::Status status = ExamineMarked(); !status.ok()) {
+    Log("cannot examine a job", status);
+    return {absl::Seconds(1), absl::Seconds(1)};
   }
-  thread_.join();
-}
-
-void Examiner::Notice(bool has_ending) {
-  const absl::MutexLock lock(&mutex_);
-  has_work_ = true;
-  endings_ += has_ending ? 1 : 0;
-}
-
-void Examiner::CatchUp() {
-  const absl::MutexLock lock(&mutex_);
-  const int64_t awaited = endings_awaited_ = endings_;
-  const auto is_done = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return endings_examined_ >= awaited;
-  };
-  mutex_.Await(absl::Condition(&is_done));
-}
-
-void Examiner::Run() {
-  const auto is_needed = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return stopping_ || has_work_;
-  };
-  const auto is_awaited = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return stopping_ || endings_awaited_ > endings_examined_;
-  };
-  const absl::MutexLock lock(&mutex_);
-  for (;;) {
-    // Another collector may have died before it could examine a job.
-    mutex_.AwaitWithTimeout(absl::Condition(&is_needed),
-                            store_.is_shared() ? absl::Seconds(5) : absl::InfiniteDuration());
-    if (stopping_) return;
-    has_work_ = false;
-    const int64_t endings = endings_;
-    mutex_.Unlock();
-    const absl::Time start = SteadyNow();
-    const absl::Status status = ExamineMarked();
-    const absl::Duration rest = status.ok() ? 9 * (SteadyNow() - start) : absl::Seconds(1);
-    if (!status.ok()) Log("cannot examine a job", status);
-    mutex_.Lock();
-    has_work_ |= !status.ok();
-    endings_examined_ = endings;
-    mutex_.AwaitWithTimeout(absl::Condition(&is_awaited),
-                            std::clamp(rest, absl::Milliseconds(100), absl::Seconds(30)));
-  }
+  const absl::Duration least =
+      std::clamp(9 * (SteadyNow() - start), absl::Milliseconds(100), absl::Seconds(30));
+  // Another collector may have died before it could examine a job.
+  return {least, store_.is_shared() ? least + absl::Seconds(5) : absl::InfiniteDuration()};
 }
 
 absl::Status Examiner::ExamineMarked() {

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <thread>
+#include <string>
 
-#include "absl/synchronization/mutex.h"
 #include "server/ingest/connected_agents.h"
+#include "server/ingest/worker.h"
 #include "server/store/store.h"
 
 namespace ranktap::ingest {
@@ -17,28 +17,22 @@ class Examiner {
   // Smaller jobs are examined as they are committed.
   static constexpr int kFewRanks = 1024;
 
-  Examiner(store::Store& store, ConnectedAgents& agents);
-  ~Examiner();
+  Examiner(store::Store& store, ConnectedAgents& agents)
+      : store_(store), agents_(agents), worker_([this] { return Pass(); }) {}
 
   // After a commit that marked a job.
-  void Notice(bool has_ending);
+  void Notice(bool has_ending) { worker_.Notify(has_ending); }
   // Returns once every rank's end that it has noticed shows in its job.
-  void CatchUp();
+  void CatchUp() { worker_.CatchUp(); }
 
  private:
-  void Run();
+  Worker::Rest Pass();
   absl::Status ExamineMarked();
   absl::Status Examine(const std::string& id, int64_t changes);
 
   store::Store& store_;
   ConnectedAgents& agents_;
-  absl::Mutex mutex_;
-  bool has_work_ ABSL_GUARDED_BY(mutex_) = true;  // The last collector may have left some.
-  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
-  int64_t endings_ ABSL_GUARDED_BY(mutex_) = 1;
-  int64_t endings_awaited_ ABSL_GUARDED_BY(mutex_) = 0;
-  int64_t endings_examined_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::thread thread_;
+  Worker worker_;  // Last, since it starts at once.
 };
 
 }  // namespace ranktap::ingest
