@@ -121,7 +121,7 @@ absl::StatusOr<int> RunMeasured(const Invocation& invocation) {
   const pid_t child = StartChild(plan.launch);
   Helper helper(plan.run, invocation.settings, child);
   const int status =
-      helper.Finish(AwaitChild(child, std::bind_front(&Helper::IsOursAlone, &helper)));
+      helper.Finish(AwaitChild(child, std::bind_front(&Helper::CommandMissed, &helper)));
   plan.private_collector.reset();
   ExitAs(status);
 }

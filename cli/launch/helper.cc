@@ -59,8 +59,8 @@ bool ReachedUsToo(int signal, pid_t sender) {
   return sigtimedwait(&wanted, &info, &moment) == signal && info.si_pid == sender;
 }
 
-// Of several signals to end, the first is the cause; and any of them outweighs one that need not
-// be.
+// Keeps in `noted` the signal to blame if the job ends. A recent one that asks the job to end
+// stays; any other is replaced.
 void Note(int signal, SentSignal& noted) {
   // As under nohup. The command has inherited that.
   if (struct sigaction action{};
@@ -70,7 +70,7 @@ void Note(int signal, SentSignal& noted) {
   if (!AsksToEnd(noted.number) || !is_recent) noted = {signal, absl::Now()};
 }
 
-void WarnOf(const SentSignal& signal, const Run& run) {
+void RecordSignalAndSaveTotals(const SentSignal& signal, const Run& run) {
   const Watchdog watchdog(absl::Seconds(30));
   const absl::StatusOr<v1::Collector> connection = ReadConnectionFile(run.connection_file);
   absl::StatusOr<Client> client =
@@ -111,9 +111,10 @@ void Helper::Serve(int line, const Run& run, const Settings& settings, pid_t com
         ReachedUsToo(message.value, message.sender) && getpgid(command) == getpgrp();
     if (message.sender != command) Note(message.value, exit.signal);
     const bool may_end_it = AsksToEnd(message.value) && AsksToEnd(exit.signal.number);
-    if (may_end_it && !has_it) WarnOf(exit.signal, run);
+    // Run passes the signal on once it has the answer, so then the totals are saved first.
+    if (may_end_it && !has_it) RecordSignalAndSaveTotals(exit.signal, run);
     Message{Message::Kind::kAnswer, has_it ? 1 : 0, 0, message.question}.SendTo(line);
-    if (may_end_it && has_it) WarnOf(exit.signal, run);
+    if (may_end_it && has_it) RecordSignalAndSaveTotals(exit.signal, run);
   }
   exit.time = absl::Now();
   // The command may have died of a signal to the group before run could ask about it.
@@ -141,7 +142,7 @@ std::optional<Helper::Message> Helper::Receive(absl::Time deadline) {
   return message;
 }
 
-bool Helper::IsOursAlone(const siginfo_t& signal) {
+bool Helper::CommandMissed(const siginfo_t& signal) {
   Message{Message::Kind::kSignal, signal.si_signo, signal.si_pid, ++questions_}.SendTo(*line_);
   const absl::Time deadline = SteadyNow() + kAnswerWithin;
   while (const std::optional<Message> answer = Receive(deadline)) {

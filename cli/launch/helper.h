@@ -25,13 +25,13 @@ inline constexpr int kStallKillStatus = 124;
 // Starts the helper, and is `run`'s end of the socket between the two.
 class Helper {
  public:
-  // After StartChild(), whose blocked signals the helper needs. If it cannot be had, that is said,
-  // and the methods do without it.
+  // After StartChild(), whose blocked signals the helper needs. If the helper cannot start, this
+  // prints a warning, and the methods work without it.
   Helper(const Run& run, const Settings& settings, pid_t command);
 
   // For a signal that this process has got: whether the command has yet to get it. If the signal
   // may end the job, this first gives the helper a second to save the totals.
-  bool IsOursAlone(const siginfo_t& signal);
+  bool CommandMissed(const siginfo_t& signal);
 
   // Waits for the run's summary, and no more than 5 s after a signal to end. Takes the command's
   // status and returns the run's, both as from wait().

@@ -74,7 +74,8 @@ std::optional<Standing> ProgressWatch::Look(uint64_t now) {
   return standing;
 }
 
-// If it has, `last_change` says when it last did.
+// Sets `last_change` to when the rank last advanced, or to its start if it has not advanced since
+// the last look.
 bool ProgressWatch::HasAdvanced(uint64_t now, uint64_t& last_change) {
   const segment::Header& header = view_.header();
   Discover();
@@ -134,7 +135,7 @@ void ProgressWatch::Describe(Standing& standing) const {
   if (chosen == nullptr) return;
   const segment::Call* call = calls.empty() ? nullptr : calls.front();
   *standing.mutable_place() = PlaceOf(*chosen, call);
-  // One that the program started may yet make its first call. MPI's own never do.
+  // A thread started after MPI_Init may yet call MPI. The threads that MPI started never do.
   const int threads_at_init = view_.header().threads_at_init;
   standing.set_has_other_threads(
       users > 1 || (threads_at_init > 0 && process_.ReadStatus().threads > threads_at_init));
@@ -190,9 +191,9 @@ void ProgressWatch::TakeSamples(int32_t rank, Summary& samples) {
     if (sample.serial <= samples_taken_) return;  // It is being written.
     Figures figures;
     figures[kTime] = view_.Nanoseconds(sample.ticks);
-    figures[kCalls] = sample.size;
+    figures[kCalls] = sample.size;  // In this table, that is the communicator's size.
     const Key key = {sample.communicator, static_cast<int64_t>(sample.sequence)};
-    if (sample.serial == samples_taken_ + 1 && spoilt_sample_ != samples_taken_)
+    if (sample.serial == samples_taken_ + 1 && discarded_timing_ != samples_taken_)
       samples[key].Add(rank, figures);
   }
 }

@@ -26,8 +26,8 @@ class ProgressWatch {
   std::optional<v1::Standing> Look(uint64_t now);
   // For so long since the last look, the rank could not run or could not be watched.
   void Excuse(absl::Duration time) { excused_ns_ += absl::ToInt64Nanoseconds(time); }
-  // If the call that it is in is timed as a sample, that is left out.
-  void SpoilSample() { spoilt_sample_ = view_.header().samples.taken; }
+  // After a suspension, which would inflate the time of a collective call under way.
+  void DiscardCollectiveTiming() { discarded_timing_ = view_.header().samples.taken; }
 
   // Where the thread that initialised MPI is, or was when it died.
   v1::Place MainPlace();
@@ -64,6 +64,7 @@ class ProgressWatch {
   v1::Place PlaceOf(const KnownThread& known, const segment::Call* call) const;
   bool HasAdvanced(uint64_t now, uint64_t& last_change);
   void Describe(v1::Standing& standing) const;
+  // An outsider is a process that is not a rank of this job.
   bool MayAwaitOutsider(const v1::Standing& in_mpi) const;
 
   const segment::View& view_;
@@ -82,7 +83,7 @@ class ProgressWatch {
   std::optional<uint64_t> io_bytes_;    // Read only while the rank stands.
   std::optional<uint64_t> stopped_at_;  // When it was first seen stopped, while it stays so.
   bool awaited_outsider_ = false;       // At the last look, and outside MPI.
-  std::optional<uint64_t> spoilt_sample_;
+  std::optional<uint64_t> discarded_timing_;
   uint64_t samples_taken_ = 0;
 };
 

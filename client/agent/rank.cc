@@ -115,7 +115,7 @@ void Rank::AddSuspension(absl::Duration time, bool goes_on) {
   unread_suspension_ns_ += absl::ToInt64Nanoseconds(time);
   if (goes_on) return;
   Read();
-  watch_->SpoilSample();
+  watch_->DiscardCollectiveTiming();
 }
 
 std::optional<v1::Standing> Rank::Look() {

@@ -21,7 +21,7 @@ void Outbox::Put(Delivery delivery) {
   }
   for (v1::Window& window : *delivery.mutable_windows()) {
     window_bytes_ += window_sizes_[++newest_] = window.ByteSizeLong();
-    limit_ = std::max(limit_, kLeastWindowsKept * window_sizes_[newest_]);
+    limit_ = std::max(limit_, kLeastLimitInWindows * window_sizes_[newest_]);
     parts_[newest_].add_windows()->Swap(&window);
   }
   for (v1::Snapshot& snapshot : *delivery.mutable_snapshots()) {
@@ -40,7 +40,7 @@ void Outbox::Put(Delivery delivery) {
     const Subject subject = {Delivery::kStacksFieldNumber,
                              Mix(stacks.inspection().id(), stacks.node())};
     Replace(subject).add_stacks()->Swap(&stacks);
-    answers_[newest_] = subject;
+    stacks_subjects_[newest_] = subject;
   }
   if (window_bytes_ > limit_) Coarsen();
 }
@@ -70,8 +70,8 @@ void Outbox::ForgetOldestWindow() {
 
 void Outbox::Acknowledge(uint64_t sequence) {
   while (!window_sizes_.empty() && window_sizes_.begin()->first <= sequence) ForgetOldestWindow();
-  while (!answers_.empty() && answers_.begin()->first <= sequence) {
-    const auto oldest = answers_.extract(answers_.begin());
+  while (!stacks_subjects_.empty() && stacks_subjects_.begin()->first <= sequence) {
+    const auto oldest = stacks_subjects_.extract(stacks_subjects_.begin());
     if (parts_.erase(oldest.key()) > 0) sequences_.erase(oldest.mapped());
   }
 }
@@ -105,7 +105,7 @@ void Outbox::Coarsen() {
       if (span(earlier) + span(later) > widest) continue;
       Window merged = Window::Decode(earlier);
       merged.Merge(Window::Decode(later));
-      const bool by_tree = later.by_tree();
+      const bool by_tree = later.by_tree();  // The proto has this field, and Window does not.
       later = merged.Encode();
       later.set_by_tree(by_tree);
       window_bytes_ -= window_sizes_.extract(before).mapped() + entry->second;

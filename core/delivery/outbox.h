@@ -18,6 +18,9 @@
 
 namespace ranktap {
 
+// A window is what changed in some periods, and a snapshot is one rank's totals. A path names what
+// a row is about, such as a region or a call site.
+//
 // Parts are read in the order in which they were put.
 //
 // Reading from sequence zero tells a collector that knows nothing all that still holds: the job,
@@ -31,8 +34,8 @@ class Outbox {
   // Takes the parts of a delivery, each of which replaces what it makes obsolete.
   void Put(v1::Delivery delivery);
 
-  // The parts after `sequence`, up to about 128 KiB, since a collector holds one such from every
-  // node. Its own sequence says how far it reaches.
+  // The parts after `sequence`, up to about 128 KiB, since a collector holds a delivery from every
+  // node. The result's sequence() is that of the last part which it covers.
   v1::Delivery After(uint64_t sequence) const;
 
   // Forgets the windows and stacks up to `sequence`.
@@ -49,8 +52,9 @@ class Outbox {
   void ForgetOldestWindow();
   void Coarsen();
 
-  // However large they are. With fewer, one could be dropped before it had been sent.
-  static constexpr size_t kLeastWindowsKept = 4;
+  // The limit grows to hold this many of the largest window. With less room, one could be dropped
+  // before it had been sent.
+  static constexpr size_t kLeastLimitInWindows = 4;
 
   size_t limit_;
   uint64_t newest_ = 0;
@@ -59,7 +63,7 @@ class Outbox {
   absl::flat_hash_map<Subject, uint64_t> sequences_;
   std::map<uint64_t, size_t> window_sizes_;  // By sequence.
   size_t window_bytes_ = 0;
-  std::map<uint64_t, Subject> answers_;  // The stacks, by sequence.
+  std::map<uint64_t, Subject> stacks_subjects_;  // By sequence.
 };
 
 }  // namespace ranktap

@@ -11,7 +11,8 @@ namespace {
 
 using Graph = boost::compressed_sparse_row_graph<boost::bidirectionalS>;
 
-// A pipeline of rooted collectives can have each rank at another one.
+// If each rank is in a different collective, as in a pipeline of broadcasts, edges grow with the
+// square of the ranks. Past this many, a wait on a new set of ranks counts as unknown.
 constexpr size_t kMostEdges = 20'000'000;
 
 Graph GraphOf(const std::vector<std::pair<int, int>>& edges, int vertices) {
@@ -54,17 +55,17 @@ void WaitGraph::AddWaits(int rank, std::vector<const Wait*>& waits) {
   } else if (waits.empty()) {
     waits.push_back(&Wait::default_instance());
   }
-  const auto prefer = [&](auto is_likely) {
+  const auto keep_only_if_any = [&](auto is_likely) {
     if (std::ranges::any_of(waits, is_likely)) std::erase_if(waits, std::not_fn(is_likely));
   };
-  prefer([&](const Wait* wait) {
+  keep_only_if_any([&](const Wait* wait) {
     const int peer = wait_states_.PeerOf(*wait);
     return peer < 0 || wait_states_.wait_state(peer) != WaitState::kFinalizing;
   });
   if (kind_ == Edges::kLikely) {
     std::erase_if(waits, [&](const Wait* wait) { return IsMatched(rank, *wait); });
-    prefer([](const Wait* wait) { return wait->kind() != Wait::SEND; });
-    prefer([&](const Wait* wait) { return !IsAhead(rank, *wait); });
+    keep_only_if_any([](const Wait* wait) { return wait->kind() != Wait::SEND; });
+    keep_only_if_any([&](const Wait* wait) { return !IsAhead(rank, *wait); });
   }
   for (const Wait* wait : waits) {
     const int target = TargetOf(*wait);
@@ -133,7 +134,8 @@ int WaitGraph::AnyOf(const WaitStates::Communicator& communicator) {
   return vertices_++;
 }
 
-// A member that has sent no standing.
+// The vertex for a member that has not reported. Only ranks that stand still report, so it is
+// advancing, provided that every rank's state is known.
 int WaitGraph::Unheard() const { return is_all_known_ ? advancing() : unknown(); }
 
 std::vector<int> WaitGraph::WaitingFor(const std::vector<int>& targets) const {

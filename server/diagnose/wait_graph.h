@@ -16,9 +16,9 @@ namespace ranktap::diagnose {
 // stands for the set, so the graph grows with the job and not with its square.
 class WaitGraph {
  public:
-  // A wait on several requests does not show which are done, and an exchange which half is.
+  // We cannot see which requests of an MPI_Waitall are done, or which half of an MPI_Sendrecv.
   enum class Edges : uint8_t {
-    kPossible,  // To all that it names.
+    kPossible,  // To all that it names, less peers in MPI_Finalize if another wait remains.
     kLikely,    // Less those that are probably done.
   };
 
@@ -62,7 +62,8 @@ class WaitGraph {
   const bool is_all_known_;
   int vertices_;
   std::vector<std::pair<int, int>> edges_;
-  // By communicator and sequence. Zero is any member, and for no communicator any rank.
+  // The vertices that stand for sets of ranks, by communicator and number of the collective call.
+  // {c, 0} is any member of c, {0, 0} is any rank, and {kWorld, UINT64_MAX} is MPI_Finalize.
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, int> sets_;
 };
 

@@ -30,7 +30,8 @@ void MergeIntoPiece(Tables& tables, const v1::Job& job, Piece piece, const Slice
   summed.Merge(slice.window);
   summed.vitals[{}].Merge(slice.vitals.Total());
 
-  // A period's slices are of different ranks, so their outlines join. A longer step's are not.
+  // Within one period, slices cover different ranks, so their outlines can be joined. In a longer
+  // step the ranks repeat, so the outline is made again.
   const bool joins = !is_new && piece.level == 0;
   Vitals vitals;
   if (joins) {
@@ -69,6 +70,7 @@ void RollUp(Tables& tables, v1::Job& job) {
 
 }  // namespace
 
+// Halved above 4, 32, 256 and 2,048 ranks.
 int StepsToKeep(int ranks) {
   const auto halvings = static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)) / 3);
   return kMostStepsKept >> std::min(halvings, 4);
@@ -78,9 +80,9 @@ void Slice::Add(const v1::Window& encoded) {
   window.Merge({encoded.first_period(),
                 encoded.last_period(),
                 {encoded.nodes().begin(), encoded.nodes().end()},
-                {},
-                {},
-                {},
+                /*rows=*/{},
+                /*vitals=*/{},
+                /*samples=*/{},
                 DecodeProfile(encoded.sites())});
   MergeInto(window.rows, encoded.rows());
   vitals.Add(encoded.vitals());

@@ -1,8 +1,9 @@
 // How a job's history is kept: in steps of time, at several levels of detail. A Batch and Import()
 // write it, and history.h reads it back.
 //
-// A step of level 0 is a period. A step of each further level is made by rolling up eight of the
-// level below, once they are all past. Each level but the last keeps only its latest steps.
+// A step of level 0 is a period: the time between two readings of the ranks. A step of each further
+// level is made by rolling up eight of the level below, once they are all past. Each level but the
+// last keeps only its latest steps.
 //
 //   level 2  |                          64 periods                           |   (up to level 6)
 //   level 1  |   8   |   8   |   8   |   8   |   8   |   8   |   8   |   8   |   8   |
@@ -10,7 +11,8 @@
 //            '----- forgotten ------'          time -->                  not rolled up yet --^
 //
 // A step is stored in parts, so that a query reads only what it shows: the window with its vitals
-// summed, the vitals by rank in blocks, and their outline.
+// summed, the vitals by rank in blocks, and their outline. Vitals are a whole rank's figures, such
+// as its CPU time. An outline reduces them to bands of ranks, for drawing.
 
 #pragma once
 
@@ -73,10 +75,11 @@ struct Detail {
   static Detail Summed(std::optional<uint64_t> row = {}) { return {0, -1, row}; }
   static Detail ByRank() { return {0, INT32_MAX}; }
 
-  // At least these ranks have a row of vitals each.
+  // At least these ranks have a row of vitals each. If the last is negative, only their sum is
+  // read.
   int first_rank = 0;
   int last_rank = 0;
-  // If set, only the row of this path; zero for none.
+  // Of the window's regions, functions and values: unset reads all, a path that one, and zero none.
   std::optional<uint64_t> row;
 };
 
