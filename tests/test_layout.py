@@ -1,4 +1,4 @@
-"""Dependencies point one way. Bazel's visibility misses a header that is reached through another."""
+"""Dependencies point one way. Bazel's visibility misses a header reached through another."""
 
 import graphlib
 import os

@@ -18,6 +18,14 @@ from pathlib import Path
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ranktap/tidy"
 CONFIG = Path(".clang-tidy").resolve()
 GCC_ONLY = ("-fno-canonical-system-headers", "-frandom-seed", "-Werror", "-D__")
+CLANG_ONLY = (
+    "-Wno-unknown-warning-option",
+    "-Wthread-safety",
+    "-fexceptions",
+    # Boost 1.74 does not notice that Clang has standard coroutines.
+    "-DBOOST_ASIO_HAS_CO_AWAIT",
+    "-DBOOST_ASIO_HAS_STD_COROUTINE",
+)
 
 Flags = list[str]
 
@@ -66,7 +74,7 @@ def passes(root: Path, unit: dict[str, Flags]) -> bool:
             return True
         command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", whole.name, "--", *flags]
         result = subprocess.run(
-            [*command, "-Wno-unknown-warning-option", "-Wthread-safety", "-fexceptions"],
+            [*command, *CLANG_ONLY],
             cwd=root,
             capture_output=True,
             text=True,

@@ -213,7 +213,7 @@ absl::Status Store::DeleteJob(const std::string& id) {
     tables.DeleteJob(id);
     return absl::OkStatus();
   };
-  const absl::Status status = Transact(delete_job);
+  absl::Status status = Transact(delete_job);
   if (status.ok() && Shrink().ok()) return status;
   const std::optional<Reserve>& reserve = pool_->options.reserve;
   if (!reserve || !(status.ok() || absl::IsUnavailable(status))) return status;
