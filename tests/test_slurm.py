@@ -112,6 +112,17 @@ def test_a_stall_kill_is_recorded_though_slurm_kills_the_agents(lab, slurm, mpi)
     assert profile.job["verdict"].startswith("Aborted while stuck: ranks 1-2")
 
 
+def test_a_hang_is_still_told_when_its_journal_also_holds_the_ranks_deaths(lab, slurm):
+    program = build("faults.c", "mpich", link=True)
+    launcher = "mpirun.mpich -launcher fork -hosts localhost -n 3"
+    batch = slurm.sbatch(
+        f"{RUN} --kill-on-stall 2s -- {launcher} {program} deadlock-receives; echo $?", "-N1"
+    )
+    profile, status = ended(lab, slurm, batch)
+    assert (status, "was not seen" in profile.job["verdict"]) == (124, False)
+    assert profile.job["verdict"].startswith("Aborted while stuck: ranks 1-2")
+
+
 def test_a_cancelled_step_blames_nobody_and_says_what_may_be_missing(lab, slurm):
     batch = slurm.sbatch(f"{RUN} -- srun --mpi=pmix {build('ending.c')} hang; echo $?", "-N2")
     lab.until(lambda profile: profile.calls("Barrier") == 120, batch)

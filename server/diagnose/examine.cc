@@ -77,6 +77,17 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, JobFacts& known,
   return commands;
 }
 
+// What held when the job was last heard, provided that no rank was seen to die. A collector that
+// reads journals may learn that a job is over before it learns that it hung.
+Findings StuckWhenLastHeard(JobFacts known) {
+  for (v1::Rank& rank : known.ranks) {
+    if (rank.end_is_unseen()) rank.set_state(v1::Rank::RUNNING);
+    if (rank.state() == v1::Rank::DIED) return {};
+  }
+  known.job.set_running_ranks(known.job.unseen_ranks());
+  return FindStuck(known);
+}
+
 // Heartbeats pass, so their stacks are copied to each hang that holds.
 std::vector<v1::Stacks> StacksOfHangs(const JobFacts& known, v1::Diagnosis& diagnosis) {
   std::vector<v1::Stacks> all;
@@ -157,6 +168,10 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
   if (!is_aborted) {
     Record(Sort::kStuck, has_ended || known.job.is_suspended() ? Findings() : FindStuck(known),
            known.now_ns, diagnosis);
+    found.stacks = StacksOfHangs(known, diagnosis);
+  } else if (has_standings && OpenHang(diagnosis) == nullptr) {
+    if (Findings stuck = StuckWhenLastHeard(known); !stuck.empty())
+      Record(Sort::kStuck, std::move(stuck), known.now_ns, diagnosis);
     found.stacks = StacksOfHangs(known, diagnosis);
   }
   const std::optional<v1::Finding> crash = FindCrash(known, OpenHang(diagnosis) != nullptr);

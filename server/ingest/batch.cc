@@ -39,6 +39,10 @@ void Describe(const Arrival& arrival, v1::Job& known) {
   known = std::move(job);
 }
 
+bool TellsOfDeath(const v1::Snapshot& snapshot) {
+  return snapshot.rank().state() == v1::Rank::DIED;
+}
+
 }  // namespace
 
 absl::Status Batch::Add(Arrival& arrival) {
@@ -49,6 +53,12 @@ absl::Status Batch::Add(Arrival& arrival) {
   if (absl::Status status = Check(arrival, changes.job); !status.ok()) {
     if (is_first) jobs_.erase(entry);
     return status;
+  }
+  // A journal may bring a hang and the deaths that ended it together. Those would hide the hang.
+  if (std::ranges::any_of(delivery.snapshots(), TellsOfDeath) &&
+      !std::exchange(changes.has_death, true) && changes.has_standings) {
+    StoreWindows(changes);
+    diagnose::Examine(tables_, changes.job).Keep(tables_, changes.job);
   }
   if (delivery.has_job()) {
     Describe(arrival, changes.job);
@@ -61,8 +71,10 @@ absl::Status Batch::Add(Arrival& arrival) {
       *changes.job.mutable_heard_since() = ToProto(arrival.heard_at);
     *changes.job.mutable_update_time() = ToProto(arrival.heard_at);
   }
-  for (const v1::Heartbeat& heartbeat : delivery.heartbeats())
+  for (const v1::Heartbeat& heartbeat : delivery.heartbeats()) {
     tables_.PutHeartbeat(arrival.job, {heartbeat, arrival.heard_at});
+    changes.has_standings |= !heartbeat.standings().empty();
+  }
   changes.paths.Apply(tables_, changes.job, delivery);
   for (const v1::Event& event : delivery.events()) tables_.PutEvent(arrival.job, event);
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
@@ -85,12 +97,7 @@ Batch::Outcome Batch::Finish(int most_ranks, size_t running_jobs) {
   Outcome outcome;
   for (auto& [id, changes] : jobs_) {
     v1::Job& job = changes.job;
-    store::AddToHistory(tables_, job, changes.slices);
-    if (!changes.samples.rows().empty()) {
-      v1::Diagnosis diagnosis = tables_.GetDiagnosis(id);
-      diagnose::AddSamples(changes.samples, diagnosis);
-      tables_.PutDiagnosis(id, diagnosis);
-    }
+    StoreWindows(changes);
     const bool is_due = changes.needs_assessing || job.state() != v1::Job::MOVED;
     if (is_due && job.ranks() > most_ranks) {
       if (job.state() == v1::Job::MOVED) job.set_state(v1::Job::RUNNING);
@@ -105,6 +112,14 @@ Batch::Outcome Batch::Finish(int most_ranks, size_t running_jobs) {
     tables_.PutJob(job);
   }
   return outcome;
+}
+
+void Batch::StoreWindows(Changes& changes) {
+  store::AddToHistory(tables_, changes.job, std::exchange(changes.slices, {}));
+  if (changes.samples.rows().empty()) return;
+  v1::Diagnosis diagnosis = tables_.GetDiagnosis(changes.job.id());
+  diagnose::AddSamples(std::exchange(changes.samples, {}), diagnosis);
+  tables_.PutDiagnosis(changes.job.id(), diagnosis);
 }
 
 absl::Status Batch::Check(const Arrival& arrival, const v1::Job& job) {

@@ -34,6 +34,8 @@ class Batch {
     v1::Job job;
     bool needs_assessing = false;
     bool has_ending = false;
+    bool has_death = false;
+    bool has_standings = false;
     PathCap paths;
     std::map<int64_t, store::Slice> slices;  // By period.
     Summary samples;
@@ -41,6 +43,7 @@ class Batch {
 
   static absl::Status Check(const Arrival& arrival, const v1::Job& job);
   bool Count(const v1::Window& window, Changes& changes);
+  void StoreWindows(Changes& changes);
 
   store::Tables& tables_;
   std::map<std::string, Changes> jobs_;
