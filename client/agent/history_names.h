@@ -20,6 +20,8 @@ class HistoryNames {
 
   explicit HistoryNames(size_t most_rows = kMostRows) : rows_left_(most_rows) {}
 
+  // Until then, nothing is folded.
+  bool is_full() const { return rows_left_ == 0; }
   bool Knows(uint64_t path) const { return rows_.contains(path); }
   // For a new path, whose parent it knows. Returns a path that it has made up for it, if any.
   std::optional<Path> Add(const Path& path);

@@ -150,7 +150,7 @@ void Rank::AddTo(Window& window, const HistoryNames& names) {
   AddSitesTo(window, rows, vitals_[kTime] - windowed_vitals_[kTime]);
   window.vitals[{0, number_}] = vitals_.Since(std::exchange(windowed_vitals_, vitals_));
   PackedRows windowed;
-  Profile changes;
+  Profile changes;  // Several rows may fold into one, in which the rank must count once.
   PackedRows::Cursor earlier(windowed_rows_);
   for (size_t position : reader_->headline_rows()) {
     const Figures before = earlier.Next();
@@ -159,6 +159,10 @@ void Rank::AddTo(Window& window, const HistoryNames& names) {
     Figures change = rows[position].Since(before);
     for (Metric metric : kCallMetrics) change[metric] = 0;
     const uint64_t path = reader_->KeyAt(position).path;
+    if (!names.is_full()) {
+      window.rows[{path}].Add(number_, change);
+      continue;
+    }
     const uint64_t row = names.RowOf(path);
     has_folded_history_ |= row != path;
     if (row != 0) changes[{row}].Merge(change);
