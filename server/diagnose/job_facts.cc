@@ -12,10 +12,14 @@
 namespace ranktap::diagnose {
 
 std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
+  std::vector<store::Heard> all = tables.ListHeartbeats(job.id());
+  // The job's own update_time may be from `ranktap run`, which speaks after the nodes have gone.
+  absl::Time latest = absl::InfinitePast();
+  for (const store::Heard& heard : all) latest = std::max(latest, heard.at);
   std::vector<Node> nodes;
-  for (store::Heard& heard : tables.ListHeartbeats(job.id()))
-    nodes.push_back({std::move(heard.heartbeat),
-                     absl::ToInt64Nanoseconds(FromProto(job.update_time()) - heard.at)});
+  nodes.reserve(all.size());
+  for (store::Heard& heard : all)
+    nodes.push_back({std::move(heard.heartbeat), absl::ToInt64Nanoseconds(latest - heard.at)});
   return nodes;
 }
 

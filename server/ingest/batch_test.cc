@@ -13,13 +13,13 @@ namespace {
 
 using testing::StartsWith;
 
-constexpr char kJob[] = "0123456789ab";
+constexpr char kHungJob[] = "0123456789ab";
 constexpr int64_t kSecond = 1'000'000'000;
 
 v1::Delivery Description() {
   v1::Delivery delivery;
   v1::Job& job = *delivery.mutable_job();
-  job.set_id(kJob);
+  job.set_id(kHungJob);
   job.set_ranks(2);
   job.set_period_ns(kSecond);
   job.set_stall_after_ns(5 * kSecond);
@@ -74,11 +74,12 @@ std::string VerdictAfter(const std::vector<std::vector<v1::Delivery>>& batches) 
     const absl::Status status = store->Transact([&](store::Tables& tables) {
       Batch batch(tables);
       for (const v1::Delivery& delivery : deliveries) {
-        Arrival arrival{kJob, delivery, absl::FromUnixSeconds(1'700'000'000)};
+        const int delay = delivery.job().has_command_end() ? 30 : 0;
+        Arrival arrival{kHungJob, delivery, absl::FromUnixSeconds(1'700'000'000 + delay)};
         EXPECT_EQ(batch.Add(arrival), absl::OkStatus());
       }
       batch.Finish();
-      verdict = tables.GetJob(kJob).value().verdict();
+      verdict = tables.GetJob(kHungJob).value().verdict();
       return absl::OkStatus();
     });
     EXPECT_EQ(status, absl::OkStatus());
