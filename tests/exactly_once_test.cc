@@ -70,7 +70,7 @@ class Simulation {
     if (tick_ % kTicksPerPeriod == node % 3 && period < kPeriods) {
       Window own{period, period, {static_cast<uint64_t>(node)}};
       Figures& figures = own.vitals[{0, node}];
-      figures[kTime] = random_() % 1000;
+      figures.Set(kTime, random_() % 1000);
       own.rows[kRegion] = Spreads::Of(node, figures);
       plain_sum_.Merge(own);
       reducer.Offer(own, now());

@@ -83,6 +83,7 @@ TEST(Samples, AJournalOfVersion1IsTakenIn) {
   ingest::ConnectedAgents agents;
   ingest::Committer committer(*store, agents);
   EXPECT_TRUE(ingest::JournalFollower("tests/samples", committer, {.owns_them = false}).CatchUp());
+  committer.examiner().CatchUp();
   ExpectTheStencil(*store);
 }
 

@@ -24,7 +24,7 @@ void SendCommandEnd(const Run& run, const v1::Job& job) {
   Uplink uplink({run.connection_file, run.home.journals(), run.id, [&] { waker.Wake(); }});
   v1::Delivery delivery;
   *delivery.mutable_job() = job;
-  uplink.Send(std::move(delivery), SteadyNow(), true);
+  uplink.Send(delivery, SteadyNow(), true);
   for (uplink.Advance(SteadyNow()); !uplink.IsSettled(); uplink.Advance(SteadyNow()))
     waker.SleepUntil(uplink.due());
 }

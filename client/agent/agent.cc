@@ -56,8 +56,9 @@ void Agent::NoticeExits() {
 
 void Agent::Handle(Listener::Message message) {
   if (message.request == segment::Request::kAttach) {
-    std::unique_ptr<Rank> rank = Rank::Attach(message.pid, *message.memfd);
-    if (rank == nullptr) return;
+    std::unique_ptr<RankSegment> segment = RankSegment::Map(*message.memfd);
+    if (segment == nullptr) return;
+    auto rank = std::make_unique<Rank>(message.pid, std::move(segment));
     launchers_.AddThoseOf(rank->process());
     return Look(members_.emplace_back(Member{std::move(rank)}));
   }
@@ -71,22 +72,22 @@ void Agent::Handle(Listener::Message message) {
 // A process that is in MPI_Init has no rank yet, and one that dies there leaves nothing.
 void Agent::Look(Member& member) {
   Rank& rank = *member.rank;
-  if (rank.phase() == segment::Phase::kInitializing) return;
+  if (rank.IsIn(segment::Phase::kInitializing)) return;
+  const segment::Header& header = rank.segment()->header();
   const auto describe = [&] {
-    return DescribeJob(JobId(job_key_, rank.process().pid(), rank.header()), rank.header(),
-                       settings_);
+    return DescribeJob(JobId(job_key_, rank.process().pid(), header), header, settings_);
   };
   if (member.node == nullptr) {
     const v1::Job job = describe();
     const Uplink::Options options{settings_.ConnectionFile(), Home{settings_.home}.journals(),
                                   job.run_id(), [this] { waker_.Wake(); }};
     member.node = &nodes_.try_emplace(job.id(), job, options, SteadyNow()).first->second;
-    member.node->Admit(rank, settings_.sample);
-    if (rank.header().rank == 0 && job.has_scheduler() && time_limit_node_ == nullptr) {
+    member.node->Admit(rank, header.rank, settings_.sample);
+    if (header.rank == 0 && job.has_scheduler() && time_limit_node_ == nullptr) {
       time_limit_node_ = member.node;
       time_limit_ = InBackground(AskForTimeLimit, options.wake);
     }
-  } else if (rank.header().ranks == 1 && rank.phase() == segment::Phase::kInitialized) {
+  } else if (header.ranks == 1 && rank.IsIn(segment::Phase::kInitialized)) {
     v1::Job amendment;  // It began as a job without MPI.
     amendment.set_mpi_library(describe().mpi_library());
     member.node->Amend(amendment);

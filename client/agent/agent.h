@@ -28,8 +28,8 @@ class Agent {
 
  private:
   struct Member {
-    std::unique_ptr<Rank> rank;
-    Node* node = nullptr;  // Null until its job is known.
+    std::unique_ptr<Rank> rank;  // It has a segment.
+    Node* node = nullptr;        // Null until its job is known.
   };
 
   void Step(bool may_have_exits);

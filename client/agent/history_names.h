@@ -1,5 +1,5 @@
 // The paths that a node's ranks have, and the row under which each goes in the node's windows. The
-// Node owns one, and each Rank looks its rows up there.
+// Node owns one, and RowChanges looks each rank's rows up there.
 
 #pragma once
 

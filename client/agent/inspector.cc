@@ -108,9 +108,10 @@ std::future<StackCounts> Inspector::TakeStacks(std::span<Rank* const> ranks, boo
 }
 
 Target Inspector::TargetOf(Rank& rank) const {
-  const v1::Place now = rank.watch().MainPlace();
+  const v1::Place now = rank.MainPlace();
   const std::string call = sites_.NameOf(now.site());
-  const std::string last = sites_.NameOf(rank.watch().LastCall().site());
+  const std::string last =
+      rank.segment() == nullptr ? "" : sites_.NameOf(rank.segment()->watch().LastCall().site());
   std::vector<std::string> parts;
   if (!now.region().empty()) parts.push_back("in " + now.region());
   if (!call.empty() || !last.empty())

@@ -9,6 +9,11 @@
 #include "core/wire/codec.h"
 
 namespace ranktap::agent {
+namespace {
+
+constexpr size_t kMostPendingSnapshotBytes = 512 << 10;
+
+}  // namespace
 
 Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
     : id_(Hash(RandomHex(8))),
@@ -19,7 +24,8 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
       inspector_(id_, sites_, options.wake),
       stall_stacks_(inspector_, absl::Nanoseconds(job.stall_after_ns()), period_),
       suspension_(now),
-      uplink_(std::move(options)) {
+      uplink_(std::move(options)),
+      routes_([this](const Path& path, std::string_view module) { Meet(path, module); }) {
   // Ranks that merely pause between calls are not worth a word, each period.
   report_after_ns_ = job.stall_after_ns() / 4;
   heartbeat_.set_node(id_);
@@ -27,12 +33,14 @@ Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
   *pending_.mutable_job() = std::move(job);
 }
 
-void Node::Admit(Rank& rank, bool is_sampled) {
-  rank.Begin([this](const Path& path, std::string_view module) {
-    if (names_.Knows(path.id())) return;
-    sites_.Meet(*pending_.add_paths() = Encode(path), std::string(module));
-    if (const std::optional<Path> other = names_.Add(path)) *pending_.add_paths() = Encode(*other);
-  });
+void Node::Meet(const Path& path, std::string_view module) {
+  if (names_.Knows(path.id())) return;
+  sites_.Meet(*pending_.add_paths() = Encode(path), std::string(module));
+  if (const std::optional<Path> other = names_.Add(path)) *pending_.add_paths() = Encode(*other);
+}
+
+void Node::Admit(Rank& rank, int32_t number, bool is_sampled) {
+  rank.Begin(number, routes_);
   if (is_sampled && rank.IsActive()) inspector_.SampleWholeRun(rank, SteadyNow());
   ranks_.push_back(&rank);
   window_is_open_ = true;
@@ -50,7 +58,8 @@ void Node::ReportAll() {
 // An event is sent again only if another rank turns out to have come to it sooner.
 void Node::Read(Rank& rank) {
   rank.Read();
-  for (v1::Event& event : rank.TakeEvents(SteadyNow() - start_)) {
+  if (rank.segment() == nullptr) return;
+  for (v1::Event& event : rank.segment()->TakeEvents(rank.number(), SteadyNow() - start_)) {
     const auto [known, is_new] = event_times_.try_emplace(event.id(), event.time_ns());
     if (!is_new && known->second <= event.time_ns()) continue;
     known->second = event.time_ns();
@@ -75,11 +84,7 @@ void Node::Advance(absl::Time now) {
   inspector_.Answer(now, false, pending_);
   do {
     TendTreeLink(now);
-    if (std::exchange(heartbeat_is_due, false) || pending_.ByteSizeLong() > 0) {
-      *pending_.add_heartbeats() = heartbeat_;
-      const uint64_t ticket = uplink_.Send(std::exchange(pending_, {}), now, has_reports_);
-      if (std::exchange(has_reports_, false)) reports_ticket_ = ticket;
-    }
+    if (std::exchange(heartbeat_is_due, false) || pending_.ByteSizeLong() > 0) SendPending(now);
     for (const v1::Receipt& receipt : uplink_.Advance(now)) {
       for (const v1::Command& command : receipt.commands()) Obey(command);
       for (int64_t period : receipt.counted_periods()) {
@@ -87,6 +92,13 @@ void Node::Advance(absl::Time now) {
       }
     }
   } while (pending_.ByteSizeLong() > 0);
+}
+
+void Node::SendPending(absl::Time now) {
+  *pending_.add_heartbeats() = heartbeat_;
+  pending_snapshot_bytes_ = 0;
+  const uint64_t ticket = uplink_.Send(std::exchange(pending_, {}), now, has_reports_);
+  if (std::exchange(has_reports_, false)) reports_ticket_ = ticket;
 }
 
 absl::Time Node::due() const {
@@ -106,7 +118,8 @@ void Node::CloseWindow(absl::Time now) {
   LookAround();
   stall_stacks_.Follow(ranks_, now, heartbeat_);
   for (Rank* rank : ranks_) {
-    if (!tree_link_) tree_link_ = TreeLink::Of(*rank, period_);
+    if (!tree_link_ && rank->segment() != nullptr)
+      tree_link_ = TreeLink::Of(*rank->segment(), period_);
   }
   if (tree_link_ && window.first_period == window.last_period) {
     tree_link_->reducer().Offer(std::move(window), now);
@@ -124,7 +137,7 @@ void Node::LookAround() {
         standing && standing->idle_ns() >= report_after_ns_) {
       *heartbeat_.add_standings() = *std::move(standing);
     } else if (rank->IsActive()) {
-      v1::Place place = rank->watch().MainPlace();
+      v1::Place place = rank->MainPlace();
       v1::Heartbeat::Crowd*& crowd = crowds[{place.site(), place.region()}];
       if (crowd == nullptr) *(crowd = heartbeat_.add_crowds())->mutable_place() = std::move(place);
       crowd->add_ranks(rank->number());
@@ -135,7 +148,7 @@ void Node::LookAround() {
 // Without a collector to say what it has counted, every window would go both ways.
 void Node::TendTreeLink(absl::Time now) {
   const auto is_in_mpi = [](const Rank* rank) {
-    return rank->IsActive() && rank->phase() == segment::Phase::kInitialized;
+    return rank->IsActive() && rank->IsIn(segment::Phase::kInitialized);
   };
   if (tree_link_)
     tree_link_->Advance(
@@ -153,7 +166,12 @@ void Node::SpendSnapshotBudget() {
 
 size_t Node::AddSnapshot(Rank& rank) {
   std::optional<v1::Snapshot> snapshot = rank.TakeSnapshot(name_, start_);
-  return snapshot ? (*pending_.add_snapshots() = *std::move(snapshot)).ByteSizeLong() : 0;
+  if (!snapshot) return 0;
+  // Until the uplink has packed them, snapshots take several times their size.
+  if (pending_snapshot_bytes_ > kMostPendingSnapshotBytes) SendPending(SteadyNow());
+  const size_t bytes = (*pending_.add_snapshots() = *std::move(snapshot)).ByteSizeLong();
+  pending_snapshot_bytes_ += bytes;
+  return bytes;
 }
 
 void Node::Obey(const v1::Command& command) {

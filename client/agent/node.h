@@ -22,7 +22,7 @@ class Node {
   Node(v1::Job job, Uplink::Options options, absl::Time now);
 
   // `rank` must outlive the node.
-  void Admit(Rank& rank, bool is_sampled);
+  void Admit(Rank& rank, int32_t number, bool is_sampled);
 
   // Sends the rank's snapshot with the next Advance(), budget or not.
   void Report(Rank& rank);
@@ -42,6 +42,7 @@ class Node {
 
  private:
   absl::Time end_of_period() const { return start_ + (next_period_ + 1) * period_; }
+  void Meet(const Path& path, std::string_view module);
   void Read(Rank& rank);
   void CloseWindow(absl::Time now);
   void LookAround();
@@ -49,6 +50,7 @@ class Node {
   void SpendSnapshotBudget();
   // Returns the snapshot's size.
   size_t AddSnapshot(Rank& rank);
+  void SendPending(absl::Time now);
   void Obey(const v1::Command& command);
 
   const uint64_t id_;
@@ -64,12 +66,14 @@ class Node {
   std::optional<TreeLink> tree_link_;
 
   std::vector<Rank*> ranks_;
+  segment::RecordRoutes routes_;
   HistoryNames names_;
   absl::flat_hash_map<uint64_t, int64_t> event_times_;  // By id.
 
   int64_t report_after_ns_ = 0;
   v1::Heartbeat heartbeat_;  // It goes with every delivery.
   v1::Delivery pending_;
+  size_t pending_snapshot_bytes_ = 0;
   bool has_reports_ = false;
   uint64_t reports_ticket_ = 0;
 

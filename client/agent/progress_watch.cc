@@ -189,9 +189,9 @@ void ProgressWatch::TakeSamples(int32_t rank, Summary& samples) {
   for (; samples_taken_ < taken; ++samples_taken_) {
     const segment::Samples::Sample& sample = source.ring[samples_taken_ % source.ring.size()];
     if (sample.serial <= samples_taken_) return;  // It is being written.
-    Figures figures;
-    figures[kTime] = view_.Nanoseconds(sample.ticks);
-    figures[kCalls] = sample.size;  // In this table, that is the communicator's size.
+    // In this table, kCalls is the communicator's size.
+    const Figures figures = {{kCalls, static_cast<uint64_t>(sample.size)},
+                             {kTime, view_.Nanoseconds(sample.ticks)}};
     const Key key = {sample.communicator, static_cast<int64_t>(sample.sequence)};
     if (sample.serial == samples_taken_ + 1 && discarded_timing_ != samples_taken_)
       samples[key].Add(rank, figures);
@@ -207,8 +207,9 @@ void ProgressWatch::Discover() {
       const auto* call = view_.At<segment::Call>(record);
       const auto* region = view_.At<segment::Region>(record);
       if (kind == segment::Kind::kCall && call != nullptr) known.sites.push_back({call});
-      if (kind == segment::Kind::kRegion && region != nullptr) known.regions.push_back(region);
+      if (kind == segment::Kind::kRegion && region != nullptr) known.regions.push_back(record);
     }
+    known.regions.shrink_to_fit();
   }
 }
 
@@ -233,7 +234,8 @@ v1::Place ProgressWatch::PlaceOf(const KnownThread& known, const segment::Call* 
   constexpr size_t kLongest = 300;
   // The open regions are a chain, and a child is made after its parent.
   std::string path;
-  for (const segment::Region* region : known.regions) {
+  for (segment::Offset offset : known.regions) {
+    const auto* region = view_.At<segment::Region>(offset);
     if (region->time.is_running() && path.size() < kLongest)
       path.append(path.empty() ? "" : "/").append(view_.NameAt(region->name).substr(0, kLongest));
   }

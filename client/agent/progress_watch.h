@@ -1,5 +1,5 @@
 // Notices when a rank stops advancing, and then says where it is and whom it waits for. That report
-// is a v1::Standing, and such a rank is said to "stand". Each Rank has one ProgressWatch.
+// is a v1::Standing, and such a rank is said to "stand". Each RankSegment has one.
 
 #pragma once
 
@@ -48,7 +48,7 @@ class ProgressWatch {
     const segment::Thread* thread = nullptr;
     segment::Offset newest_record = 0;
     std::vector<Site> sites;
-    std::vector<const segment::Region*> regions;
+    std::vector<segment::Offset> regions;
   };
 
   struct Counts {

@@ -1,64 +1,54 @@
-// The agent's view of one process that has handed over its segment. The Agent owns each Rank, and
-// the Node of its job reads it into windows and snapshots.
+// The agent's view of one rank. A rank is a process, which sources measure from outside. If the
+// library runs in it, its segment adds an exact view from inside. The Agent owns each Rank, and the
+// Node of its job reads it into windows and snapshots.
 
 #pragma once
 
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
-#include "client/agent/history_names.h"
-#include "client/agent/pace.h"
-#include "client/agent/packed_rows.h"
 #include "client/agent/proc/cgroup.h"
 #include "client/agent/proc/process.h"
-#include "client/agent/progress_watch.h"
-#include "client/segment/reader.h"
+#include "client/agent/rank_segment.h"
+#include "client/agent/sources/source.h"
 #include "core/wire/window.h"
 
 namespace ranktap::agent {
 
 class Rank {
  public:
-  // Null unless `memfd` is a segment of our version that cannot shrink under us.
-  static std::unique_ptr<Rank> Attach(pid_t pid, int memfd);
-  ~Rank();
+  // With no segment, the rank's time begins with Begin().
+  Rank(pid_t pid, std::unique_ptr<RankSegment> segment)
+      : process_(pid), cgroup_(pid), segment_(std::move(segment)) {}
+  Rank(const Rank&) = delete;
 
   const Process& process() const { return process_; }
-  const segment::Header& header() const { return *static_cast<const segment::Header*>(segment_); }
-  segment::Phase phase() const { return header().phase.load(std::memory_order_acquire); }
-
-  // The only parts of the segment that the agent writes.
-  segment::Mail& mail() const {
-    return *reinterpret_cast<segment::Mail*>(static_cast<char*>(segment_) + segment::kMailOffset);
-  }
-  void Ring() const {
-    static_cast<segment::Header*>(segment_)->bell = true;
-    segment::TellAllThreads(*static_cast<segment::Header*>(segment_));
-  }
+  // Null if it has none.
+  RankSegment* segment() const { return segment_.get(); }
 
   // Looks whether the process has exited. True the first time that it has.
   bool NoticeExit();
-  bool has_exited() const { return has_exited_; }
+  bool has_exited() const { return exit_.has_value(); }
   // A process that started it has just exited. If the rank dies soon, that is why.
-  void LoseLauncher() { lost_launcher_at_ = clock().Now(); }
-  bool is_aborting() const { return phase() == segment::Phase::kAborting; }
+  void LoseLauncher();
+  bool IsIn(segment::Phase phase) const { return segment_ && segment_->phase() == phase; }
+  bool is_aborting() const { return IsIn(segment::Phase::kAborting); }
   // Whether its time still runs.
-  bool IsActive() const { return !has_exited_ && header().stopped_at == 0; }
+  bool IsActive() const { return !exit_ && !has_stopped(); }
 
-  // Fixes its number, and starts reading. Needed for all that follows.
-  void Begin(segment::PathSink path_sink);
+  // Fixes its number, and starts reading. Needed for all that follows. `routes` must outlive it.
+  void Begin(int32_t number, segment::RecordRoutes& routes);
 
   int32_t number() const { return number_; }
-  ProgressWatch& watch() { return *watch_; }
   // Since it started; up to date even between reads.
   uint64_t CpuNanoseconds();
+  // Where its main thread is, as far as the segment tells.
+  v1::Place MainPlace() const { return segment_ ? segment_->watch().MainPlace() : v1::Place(); }
 
-  // Reads the segment.
+  // Reads the segment and the sources.
   void Read();
   // For so long, up to now, all the node's ranks were stopped. `goes_on` if they were before, too.
   void AddSuspension(absl::Duration time, bool goes_on);
@@ -66,50 +56,44 @@ class Rank {
   void AddTo(Window& window, const HistoryNames& names);
   // Once a period. Empty unless it has stopped advancing.
   std::optional<v1::Standing> Look();
-  // The marks and epochs that have been read since the last call.
-  std::vector<v1::Event> TakeEvents(absl::Duration job_age);
   // All that has been read, or nothing if the last snapshot had the same. `job_start` is by
   // SteadyNow().
   std::optional<v1::Snapshot> TakeSnapshot(const std::string& node, absl::Time job_start);
 
  private:
-  Rank(pid_t pid, void* segment) : process_(pid), cgroup_(pid), segment_(segment) {}
+  struct Exit {
+    std::optional<int> status;  // As from wait().
+    absl::Time time;
+    absl::Time at;  // The same, by SteadyNow().
+    bool ran_out_of_memory = false;
+  };
 
-  segment::Clock clock() const { return segment::Clock::Of(header().uses_counter != 0); }
+  bool has_stopped() const { return segment_ && segment_->has_stopped(); }
+  absl::Time EndOrNow() const;
+  void CountSuspension(const Figures& now);
   void DescribeState(v1::Rank& rank);
   void DescribeDeath(v1::Rank& rank);
-  void AddSitesTo(Window& window, std::span<const Figures> rows, uint64_t time);
 
   Process process_;
   MemoryCgroup cgroup_;
-  void* segment_;
+  const std::unique_ptr<RankSegment> segment_;
+  const Subject subject_ = {process_, [this] { return CpuNanoseconds(); }};
+  std::vector<std::unique_ptr<Source>> sources_;
   int32_t number_ = 0;
-  std::optional<segment::Reader> reader_;
-  std::optional<ProgressWatch> watch_;
-  v1::Resources resources_;
-  uint64_t queue_time_at_start_ = 0;
 
-  bool has_exited_ = false;
-  bool ran_out_of_memory_ = false;
-  uint64_t exit_ticks_ = 0;
-  absl::Time exit_time_;
-  std::optional<int> exit_status_;
-  std::optional<uint64_t> lost_launcher_at_;  // In ticks.
+  // Times that end in "_at_" are by SteadyNow().
+  absl::Time began_at_;
+  uint64_t cpu_time_at_start_ = 0;
+  uint64_t cpu_time_ = 0;
+  std::optional<Exit> exit_;
+  std::optional<absl::Time> lost_launcher_at_;
   bool has_lost_launcher_ = false;
   uint64_t unread_suspension_ns_ = 0;
-  bool has_folded_history_ = false;
 
   Figures vitals_;
   absl::Time read_time_;
-  absl::Time read_at_;  // The same, by SteadyNow().
-  Pace pace_;
-  std::optional<v1::Progress> progress_;
-  absl::flat_hash_map<uint64_t, uint64_t> event_counts_;  // By kind and text.
+  absl::Time read_at_;
   Figures windowed_vitals_;
-  PackedRows windowed_rows_;  // Beside the reader's headline rows.
-
-  absl::flat_hash_map<size_t, std::array<uint64_t, 3>> windowed_sites_;  // By position.
-  uint64_t cpu_time_ = 0;
 
   uint64_t revision_ = 0;
   Figures snapshot_vitals_;

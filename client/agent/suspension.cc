@@ -44,7 +44,8 @@ bool Suspension::Follow(std::span<Rank* const> ranks, absl::Time now) {
     suspended = were_all_stopped && are_all_stopped_ ? gap : gap - kLookEvery / 2;
   for (Rank* rank : active) {
     if (suspended > absl::ZeroDuration()) rank->AddSuspension(suspended, were_all_stopped);
-    rank->watch().Excuse(std::max(suspended, was_absent ? away : absl::ZeroDuration()));
+    if (RankSegment* segment = rank->segment())
+      segment->watch().Excuse(std::max(suspended, was_absent ? away : absl::ZeroDuration()));
   }
   return holds() != did_hold;
 }

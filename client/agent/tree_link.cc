@@ -4,7 +4,7 @@ namespace ranktap::agent {
 
 using segment::Mailbox;
 
-std::optional<TreeLink> TreeLink::Of(Rank& rank, absl::Duration period) {
+std::optional<TreeLink> TreeLink::Of(RankSegment& rank, absl::Duration period) {
   const int size = rank.header().tree_size.load(std::memory_order_acquire);
   const int position = rank.header().tree_position;
   if (position < 0 || position >= size) return std::nullopt;

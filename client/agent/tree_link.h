@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "client/agent/rank.h"
+#include "client/agent/rank_segment.h"
 #include "client/agent/reducer.h"
 #include "ranktap/v1/ingest.pb.h"
 
@@ -16,7 +16,7 @@ namespace ranktap::agent {
 class TreeLink {
  public:
   // Nothing unless the rank has become a leader.
-  static std::optional<TreeLink> Of(Rank& rank, absl::Duration period);
+  static std::optional<TreeLink> Of(RankSegment& rank, absl::Duration period);
 
   Reducer& reducer() { return reducer_; }
 
@@ -25,12 +25,12 @@ class TreeLink {
   absl::Time due() const { return due_; }
 
  private:
-  TreeLink(Rank& leader, int position, int size, absl::Duration period)
+  TreeLink(RankSegment& leader, int position, int size, absl::Duration period)
       : leader_(&leader), reducer_(position, size, period), period_(period) {}
 
   void Collect(absl::Time now);
 
-  Rank* leader_;
+  RankSegment* leader_;
   Reducer reducer_;
   absl::Duration period_;
   std::string unposted_;  // A serialised Delivery; appending to one merges.

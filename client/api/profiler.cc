@@ -24,7 +24,7 @@ void Profiler::Merge(const Regions& other) {
   for (size_t row = 0; row < inside.rows.rows().size(); ++row) {
     if (!inside.paths.at(inside.rows.rows()[row].key.path).is_root()) continue;
     const Figures root = std::exchange(inside.rows.At(row), {});
-    inside.rows.At(row)[kTime] = root[kTime] - std::min(root[kTime], root[kSelfTime]);
+    inside.rows.At(row).Set(kTime, root[kTime] - std::min(root[kTime], root[kSelfTime]));
   }
   merged_.Merge(inside);
 }
@@ -36,7 +36,7 @@ void Profiler::Reset(bool with_extremes) {
   merged_ = {};
   // A call that is still open counts after the reset, where it will end.
   for (size_t row = 0; row < baseline_.rows().size(); ++row)
-    baseline_.At(row)[kCalls] = baseline_.At(row)[kEndedCalls];
+    baseline_.At(row).Set(kCalls, baseline_.At(row)[kEndedCalls]);
 }
 
 // Programs ask this every step, so its reader is kept.
@@ -44,20 +44,21 @@ Profiler::Traffic Profiler::TakeTraffic() {
   const std::lock_guard lock(mutex_);
   if (process_state_ == nullptr) return {};
   // One that has run out of memory is not to be trusted again.
-  std::unique_ptr<segment::Reader> reader = std::move(traffic_reader_);
-  if (reader == nullptr)
-    reader = std::make_unique<segment::Reader>(
+  std::unique_ptr<segment::LoneReader> kept = std::move(traffic_reader_);
+  if (kept == nullptr)
+    kept = std::make_unique<segment::LoneReader>(
         segment::View(&process_state_->arena().header(), nanoseconds_per_tick_),
         [](const Path&, std::string_view) {}, name_);
+  segment::LoneReader& reader = *kept;
   reader->Read(process_state_->arena().clock().Now());
   const Profile profile = reader->SumProfile();
   const Figures* root = profile.Find({RootId()});
   Traffic now;
   for (Metric metric : kTrafficMetrics) {
-    now.outside[metric] = root == nullptr ? 0 : (*root)[metric];
-    now.inside[metric] = reader->vitals()[metric] - now.outside[metric];
+    now.outside.Set(metric, root == nullptr ? 0 : (*root)[metric]);
+    now.inside.Set(metric, reader->vitals()[metric] - now.outside[metric]);
   }
-  traffic_reader_ = std::move(reader);
+  traffic_reader_ = std::move(kept);
   const Traffic before = std::exchange(traffic_read_, now);
   return {now.inside.Since(before.inside), now.outside.Since(before.outside)};
 }
@@ -66,14 +67,14 @@ Regions Profiler::ReadSegment() const {
   Regions regions;
   if (process_state_ == nullptr) return regions;
   const segment::Header& header = process_state_->arena().header();
-  segment::Reader reader(
+  segment::LoneReader reader(
       {&header, nanoseconds_per_tick_},
       [&](const Path& path, std::string_view /*module*/) {
         regions.paths.try_emplace(path.id(), path);
       },
       name_);
-  reader.Read(process_state_->arena().clock().Now());
-  regions.rows = reader.SumProfile();
+  reader->Read(process_state_->arena().clock().Now());
+  regions.rows = reader->SumProfile();
   regions.caveats = header.caveats;
   regions.misuses = header.misuses;
   return regions;

@@ -51,7 +51,7 @@ class Profiler {
   Profile baseline_;
   Regions merged_;
   Traffic traffic_read_;
-  std::unique_ptr<segment::Reader> traffic_reader_;
+  std::unique_ptr<segment::LoneReader> traffic_reader_;
 };
 
 }  // namespace ranktap::api

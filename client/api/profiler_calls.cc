@@ -128,8 +128,8 @@ int Answer(const char* figure_name, const Spreads* row, int ranks, ranktap_sprea
             -1,
             static_cast<int>(row->ranks)};
   if (figure->formula != nullptr) return RANKTAP_OK;
-  const Spread& metric = (*row)[figure->metric];
-  spread.exact_sum = kMetrics[figure->metric].is_real() ? 0 : metric.total;
+  const Spread metric = (*row)[figure->metric];
+  spread.exact_sum = IsReal(figure->metric) ? 0 : metric.total;
   spread.min_rank = metric.min_rank;
   spread.max_rank = metric.max_rank;
   return RANKTAP_OK;

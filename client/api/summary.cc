@@ -39,11 +39,11 @@ T Take(std::string_view& packed) {
 Regions Regions::Since(const Profile& baseline) const {
   Regions change = {{}, paths, caveats, misuses};
   for (const auto& [key, figures] : rows.rows()) {
-    Figures earlier = baseline.Find(key) != nullptr ? *baseline.Find(key) : Figures{};
+    Figures earlier;
     // Own time is a difference of counters that are read at different moments, so it can go back.
-    for (Metric metric : kAllMetrics) {
-      if (kMetrics[metric].rule == Rule::kSum)
-        earlier[metric] = std::min(earlier[metric], figures[metric]);
+    if (const Figures* before = baseline.Find(key)) {
+      for (const auto& [metric, word] : before->cells())
+        earlier.Set(metric, RuleOf(metric) == Rule::kSum ? std::min(word, figures[metric]) : word);
     }
     const Figures since = figures.Since(earlier);
     if (since[kTime] != 0 || since[kEndedCalls] != 0 ||
@@ -79,7 +79,13 @@ std::string RegionSummary::Pack() const {
     Put(path.kind, packed);
     Put(path.name.size(), packed);
     packed += path.name;
-    Put(spreads, packed);
+    Put(spreads.ranks, packed);
+    Put(spreads.lowest_rank, packed);
+    Put(spreads.cells().size(), packed);
+    for (const auto& [metric, spread] : spreads.cells()) {
+      Put(metric, packed);
+      Put(spread, packed);
+    }
   }
   return packed;
 }
@@ -93,7 +99,14 @@ void RegionSummary::Merge(std::string_view packed) {
     const auto size = Take<size_t>(packed);
     path.name = packed.substr(0, size);
     packed.remove_prefix(path.name.size());
-    rows_[{path.id()}].Merge(Take<Spreads>(packed));
+    Spreads spreads;
+    spreads.ranks = Take<uint64_t>(packed);
+    spreads.lowest_rank = Take<int32_t>(packed);
+    for (auto left = Take<size_t>(packed); left > 0 && !packed.empty(); --left) {
+      const auto metric = Take<Metric>(packed);
+      spreads.Set(metric, Take<Spread>(packed));
+    }
+    rows_[{path.id()}].Merge(spreads);
     paths_.try_emplace(path.id(), path);
   }
 }
@@ -131,9 +144,7 @@ Spreads RegionSummary::SumOf(std::string_view name, std::string_view path) const
          above = paths_.find(above->second.parent))
       is_inside_namesake |= above->second.name == name;
     if (above == paths_.end() || above->first != top) continue;
-    Figures totals;
-    for (Metric metric : kAllMetrics) totals[metric] = spreads[metric].total;
-    sum.Merge(ShareOfName(totals, is_inside_namesake));
+    sum.Merge(ShareOfName(spreads.Totals(), is_inside_namesake));
     ranks = std::max(ranks, spreads.ranks);
   }
   Spreads spreads = Spreads::Of(0, sum);

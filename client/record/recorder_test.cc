@@ -21,7 +21,7 @@ TEST_F(RecorderTest, TrafficLandsOnTheOpenRegionOrTheRoot) {
   EXPECT_EQ(Region({})[kSentBytes], 80);
   EXPECT_EQ(Region({"r"})[kSentBytes], 1600);
   EXPECT_EQ(Region({"r"})[kSentMessages], 2);
-  EXPECT_EQ(reader.vitals()[kSentBytes], 1680);
+  EXPECT_EQ(reader->vitals()[kSentBytes], 1680);
 }
 
 TEST_F(RecorderTest, ACountPastThirtyTwoBitsStaysExact) {
@@ -78,7 +78,7 @@ TEST_F(RecorderTest, ThreadsAreSummedWhileTheReaderReadsAndEpochsChange) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(Region({"7"})[kCalls], 800);
-  EXPECT_GE(reader.vitals()[kTime], 80'000);
+  EXPECT_GE(reader->vitals()[kTime], 80'000);
 }
 
 TEST_F(RecorderTest, TheReaderSurvivesAScribbledSegment) {
@@ -98,9 +98,9 @@ TEST_F(RecorderTest, TheReaderSurvivesAScribbledSegment) {
     for (int i = 0; i < 100; ++i)
       static_cast<uint32_t*>(memory)[random() % (used / 4)] =
           random() % 2 != 0 ? random() : random() % used / 64 * 64;
-    segment::Reader scribbled({memory, 1.0}, [](const Path&, std::string_view) {});
-    scribbled.Read(now);
-    EXPECT_LT(scribbled.SumRows().size(), used / 4);
+    segment::LoneReader scribbled({memory, 1.0});
+    scribbled->Read(now);
+    EXPECT_LT(scribbled->SumRows().size(), used / 4);
   }
 }
 

@@ -120,7 +120,7 @@ TEST_F(RegionStackTest, EpochsCutAcrossRegionsAndTheRunStaysWhole) {
             std::tuple(1, 131));
   EXPECT_EQ(Row(EpochId({"spin-up"}))[kTime], 30);
   EXPECT_EQ(Row(PathId(EpochId({"spin-up"}), PathKind::kFunction, "MPI_Send"))[kSentBytes], 8);
-  EXPECT_EQ(reader.vitals()[kSentBytes], 8);
+  EXPECT_EQ(reader->vitals()[kSentBytes], 8);
 }
 
 TEST_F(RegionStackTest, EndlessEpochsFold) {
@@ -180,7 +180,7 @@ TEST_F(RegionStackTest, AnyMixOfThemKeepsEachRegionsTimeAndCalls) {
       case 1:
         recorder.regions.Begin(label);
         open[which].push_back({name});
-        ++expected[walk(which, [](Figures&) {})][kCalls];
+        expected[walk(which, [](Figures&) {})].Add(kCalls, 1);
         break;
       case 2:
       case 3:
@@ -202,12 +202,12 @@ TEST_F(RegionStackTest, AnyMixOfThemKeepsEachRegionsTimeAndCalls) {
                                                       : static_cast<void>(EndEpoch(name));
     }
     ++now;
-    for (int each : {0, 1}) walk(each, [](Figures& figures) { ++figures[kTime]; });
+    for (int each : {0, 1}) walk(each, [](Figures& figures) { figures.Add(kTime, 1); });
   }
-  reader.Read(now);
+  reader->Read(now);
   ASSERT_GT(expected.size(), 100);
   for (const auto& [path, figures] : expected) {
-    const Figures read = *reader.SumProfile().Find({path});
+    const Figures read = *reader->SumProfile().Find({path});
     ASSERT_EQ(std::tuple(read[kCalls], read[kTime]), std::tuple(figures[kCalls], figures[kTime]));
   }
 }
@@ -252,8 +252,8 @@ TEST_F(RegionStackTest, OverlongNamesStayDistinct) {
   Visit(name, 1);
   name.back() = 'm';
   Visit(name, 1);
-  reader.Read(now);
-  EXPECT_EQ(reader.SumRows().size(), 3);
+  reader->Read(now);
+  EXPECT_EQ(reader->SumRows().size(), 3);
 }
 
 }  // namespace

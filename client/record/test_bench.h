@@ -54,8 +54,8 @@ class TestRank {
   }
 
   Figures Row(uint64_t path) {
-    reader.Read(now);
-    const Profile profile = reader.SumProfile();
+    reader->Read(now);
+    const Profile profile = reader->SumProfile();
     const Figures* figures = profile.Find({path});
     return figures == nullptr ? Figures{} : *figures;
   }
@@ -66,9 +66,9 @@ class TestRank {
   }
 
   uint64_t CallsOfAllRows() {
-    reader.Read(now);
+    reader->Read(now);
     uint64_t calls = 0;
-    for (const Figures& row : reader.SumRows()) calls += row[kCalls];
+    for (const Figures& row : reader->SumRows()) calls += row[kCalls];
     return calls;
   }
 
@@ -76,7 +76,7 @@ class TestRank {
   Arena arena{memory, segment::Clock([] { return now.load(); })};
   ProcessState process_state{arena};
   Recorder& recorder = *Recorder::Make(process_state);
-  segment::Reader reader{{memory, 1.0}, [](const Path&, std::string_view) {}};
+  segment::LoneReader reader{{memory, 1.0}};
 };
 
 }  // namespace ranktap::record

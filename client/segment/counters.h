@@ -7,13 +7,32 @@
 #include <cstdint>
 #include <span>
 
-#include "core/model/table.h"
+#include "client/segment/packed_numbers.h"
+#include "core/model/figures.h"
 
 namespace ranktap::segment {
 
-// An agent keeps these for every record of every rank, where whole Figures would be most of its
-// memory and its time.
+// What each kind of record counts. Gauges count kGaugeMetrics.
+inline constexpr Metric kTimedMetrics[] = {kCalls, kTime};
+inline constexpr Metric kRegionMetrics[] = {kCalls,       kTime,         kEndedCalls, kEndedTime,
+                                            kSquaredTime, kShortestCall, kLongestCall};
+inline constexpr Metric kMessageCallMetrics[] = {
+    kCalls, kTime, kLeadTime, kSentBytes, kReceivedBytes, kSentMessages, kReceivedMessages};
+inline constexpr Metric kFileCallMetrics[] = {kCalls, kTime, kLeadTime, kWrittenBytes, kReadBytes};
+inline constexpr Metric kPeerMetrics[] = {kSentBytes, kSentMessages};
+
+// Unlike Figures, it needs no memory from the heap.
 struct Counters {
+  static Counters Take(std::span<const Metric> metrics, PackedNumbers::Cursor& cursor) {
+    Counters counters = {metrics};
+    for (size_t i = 0; i < metrics.size(); ++i) counters.values[i] = cursor.Take();
+    return counters;
+  }
+
+  void Put(PackedNumbers::Writer& writer) const {
+    for (size_t i = 0; i < metrics.size(); ++i) writer.Put(values[i]);
+  }
+
   void AddTo(Figures& figures) const {
     for (size_t i = 0; i < metrics.size(); ++i) figures.Add(metrics[i], values[i]);
   }
@@ -23,16 +42,18 @@ struct Counters {
     return found == metrics.end() ? 0 : values[found - metrics.begin()];
   }
 
+  // It must be one of `metrics`.
+  void Clear(Metric metric) { values[std::ranges::find(metrics, metric) - metrics.begin()] = 0; }
+
   // Counters are read at slightly different moments, and none may seem to go back.
   void AdvanceTo(const Counters& now) {
-    metrics = now.metrics;
     for (size_t i = 0; i < metrics.size(); ++i) {
-      const bool is_count = kMetrics[metrics[i]].rule == Rule::kSum;
+      const bool is_count = RuleOf(metrics[i]) == Rule::kSum;
       values[i] = is_count ? std::max(values[i], now.values[i]) : now.values[i];
     }
   }
 
-  std::span<const Metric> metrics;  // Of a constant.
+  std::span<const Metric> metrics;  // One of the lists above.
   std::array<uint64_t, 8> values{};
 };
 

@@ -7,47 +7,55 @@ namespace ranktap::segment {
 void Reader::Read(uint64_t now) {
   const Header& header = view_.header();
   if (const uint64_t stopped_at = header.stopped_at.load(); stopped_at != 0) now = stopped_at;
-  Figures vitals;
-  vitals[kTreeTime] = view_.Nanoseconds(header.tree_ticks.Read());
+  Figures vitals = {{kTreeTime, view_.Nanoseconds(header.tree_ticks.Read())}};
+  rows_.Select();
   for (Offset offset : view_.Threads()) {
     const Thread& thread = *view_.At<Thread>(offset);
     KnownThread& known =
-        threads_.try_emplace(offset, KnownThread{{view_, thread, row_index_}}).first->second;
-    for (Offset record : view_.RecordsAfter(thread, known.newest_record))
-      Discover(known.newest_record = record, known.reader);
+        threads_.try_emplace(offset, KnownThread{{view_, thread, routes_, rows_}}).first->second;
+    const std::vector<Offset> fresh = view_.RecordsAfter(thread, known.newest_record);
+    known.reader.Add(fresh);
+    for (Offset record : fresh) NoteMarkOrValue(known.newest_record = record);
     known.reader.Read(now, offset == header.main_thread.load(), vitals);
   }
   ReadValues();
   if (const uint64_t started_at = header.started_at; started_at != 0)
-    vitals[kTime] = view_.Nanoseconds(now - std::min(now, started_at));
-  for (Metric metric : kAllMetrics) vitals_[metric] = std::max(vitals_[metric], vitals[metric]);
+    vitals.Set(kTime, view_.Nanoseconds(now - std::min(now, started_at)));
+  vitals_.AdvanceTo(vitals);
 }
 
-std::vector<Figures> Reader::SumRows() const {
-  std::vector<Figures> rows(row_index_.keys.rows().size());
+std::span<const Figures> Reader::SumRows() const {
+  std::vector<Figures>& sums = routes_.scratch().sums;
+  sums.resize(std::max(sums.size(), rows_.rows().size()));
+  const std::span rows(sums.data(), rows_.rows().size());
+  for (Figures& row : rows) row.Clear();
+  rows_.Select();
   for (const auto& [offset, known] : threads_) known.reader.AddTo(rows);
   for (const auto& [row, value] : values_) {
-    rows[row][kCalls] = value.settings;
-    rows[row].SetNumber(kValue, value.number);
+    Figures& figures = rows[rows_.NumberOf(row)];
+    figures.Set(kCalls, value.settings);
+    figures.SetNumber(kValue, value.number);
   }
   return rows;
 }
 
 Profile Reader::SumProfile() const {
   Profile profile;
-  for (const Figures& figures : SumRows()) profile[KeyAt(profile.rows().size())] = figures;
+  for (const Figures& figures : SumRows()) profile[RowAt(profile.rows().size()).key] = figures;
   return profile;
 }
 
-void Reader::Discover(Offset offset, ThreadReader& reader) {
+void Reader::NoteMarkOrValue(Offset offset) {
+  if (routes_.has_sole_profiler()) return;
   const Record& record = *view_.At<Record>(offset);
-  if (record.kind != Kind::kMark && record.kind != Kind::kValue) return reader.Add(offset);
-  if (row_index_.sole_profiler) return;
   if (record.kind == Kind::kMark && view_.At<Mark>(offset) != nullptr)
     marks_.push_back(view_.At<Mark>(offset));
   if (record.kind == Kind::kValue && view_.At<Value>(offset) != nullptr) {
-    const uint64_t path = row_index_.Declare(0, PathKind::kValue, view_.NameAt(record.name));
-    values_[row_index_.Place({path}, true)].of_threads.push_back(view_.At<Value>(offset));
+    RowIndex& index = routes_.index();
+    const Position row = index.Place(
+        {index.Declare(0, PathKind::kValue, view_.NameAt(record.name))}, {.is_headline = true});
+    rows_.Join(row);
+    values_[row].of_threads.push_back(view_.At<Value>(offset));
   }
 }
 

@@ -6,11 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "client/segment/row_index.h"
+#include "client/segment/record_routes.h"
 #include "client/segment/thread_reader.h"
 #include "client/segment/view.h"
 
@@ -19,9 +20,9 @@ namespace ranktap::segment {
 // A Reader never writes the segment, and survives any contents.
 class Reader {
  public:
-  // See RowIndex for the last two.
-  Reader(View view, PathSink path_sink, std::optional<std::string> sole_profiler = std::nullopt)
-      : view_(view), row_index_{std::move(path_sink), std::move(sole_profiler)} {}
+  // `routes` must outlive it.
+  Reader(View view, RecordRoutes& routes)
+      : view_(view), routes_(routes), rows_(routes.scratch().numbers_in_rank) {}
   Reader(const Reader&) = delete;
 
   // Brings all below up to `now`, in ticks. No count ever goes back.
@@ -30,14 +31,11 @@ class Reader {
   const View& view() const { return view_; }
   const Figures& vitals() const { return vitals_; }  // The main thread's times, and all traffic.
 
-  // What has been read, with threads summed. Rows keep their positions.
-  std::vector<Figures> SumRows() const;
-  Key KeyAt(size_t position) const { return row_index_.keys.rows()[position].key; }
+  // What has been read, with threads summed. Rows keep their numbers. The figures last until the
+  // next sum by any Reader with the same routes.
+  std::span<const Figures> SumRows() const;
+  const RowIndex::Row& RowAt(size_t number) const { return routes_.index()[rows_.rows()[number]]; }
   Profile SumProfile() const;
-  // The rows that windows carry: the whole run's regions, functions and values.
-  const std::vector<uint32_t>& headline_rows() const { return row_index_.headline_rows; }
-  // The whole run's sites, less those of polls.
-  const std::set<uint32_t>& site_rows() const { return row_index_.site_rows; }
 
   // The latest of any thread, or null.
   const Value* progress() const { return progress_; }
@@ -56,16 +54,30 @@ class Reader {
     double number = 0;
   };
 
-  void Discover(Offset offset, ThreadReader& reader);
+  void NoteMarkOrValue(Offset offset);
   void ReadValues();
 
   const View view_;
-  RowIndex row_index_;
+  RecordRoutes& routes_;
+  RowSubset rows_;
   std::map<Offset, KnownThread> threads_;
   Figures vitals_;
-  std::map<size_t, KnownValue> values_;  // By row.
+  std::map<Position, KnownValue> values_;  // By row.
   const Value* progress_ = nullptr;
   std::vector<const Mark*> marks_;
+};
+
+// A Reader that shares its routes with no other.
+struct LoneReader {
+  explicit LoneReader(
+      View view, PathSink path_sink = [](const Path&, std::string_view) {},
+      std::optional<std::string> sole_profiler = std::nullopt)
+      : routes(std::move(path_sink), std::move(sole_profiler)), reader(view, routes) {}
+
+  Reader* operator->() { return &reader; }
+
+  RecordRoutes routes;
+  Reader reader;
 };
 
 }  // namespace ranktap::segment

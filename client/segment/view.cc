@@ -41,23 +41,66 @@ std::vector<Offset> View::RecordsAfter(const Thread& thread, Offset newest_known
   return fresh;
 }
 
+std::optional<Identity> View::IdentityOf(Offset offset) const {
+  const Record& record = *At<Record>(offset);
+  Identity identity = {record.kind, NameAt(record.name)};
+  const auto if_whole = [&](const void* whole) {
+    return whole == nullptr ? std::nullopt : std::optional(identity);
+  };
+  switch (identity.kind) {
+    case Kind::kRegion:
+      identity.profiler = ProfilerOf(record.name);
+      [[fallthrough]];
+    case Kind::kEpoch:
+      return if_whole(At<Region>(offset));
+    case Kind::kGauges:
+      return if_whole(At<Gauges>(offset));
+    case Kind::kFunction:
+      return if_whole(At<Function>(offset));
+    case Kind::kCall:
+      if (const Call* call = At<Call>(offset)) {
+        const Record* function = At<Record>(call->function);
+        if (function == nullptr) break;
+        return Identity{.kind = Kind::kCall,
+                        .name = NameAt(function->name),
+                        .module = identity.name,
+                        .module_offset = call->module_offset,
+                        .is_poll = call->is_poll()};
+      }
+      break;
+    case Kind::kPeer:
+      if (const Peer* peer = At<Peer>(offset))
+        return Identity{.kind = Kind::kPeer, .index = peer->rank};
+      break;
+    case Kind::kCommunicator:
+      if (const auto* communicator = At<Communicator>(offset)) {
+        identity.module = NameAt(communicator->module);
+        identity.module_offset = communicator->module_offset;
+        identity.index = communicator->size;
+        return identity;
+      }
+      break;
+    default:
+      break;
+  }
+  return std::nullopt;
+}
+
 Counters View::Read(const Region& region, const Extremes& extremes, uint64_t now) const {
-  static constexpr Metric kRead[] = {kEndedCalls,  kEndedTime, kSquaredTime, kShortestCall,
-                                     kLongestCall, kCalls,     kTime};
+  // First, so that no more calls seem to have ended than began.
+  const uint64_t ended_calls = region.ended_calls.Read();
+  const uint64_t ended_time = Nanoseconds(region.ended_ticks.Read());
   const int64_t shortest = extremes.shortest;
-  return {kRead,
-          {region.ended_calls.Read(), Nanoseconds(region.ended_ticks.Read()),
+  return {kRegionMetrics,
+          {region.calls.Read(), Nanoseconds(region.time.Read(now)), ended_calls, ended_time,
            WordOf(region.squared_ticks.Read() * nanoseconds_per_tick_ * nanoseconds_per_tick_,
                   kSquaredTime),
            shortest == INT64_MAX ? 0 : std::max<uint64_t>(Nanoseconds(shortest), 1),
-           Nanoseconds(extremes.longest), region.calls.Read(), Nanoseconds(region.time.Read(now))}};
+           Nanoseconds(extremes.longest)}};
 }
 
 Counters View::Read(const Call& call, const Thread& thread, bool is_file, uint64_t now) const {
-  static constexpr Metric kOfMessages[] = {
-      kCalls, kTime, kLeadTime, kSentBytes, kReceivedBytes, kSentMessages, kReceivedMessages};
-  static constexpr Metric kOfFiles[] = {kCalls, kTime, kLeadTime, kWrittenBytes, kReadBytes};
-  return {is_file ? std::span<const Metric>(kOfFiles) : kOfMessages,
+  return {is_file ? std::span<const Metric>(kFileCallMetrics) : kMessageCallMetrics,
           {call.calls.Read(), Nanoseconds(TicksOf(call, thread, now)),
            Nanoseconds(call.lead_ticks.Read()), call.sent.bytes.Read(), call.received_bytes.Read(),
            call.sent.messages.Read(), call.received_messages.Read()}};
@@ -76,13 +119,11 @@ Counters View::Read(const Gauges& gauges) {
 }
 
 Counters View::Read(const Peer& peer) {
-  static constexpr Metric kRead[] = {kSentBytes, kSentMessages};
-  return {kRead, {peer.sent.bytes.Read(), peer.sent.messages.Read()}};
+  return {kPeerMetrics, {peer.sent.bytes.Read(), peer.sent.messages.Read()}};
 }
 
 Counters View::Timed(uint64_t calls, uint64_t ticks) const {
-  static constexpr Metric kRead[] = {kCalls, kTime};
-  return {kRead, {calls, Nanoseconds(ticks)}};
+  return {kTimedMetrics, {calls, Nanoseconds(ticks)}};
 }
 
 // With the call that is under way, if this is it.

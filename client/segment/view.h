@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -11,6 +12,18 @@
 #include "client/segment/layout.h"
 
 namespace ranktap::segment {
+
+// What a record counts: all that tells it from the other records under the same parent.
+struct Identity {
+  Kind kind{};
+  std::string_view name;      // For a call, its function's.
+  std::string_view profiler;  // Of a region.
+  // Where a call is in the program, or where a communicator was made.
+  std::string_view module;
+  uint64_t module_offset = 0;
+  int64_t index = 0;  // A peer's rank, or a communicator's size.
+  bool is_poll = false;
+};
 
 class View {
  public:
@@ -31,6 +44,8 @@ class View {
   std::vector<Offset> Threads() const;
   // The oldest first.
   std::vector<Offset> RecordsAfter(const Thread& thread, Offset newest_known) const;
+  // For an offset from RecordsAfter(). Empty unless it is a whole record of a kind with counters.
+  std::optional<Identity> IdentityOf(Offset offset) const;
 
   // Each is a record's own counters at `now`, in ticks.
   Counters Read(const Region& region, const Extremes& extremes, uint64_t now) const;

@@ -9,37 +9,32 @@ namespace ranktap {
 
 using v1::Delivery;
 
-void Outbox::Put(Delivery delivery) {
+void Outbox::Put(const Delivery& delivery) {
   if (delivery.has_job()) {
     job_.MergeFrom(delivery.job());
-    *Replace({Delivery::kJobFieldNumber, 0}).mutable_job() = job_;
+    Replace({Delivery::kJobFieldNumber, 0}, job_);
   }
-  for (v1::Path& path : *delivery.mutable_paths()) {
+  for (const v1::Path& path : delivery.paths()) {
     // A path keeps its first place, which is ahead of every row that uses it.
     const Subject subject = {Delivery::kPathsFieldNumber, path.id()};
-    if (!sequences_.contains(subject)) Replace(subject).add_paths()->Swap(&path);
+    if (!sequences_.contains(subject)) Replace(subject, path);
   }
-  for (v1::Window& window : *delivery.mutable_windows()) {
-    window_bytes_ += window_sizes_[++newest_] = window.ByteSizeLong();
-    limit_ = std::max(limit_, kLeastLimitInWindows * window_sizes_[newest_]);
-    parts_[newest_].add_windows()->Swap(&window);
+  for (const v1::Window& window : delivery.windows()) {
+    const Part& part =
+        parts_[++newest_] = {Delivery::kWindowsFieldNumber, window.SerializeAsString()};
+    window_bytes_ += window_sizes_[newest_] = part.bytes.size();
+    limit_ = std::max(limit_, kLeastLimitInWindows * part.bytes.size());
   }
-  for (v1::Snapshot& snapshot : *delivery.mutable_snapshots()) {
-    Replace({Delivery::kSnapshotsFieldNumber, snapshot.rank().rank()})
-        .add_snapshots()
-        ->Swap(&snapshot);
-  }
-  for (v1::Heartbeat& heartbeat : *delivery.mutable_heartbeats()) {
-    Replace({Delivery::kHeartbeatsFieldNumber, heartbeat.node()})
-        .add_heartbeats()
-        ->Swap(&heartbeat);
-  }
-  for (v1::Event& event : *delivery.mutable_events())
-    Replace({Delivery::kEventsFieldNumber, event.id()}).add_events()->Swap(&event);
-  for (v1::Stacks& stacks : *delivery.mutable_stacks()) {
+  for (const v1::Snapshot& snapshot : delivery.snapshots())
+    Replace({Delivery::kSnapshotsFieldNumber, snapshot.rank().rank()}, snapshot);
+  for (const v1::Heartbeat& heartbeat : delivery.heartbeats())
+    Replace({Delivery::kHeartbeatsFieldNumber, heartbeat.node()}, heartbeat);
+  for (const v1::Event& event : delivery.events())
+    Replace({Delivery::kEventsFieldNumber, event.id()}, event);
+  for (const v1::Stacks& stacks : delivery.stacks()) {
     const Subject subject = {Delivery::kStacksFieldNumber,
                              Mix(stacks.inspection().id(), stacks.node())};
-    Replace(subject).add_stacks()->Swap(&stacks);
+    Replace(subject, stacks);
     stacks_subjects_[newest_] = subject;
   }
   if (window_bytes_ > limit_) Coarsen();
@@ -51,8 +46,12 @@ Delivery Outbox::After(uint64_t sequence) const {
   delivery.set_sequence(newest_);
   size_t bytes = 0;
   for (auto part = parts_.upper_bound(sequence); part != parts_.end(); ++part) {
-    delivery.MergeFrom(part->second);
-    bytes += part->second.ByteSizeLong();
+    const auto* field = Delivery::descriptor()->FindFieldByNumber(part->second.field);
+    const auto& reflection = *Delivery::GetReflection();
+    (field->is_repeated() ? reflection.AddMessage(&delivery, field)
+                          : reflection.MutableMessage(&delivery, field))
+        ->ParseFromString(part->second.bytes);
+    bytes += part->second.bytes.size();
     if (bytes >= 128 << 10) {
       delivery.set_sequence(part->first);
       break;
@@ -76,9 +75,15 @@ void Outbox::Acknowledge(uint64_t sequence) {
   }
 }
 
-Delivery& Outbox::Replace(Subject subject) {
+v1::Window Outbox::WindowAt(uint64_t sequence) const {
+  v1::Window window;
+  window.ParseFromString(parts_.at(sequence).bytes);
+  return window;
+}
+
+void Outbox::Replace(Subject subject, const google::protobuf::MessageLite& part) {
   parts_.erase(std::exchange(sequences_[subject], ++newest_));
-  return parts_[newest_];
+  parts_[newest_] = {subject.first, part.SerializeAsString()};
 }
 
 // Merges neighbouring windows of the same nodes among the older three quarters, narrow ones first,
@@ -96,11 +101,11 @@ void Outbox::Coarsen() {
     absl::flat_hash_map<std::vector<uint64_t>, uint64_t> previous;  // A sequence, by nodes.
     auto entry = window_sizes_.begin();
     for (size_t left = window_sizes_.size() * 3 / 4; left > 0; --left, ++entry) {
-      v1::Window& later = *parts_[entry->first].mutable_windows(0);
+      v1::Window later = WindowAt(entry->first);
       const uint64_t before =
           std::exchange(previous[{later.nodes().begin(), later.nodes().end()}], entry->first);
       if (before == 0) continue;
-      const v1::Window& earlier = parts_[before].windows(0);
+      const v1::Window earlier = WindowAt(before);
       if (earlier.last_period() + 1 != later.first_period()) continue;
       if (span(earlier) + span(later) > widest) continue;
       Window merged = Window::Decode(earlier);
@@ -109,7 +114,8 @@ void Outbox::Coarsen() {
       later = merged.Encode();
       later.set_by_tree(by_tree);
       window_bytes_ -= window_sizes_.extract(before).mapped() + entry->second;
-      window_bytes_ += entry->second = later.ByteSizeLong();
+      window_bytes_ += entry->second =
+          (parts_[entry->first].bytes = later.SerializeAsString()).size();
       parts_.erase(before);
     }
   }

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -32,7 +33,7 @@ class Outbox {
   explicit Outbox(size_t window_bytes_limit = 4 << 20) : limit_(window_bytes_limit) {}
 
   // Takes the parts of a delivery, each of which replaces what it makes obsolete.
-  void Put(v1::Delivery delivery);
+  void Put(const v1::Delivery& delivery);
 
   // The parts after `sequence`, up to about 128 KiB, since a collector holds a delivery from every
   // node. The result's sequence() is that of the last part which it covers.
@@ -48,7 +49,14 @@ class Outbox {
   // The field of Delivery that a part fills, and which job, path, rank or node it is about.
   using Subject = std::pair<int, uint64_t>;
 
-  v1::Delivery& Replace(Subject subject);
+  // Serialised, which takes a fraction of the memory.
+  struct Part {
+    int field;
+    std::string bytes;
+  };
+
+  void Replace(Subject subject, const google::protobuf::MessageLite& part);
+  v1::Window WindowAt(uint64_t sequence) const;
   void ForgetOldestWindow();
   void Coarsen();
 
@@ -59,7 +67,7 @@ class Outbox {
   size_t limit_;
   uint64_t newest_ = 0;
   v1::Job job_;
-  std::map<uint64_t, v1::Delivery> parts_;  // By sequence; one part each.
+  std::map<uint64_t, Part> parts_;  // By sequence.
   absl::flat_hash_map<Subject, uint64_t> sequences_;
   std::map<uint64_t, size_t> window_sizes_;  // By sequence.
   size_t window_bytes_ = 0;

@@ -9,7 +9,7 @@ namespace {
 
 v1::Delivery OneCallIn(int64_t period) {
   Window window{period, period, {1}, {}, {}};
-  window.vitals[{0, 0}][kCalls] = 1;
+  window.vitals[{0, 0}].Set(kCalls, 1);
   v1::Delivery delivery;
   *delivery.add_windows() = window.Encode();
   return delivery;

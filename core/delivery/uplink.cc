@@ -18,8 +18,8 @@ constexpr absl::Duration kLongestSilence = absl::Seconds(30);
 
 }  // namespace
 
-uint64_t Uplink::Send(v1::Delivery delivery, absl::Time now, bool urgent) {
-  outbox_.Put(std::move(delivery));
+uint64_t Uplink::Send(const v1::Delivery& delivery, absl::Time now, bool urgent) {
+  outbox_.Put(delivery);
   const absl::Time spill_at = now + (urgent ? kSpillUrgentAfter : kSpillAfter);
   waiting_.push_back({outbox_.newest(), spill_at});
   for (Waiting& earlier : waiting_) earlier.spill_at = std::min(earlier.spill_at, spill_at);

@@ -38,7 +38,7 @@ class Uplink {
 
   // Queues the parts of `delivery`. Urgent ones wait less long before they go to the journal.
   // Returns a ticket for IsSettled().
-  uint64_t Send(v1::Delivery delivery, absl::Time now, bool urgent = false);
+  uint64_t Send(const v1::Delivery& delivery, absl::Time now, bool urgent = false);
 
   // Does what is due, and returns what the collector has said. It obeys a move itself.
   std::vector<v1::Receipt> Advance(absl::Time now);

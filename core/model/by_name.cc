@@ -4,8 +4,8 @@ namespace ranktap {
 
 Figures ShareOfName(Figures region, bool is_inside_namesake) {
   if (!is_inside_namesake) return region;
-  region[kTime] = 0;
-  for (Metric metric : kGaugeMetrics) region[metric] = 0;
+  region.Set(kTime, 0);
+  for (Metric metric : kGaugeMetrics) region.Set(metric, 0);
   return region;
 }
 

@@ -36,16 +36,16 @@ double RanksWithIt(const Spreads& row) { return static_cast<double>(row.ranks); 
 
 constexpr Figure kFigures[] = {
     {"calls", "calls", Unit::kCount, kCalls},
-    {"open_calls", "open", Unit::kCount, kMetricCount, OpenCalls},
-    {"ranks", "ranks", Unit::kCount, kMetricCount, RanksWithIt},
+    {"open_calls", "open", Unit::kCount, {}, OpenCalls},
+    {"ranks", "ranks", Unit::kCount, {}, RanksWithIt},
     {"time", "time", Unit::kNanoseconds, kTime},
     {"own_time", "own time", Unit::kNanoseconds, kSelfTime},
     {"own_mpi_time", "own MPI", Unit::kNanoseconds, kMpiTime},
     {"own_io_time", "own I/O", Unit::kNanoseconds, kIoTime},
-    {"shortest_call", "shortest", Unit::kNanoseconds, kMetricCount, Total<kShortestCall>},
-    {"longest_call", "longest", Unit::kNanoseconds, kMetricCount, Total<kLongestCall>},
-    {"mean_call", "mean call", Unit::kNanoseconds, kMetricCount, Ratio<kEndedTime, kEndedCalls>},
-    {"call_deviation", "deviation", Unit::kNanoseconds, kMetricCount, Deviation},
+    {"shortest_call", "shortest", Unit::kNanoseconds, {}, Total<kShortestCall>},
+    {"longest_call", "longest", Unit::kNanoseconds, {}, Total<kLongestCall>},
+    {"mean_call", "mean call", Unit::kNanoseconds, {}, Ratio<kEndedTime, kEndedCalls>},
+    {"call_deviation", "deviation", Unit::kNanoseconds, {}, Deviation},
     {"own_sent_messages", "own sends", Unit::kCount, kSentMessages},
     {"own_sent_bytes", "own sent", Unit::kBytes, kSentBytes},
     {"own_received_messages", "own receives", Unit::kCount, kReceivedMessages},
@@ -57,9 +57,9 @@ constexpr Figure kFigures[] = {
     {"flops", "flops", Unit::kCount, kFlops},
     {"accesses", "accesses", Unit::kCount, kAccesses},
     {"accessed_bytes", "accessed", Unit::kBytes, kAccessedBytes},
-    {"gflops", "Gflop/s", Unit::kCount, kMetricCount, Ratio<kFlops, kTime>},
-    {"bandwidth", "bandwidth", Unit::kBytesPerSecond, kMetricCount, Bandwidth},
-    {"intensity", "flop/B", Unit::kCount, kMetricCount, Ratio<kFlops, kAccessedBytes>},
+    {"gflops", "Gflop/s", Unit::kCount, {}, Ratio<kFlops, kTime>},
+    {"bandwidth", "bandwidth", Unit::kBytesPerSecond, {}, Bandwidth},
+    {"intensity", "flop/B", Unit::kCount, {}, Ratio<kFlops, kAccessedBytes>},
     {"gauge", "gauge", Unit::kCount, kOwnGauge},
 };
 
@@ -101,8 +101,8 @@ double Column::Of(const Spreads& row, int ranks) const {
 std::string Column::Show(const Spreads& row, int ranks) const {
   const double value = Of(row, ranks);
   if (value == 0 && !is_extreme()) return "-";
-  const bool is_exact = figure->formula == nullptr && statistic == Statistic::kSum &&
-                        !kMetrics[figure->metric].is_real();
+  const bool is_exact =
+      figure->formula == nullptr && statistic == Statistic::kSum && !IsReal(figure->metric);
   std::string text;
   switch (figure->unit) {
     case Unit::kCount:

@@ -21,7 +21,7 @@ struct Figure {
   std::string_view heading;
   Unit unit;
   // Either a metric, which has a spread over ranks, or a formula of the totals, which has none.
-  Metric metric = kMetricCount;
+  Metric metric{};
   double (*formula)(const Spreads&) = nullptr;
 };
 

@@ -1,5 +1,6 @@
-// The one list of what is measured, shared by ranks, agents, the collector and the commands.
-// docs/figures.md says exactly what each metric counts.
+// The metrics: the things that are measured. Ranks, agents, the collector and the commands share
+// the built-in ones, and docs/figures.md says exactly what each counts. An agent's sources may add
+// others by name; see core/wire/metric_names.h.
 
 #pragma once
 
@@ -10,8 +11,8 @@
 
 namespace ranktap {
 
-// Indexes kMetrics. Only the names are stored, so the order is free.
-enum Metric : uint8_t {
+// Only the names are stored, so the order is free.
+enum Metric : uint16_t {
   kCalls,
   kTime,
   kSelfTime,
@@ -44,7 +45,10 @@ enum Metric : uint8_t {
   kAccessedBytes,
   kOwnGauge,
   kValue,
-  kMetricCount,
+
+  // Added metrics are numbered from here, as a process meets them.
+  kFirstAddedMetric,
+  kFirstAddedPeak = 0x8000,
 };
 
 // What a metric's 64 bits hold, and how two of its values combine.
@@ -57,13 +61,11 @@ enum class Rule : uint8_t {
 };
 
 struct MetricInfo {
-  constexpr bool is_real() const { return rule == Rule::kReal || rule == Rule::kLevel; }
-
   std::string_view name;
   Rule rule = Rule::kSum;
 };
 
-inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
+inline constexpr std::array<MetricInfo, kFirstAddedMetric> kBuiltInMetrics = {{
     {"calls"},
     {"time_ns"},
     {"self_time_ns"},
@@ -97,11 +99,22 @@ inline constexpr std::array<MetricInfo, kMetricCount> kMetrics = {{
     {"value", Rule::kLevel},
 }};
 
+constexpr bool IsAdded(Metric metric) { return metric >= kFirstAddedMetric; }
+
+constexpr Rule RuleOf(Metric metric) {
+  if (!IsAdded(metric)) return kBuiltInMetrics[metric].rule;
+  return metric >= kFirstAddedPeak ? Rule::kPeak : Rule::kSum;
+}
+
+constexpr bool IsReal(Metric metric) {
+  return RuleOf(metric) == Rule::kReal || RuleOf(metric) == Rule::kLevel;
+}
+
 // What calls move, and so regions and ranks too.
 inline constexpr Metric kTrafficMetrics[] = {kSentBytes,        kReceivedBytes, kSentMessages,
                                              kReceivedMessages, kReadBytes,     kWrittenBytes};
 
-// What the history keeps of each rank beside its time, and shows.
+// What the history shows of each rank beside its time and its added metrics.
 inline constexpr std::array kVitalMetrics = {
     kMpiTime,       kIoTime,       kCpuTime,          kQueueTime, kCalls,        kSentBytes,
     kReceivedBytes, kSentMessages, kReceivedMessages, kReadBytes, kWrittenBytes, kPeakRss};
@@ -113,12 +126,5 @@ inline constexpr Metric kCallMetrics[] = {kEndedCalls, kEndedTime, kSquaredTime,
 // What gauges read beside time. Like it, they include the regions inside.
 inline constexpr std::array kGaugeMetrics = {kCpuTime, kResidentChange, kVirtualChange, kPeakChange,
                                              kFlops,   kAccesses,       kAccessedBytes, kOwnGauge};
-
-// Every metric, for range-based loops.
-inline constexpr std::array<Metric, kMetricCount> kAllMetrics = [] {
-  std::array<Metric, kMetricCount> all{};
-  for (size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Metric>(i);
-  return all;
-}();
 
 }  // namespace ranktap

@@ -10,7 +10,7 @@ namespace {
 
 Spreads Timed(int rank, uint64_t time) {
   Figures figures;
-  figures[kTime] = time;
+  figures.Set(kTime, time);
   return Spreads::Of(rank, figures);
 }
 
@@ -43,13 +43,48 @@ TEST(Spreads, OrderAndGroupingDoNotMatter) {
   }
 }
 
+// The reference holds every metric of every rank, zeros and all.
+TEST(Spreads, AMetricThatARankLacksCountsAsZeroThere) {
+  constexpr Metric kSome[] = {kCalls, kTime, kPeakRss, kFirstAddedMetric, kFirstAddedPeak};
+  std::mt19937 random(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<Figures> ranks(1 + random() % 5);
+    Spreads halves[2];
+    for (int rank = static_cast<int>(ranks.size()); rank-- > 0;) {
+      for (Metric metric : kSome) ranks[rank].Set(metric, random() % 2 * (random() % 3));
+      halves[random() % 2].Add(rank, ranks[rank]);
+    }
+    halves[0].Merge(halves[1]);
+    for (Metric metric : kSome) {
+      const auto value = [&](const Figures& figures) { return figures[metric]; };
+      const auto least = std::ranges::min_element(ranks, {}, value);
+      const auto most = std::ranges::max_element(ranks, {}, value);
+      uint64_t sum = 0;
+      for (const Figures& figures : ranks) sum += value(figures);
+      const bool is_peak = metric == kPeakRss || metric == kFirstAddedPeak;
+      EXPECT_EQ(halves[0][metric], (Spread{is_peak ? value(*most) : sum, value(*least),
+                                           value(*most), static_cast<int>(least - ranks.begin()),
+                                           static_cast<int>(most - ranks.begin())}));
+    }
+  }
+}
+
+TEST(Figures, AZeroTakesNoRoom) {
+  Figures figures = {{kTime, 5}, {kCalls, 1}, {kSentBytes, 0}};
+  figures.SetNumber(kFlops, 1.5);
+  figures.Add(kFlops, WordOf(-1.5, kFlops));
+  figures.Set(kCalls, 0);
+  EXPECT_EQ(figures.cells().size(), 1);
+  EXPECT_EQ(figures, (Figures{{kTime, 5}}));
+}
+
 TEST(Figures, PeaksAreNeitherAddedNorSubtracted) {
   Figures early;
-  early[kCalls] = 2;
-  early[kPeakRss] = 100;
+  early.Set(kCalls, 2);
+  early.Set(kPeakRss, 100);
   Figures late;
-  late[kCalls] = 5;
-  late[kPeakRss] = 300;
+  late.Set(kCalls, 5);
+  late.Set(kPeakRss, 300);
   const Figures change = late.Since(early);
   EXPECT_EQ(change[kCalls], 3);
   EXPECT_EQ(change[kPeakRss], 300);

@@ -1,6 +1,7 @@
 #include "core/wire/codec.h"
 
 #include <algorithm>
+#include <bitset>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -10,12 +11,7 @@
 namespace ranktap {
 namespace {
 
-std::string NameOf(Metric metric) { return std::string(kMetrics[metric].name); }
-
-bool IsZero(uint64_t value) { return value == 0; }
-bool IsZero(const Spread& spread) {
-  return spread.total == 0 && spread.min == 0 && spread.max == 0;
-}
+constexpr int kMostColumns = 256;
 
 void Append(uint64_t value, v1::Table::Column& column) { column.add_total(value); }
 void Append(const Spread& spread, v1::Table::Column& column) {
@@ -29,14 +25,20 @@ void Append(const Spread& spread, v1::Table::Column& column) {
 template <class Cells>
 v1::Table EncodeRows(const Table<Cells>& table) {
   const auto& rows = table.rows();
-  const auto any = [&](auto holds) { return std::any_of(rows.begin(), rows.end(), holds); };
   v1::Table encoded;
   for (const auto& row : rows) encoded.add_paths(row.key.path);
-  if (any([](const auto& row) { return row.key.index != 0; })) {
+  if (std::ranges::any_of(rows, [](const auto& row) { return row.key.index != 0; })) {
     for (const auto& row : rows) encoded.add_indexes(row.key.index);
   }
-  for (Metric metric : kAllMetrics) {
-    if (!any([&](const auto& row) { return !IsZero(row.cells[metric]); })) continue;
+  std::vector<Metric> metrics;
+  std::bitset<UINT16_MAX + 1> is_listed;
+  for (const auto& row : rows) {
+    for (const auto& cell : row.cells.cells()) {
+      if (!is_listed[cell.metric]) metrics.push_back(cell.metric);
+      is_listed[cell.metric] = true;
+    }
+  }
+  for (Metric metric : InStoredOrder(std::move(metrics))) {
     v1::Table::Column& column = *encoded.add_columns();
     column.set_metric(NameOf(metric));
     for (const auto& row : rows) Append(row.cells[metric], column);
@@ -58,9 +60,9 @@ class List {
 };
 
 struct ColumnReader {
-  void Read(int row, Figures& figures) const { figures[metric] = total[row]; }
+  void Read(int row, Figures& figures) const { figures.Set(metric, total[row]); }
   void Read(int row, Spreads& spreads) const {
-    spreads[metric] = {total[row], min[row], max[row], min_rank[row], max_rank[row]};
+    spreads.Set(metric, {total[row], min[row], max[row], min_rank[row], max_rank[row]});
   }
 
   Metric metric;
@@ -74,7 +76,7 @@ template <class Cells>
 void ForEachRow(const v1::Table& encoded, auto is_wanted, auto visit) {
   std::vector<ColumnReader> columns;
   for (const v1::Table::Column& column : encoded.columns()) {
-    if (const auto metric = MetricNamed(column.metric()))
+    if (const auto metric = DeclareMetric(column.metric()))
       columns.push_back({*metric, column.total(), column.min(), column.max(), column.min_rank(),
                          column.max_rank()});
   }
@@ -83,12 +85,12 @@ void ForEachRow(const v1::Table& encoded, auto is_wanted, auto visit) {
   const List ranks = encoded.ranks();
   const List lowest_ranks = encoded.lowest_ranks();
   Cells cells;
-  for (int row = 0, rows = encoded.paths_size(), lowest = 0; row < rows; ++row) {
+  for (int row = 0, rows = encoded.paths_size(); row < rows; ++row) {
     const Key key = {paths[row], indexes[row]};
     if (!is_wanted(key)) continue;
+    cells.Clear();
     if constexpr (std::is_same_v<Cells, Spreads>) {
-      if (std::exchange(lowest, lowest_ranks[row]) != lowest_ranks[row])
-        cells.values.fill({.min_rank = lowest, .max_rank = lowest});
+      cells.lowest_rank = lowest_ranks[row];
       cells.ranks = ranks[row];
     }
     for (const ColumnReader& column : columns) column.Read(row, cells);
@@ -110,42 +112,28 @@ Table<Cells> DecodeRows(const v1::Table& encoded,
 
 }  // namespace
 
-std::optional<Metric> MetricNamed(const std::string& name) {
-  for (Metric metric : kAllMetrics) {
-    if (kMetrics[metric].name == name) return metric;
-  }
-  return std::nullopt;
-}
-
 v1::Table Encode(const Profile& profile) { return EncodeRows(profile); }
 
 v1::Table Encode(const Summary& summary) {
   v1::Table encoded = EncodeRows(summary);
   for (const auto& [key, spreads] : summary.rows()) {
-    // Where all ranks tie at zero, the lowest holds it. A row with no such metric needs none.
-    const auto* zero = std::find_if(spreads.values.begin(), spreads.values.end(),
-                                    [](const Spread& spread) { return IsZero(spread); });
     encoded.add_ranks(spreads.ranks);
-    encoded.add_lowest_ranks(zero == spreads.values.end() ? 0 : zero->min_rank);
+    encoded.add_lowest_ranks(spreads.lowest_rank);
   }
   return encoded;
 }
 
 FigureMap Encode(const Figures& figures) {
   FigureMap map;
-  for (Metric metric : kAllMetrics) {
-    if (!IsZero(figures[metric])) map[NameOf(metric)] = figures[metric];
-  }
+  for (const auto& [metric, word] : figures.cells()) map[NameOf(metric)] = word;
   return map;
 }
 
 SpreadMap Encode(const Spreads& spreads) {
   SpreadMap map;
-  for (Metric metric : kAllMetrics) {
-    const Spread& spread = spreads[metric];
-    if (IsZero(spread)) continue;
+  for (const auto& [metric, spread] : spreads.cells()) {
     v1::Spread& encoded = map[NameOf(metric)];
-    if (kMetrics[metric].is_real()) {
+    if (IsReal(metric)) {
       encoded.set_real_total(NumberIn(spread.total, metric));
       encoded.set_real_min(NumberIn(spread.min, metric));
       encoded.set_real_max(NumberIn(spread.max, metric));
@@ -161,6 +149,8 @@ SpreadMap Encode(const Spreads& spreads) {
 }
 
 absl::Status Validate(const v1::Table& table) {
+  if (table.columns_size() > kMostColumns)
+    return absl::InvalidArgumentError(absl::StrCat("a table has over ", kMostColumns, " metrics"));
   std::vector<int> sizes = {table.indexes_size(), table.ranks_size(), table.lowest_ranks_size()};
   for (const v1::Table::Column& column : table.columns()) {
     sizes.insert(sizes.end(), {column.total_size(), column.min_size(), column.max_size(),
@@ -200,22 +190,23 @@ void AddRows(int32_t rank, const v1::Table& table, absl::FunctionRef<Spreads*(Ke
 Figures Decode(const FigureMap& map) {
   Figures figures;
   for (const auto& [name, value] : map) {
-    if (const auto metric = MetricNamed(name)) figures[*metric] = value;
+    if (const auto metric = DeclareMetric(name)) figures.Set(*metric, value);
   }
   return figures;
 }
 
 Spreads Decode(const SpreadMap& map, uint64_t ranks) {
-  Spreads spreads{.ranks = ranks};
+  Spreads spreads;
+  spreads.ranks = ranks;
   for (const auto& [name, spread] : map) {
-    const auto metric = MetricNamed(name);
+    const auto metric = DeclareMetric(name);
     if (!metric) continue;
     const auto word = [&](uint64_t count, double real) {
-      return kMetrics[*metric].is_real() ? std::bit_cast<uint64_t>(real) : count;
+      return IsReal(*metric) ? std::bit_cast<uint64_t>(real) : count;
     };
-    spreads[*metric] = {
-        word(spread.total(), spread.real_total()), word(spread.min(), spread.real_min()),
-        word(spread.max(), spread.real_max()), spread.min_rank(), spread.max_rank()};
+    spreads.Set(*metric,
+                {word(spread.total(), spread.real_total()), word(spread.min(), spread.real_min()),
+                 word(spread.max(), spread.real_max()), spread.min_rank(), spread.max_rank()});
   }
   return spreads;
 }

@@ -12,6 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "core/model/path.h"
 #include "core/model/table.h"
+#include "core/wire/metric_names.h"
 #include "ranktap/v1/ingest.pb.h"
 
 namespace ranktap {
@@ -25,18 +26,17 @@ inline constexpr uint64_t kWholeRunSample = 1;
 using FigureMap = google::protobuf::Map<std::string, uint64_t>;
 using SpreadMap = google::protobuf::Map<std::string, v1::Spread>;
 
-std::optional<Metric> MetricNamed(const std::string& name);
-
 // Leaves out columns of zeros.
 v1::Table Encode(const Profile& profile);
 v1::Table Encode(const Summary& summary);
 FigureMap Encode(const Figures& figures);
 SpreadMap Encode(const Spreads& spreads);
 
-// Fails unless every list in `table` is empty or has one entry a row.
+// Fails unless every list in `table` is empty or has one entry a row, or if it has too many
+// metrics.
 absl::Status Validate(const v1::Table& table);
 
-// Entries that a table lacks read as zero.
+// Entries that a table lacks read as zero. A metric that DeclareMetric() refuses is skipped.
 Profile DecodeProfile(const v1::Table& table);
 // Only the rows of these paths.
 Profile DecodeProfile(const v1::Table& table, absl::FunctionRef<bool(uint64_t path)> is_wanted);

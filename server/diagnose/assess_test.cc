@@ -44,7 +44,7 @@ TEST(Assess, BlamesNobodyInAnEvenJob) {
 
 TEST(Assess, SaysWhenRanksLackCores) {
   std::vector<v1::Rank> ranks = Ranks({50, 50});
-  for (v1::Rank& rank : ranks) (*rank.mutable_totals())[kMetrics[kQueueTime].name] = 40'000'000'000;
+  for (v1::Rank& rank : ranks) (*rank.mutable_totals())["queue_time_ns"] = 40'000'000'000;
   EXPECT_TRUE(Assessed(ranks).verdict().starts_with("Short of cores: ranks wait for one for 40%"));
 }
 

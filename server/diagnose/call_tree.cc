@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/wire/source.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -161,6 +162,7 @@ v1::CallTree::Node CallTree::Encode(const Node& node, int depth) const {
   std::ranges::sort(ranks);
   encoded.set_depth(depth);
   *encoded.mutable_frame() = frames_[node.frame];
+  encoded.set_place(PlaceOf(encoded.frame()));
   encoded.set_state(node.state);
   encoded.set_rank_count(static_cast<int>(ranks.size()));
   *encoded.mutable_ranks() = RangesOf(ranks, kMostRanges);

@@ -44,8 +44,8 @@ Profile InclusiveRegions(const Profile& profile, const store::Paths& paths, uint
          id = store::PathOf(paths, id).parent())
       chain.push_back(id);
     if (chain.empty() || chain.back() != RootId(epoch)) continue;
-    regions[key][kTime] = figures[kTime];
-    for (uint64_t id : chain) regions[{id}][kMpiTime] += figures[kMpiTime] + figures[kIoTime];
+    regions[key].Set(kTime, figures[kTime]);
+    for (uint64_t id : chain) regions[{id}].Add(kMpiTime, figures[kMpiTime] + figures[kIoTime]);
   }
   return regions;
 }

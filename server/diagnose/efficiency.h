@@ -24,7 +24,7 @@ inline uint64_t UsefulTime(const Figures& figures) {
 inline Figures LessSuspensions(Figures vitals) {
   const auto take = [&](Metric metric, uint64_t most) {
     const uint64_t taken = std::min(vitals[metric], most);
-    vitals[metric] -= taken;
+    vitals.Set(metric, vitals[metric] - taken);
     return taken;
   };
   take(kTime, vitals[kSuspendedTime]);

@@ -1,5 +1,7 @@
 #include "server/diagnose/examine.h"
 
+#include <google/protobuf/util/message_differencer.h>
+
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
@@ -52,7 +54,7 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, JobFacts& known,
   };
   // A suspension is no slowness.
   for (v1::Rank& rank : known.ranks) {
-    if (rank.totals().contains(std::string(kMetrics[kSuspendedTime].name)))
+    if (rank.totals().contains(NameOf(kSuspendedTime)))
       *rank.mutable_totals() = Encode(LessSuspensions(Decode(rank.totals())));
   }
   std::erase_if(known.history,
@@ -144,11 +146,23 @@ void TellOfStandstill(const JobFacts& known, v1::Job& job) {
                                  ". ", job.verdict()));
 }
 
+// Leaves the other fields of `current`, which commits may have changed meanwhile.
+template <class Message>
+void CopyChangedFields(const Message& before, Message after, Message& current) {
+  google::protobuf::util::MessageDifferencer differencer;
+  std::vector<const google::protobuf::FieldDescriptor*> changed;
+  for (int i = 0; i < Message::descriptor()->field_count(); ++i) {
+    const google::protobuf::FieldDescriptor* field = Message::descriptor()->field(i);
+    if (!differencer.CompareWithFields(before, after, {field}, {field})) changed.push_back(field);
+  }
+  Message::GetReflection()->SwapFields(&current, &after, changed);
+}
+
 }  // namespace
 
 Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jobs) {
-  Examination found{.diagnosis = tables.GetDiagnosis(job.id())};
-  v1::Diagnosis& diagnosis = found.diagnosis;
+  Examination found{.job_before = job, .diagnosis_before = tables.GetDiagnosis(job.id())};
+  v1::Diagnosis& diagnosis = found.diagnosis = found.diagnosis_before;
   JobFacts known{.ranks = tables.ListRanks(job.id(), 0, job.ranks())};
   found.settled_ranks = SettleUnseenRanks(job, known.ranks);
   Assess(known.ranks, known.job = job);
@@ -193,27 +207,10 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
 }
 
 void Examination::Keep(store::Tables& tables, v1::Job& current) const {
-  current.set_state(job.state());
-  current.set_ending(job.ending());
-  current.set_verdict(job.verdict());
-  current.set_duration_ns(job.duration_ns());
-  current.set_measured_ranks(job.measured_ranks());
-  current.set_running_ranks(job.running_ranks());
-  current.set_unseen_ranks(job.unseen_ranks());
-  current.set_is_suspended(job.is_suspended());
-  current.set_nodes(job.nodes());
-  current.set_findings(job.findings());
-  current.set_memory_limit_bytes(job.memory_limit_bytes());
-  *current.mutable_totals() = job.totals();
-  if (job.has_progress()) *current.mutable_progress() = job.progress();
-  if (job.has_efficiency()) *current.mutable_efficiency() = job.efficiency();
-  if (job.has_waiting()) *current.mutable_waiting() = job.waiting();
-
+  CopyChangedFields(job_before, job, current);
   for (const v1::Rank& rank : settled_ranks) tables.AmendRank(job.id(), rank);
   v1::Diagnosis stored = tables.GetDiagnosis(job.id());
-  *stored.mutable_findings() = diagnosis.findings();
-  stored.set_stuck_checked_ns(diagnosis.stuck_checked_ns());
-  stored.set_slow_checked_ns(diagnosis.slow_checked_ns());
+  CopyChangedFields(diagnosis_before, diagnosis, stored);
   tables.PutDiagnosis(job.id(), stored);
   for (const v1::Stacks& each : stacks) tables.PutStacks(job.id(), each);
 }

@@ -1,5 +1,5 @@
-// The way into diagnosis: runs the rules on crashes, hangs and slowness over one stored job. A
-// Batch calls it as it commits a small job, and the Examiner calls it for a large one.
+// The way into diagnosis: runs the rules on crashes, hangs and slowness over one stored job.
+// The Examiner calls it after each commit that changes the job.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,9 @@ struct Examination {
   // Brings the stored diagnosis and `current` up to date. They may have taken in more meanwhile.
   void Keep(store::Tables& tables, v1::Job& current) const;
 
+  v1::Job job_before;
   v1::Job job;
+  v1::Diagnosis diagnosis_before;
   v1::Diagnosis diagnosis;
   std::vector<v1::Rank> settled_ranks;  // See SettleUnseenRanks().
   std::vector<v1::Stacks> stacks;       // Of the hangs that hold.

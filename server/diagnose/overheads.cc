@@ -94,7 +94,7 @@ std::optional<v1::Finding> FindSmallMessages(const JobFacts& known) {
     if (path.kind() != v1::KIND_FUNCTION || !path.name().starts_with("MPI_") ||
         spreads[kSentMessages].total == 0)
       continue;
-    for (Metric metric : {kSentMessages, kSentBytes}) sent[metric] += spreads[metric].total;
+    for (Metric metric : {kSentMessages, kSentBytes}) sent.Add(metric, spreads[metric].total);
     if (spreads[kSentMessages].total > most) busiest = &path;
     most = std::max(most, spreads[kSentMessages].total);
   }

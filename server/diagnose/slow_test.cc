@@ -92,8 +92,8 @@ TEST(Slow, TwoRanksAreComparedAndTheRegionIsNamed) {
   const uint64_t pair = Declare(job, Declare(job, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "pair");
   job.profile_of = [pair](int rank) {
     Profile profile;
-    profile[{RootId()}][kTime] = 60;
-    profile[{pair}][kSelfTime] = rank == 0 ? 50 : 6;
+    profile[{RootId()}].Set(kTime, 60);
+    profile[{pair}].Set(kSelfTime, rank == 0 ? 50 : 6);
     return profile;
   };
   EXPECT_EQ(Found(v1::Finding::STRAGGLER, job).value().text(),
@@ -125,7 +125,7 @@ TEST(Slow, RanksThatTakeTurnsAreFoundBySamplesThatComeInParts) {
     Summary samples;
     for (int call = 1; call <= 100; ++call) {
       Figures sample = Working(0, call % 2 == rank ? 0.1 : 0.7);
-      sample[kCalls] = 2;
+      sample.Set(kCalls, 2);
       samples[{1, call}] = Spreads::Of(rank, sample);
     }
     AddSamples(samples, diagnosis);
@@ -151,12 +151,12 @@ TEST(Slow, ASlowdownSaysSinceWhenAndInWhat) {
   for (Step& step : job.history) {
     const bool is_slow = step.begin_ns >= 200 * kSecondNs;
     Figures calls = Working(0, is_slow ? 6 : 2);
-    calls[kCalls] = is_slow ? 50 : 100;
+    calls.Set(kCalls, is_slow ? 50 : 100);
     step.window.rows[{reduce}] = Spreads::Of(0, calls);
     step.window.sites[{site}] = calls;
-    step.window.sites[{site}][kTime] = 10 * kSecondNs;
+    step.window.sites[{site}].Set(kTime, 10 * kSecondNs);
     Figures whole = Working(is_slow ? 4 : 8, 10);
-    whole[kSelfTime] = whole[kTime];
+    whole.Set(kSelfTime, whole[kTime]);
     step.window.rows[{root}] = Spreads::Of(0, whole);
   }
   EXPECT_EQ(Found(v1::Finding::SLOWDOWN, job).value().text(),

@@ -8,8 +8,8 @@ namespace ranktap::exporting {
 
 namespace {
 
-std::vector<FlatTable> FlatTablesAndJob() {
-  std::vector<FlatTable> tables = FlatTables();
+std::vector<FlatTable> FlatTablesAndJob(const v1::Job& described) {
+  std::vector<FlatTable> tables = FlatTables(described);
   tables.emplace_back("job", JobFields(), [](Source& job, auto visit) { return visit(job.job()); });
   return tables;
 }
@@ -18,12 +18,12 @@ std::vector<FlatTable> FlatTablesAndJob() {
 
 std::vector<std::string> CsvTables() {
   std::vector<std::string> names;
-  for (const FlatTable& table : FlatTablesAndJob()) names.emplace_back(table.name);
+  for (const FlatTable& table : FlatTablesAndJob({})) names.emplace_back(table.name);
   return names;
 }
 
 absl::Status WriteCsv(Source& source, const std::string& table) {
-  const std::vector<FlatTable> tables = FlatTablesAndJob();
+  const std::vector<FlatTable> tables = FlatTablesAndJob(source.job());
   const auto found = std::ranges::find(tables, table.empty() ? "calls" : table, &FlatTable::name);
   std::string& text = source.text();
   text = absl::StrJoin(found->columns, ",") + "\n";

@@ -3,11 +3,13 @@
 
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/wire/metric_names.h"
 #include "server/export/cell.h"
 #include "server/export/source.h"
 
@@ -35,13 +37,25 @@ struct FlatTable {
   std::function<absl::Status(Source&, Visitor)> for_each;
 };
 
-// Those with rows for each rank, and those of the job as a whole.
-std::vector<FlatTable> RankTables();
-std::vector<FlatTable> JobTables();
+// For a table whose items have `figures`: adds a column for each metric that the job's sources
+// added.
+template <class Item>
+Fields<Item> WithAddedMetrics(Fields<Item> fields, const v1::Job& job) {
+  for (Metric metric : AddedMetricsOf(job.totals())) {
+    if (std::ranges::count(fields, NameOf(metric), &Field<Item>::name) == 0)
+      fields.push_back(
+          {NameOf(metric), [metric](const Item& it) { return Cell(it.figures[metric]); }});
+  }
+  return fields;
+}
 
-inline std::vector<FlatTable> FlatTables() {
-  std::vector<FlatTable> tables = RankTables();
-  for (FlatTable& table : JobTables()) tables.push_back(std::move(table));
+// Those with rows for each rank, and those of the job as a whole.
+std::vector<FlatTable> RankTables(const v1::Job& job);
+std::vector<FlatTable> JobTables(const v1::Job& job);
+
+inline std::vector<FlatTable> FlatTables(const v1::Job& job) {
+  std::vector<FlatTable> tables = RankTables(job);
+  for (FlatTable& table : JobTables(job)) tables.push_back(std::move(table));
   return tables;
 }
 

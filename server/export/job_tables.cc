@@ -21,22 +21,22 @@ auto EachOf(auto list_of) {
 
 struct StepRow {
   const v1::TimeRange& range;
-  Figures sum;
+  Figures figures;  // Summed over ranks.
 };
 
-FlatTable SeriesTable() {
+FlatTable SeriesTable(const v1::Job& job) {
   Fields<StepRow> fields = {RANKTAP_FIELD("began_seconds", Seconds(it.range.begin_ns())),
                             RANKTAP_FIELD("ended_seconds", Seconds(it.range.end_ns())),
 
-                            RANKTAP_FIELD("seconds", Seconds(it.sum[kTime])),
-                            RANKTAP_FIELD("mpi_seconds", Seconds(it.sum[kMpiTime])),
-                            RANKTAP_FIELD("io_seconds", Seconds(it.sum[kIoTime])),
-                            RANKTAP_FIELD("cpu_seconds", Seconds(it.sum[kCpuTime])),
-                            RANKTAP_FIELD("peak_rss_bytes", it.sum[kPeakRss])};
+                            RANKTAP_FIELD("seconds", Seconds(it.figures[kTime])),
+                            RANKTAP_FIELD("mpi_seconds", Seconds(it.figures[kMpiTime])),
+                            RANKTAP_FIELD("io_seconds", Seconds(it.figures[kIoTime])),
+                            RANKTAP_FIELD("cpu_seconds", Seconds(it.figures[kCpuTime])),
+                            RANKTAP_FIELD("peak_rss_bytes", it.figures[kPeakRss])};
   for (Metric metric : kTrafficMetrics)
-    fields.push_back({std::string(kMetrics[metric].name),
-                      [metric](const StepRow& row) { return Cell(row.sum[metric]); }});
-  return {"series", fields, [](Source& source, auto visit) {
+    fields.push_back(
+        {NameOf(metric), [metric](const StepRow& row) { return Cell(row.figures[metric]); }});
+  return {"series", WithAddedMetrics(fields, job), [](Source& source, auto visit) {
             return source.ForEachStep([&](const v1::TimeRange& range, const Window& window) {
               return visit(StepRow{range, window.Total()});
             });
@@ -75,7 +75,7 @@ auto StacksOf(v1::Inspection::Kind kind) {
 
 }  // namespace
 
-std::vector<FlatTable> JobTables() {
+std::vector<FlatTable> JobTables(const v1::Job& job) {
   const Fields<v1::Event> event = {
       RANKTAP_FIELD("kind", absl::AsciiStrToLower(v1::Event::Kind_Name(it.kind()))),
       RANKTAP_FIELD("text", it.text()), RANKTAP_FIELD("at_seconds", Seconds(it.time_ns())),
@@ -111,7 +111,7 @@ std::vector<FlatTable> JobTables() {
        })},
       {"findings", FindingFields(),
        EachOf([](Source& source) { return query::FindingsOf(source.store(), source.job()); })},
-      SeriesTable(),
+      SeriesTable(job),
       {"stacks", stack + threads, StacksOf(v1::Inspection::STACKS)},
       {"samples", stack + samples, StacksOf(v1::Inspection::SAMPLE)},
   };

@@ -12,9 +12,10 @@ absl::Status WriteJson(Source& source, const std::string& /*table*/) {
   constexpr int kVersion = 1;
   std::string& text = source.text();
   absl::StrAppend(&text, "{\"version\":", kVersion, ",\n\"job\":", JobRecord(source.job()).dump());
-  const auto others = static_cast<double>(FlatTables().size() - 1);
+  const std::vector<FlatTable> tables = FlatTables(source.job());
+  const auto others = static_cast<double>(tables.size() - 1);
   double done = 0;
-  for (const FlatTable& table : FlatTables()) {
+  for (const FlatTable& table : tables) {
     // Regions are most of nearly any large job.
     const double share = table.name == std::string_view("regions") ? 0.6 : 0.4 / others;
     source.BeginStage(done, done + share);

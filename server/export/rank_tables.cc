@@ -85,8 +85,7 @@ Field<RankRow> FunctionField(int steps_up) {
 
 RankFields TrafficFields() {
   RankFields fields;
-  for (Metric metric : kTrafficMetrics)
-    fields.push_back(CountField(std::string(kMetrics[metric].name), metric));
+  for (Metric metric : kTrafficMetrics) fields.push_back(CountField(NameOf(metric), metric));
   return fields;
 }
 
@@ -133,12 +132,11 @@ RankFields RegionFields() {
                       }});
   }
   for (Metric metric : kGaugeMetrics) {
-    fields.push_back({metric == kCpuTime ? "cpu_seconds" : std::string(kMetrics[metric].name),
-                      [metric](const RankRow& row) {
-                        const double number =
-                            row.figures.Number(metric) / (metric == kCpuTime ? 1e9 : 1);
-                        return If(number != 0, number);
-                      }});
+    fields.push_back(
+        {metric == kCpuTime ? "cpu_seconds" : NameOf(metric), [metric](const RankRow& row) {
+           const double number = row.figures.Number(metric) / (metric == kCpuTime ? 1e9 : 1);
+           return If(number != 0, number);
+         }});
   }
   return fields;
 }
@@ -168,7 +166,7 @@ RankFields BucketFields(const std::string& unit) {
 
 }  // namespace
 
-std::vector<FlatTable> RankTables() {
+std::vector<FlatTable> RankTables(const v1::Job& job) {
   const RankFields rank = {RANKTAP_FIELD("rank", it.rank.rank())};
   const RankFields in_epoch = rank + RankFields{RANKTAP_FIELD("epoch", it.label->epoch)};
   const RankFields sends = {RANKTAP_FIELD("peer", it.index), CountField("messages", kSentMessages),
@@ -190,7 +188,7 @@ std::vector<FlatTable> RankTables() {
   const RankFields on_node = {RANKTAP_FIELD("on_node", it.is_on_node)};
   const RankFields profiler = {RANKTAP_FIELD("profiler", it.label->profiler)};
   return {
-      {"ranks", rank + RankItself(), EachRank},
+      {"ranks", WithAddedMetrics(rank + RankItself(), job), EachRank},
       {"regions", rank + RegionFields(), RowsOf(v1::KIND_REGION, IsOfRun)},
       {"calls", rank + CallFields(0), RowsOf(v1::KIND_FUNCTION, IsWholeInRun)},
       {"sites", rank + CallFields(1) + site + SourceFields(), RowsOf(v1::KIND_SITE, IsOfRun)},

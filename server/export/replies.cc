@@ -6,6 +6,7 @@
 #include "core/os/status.h"
 #include "core/wire/codec.h"
 #include "server/query/queries.h"
+#include "server/store/outline.h"
 
 namespace ranktap::exporting {
 namespace {
@@ -17,9 +18,14 @@ constexpr int kMostRankPages = 16;
 constexpr int kMostInspections = 8;
 constexpr int kRecordedSteps = 240;
 
-v1::ListRowsRequest RowsOfKinds(std::initializer_list<int> kinds) {
+// Peers are too many, and the matrix has their sums.
+v1::ListRowsRequest RowsOf(const RankList& ranks) {
   v1::ListRowsRequest request;
-  request.mutable_kinds()->Add(kinds.begin(), kinds.end());
+  *request.mutable_ranks() = ranks;
+  for (int kind = v1::Kind_MIN + 1; kind <= v1::Kind_MAX; ++kind) {
+    if (kind != v1::KIND_PEERS && (kind != v1::KIND_NAME || ranks.empty()))
+      request.add_kinds(static_cast<v1::Kind>(kind));
+  }
   return request;
 }
 
@@ -34,18 +40,15 @@ class Recorder {
     ASSIGN_OR_RETURN(findings_, Ask("ListFindings", query::ListFindings));
     RETURN_IF_ERROR(AskAll("ListEvents", query::ListEvents).status());
     RETURN_IF_ERROR(Timeline({}));
-    v1::ListRowsRequest values = RowsOfKinds({v1::KIND_VALUE});
-    values.mutable_range();
-    ASSIGN_OR_RETURN(v1::ListRowsResponse found, AskAll("ListRows", query::ListRows, values));
-    RETURN_IF_ERROR(Histories({found.rows().begin(), found.rows().end()}, "value"));
+    RETURN_IF_ERROR(Values());
     return Pulses();
   }
 
   absl::Status Ranks() {
     std::vector<std::string> orders = {"rank", "node"};
-    for (Metric metric : kVitalMetrics) {
+    for (Metric metric : store::ShownVitals(source_.job())) {
       v1::GetTimelineRequest request;
-      request.set_metric(orders.emplace_back(kMetrics[metric].name));
+      request.set_metric(orders.emplace_back(NameOf(metric)));
       RETURN_IF_ERROR(Timeline(request));
     }
     for (const std::string& order : orders) {
@@ -59,30 +62,33 @@ class Recorder {
     return absl::OkStatus();
   }
 
-  absl::Status Regions() {
-    RETURN_IF_ERROR(
-        AskAll("ListRows", query::ListRows, RowsOfKinds({v1::KIND_REGION, v1::KIND_NAME}))
-            .status());
+  absl::Status Rows() {
     ASSIGN_OR_RETURN(const v1::ListRowsResponse all,
-                     AskAll("ListRows", query::ListRows,
-                            RowsOfKinds({v1::KIND_REGION, v1::KIND_PROFILER, v1::KIND_FUNCTION})));
-    std::vector<v1::Row> kept(all.rows().begin(), all.rows().end());
-    std::erase_if(kept, [](const v1::Row& row) {
-      return row.kind() == v1::KIND_FUNCTION && row.parent() != 0;
+                     AskAll("ListRows", query::ListRows, RowsOf({})));
+    std::vector<v1::Row> timed(all.rows().begin(), all.rows().end());
+    std::erase_if(timed, [](const v1::Row& row) {
+      return row.kind() != v1::KIND_REGION && row.kind() != v1::KIND_PROFILER &&
+             (row.kind() != v1::KIND_FUNCTION || row.parent() != 0);
     });
-    return Histories(std::move(kept), "time_ns");
+    return Histories(std::move(timed), kTime);
   }
 
-  absl::Status Calls() {
+  absl::Status Values() {
+    v1::ListRowsRequest over_time;
+    over_time.add_kinds(v1::KIND_VALUE);
+    over_time.mutable_range();
+    ASSIGN_OR_RETURN(const v1::ListRowsResponse all,
+                     AskAll("ListRows", query::ListRows, over_time));
+    return Histories({all.rows().begin(), all.rows().end()}, kValue);
+  }
+
+  absl::Status Matrices() {
     for (bool by_node : {false, true}) {
       v1::GetMatrixRequest request;
       request.set_by_node(by_node);
       RETURN_IF_ERROR(Ask("GetMatrix", query::GetMatrix, request).status());
     }
-    return AskAll("ListRows", query::ListRows,
-                  RowsOfKinds({v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES,
-                               v1::KIND_DURATIONS, v1::KIND_COMMUNICATOR}))
-        .status();
+    return absl::OkStatus();
   }
 
   absl::Status Now() {
@@ -146,7 +152,7 @@ class Recorder {
   }
 
   // Of the rows with the most time or, where they have none, the first by name.
-  absl::Status Histories(std::vector<v1::Row> rows, const char* metric) {
+  absl::Status Histories(std::vector<v1::Row> rows, Metric metric) {
     absl::c_stable_sort(rows, [](const v1::Row& a, const v1::Row& b) {
       return std::pair(Decode(b.figures(), 0)[kTime].total, a.name()) <
              std::pair(Decode(a.figures(), 0)[kTime].total, b.name());
@@ -155,7 +161,7 @@ class Recorder {
     for (const v1::Row& row : rows) {
       v1::GetSeriesRequest request;
       request.set_row(row.id());
-      request.add_metrics(metric);
+      request.add_metrics(NameOf(metric));
       request.set_max_steps(kRecordedSteps);
       RETURN_IF_ERROR(Ask("GetSeries", query::GetSeries, request).status());
     }
@@ -200,10 +206,7 @@ class Recorder {
     v1::GetTimelineRequest timeline;
     *timeline.mutable_ranks() = only[0];
     RETURN_IF_ERROR(Timeline(timeline));
-    v1::ListRowsRequest rows =
-        RowsOfKinds({v1::KIND_REGION, v1::KIND_PROFILER, v1::KIND_FUNCTION, v1::KIND_SITE});
-    *rows.mutable_ranks() = only;
-    RETURN_IF_ERROR(AskAll("ListRows", query::ListRows, rows).status());
+    RETURN_IF_ERROR(AskAll("ListRows", query::ListRows, RowsOf(only)).status());
     return CallTrees(only);
   }
 
@@ -215,13 +218,13 @@ class Recorder {
 }  // namespace
 
 absl::Status RecordReplies(Source& source) {
-  constexpr std::array kScreens = {&Recorder::Overview, &Recorder::Ranks, &Recorder::Regions,
-                                   &Recorder::Calls,    &Recorder::Now,   &Recorder::RankPages};
+  constexpr std::array kParts = {&Recorder::Overview, &Recorder::Ranks, &Recorder::Rows,
+                                 &Recorder::Matrices, &Recorder::Now,   &Recorder::RankPages};
   Recorder recorder(source);
   double done = 0;
-  for (const auto screen : kScreens) {
-    source.BeginStage(done++ / kScreens.size(), 1);
-    RETURN_IF_ERROR((recorder.*screen)());
+  for (const auto part : kParts) {
+    source.BeginStage(done++ / kParts.size(), 1);
+    RETURN_IF_ERROR((recorder.*part)());
   }
   return absl::OkStatus();
 }

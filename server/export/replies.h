@@ -6,8 +6,9 @@
 
 namespace ranktap::exporting {
 
-// Writes what the dashboard's screens ask about a job, and the answers: a line for each call, with
-// the method, and the request and the reply in Base64, so that no name can end an HTML element.
+// Writes the widest answer of each query about the job. The page narrows it to what a screen asks
+// (web/src/recorded.ts). There is a line for each call, with the method, and the request and the
+// reply in Base64, so that no name can end an HTML element.
 absl::Status RecordReplies(Source& source);
 
 }  // namespace ranktap::exporting

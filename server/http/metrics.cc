@@ -96,6 +96,14 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
   add("sent_bytes_total", "Bytes sent through MPI.", totals[kSentBytes].total);
   add("received_bytes_total", "Bytes received through MPI.", totals[kReceivedBytes].total);
   add("peak_rss_bytes", "The greatest peak of resident memory of any rank.", totals[kPeakRss].max);
+  for (Metric metric : AddedMetricsOf(job.totals())) {
+    const bool is_peak = RuleOf(metric) == Rule::kPeak;
+    families.Add(is_peak ? "job_added_peak" : "job_added_total",
+                 is_peak ? "A peak that an agent added: the greatest of any rank."
+                         : "A count that an agent added, summed over ranks.",
+                 absl::StrCat(labels, ",", LabelPair("metric", NameOf(metric))),
+                 static_cast<double>(totals[metric].total));
+  }
   if (job.has_efficiency()) {
     add("parallel_efficiency_ratio", "Mean time outside MPI, over the time taken.",
         job.efficiency().parallel());

@@ -8,7 +8,6 @@
 #include "core/text/text.h"
 #include "core/wire/codec.h"
 #include "server/diagnose/assess.h"
-#include "server/diagnose/examine.h"
 #include "server/diagnose/waiting.h"
 
 namespace ranktap::ingest {
@@ -39,10 +38,6 @@ void Describe(const Arrival& arrival, v1::Job& known) {
   known = std::move(job);
 }
 
-bool TellsOfDeath(const v1::Snapshot& snapshot) {
-  return snapshot.rank().state() == v1::Rank::DIED;
-}
-
 }  // namespace
 
 absl::Status Batch::Add(Arrival& arrival) {
@@ -54,15 +49,9 @@ absl::Status Batch::Add(Arrival& arrival) {
     if (is_first) jobs_.erase(entry);
     return status;
   }
-  // A journal may bring a hang and the deaths that ended it together. Those would hide the hang.
-  if (std::ranges::any_of(delivery.snapshots(), TellsOfDeath) &&
-      !std::exchange(changes.has_death, true) && changes.has_standings) {
-    StoreWindows(changes);
-    diagnose::Examine(tables_, changes.job).Keep(tables_, changes.job);
-  }
   if (delivery.has_job()) {
     Describe(arrival, changes.job);
-    changes.needs_assessing = true;
+    changes.has_news = true;
     changes.has_ending |= delivery.job().has_command_end();
   }
   if (delivery.heartbeats_size() > 0 && arrival.heard_at > FromProto(changes.job.update_time())) {
@@ -71,20 +60,15 @@ absl::Status Batch::Add(Arrival& arrival) {
       *changes.job.mutable_heard_since() = ToProto(arrival.heard_at);
     *changes.job.mutable_update_time() = ToProto(arrival.heard_at);
   }
-  for (const v1::Heartbeat& heartbeat : delivery.heartbeats()) {
+  for (const v1::Heartbeat& heartbeat : delivery.heartbeats())
     tables_.PutHeartbeat(arrival.job, {heartbeat, arrival.heard_at});
-    changes.has_standings |= !heartbeat.standings().empty();
-  }
   changes.paths.Apply(tables_, changes.job, delivery);
   for (const v1::Event& event : delivery.events()) tables_.PutEvent(arrival.job, event);
   for (const v1::Snapshot& snapshot : delivery.snapshots()) {
-    changes.needs_assessing |= tables_.PutSnapshot(arrival.job, snapshot);
+    changes.has_news |= tables_.PutSnapshot(arrival.job, snapshot);
     changes.has_ending |= snapshot.rank().state() != v1::Rank::RUNNING;
   }
-  for (const v1::Stacks& stacks : delivery.stacks()) {
-    tables_.PutStacks(arrival.job, stacks);
-    changes.needs_assessing |= changes.job.state() == v1::Job::FINISHED;
-  }
+  for (const v1::Stacks& stacks : delivery.stacks()) tables_.PutStacks(arrival.job, stacks);
   google::protobuf::RepeatedPtrField<v1::Window> counted;
   for (v1::Window& window : *delivery.mutable_windows()) {
     if (Count(window, changes)) counted.Add(std::move(window));
@@ -93,32 +77,26 @@ absl::Status Batch::Add(Arrival& arrival) {
   return absl::OkStatus();
 }
 
-Batch::Outcome Batch::Finish(int most_ranks, size_t running_jobs) {
-  Outcome outcome;
-  for (auto& [id, changes] : jobs_) {
+std::vector<Batch::ChangedJob> Batch::Finish() {
+  std::vector<ChangedJob> marked;
+  for (auto& [id, changes] : std::exchange(jobs_, {})) {
     v1::Job& job = changes.job;
     StoreWindows(changes);
-    const bool is_due = changes.needs_assessing || job.state() != v1::Job::MOVED;
-    if (is_due && job.ranks() > most_ranks) {
-      if (job.state() == v1::Job::MOVED) job.set_state(v1::Job::RUNNING);
+    if (changes.has_news && job.state() == v1::Job::MOVED) job.set_state(v1::Job::RUNNING);
+    if (job.state() != v1::Job::MOVED) {
       tables_.MarkUnexamined(id);
-      outcome.has_marked = true;
-      outcome.has_marked_ending |= changes.has_ending;
-    } else if (is_due) {
-      const diagnose::Examination found = diagnose::Examine(tables_, job, running_jobs);
-      found.Keep(tables_, job);
-      for (const v1::Command& command : found.commands) outcome.commands.emplace_back(id, command);
+      marked.push_back({id, job.ranks(), changes.has_ending});
     }
     tables_.PutJob(job);
   }
-  return outcome;
+  return marked;
 }
 
 void Batch::StoreWindows(Changes& changes) {
-  store::AddToHistory(tables_, changes.job, std::exchange(changes.slices, {}));
+  store::AddToHistory(tables_, changes.job, std::move(changes.slices));
   if (changes.samples.rows().empty()) return;
   v1::Diagnosis diagnosis = tables_.GetDiagnosis(changes.job.id());
-  diagnose::AddSamples(std::exchange(changes.samples, {}), diagnosis);
+  diagnose::AddSamples(changes.samples, diagnosis);
   tables_.PutDiagnosis(changes.job.id(), diagnosis);
 }
 

@@ -4,7 +4,7 @@
 
 #include <map>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include "server/ingest/arrival.h"
 #include "server/ingest/path_cap.h"
@@ -21,21 +21,20 @@ class Batch {
   // Takes out of the arrival the windows that it does not count. A refusal changes nothing.
   absl::Status Add(Arrival& arrival);
 
-  struct Outcome {
-    std::vector<std::pair<std::string, v1::Command>> commands;  // For agents, by job.
-    bool has_marked = false;                                    // A job for the Examiner.
-    bool has_marked_ending = false;                             // One of which a rank has ended.
+  struct ChangedJob {
+    std::string id;
+    int ranks;
+    bool has_ending;  // Of a rank, or of its command.
   };
-  // Must be called last. It examines the jobs of up to `most_ranks`, and marks the others.
-  Outcome Finish(int most_ranks = INT32_MAX, size_t running_jobs = 1);
+  // Writes what it still holds, and starts afresh. Returns the jobs that it has marked for the
+  // Examiner.
+  std::vector<ChangedJob> Finish();
 
  private:
   struct Changes {
     v1::Job job;
-    bool needs_assessing = false;
+    bool has_news = false;  // Of the job or a rank, which takes back a job that was moved away.
     bool has_ending = false;
-    bool has_death = false;
-    bool has_standings = false;
     PathCap paths;
     std::map<int64_t, store::Slice> slices;  // By period.
     Summary samples;

@@ -89,7 +89,7 @@ Committer::Group Committer::AwaitGroup(absl::Duration rest) {
 void Committer::CommitGroup(Group& group) {
   const absl::Time start = SteadyNow();
   std::vector<Arrival> taken;
-  Batch::Outcome outcome;
+  std::vector<Batch::ChangedJob> changed;
   const absl::Status status = store_.Transact([&](store::Tables& tables) {
     Batch batch(tables);
     for (Submission& submission : group) {
@@ -98,7 +98,7 @@ void Committer::CommitGroup(Group& group) {
         taken.push_back(std::move(arrival));
       }
     }
-    outcome = batch.Finish(Examiner::kFewRanks, agents_.CountJobs());
+    changed = batch.Finish();
     return absl::OkStatus();
   });
   Count(status, taken.size(), SteadyNow() - start);
@@ -109,8 +109,7 @@ void Committer::CommitGroup(Group& group) {
         if (window.by_tree()) agents_.Confirm(arrival.job, window);
       }
     }
-    for (const auto& [job, command] : outcome.commands) agents_.Command(job, command);
-    if (outcome.has_marked) examiner_.Notice(outcome.has_marked_ending);
+    examiner_.Notice(changed);
   }
   for (const Submission& submission : group)
     submission.done(status.ok() ? submission.status : status);

@@ -6,8 +6,8 @@
 //   JournalFollower - Commit() --'                     |
 //                                                      | after the commit, in this order:
 //                                Observer         <----+ the arrivals that were taken
-//                                ConnectedAgents  <----+ confirmed windows, and commands
-//                                Examiner         <----+ notice of large jobs that changed
+//                                ConnectedAgents  <----+ confirmed windows
+//                                Examiner         <----+ notice of the jobs that changed
 //                                each submitter   <----' its status
 #pragma once
 

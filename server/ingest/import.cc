@@ -12,6 +12,8 @@
 #include "core/wire/codec.h"
 #include "server/diagnose/assess.h"
 #include "server/ingest/batch.h"
+#include "server/ingest/examiner.h"
+#include "server/ingest/replay_pause.h"
 #include "server/store/steps.h"
 
 namespace ranktap::ingest {
@@ -132,6 +134,11 @@ Imported ImportArchive(store::Tables& tables, int file, const std::string& name)
 Imported ImportJournal(store::Tables& tables, int file, const std::string& name) {
   Batch batch(tables);
   DeliveryChecker sender;
+  const auto finish = [&] {
+    batch.Finish();
+    ExamineAtOnce(tables, sender.job());
+  };
+  ReplayPause pause;
   std::optional<v1::Job> before;
   for (RecordReader records(kJournal, name);;) {
     ASSIGN_OR_RETURN(std::optional<v1::Delivery> delivery, NextDelivery(records, file));
@@ -143,9 +150,10 @@ Imported ImportJournal(store::Tables& tables, int file, const std::string& name)
     const absl::Time heard_at = std::min(FromProto(delivery->send_time()), absl::Now());
     Arrival arrival{sender.job(), *std::move(delivery), heard_at, tables.scope().owner};
     if (is_first && tables.IsTaken(sender.job())) return SomeoneElses(sender.job());
+    if (pause.IsDueBefore(arrival.delivery)) finish();
     RETURN_IF_ERROR(batch.Add(arrival));
   }
-  batch.Finish();
+  finish();
   v1::ImportJobResponse response;
   if (const std::optional<v1::Job> after = tables.GetJob(sender.job())) {
     *response.mutable_job() = *after;

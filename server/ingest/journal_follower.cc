@@ -87,9 +87,21 @@ absl::StatusOr<int> JournalFollower::Follow(const fs::path& path, Journal& journ
     count += static_cast<int>(arrivals.size());
     journal.grew_at = SteadyNow();
     journal.damaged_at.reset();
-    RETURN_IF_ERROR(committer_.Commit(std::move(arrivals)));
+    RETURN_IF_ERROR(Commit(std::move(arrivals), journal.pause));
     RETURN_IF_ERROR(status);
   }
+}
+
+absl::Status JournalFollower::Commit(std::vector<Arrival> arrivals, ReplayPause& pause) {
+  std::vector<Arrival> together;
+  for (Arrival& arrival : arrivals) {
+    if (pause.IsDueBefore(arrival.delivery)) {
+      RETURN_IF_ERROR(committer_.Commit(std::exchange(together, {})));
+      committer_.examiner().CatchUp();
+    }
+    together.push_back(std::move(arrival));
+  }
+  return committer_.Commit(std::move(together));
 }
 
 absl::Status JournalFollower::ReadSome(const fs::path& path, Journal& journal, absl::Time heard_at,

@@ -9,6 +9,7 @@
 #include "absl/synchronization/mutex.h"
 #include "core/delivery/journal.h"
 #include "server/ingest/committer.h"
+#include "server/ingest/replay_pause.h"
 
 namespace ranktap::ingest {
 
@@ -40,6 +41,7 @@ class JournalFollower {
     JournalReader reader;
     DeliveryChecker sender;
     absl::Time grew_at;  // On SteadyNow()'s clock.
+    ReplayPause pause;
     bool is_new = true;
     std::optional<absl::Time> damaged_at;  // When the reader was first stopped where it is now.
   };
@@ -49,6 +51,7 @@ class JournalFollower {
 
   // Returns how many deliveries it committed.
   absl::StatusOr<int> Follow(const fs::path& path, Journal& journal);
+  absl::Status Commit(std::vector<Arrival> arrivals, ReplayPause& pause);
   static absl::Status ReadSome(const fs::path& path, Journal& journal, absl::Time heard_at,
                                std::vector<Arrival>& arrivals);
 

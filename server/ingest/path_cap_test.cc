@@ -25,8 +25,8 @@ class PathCapTest : public testing::Test {
   // Also gives it a row of one call and 10 ns.
   uint64_t Name(uint64_t parent, v1::Kind kind, const char* name) {
     const uint64_t id = (*names_.add_paths() = MakePath(parent, kind, name)).id();
-    rows_[{id}][kCalls] = 1;
-    rows_[{id}][kTime] = 10;
+    rows_[{id}].Set(kCalls, 1);
+    rows_[{id}].Set(kTime, 10);
     return id;
   }
 

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "ranktap/v1/query.pb.h"
@@ -13,8 +14,9 @@
 
 namespace ranktap::query {
 
-// A job whose agents cannot be reached is returned as it stands.
+// A job whose agents cannot be reached is returned as it stands. `catch_up` waits for diagnosis.
 absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents& agents,
+                                   absl::FunctionRef<void()> catch_up,
                                    const v1::RefreshJobRequest& request);
 absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::ConnectedAgents& agents,
                                 const v1::MoveJobRequest& request);

@@ -21,9 +21,9 @@ struct Run {
   // Less MPI's, for a region, so that the rows of regions and functions add up to the whole.
   void Add(uint64_t id, const Figures& figures) {
     Figures& row = rows[id];
-    row[kCalls] += figures[kCalls];
-    row[kTime] += store::PathOf(paths, id).kind() != v1::KIND_REGION ? figures[kTime]
-                                                                     : diagnose::OwnWork(figures);
+    row.Add(kCalls, figures[kCalls]);
+    row.Add(kTime, store::PathOf(paths, id).kind() != v1::KIND_REGION ? figures[kTime]
+                                                                      : diagnose::OwnWork(figures));
   }
 
   v1::Job job;
@@ -124,9 +124,7 @@ absl::StatusOr<Run> StretchOf(store::Store& store, const v1::Job& job, const cha
         Window& kept =
             steps.emplace_back().window = {.vitals = window.vitals, .sites = window.sites};
         for (const auto& [key, spreads] : window.rows.rows()) {
-          Figures sums;
-          for (Metric metric : kAllMetrics) sums[metric] = spreads[metric].total;
-          run.Add(key.path, sums);
+          run.Add(key.path, spreads.Totals());
           if (store::PathOf(run.paths, key.path).kind() == v1::KIND_VALUE) kept.rows[key] = spreads;
         }
         return absl::OkStatus();

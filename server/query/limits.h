@@ -54,9 +54,10 @@ inline v1::Band BandAt(const store::Bands& bands, int index) {
   return band;
 }
 
-inline absl::StatusOr<Metric> VitalNamed(const char* field, const std::string& name) {
-  for (Metric metric : kVitalMetrics) {
-    if (kMetrics[metric].name == name) return metric;
+inline absl::StatusOr<Metric> VitalNamed(const char* field, const std::string& name,
+                                         const v1::Job& job) {
+  for (Metric metric : store::ShownVitals(job)) {
+    if (NameOf(metric) == name) return metric;
   }
   return absl::InvalidArgumentError(
       absl::StrCat(field, ": no vital is called \"", name, "\"; try mpi_time_ns"));

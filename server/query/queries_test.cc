@@ -3,7 +3,7 @@
 #include "core/wire/codec.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "server/ingest/batch.h"
+#include "server/ingest/examiner.h"
 #include "server/store/test_store.h"
 
 namespace ranktap::query {
@@ -27,6 +27,7 @@ class QueriesTest : public testing::Test {
                       ingest::Batch batch(tables);
                       absl::Status status = batch.Add(arrival);
                       batch.Finish();
+                      ingest::ExamineAtOnce(tables, id);
                       return status;
                     })
                     .ok());
@@ -41,8 +42,8 @@ class QueriesTest : public testing::Test {
   static v1::Window WindowOf(int64_t period) {
     Window window{period, period, {1}};
     for (int rank = 0; rank < 3; ++rank) {
-      window.vitals[{0, rank}][kTime] = 1000;
-      window.vitals[{0, rank}][kMpiTime] = uint64_t{100} * rank;
+      window.vitals[{0, rank}].Set(kTime, 1000);
+      window.vitals[{0, rank}].Set(kMpiTime, uint64_t{100} * rank);
     }
     return window.Encode();
   }
@@ -67,7 +68,7 @@ TEST_F(QueriesTest, StretchesCompareByProgressOverTheTimeThatWasMeasured) {
   // It is steady for 20 periods, the last of which is a tenth of one, and then stands for 10.
   for (int period = 0; period < 30; ++period) {
     Window window{period, period, {1}};
-    window.vitals[{}][kTime] = period == 19 ? 100 : 1000;
+    window.vitals[{}].Set(kTime, period == 19 ? 100 : 1000);
     Figures done;
     done.SetNumber(kValue, std::min(1000 * (period + 1), 19'100));
     if (period < 20) window.rows[{progress.id()}] = Spreads::Of(0, done);
@@ -150,7 +151,7 @@ TEST_F(QueriesTest, EachPageOfRowsIsMergedOverAllRanks) {
     for (int region = 0; region < 20; ++region) {
       *delivery.add_paths() =
           MakePath(0, v1::KIND_REGION, std::to_string(rank == 0 ? region : 19 - region));
-      profile[{delivery.paths().rbegin()->id()}][kCalls] = 1 + rank;
+      profile[{delivery.paths().rbegin()->id()}].Set(kCalls, 1 + rank);
     }
     v1::Snapshot& snapshot = *delivery.add_snapshots();
     snapshot.mutable_rank()->set_rank(rank);
@@ -194,8 +195,8 @@ TEST_F(QueriesTest, OneOddRankAmongThousandsShowsAtEveryZoom) {
   for (int period = 0; period < 3; ++period) {
     Window window{period, period, {1}};
     for (int rank = 0; rank < 3000; ++rank) {
-      window.vitals[{0, rank}][kTime] = 1000;
-      window.vitals[{0, rank}][kMpiTime] = rank == 1234 ? 100 : rank == 2999 ? 900 : 500;
+      window.vitals[{0, rank}].Set(kTime, 1000);
+      window.vitals[{0, rank}].Set(kMpiTime, rank == 1234 ? 100 : rank == 2999 ? 900 : 500);
     }
     *delivery.add_windows() = window.Encode();
   }
@@ -249,7 +250,7 @@ TEST_F(QueriesTest, RowsOfAStretchHoldWhatWasAddedInIt) {
   for (int period = 0; period < 10; ++period) {
     Window window{period, period, {1}};
     Figures figures;
-    figures[kCalls] = 1 << period;
+    figures.Set(kCalls, 1 << period);
     window.rows[{root.id()}] = Spreads::Of(0, figures);
     *delivery.add_windows() = window.Encode();
   }

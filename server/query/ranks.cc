@@ -78,15 +78,14 @@ absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
   if (order.size() > 1)
     return absl::InvalidArgumentError("order_by: give one field, and then perhaps \"desc\"");
   const std::string field = order.empty() ? "rank" : order[0];
-  const absl::StatusOr<Metric> vital = VitalNamed("order_by", field);
-  if (field != "rank" && field != "node") RETURN_IF_ERROR(vital.status());
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   if (field == "rank" && !descends) return RanksInOrder(store, job, request, size);
 
   const auto by = [&](auto key_of) { return RanksBy(key_of, descends, store, job, request, size); };
   if (field == "rank") return by([](const v1::Rank& rank) { return rank.rank(); });
   if (field == "node") return by([](const v1::Rank& rank) { return rank.node(); });
-  return by([&](const v1::Rank& rank) { return store::RateOf(*vital, Decode(rank.totals())); });
+  ASSIGN_OR_RETURN(const Metric vital, VitalNamed("order_by", field, job));
+  return by([&](const v1::Rank& rank) { return store::RateOf(vital, Decode(rank.totals())); });
 }
 
 }  // namespace ranktap::query

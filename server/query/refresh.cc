@@ -1,5 +1,3 @@
-
-
 #include "absl/time/clock.h"
 #include "core/os/clock.h"
 #include "core/os/status.h"
@@ -25,6 +23,7 @@ absl::StatusOr<ReadTimes> ReadTimesOf(store::Store& store, const v1::Job& job) {
 }  // namespace
 
 absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents& agents,
+                                   absl::FunctionRef<void()> catch_up,
                                    const v1::RefreshJobRequest& request) {
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   ASSIGN_OR_RETURN(ReadTimes stale, ReadTimesOf(store, job));
@@ -40,6 +39,7 @@ absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents&
     ASSIGN_OR_RETURN(ReadTimes now, ReadTimesOf(store, job));
     absl::erase_if(stale, [&](const auto& entry) { return now[entry.first] != entry.second; });
   }
+  catch_up();
   return GetJob(store, job.id());
 }
 

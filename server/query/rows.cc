@@ -8,6 +8,7 @@
 #include "core/text/text.h"
 #include "core/wire/codec.h"
 #include "core/wire/rank_list.h"
+#include "core/wire/source.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/history.h"
@@ -34,6 +35,9 @@ v1::Row RowOf(Key key, const v1::Path& path, const Spreads& spreads) {
   row.set_kind(path.kind());
   row.set_name(ValidUtf8(path.name()));
   if (path.has_source()) *row.mutable_source() = path.source();
+  if (path.kind() == v1::KIND_SITE) row.set_place(PlaceOf(path.source(), row.name()));
+  if (path.kind() == v1::KIND_COMMUNICATOR && path.has_source())
+    row.set_place(PlaceOf(path.source(), ""));
   row.set_ranks(static_cast<int>(spreads.ranks));
   *row.mutable_figures() = Encode(spreads);
   return row;
@@ -93,9 +97,11 @@ class RowGatherer {
         }));
     // The history's extremes and levels are of single periods.
     for (auto& [key, spreads] : page_) {
+      const Figures totals = std::exchange(spreads, {}).Totals();
       spreads.ranks = job_.measured_ranks();
-      for (Metric metric : kAllMetrics)
-        spreads[metric] = {kMetrics[metric].rule == Rule::kLevel ? 0 : spreads[metric].total};
+      for (const auto& [metric, total] : totals.cells()) {
+        if (RuleOf(metric) != Rule::kLevel) spreads.Set(metric, {total});
+      }
     }
     return absl::OkStatus();
   }

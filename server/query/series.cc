@@ -31,6 +31,27 @@ v1::Series::Step SeriesStep(const v1::TimeRange& range, const Spreads& spreads) 
   return step;
 }
 
+absl::StatusOr<std::vector<Metric>> MetricsAsked(const v1::Job& job,
+                                                 const v1::GetSeriesRequest& request) {
+  const std::vector<Metric> added = AddedMetricsOf(job.totals());
+  std::vector<Metric> asked;
+  for (const std::string& name : request.metrics()) {
+    const std::optional<Metric> metric = MetricNamed(name);
+    if (!metric || (IsAdded(*metric) && std::ranges::count(added, *metric) == 0))
+      return absl::InvalidArgumentError(
+          absl::StrCat("metrics: none is called \"", name, "\"; try mpi_time_ns"));
+    asked.push_back(*metric);
+  }
+  return InStoredOrder(std::move(asked));
+}
+
+Spreads Only(std::span<const Metric> metrics, const Spreads& all) {
+  Spreads some;
+  some.ranks = all.ranks;
+  for (Metric metric : metrics) some.Set(metric, all[metric]);
+  return some;
+}
+
 absl::Status CheckRow(store::Store& store, const v1::Job& job,
                       const v1::GetSeriesRequest& request) {
   if (request.row() == 0) return absl::OkStatus();
@@ -53,15 +74,8 @@ absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesReq
   ASSIGN_OR_RETURN(const int max_steps, SizeAsked("max_steps", request.max_steps(), 512, 1024));
   RETURN_IF_ERROR(CheckRanks("ranks", request.ranks()));
   RETURN_IF_ERROR(CheckRange("range", request.range()));
-  std::vector<bool> is_asked(kMetricCount, request.metrics().empty());
-  for (const std::string& name : request.metrics()) {
-    const std::optional<Metric> metric = MetricNamed(name);
-    if (!metric)
-      return absl::InvalidArgumentError(
-          absl::StrCat("metrics: none is called \"", name, "\"; try mpi_time_ns"));
-    is_asked[*metric] = true;
-  }
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  ASSIGN_OR_RETURN(const std::vector<Metric> asked, MetricsAsked(job, request));
   RETURN_IF_ERROR(CheckRow(store, job, request));
 
   const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
@@ -73,14 +87,11 @@ absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesReq
   RETURN_IF_ERROR(
       store::ForEachStep(store, job, grid, detail, [&](int64_t index, const Window& window) {
         const Spreads* row = window.rows.Find({request.row()});
-        Spreads spreads = request.row() == 0 ? OverRanks(window.vitals, request.ranks())
-                          : row != nullptr   ? *row
-                                             : Spreads();
-        for (Metric metric : kAllMetrics) {
-          if (!is_asked[metric]) spreads[metric] = {};
-        }
-        v1::Series::Step& step = *series.add_steps() =
-            SeriesStep(grid.RangeOf(index, index + 1, job), spreads);
+        const Spreads spreads = request.row() == 0 ? OverRanks(window.vitals, request.ranks())
+                                : row != nullptr   ? *row
+                                                   : Spreads();
+        v1::Series::Step& step = *series.add_steps() = SeriesStep(
+            grid.RangeOf(index, index + 1, job), asked.empty() ? spreads : Only(asked, spreads));
         if (request.row() != 0) step.set_time_ns(static_cast<int64_t>(window.Total()[kTime]));
         return absl::OkStatus();
       }));

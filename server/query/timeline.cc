@@ -43,8 +43,8 @@ class Extremes {
 };
 
 // Each of the timeline's bands joins `joined` of the outlines'.
-void AddStep(int64_t index, std::span<const v1::Outline> outlines, std::optional<Metric> banded,
-             int joined, v1::Timeline& timeline) {
+void AddStep(int64_t index, std::span<const v1::Outline> outlines, std::span<const Metric> shown,
+             std::optional<Metric> banded, int joined, v1::Timeline& timeline) {
   v1::Timeline::Step step;
   step.set_index(index);
   for (const v1::Outline& outline : outlines) {
@@ -52,9 +52,9 @@ void AddStep(int64_t index, std::span<const v1::Outline> outlines, std::optional
     step.set_ranks(std::max(step.ranks(), absl::c_accumulate(outline.ranks(), 0)));
   }
   if (step.time_ns() <= 0) return;
-  for (Metric metric : kVitalMetrics) {
+  for (Metric metric : shown) {
     // A peak only grows, so the last outline has it.
-    const bool is_peak = kMetrics[metric].rule == Rule::kPeak && outlines.back().time_ns() > 0;
+    const bool is_peak = RuleOf(metric) == Rule::kPeak && outlines.back().time_ns() > 0;
     double sum = 0;
     double time = 0;
     Extremes all;
@@ -108,11 +108,11 @@ absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
   ASSIGN_OR_RETURN(const int max_steps, SizeAsked("max_steps", request.max_steps(), 512, 1024));
   ASSIGN_OR_RETURN(const int max_bands, SizeAsked("max_bands", request.max_bands(), 64, 256));
   RETURN_IF_ERROR(CheckRange("range", request.range()));
+  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   std::optional<Metric> banded;
   if (!request.metric().empty()) {
-    ASSIGN_OR_RETURN(banded, VitalNamed("metric", request.metric()));
+    ASSIGN_OR_RETURN(banded, VitalNamed("metric", request.metric(), job));
   }
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   ASSIGN_OR_RETURN(store::Bands bands, BandsAsked("ranks", request.has_ranks(), request.ranks(),
                                                   job.ranks(), max_bands));
   int joined = 1;
@@ -126,13 +126,14 @@ absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
   v1::Timeline timeline;
   timeline.set_step_ns(job.period_ns() * grid.periods);
   *timeline.mutable_range() = grid.RangeOf(grid.first, grid.end, job);
-  for (Metric metric : kVitalMetrics) timeline.add_metrics(std::string(kMetrics[metric].name));
+  const std::vector<Metric> shown = store::ShownVitals(job);
+  for (Metric metric : shown) timeline.add_metrics(NameOf(metric));
   if (banded) RETURN_IF_ERROR(AddBands(store, job, bands, timeline));
   RETURN_IF_ERROR(store::ForEachPieces(
       store, job, grid, [&](int64_t index, std::span<const store::Piece> pieces) {
         return store.Read([&](store::Tables& tables) {
           AddStep(index, OutlinesOf(tables, job, pieces, request.has_ranks() ? &bands : nullptr),
-                  banded, joined, timeline);
+                  shown, banded, joined, timeline);
           return absl::OkStatus();
         });
       }));

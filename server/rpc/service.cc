@@ -85,7 +85,8 @@ class QueryService final : public v1::Query::Service {
   RANKTAP_ANSWER(ListFormats, ListFormatsResponse, kRead, exporting::ListFormats())
   RANKTAP_ANSWER(LabelJob, Job, kAct, query::LabelJob(store, request))
   RANKTAP_ANSWER(DeleteJob, Job, kAct, Delete(store, request))
-  RANKTAP_ANSWER(RefreshJob, Job, kAct, query::RefreshJob(store, agents_, request))
+  RANKTAP_ANSWER(RefreshJob, Job, kAct,
+                 query::RefreshJob(store, agents_, controls_.catch_up, request))
   RANKTAP_ANSWER(InspectJob, Inspection, kAct, query::InspectJob(store, agents_, request))
   RANKTAP_ANSWER(MoveJob, Job, kAct, query::MoveJob(store, agents_, request))
 

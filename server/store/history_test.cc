@@ -24,8 +24,8 @@ Window Fill(Store& store, v1::Job& job) {
         const int period = next[i]++;
         Window window{period, period, {static_cast<uint64_t>(i)}};
         Figures& figures = window.vitals[{0, kRanks[i]}];
-        figures[kTime] = 1 + random() % 1'000'000'000;
-        figures[kPeakRss] = random();
+        figures.Set(kTime, 1 + random() % 1'000'000'000);
+        figures.Set(kPeakRss, random());
         window.rows[kRegion] = Spreads::Of(kRanks[i], figures);
         whole.Merge(window);
         slices[period].Add(window.Encode());

@@ -2,20 +2,29 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace ranktap::store {
 namespace {
 
-double Rate(Metric metric, uint64_t value, uint64_t time) {
-  if (kMetrics[metric].rule == Rule::kPeak) return static_cast<double>(value);
-  if (time == 0) return 0;
-  const double unit = kMetrics[metric].name.ends_with("_ns") ? 1 : 1e9;
-  return unit * static_cast<double>(value) / static_cast<double>(time);
+// Turns a metric's value in some time into what is drawn.
+auto RateFunction(Metric metric) {
+  return [is_peak = RuleOf(metric) == Rule::kPeak,
+          unit = NameOf(metric).ends_with("_ns") ? 1 : 1e9](uint64_t value, uint64_t time) {
+    if (is_peak) return static_cast<float>(value);
+    return time == 0
+               ? 0
+               : static_cast<float>(unit * static_cast<double>(value) / static_cast<double>(time));
+  };
+}
+
+bool IsShown(Metric metric) {
+  return IsAdded(metric) || std::ranges::count(kVitalMetrics, metric) > 0;
 }
 
 v1::Outline::Vital ZeroVital(Metric metric, int bands) {
   v1::Outline::Vital vital;
-  vital.set_metric(std::string(kMetrics[metric].name));
+  vital.set_metric(NameOf(metric));
   vital.mutable_least()->Resize(bands, 0);
   vital.mutable_most()->Resize(bands, 0);
   return vital;
@@ -25,6 +34,7 @@ v1::Outline::Vital ZeroVital(Metric metric, int bands) {
 struct Reporter {
   const Vitals::Block* block;
   size_t place;
+  uint64_t time;
   int band;
   bool is_first_of_band;
 };
@@ -35,8 +45,14 @@ Bands Bands::Of(int first, int last, int most) {
   return {first, last, static_cast<int>(std::max<int64_t>(CeilingOf(last - first + 1, most), 1))};
 }
 
+std::vector<Metric> ShownVitals(const v1::Job& job) {
+  std::vector<Metric> shown = AddedMetricsOf(job.totals());
+  shown.insert(shown.begin(), kVitalMetrics.begin(), kVitalMetrics.end());
+  return shown;
+}
+
 float RateOf(Metric metric, const Figures& vitals) {
-  return static_cast<float>(Rate(metric, vitals[metric], vitals[kTime]));
+  return RateFunction(metric)(vitals[metric], vitals[kTime]);
 }
 
 v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands) {
@@ -44,22 +60,26 @@ v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands) {
   outline.mutable_ranks()->Resize(bands.size(), 0);
   std::vector<Reporter> reporters;
   for (const auto& [number, block] : vitals.blocks()) {
-    for (size_t place = 0; place < block.columns[kTime].size(); ++place) {
+    const Vitals::Column times = block.ColumnOf(kTime);
+    for (size_t place = 0; place < times.values.size(); ++place) {
       const int64_t rank = int64_t{number} * Vitals::kRanksPerBlock + static_cast<int64_t>(place);
-      if (block.At(kTime, place) == 0 || !bands.Holds(rank)) continue;
+      if (times[place] == 0 || !bands.Holds(rank)) continue;
       const int band = bands.BandOf(rank);
-      reporters.push_back({&block, place, band, outline.mutable_ranks()->at(band)++ == 0});
-      outline.set_time_ns(static_cast<int64_t>(outline.time_ns() + block.At(kTime, place)));
+      reporters.push_back(
+          {&block, place, times[place], band, outline.mutable_ranks()->at(band)++ == 0});
+      outline.set_time_ns(static_cast<int64_t>(outline.time_ns() + times[place]));
     }
   }
-  for (Metric metric : kVitalMetrics) {
-    const auto has_none = [&](const auto& entry) { return entry.second.columns[metric].empty(); };
-    if (std::ranges::all_of(vitals.blocks(), has_none)) continue;
+  for (Metric metric : vitals.Metrics()) {
+    if (!IsShown(metric)) continue;
+    const auto rate_of = RateFunction(metric);
     v1::Outline::Vital vital = ZeroVital(metric, bands.size());
     double weighted = 0;
-    for (const auto& [block, place, band, is_first] : reporters) {
-      const uint64_t time = block->At(kTime, place);
-      const auto rate = static_cast<float>(Rate(metric, block->At(metric, place), time));
+    const Vitals::Block* current = nullptr;
+    Vitals::Column column;
+    for (const auto& [block, place, time, band, is_first] : reporters) {
+      if (std::exchange(current, block) != block) column = block->ColumnOf(metric);
+      const float rate = rate_of(column[place], time);
       weighted += rate * static_cast<double>(time);
       vital.set_least(band, is_first ? rate : std::min(vital.least(band), rate));
       vital.set_most(band, std::max(vital.most(band), rate));
@@ -77,10 +97,15 @@ void Join(const v1::Outline& other, v1::Outline& outline) {
   const auto our_time = static_cast<double>(outline.time_ns());
   const auto their_time = static_cast<double>(other.time_ns());
   google::protobuf::RepeatedPtrField<v1::Outline::Vital> joined;
-  for (Metric metric : kVitalMetrics) {
+  std::vector<Metric> metrics;
+  for (const v1::Outline* each : {&other, &std::as_const(outline)}) {
+    for (const v1::Outline::Vital& vital : each->vitals()) {
+      if (const auto metric = DeclareMetric(vital.metric())) metrics.push_back(*metric);
+    }
+  }
+  for (Metric metric : InStoredOrder(std::move(metrics))) {
     const v1::Outline::Vital* ours = FindVital(outline, metric);
     const v1::Outline::Vital* theirs = FindVital(other, metric);
-    if (ours == nullptr && theirs == nullptr) continue;
     const v1::Outline::Vital zero = ZeroVital(metric, bands);
     v1::Outline::Vital& vital = *joined.Add() = ours == nullptr ? zero : *ours;
     const v1::Outline::Vital& added = theirs == nullptr ? zero : *theirs;
@@ -100,8 +125,9 @@ void Join(const v1::Outline& other, v1::Outline& outline) {
 }
 
 const v1::Outline::Vital* FindVital(const v1::Outline& outline, Metric metric) {
+  const std::string& name = NameOf(metric);
   for (const v1::Outline::Vital& vital : outline.vitals()) {
-    if (vital.metric() == kMetrics[metric].name) return &vital;
+    if (vital.metric() == name) return &vital;
   }
   return nullptr;
 }

@@ -4,7 +4,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
+#include "core/wire/metric_names.h"
 #include "ranktap/v1/store.pb.h"
 #include "server/store/vitals.h"
 
@@ -29,6 +31,9 @@ struct Bands {
   int last = 0;
   int width = 1;
 };
+
+// The built-in vitals that are drawn, and then those that the job's sources added.
+std::vector<Metric> ShownVitals(const v1::Job& job);
 
 // A time as a share of the rank's time, a peak as it is, and a count for each second.
 float RateOf(Metric metric, const Figures& vitals);

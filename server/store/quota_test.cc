@@ -27,7 +27,7 @@ class Quota : public testing::Test {
     std::map<int64_t, Slice> slices;
     for (int period = 0; period < job.periods(); ++period) {
       Window window{period, period, {1}};
-      for (int rank = 0; rank < job.ranks(); ++rank) window.vitals[{0, rank}][kTime] = 1'000'000;
+      for (int rank = 0; rank < job.ranks(); ++rank) window.vitals[{0, rank}].Set(kTime, 1'000'000);
       slices[period].Add(window.Encode());
     }
     const absl::Status status = store_->Transact([&](Tables& tables) {

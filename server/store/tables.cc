@@ -145,10 +145,14 @@ void Tables::MarkUnexamined(const std::string& job) {
       job);
 }
 
-std::map<std::string, int64_t> Tables::ListUnexamined() {
-  std::map<std::string, int64_t> jobs;
-  for (const auto rows = database_.Query("SELECT job, changes FROM unexamined"); rows->Next();)
-    jobs.emplace(rows->Bytes(0), rows->Integer(1));
+int64_t Tables::CountUnexamined(const std::string& job) {
+  return database_.Number("SELECT coalesce(max(changes), 0) FROM unexamined WHERE job = ?", job);
+}
+
+std::vector<std::string> Tables::ListUnexamined() {
+  std::vector<std::string> jobs;
+  for (const auto rows = database_.Query("SELECT job FROM unexamined"); rows->Next();)
+    jobs.emplace_back(rows->Bytes(0));
   return jobs;
 }
 

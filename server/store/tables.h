@@ -89,7 +89,8 @@ class Tables {
   // Jobs that await the examiner, each with a count of its changes. A job that has changed again
   // stays marked.
   void MarkUnexamined(const std::string& job);
-  std::map<std::string, int64_t> ListUnexamined();
+  int64_t CountUnexamined(const std::string& job);
+  std::vector<std::string> ListUnexamined();
   void MarkExamined(const std::string& job, int64_t changes);
 
   // False if it was there.

@@ -1,6 +1,7 @@
 #include "server/store/vitals.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <string>
 
@@ -21,47 +22,56 @@ inline void MergeAt(std::vector<uint64_t>& column, size_t place, Metric metric, 
 
 // The places of the ranks that have anything.
 std::vector<size_t> PlacesIn(const Vitals::Block& block) {
+  std::array<uint64_t, Vitals::kRanksPerBlock> any{};
+  for (const auto& [metric, column] : block.columns) {
+    for (size_t place = 0; place < column.size(); ++place) any[place] |= column[place];
+  }
   std::vector<size_t> places;
-  for (size_t place = 0, end = block.size(); place < end; ++place) {
-    if (block.At(kTime, place) != 0 ||
-        std::ranges::any_of(kAllMetrics, [&](Metric each) { return block.At(each, place) != 0; }))
-      places.push_back(place);
+  for (size_t place = 0; place < any.size(); ++place) {
+    if (any[place] != 0) places.push_back(place);
   }
   return places;
 }
 
 }  // namespace
 
-size_t Vitals::Block::size() const {
-  size_t longest = 0;
-  for (const std::vector<uint64_t>& column : columns) longest = std::max(longest, column.size());
-  return longest;
+Vitals::Column Vitals::Block::ColumnOf(Metric metric) const {
+  const auto found = columns.find(metric);
+  return found == columns.end() ? Column() : Column{found->second};
 }
 
 void Vitals::Add(const v1::Table& table) {
   const std::span ranks(table.indexes().data(), table.indexes_size());
   for (const v1::Table::Column& column : table.columns()) {
-    const std::optional<Metric> metric = MetricNamed(column.metric());
+    const std::optional<Metric> metric = DeclareMetric(column.metric());
     int64_t number = -1;
-    Block* block = nullptr;
+    std::vector<uint64_t>* values = nullptr;
     const std::span totals(column.total().data(), column.total_size());
     for (size_t row = 0; metric && row < totals.size(); ++row) {
+      if (totals[row] == 0) continue;
       const int64_t rank = row < ranks.size() ? ranks[row] : 0;
       if (std::exchange(number, rank / kRanksPerBlock) != rank / kRanksPerBlock)
-        block = &blocks_[static_cast<int>(number)];
-      MergeAt(block->columns[*metric], rank % kRanksPerBlock, *metric, totals[row]);
+        values = &blocks_[static_cast<int>(number)].columns[*metric];
+      MergeAt(*values, rank % kRanksPerBlock, *metric, totals[row]);
     }
   }
 }
 
 void Vitals::Merge(const Vitals& other) {
-  for (const auto& [number, theirs] : other.blocks_) {
-    Block& ours = blocks_[number];
-    for (Metric metric : kAllMetrics) {
-      for (size_t place = theirs.columns[metric].size(); place-- > 0;)
-        MergeAt(ours.columns[metric], place, metric, theirs.columns[metric][place]);
+  for (const auto& [number, block] : other.blocks_) {
+    for (const auto& [metric, theirs] : block.columns) {
+      std::vector<uint64_t>& ours = blocks_[number].columns[metric];
+      for (size_t place = theirs.size(); place-- > 0;) MergeAt(ours, place, metric, theirs[place]);
     }
   }
+}
+
+std::vector<Metric> Vitals::Metrics() const {
+  std::vector<Metric> metrics;
+  for (const auto& [number, block] : blocks_) {
+    for (const auto& [metric, column] : block.columns) metrics.push_back(metric);
+  }
+  return InStoredOrder(std::move(metrics));
 }
 
 // It has no paths, which would all be zero.
@@ -71,24 +81,23 @@ v1::Table Vitals::Encode(int block) const {
   v1::Table table;
   for (size_t place : places)
     table.add_indexes(int64_t{block} * kRanksPerBlock + static_cast<int64_t>(place));
-  for (Metric metric : kAllMetrics) {
-    if (source.columns[metric].empty()) continue;
+  for (const auto& [metric, values] : source.columns) {
     v1::Table::Column& column = *table.add_columns();
-    column.set_metric(std::string(kMetrics[metric].name));
+    column.set_metric(NameOf(metric));
     column.mutable_total()->Reserve(table.indexes_size());
-    for (size_t place : places)
-      column.mutable_total()->AddAlreadyReserved(source.At(metric, place));
+    for (size_t place : places) column.mutable_total()->AddAlreadyReserved(Column{values}[place]);
   }
   return table;
 }
 
 Profile Vitals::ByRank() const {
   Profile profile;
+  Figures figures;
   for (const auto& [number, block] : blocks_) {
     for (size_t place : PlacesIn(block)) {
-      Figures& figures =
-          profile[{0, int64_t{number} * kRanksPerBlock + static_cast<int64_t>(place)}];
-      for (Metric metric : kAllMetrics) figures[metric] = block.At(metric, place);
+      figures.Clear();
+      for (const auto& [metric, values] : block.columns) figures.Set(metric, Column{values}[place]);
+      profile[{0, int64_t{number} * kRanksPerBlock + static_cast<int64_t>(place)}] = figures;
     }
   }
   return profile;
@@ -97,8 +106,10 @@ Profile Vitals::ByRank() const {
 Figures Vitals::Total() const {
   Figures total;
   for (const auto& [number, block] : blocks_) {
-    for (Metric metric : kAllMetrics) {
-      for (uint64_t value : block.columns[metric]) total.Add(metric, value);
+    for (const auto& [metric, values] : block.columns) {
+      uint64_t sum = 0;
+      for (uint64_t value : values) sum = Combine(metric, sum, value);
+      total.Add(metric, sum);
     }
   }
   return total;

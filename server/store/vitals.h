@@ -4,9 +4,9 @@
 
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "core/model/table.h"
@@ -18,14 +18,17 @@ class Vitals {
  public:
   static constexpr int kRanksPerBlock = 256;
 
-  // By rank within the block. A column ends at its last value that is not zero.
-  struct Block {
-    uint64_t At(Metric metric, size_t place) const {
-      return place < columns[metric].size() ? columns[metric][place] : 0;
-    }
-    size_t size() const;
+  // One metric, by rank within a block. Its values end at the last that is not zero.
+  struct Column {
+    uint64_t operator[](size_t place) const { return place < values.size() ? values[place] : 0; }
 
-    std::array<std::vector<uint64_t>, kMetricCount> columns;
+    std::span<const uint64_t> values;
+  };
+
+  struct Block {
+    Column ColumnOf(Metric metric) const;
+
+    std::map<Metric, std::vector<uint64_t>> columns;  // Those that are not all zero.
   };
 
   // Merges in a table with a row for each rank: a window's, or one from Encode().
@@ -33,6 +36,8 @@ class Vitals {
   void Merge(const Vitals& other);
 
   const std::map<int, Block>& blocks() const { return blocks_; }
+  // Those that any rank has, in stored order.
+  std::vector<Metric> Metrics() const;
   v1::Table Encode(int block) const;
   Profile ByRank() const;
   Figures Total() const;

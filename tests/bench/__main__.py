@@ -25,6 +25,7 @@ BENCHMARKS = {
     "diagnosis": diagnosis.measure,
     "stacks": stacks.measure,
     "job": job.measure,
+    "agent": job.agent,
     "start": start.measure,
     "tree": tree.measure,
     "collector-wide": collector.wide,

@@ -7,7 +7,7 @@ from tests.bench import tools
 from tests.bench.collector import memory_mib
 from tests.bench.hot_path import SWITCHED_OFF
 from tests.bench.stacks import agent_shares
-from tests.harness.lab import MELT, RANKTAP, build, mpirun, write_hpcc_input
+from tests.harness.lab import MELT, RANKTAP, build, mpirun, until, write_hpcc_input
 
 START_AND_FINISH = 0.1  # Seconds, which are taken off each tool's time.
 
@@ -65,10 +65,28 @@ def measure(lab):
     for name, values in zip(["call at a site", "region"], zip(*rounds, strict=True), strict=True):
         yield f"the first {name}, µs", [value / 1000 for value in values], None
 
+
+def agent(lab):
+    program = build("costly.c", link=True)
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "1"
-    lab.spawn([RANKTAP, "run", "--name", "many", "--", *mpirun("openmpi", 128, program, "regions")])
-    lab.until(lambda profile: len(profile["regions"]) == 128 * 201, "many")
-    yield "the agent of 128 ranks with 200 regions, % of a core", agent_shares(lab), 1
-    (agent,) = lab.processes("ranktap-agent")
-    # The ranks' segments are the ranks' memory.
-    yield "  MiB", [memory_mib(agent, "VmRSS") - memory_mib(agent, "RssShmem")], 32
+    for ranks, regions, most_cpu, most_mib in ((128, 200, 1, 32), (48, 20_000, None, 150)):
+        command = mpirun("openmpi", ranks, program, "regions", regions)
+        job = lab.spawn([lab.program, "run", "--", *command])
+        until(
+            lambda ranks=ranks: [each["measured_ranks"] for each in lab.json("jobs")[:1]] == [ranks]
+        )
+        time.sleep(3)
+        lab.ranktap("report")  # It has every rank send all its rows.
+        what = f"the agent of {ranks} ranks with {regions:,} regions, % of a core"
+        yield what, agent_shares(lab), most_cpu
+        (pid,) = lab.processes("ranktap-agent")
+        # The ranks' segments are the ranks' memory.
+        yield (
+            "  MiB at its peak",
+            [memory_mib(pid, "VmHWM") - memory_mib(pid, "RssShmem")],
+            most_mib,
+        )
+        (lab.folder / "stop").touch()
+        job.result()
+        until(lambda: not lab.processes("ranktap-agent"))
+        (lab.folder / "stop").unlink()

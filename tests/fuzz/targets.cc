@@ -98,8 +98,9 @@ void Segment(const std::string& input) {
   header.newest_thread = header.main_thread = kFirstThread;
   header.started_at = 1;
   input.copy(memory + kFirstThread, input.size());
-  segment::Reader reader(segment::View(memory, 1), [](const Path&, std::string_view) {});
-  for (uint64_t now : {1000, 2000}) reader.Read(now);
+  segment::LoneReader reader(segment::View(memory, 1));
+  for (uint64_t now : {1000, 2000}) reader->Read(now);
+  reader->SumRows();
   std::memset(memory + kFirstThread, 0, input.size());
 }
 

@@ -81,12 +81,13 @@ class Node:
         self.outbox = queue.SimpleQueue()
         self.receipts = wire.open("Deliver", iter(self.outbox.get, None))
 
-    def send(self, period, **fields):
+    def send(self, period, vitals=None, **fields):
         """Returns once it is acknowledged."""
+        figures = (vitals or {"time_ns": 1000}).items()
         vitals = {
             "paths": [0],
             "indexes": [self.rank],
-            "columns": [{"metric": "time_ns", "total": [1000]}],
+            "columns": [{"metric": metric, "total": [value]} for metric, value in figures],
         }
         node = self.rank + 1
         window = {"first_period": period, "last_period": period, "nodes": [node], "vitals": vitals}

@@ -87,12 +87,11 @@ class Generator {
     for (size_t job = 0; job < ids_.size(); ++job) {
       if (spread > absl::ZeroDuration()) Advance(due + spread * job / ids_.size(), false);
       for (int node = 0; node < shape_.nodes; ++node) {
-        v1::Delivery delivery =
-            job + 1 == ids_.size() ? std::move(deliveries[node]) : deliveries[node];
+        v1::Delivery& delivery = deliveries[node];
         if (delivery.has_job()) delivery.mutable_job()->set_id(ids_[job]);
-        delivery.add_heartbeats()->set_node(node + 1);
+        if (job == 0) delivery.add_heartbeats()->set_node(node + 1);
         bytes_ += delivery.ByteSizeLong();
-        uplinks_[job * shape_.nodes + node].Send(std::move(delivery), SteadyNow());
+        uplinks_[job * shape_.nodes + node].Send(delivery, SteadyNow());
       }
     }
     if (spread == absl::ZeroDuration()) Advance(due, true);

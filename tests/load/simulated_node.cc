@@ -46,35 +46,36 @@ void SimulatedNode::StepRank(int index, Window& window) {
   uint64_t in_regions = 0;
   for (size_t r = 0; r < regions_.size(); ++r) {
     Figures region;
-    region[kCalls] = steps * (1 + r % 5);
-    in_regions += region[kTime] = region[kSelfTime] =
-        noisy(computing / static_cast<double>((r + 1) * (r + 2)));
+    region.Set(kCalls, steps * (1 + r % 5));
+    region.Set(kTime, noisy(computing / static_cast<double>((r + 1) * (r + 2))));
+    region.Set(kSelfTime, region[kTime]);
+    in_regions += region[kTime];
     add(regions_[r], region);
   }
   Figures halo;
-  halo[kCalls] = halo[kSentMessages] = halo[kReceivedMessages] = 2 * steps;
-  halo[kSentBytes] = halo[kReceivedBytes] = 2 * steps * 40'000;
-  halo[kTime] = noisy(0.05 * period);
+  for (Metric metric : {kCalls, kSentMessages, kReceivedMessages}) halo.Set(metric, 2 * steps);
+  for (Metric metric : {kSentBytes, kReceivedBytes}) halo.Set(metric, 2 * steps * 40'000);
+  halo.Set(kTime, noisy(0.05 * period));
   add(halo_, halo);
   for (int peer : {rank + 1, rank + shape_.ranks() - 1}) {
     Figures& sent = ranks_[index].profile[{peers_, peer % shape_.ranks()}];
-    sent[kSentMessages] += steps;
-    sent[kSentBytes] += steps * 40'000;
+    sent.Add(kSentMessages, steps);
+    sent.Add(kSentBytes, steps * 40'000);
   }
   Figures wait;
-  wait[kCalls] = steps;
-  wait[kTime] = length_ns - in_regions - halo[kTime];
+  wait.Set(kCalls, steps);
+  wait.Set(kTime, length_ns - in_regions - halo[kTime]);
   add(allreduce_, wait);
 
   Figures whole = halo;
-  whole[kCalls] = 0;
-  whole[kTime] = length_ns;
-  whole[kSelfTime] = whole[kMpiTime] = length_ns - in_regions;
+  whole.Set(kCalls, 0);
+  whole.Set(kTime, length_ns);
+  for (Metric metric : {kSelfTime, kMpiTime}) whole.Set(metric, length_ns - in_regions);
   add(root_, whole);
-  whole[kSelfTime] = 0;
-  whole[kCalls] = 3 * steps;
-  whole[kCpuTime] = noisy(0.85 * period);
-  whole[kPeakRss] = noisy(1e9);
+  whole.Set(kSelfTime, 0);
+  whole.Set(kCalls, 3 * steps);
+  whole.Set(kCpuTime, noisy(0.85 * period));
+  whole.Set(kPeakRss, noisy(1e9));
   ranks_[index].vitals.Merge(window.vitals[{0, rank}] = whole);
 }
 

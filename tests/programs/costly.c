@@ -1,4 +1,4 @@
-/* For benchmarks. `regions`: visits 200 regions twice a second, until a file "stop" appears.
+/* For benchmarks. `regions N`: visits N regions twice a second, until a file "stop" appears.
  * `ping`: plays ping-pong with 8 bytes for three seconds, and prints percentiles in ns.
  * `first`: prints what the first call at a site takes, and the first of a region, in ns. */
 
@@ -16,11 +16,11 @@ static long now(void) {
   return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static void regions(void) {
+static void regions(int count) {
   MPI_Barrier(MPI_COMM_WORLD);
   for (; access("stop", F_OK) != 0; usleep(500000)) {
-    for (int i = 0; i < 200; ++i) {
-      char name[16];
+    for (int i = 0; i < count; ++i) {
+      char name[32];
       snprintf(name, sizeof name, "kernel %d", i);
       ranktap_begin(name);
       ranktap_end(name);
@@ -66,7 +66,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (strcmp(argv[1], "regions") == 0) regions();
+  if (strcmp(argv[1], "regions") == 0) regions(atoi(argv[2]));
   if (strcmp(argv[1], "ping") == 0) ping(rank);
   if (strcmp(argv[1], "first") == 0) first();
   return MPI_Finalize();

@@ -22,6 +22,7 @@ LAYERS = [
     "web",
     "client",
     "client/agent",
+    "client/agent/sources",
     "client/agent/stacks",
     "client/agent/proc",
     "client/api",

@@ -3,6 +3,7 @@
 import { fraction } from "./figures";
 import { bytes, number, share } from "./format";
 import type { Rank } from "./gen/ranktap/v1/model_pb";
+import type { Timeline } from "./gen/ranktap/v1/query_pb";
 
 export interface Vital {
   metric: string;
@@ -59,9 +60,28 @@ export const VITALS = {
   memory: vital("peak_rss_bytes", "Memory", bytes, "The most resident memory so far."),
 };
 
+const isPeak = (metric: string) => metric.startsWith("peak_");
+
+/** A metric that an agent added, of which only the name is known. */
+function addedVital(metric: string): Vital {
+  const amount = metric.endsWith("_bytes") ? bytes : number;
+  if (isPeak(metric)) return vital(metric, metric, amount, "The greatest value so far.");
+  return metric.endsWith("_ns")
+    ? vital(metric, metric, share, "As a share of the rank's time.")
+    : vital(metric, metric, perSecond(amount), "How much it grows in a second.");
+}
+
+/** The page's own vitals, and then those that the job's agents added. */
+export function vitalsOf(timeline?: Timeline): Vital[] {
+  const own = Object.values(VITALS);
+  const known = [...own.map(({ metric }) => metric), "received_messages"];
+  const added = (timeline?.metrics ?? []).filter((metric) => !known.includes(metric));
+  return [...own, ...added.map(addedVital)];
+}
+
 /** Over the rank's whole run. */
 export function vitalOf({ totals }: Rank, { metric }: Vital): number {
   const value = Number(totals[metric] ?? 0n);
-  if (metric === VITALS.memory.metric) return value;
+  if (isPeak(metric)) return value;
   return fraction(value, totals.time_ns ?? 0n) * (metric.endsWith("_ns") ? 1 : 1e9);
 }

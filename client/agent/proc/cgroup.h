@@ -1,5 +1,5 @@
-// A process's memory cgroup, of either version. A Rank asks it for the memory limit, and whether
-// the kernel has killed a process for lack of memory.
+// A process's memory cgroup, of either version. ProcessSource asks it for the memory limit, and a
+// Rank asks whether the kernel has killed a process for lack of memory.
 
 #pragma once
 

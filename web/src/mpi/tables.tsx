@@ -13,7 +13,6 @@ import {
 
 import { type Column, figureColumn, Name, Table } from "../parts/table";
 import { linkWith, param } from "../route";
-import { sourceText } from "../words";
 
 interface Item extends Timed {
   row: Row;
@@ -104,9 +103,7 @@ export function SitesTable({ profile, only }: { profile: Profile; only?: Row }) 
   const calls = new Map(functionsIn(profile).map(({ id, name }) => [id, name]));
   const items = profile.rows
     .filter(({ kind, parent }) => kind === Kind.SITE && parent === (only?.id ?? parent))
-    .map((row) =>
-      itemOf(row, profile, sourceText(row.source, row.name), calls.get(row.parent) ?? ""),
-    );
+    .map((row) => itemOf(row, profile, row.place, calls.get(row.parent) ?? ""));
   const call: Column<Item> = {
     key: "call",
     title: "Function",
@@ -128,14 +125,7 @@ export function SitesTable({ profile, only }: { profile: Profile; only?: Row }) 
 export function CommunicatorsTable({ profile }: { profile: Profile }) {
   const items = profile.rows
     .filter(({ kind }) => kind === Kind.COMMUNICATOR)
-    .map((row) =>
-      itemOf(
-        row,
-        profile,
-        row.source ? `${row.name} at ${sourceText(row.source, "")}` : row.name,
-        "",
-      ),
-    );
+    .map((row) => itemOf(row, profile, row.place ? `${row.name} at ${row.place}` : row.name, ""));
   const size = figureColumn<Item>(
     "size",
     "Size",

@@ -6,7 +6,7 @@ import { useView } from "../job/view";
 import { Panel } from "../parts/panel";
 import { Name, Table } from "../parts/table";
 import { nest } from "../regions/tree";
-import { frameText, ranksText } from "../words";
+import { ranksText } from "../words";
 
 interface Branch {
   key: string;
@@ -46,7 +46,7 @@ export function StacksPanel({ rank }: { rank?: number }) {
                   key: "frame",
                   title: "Function and line",
                   kind: "name",
-                  cell: ({ node }) => <Name text={frameText(node.frame)} />,
+                  cell: ({ node }) => <Name text={node.place} />,
                 },
                 { key: "state", title: "Thread", kind: "text", cell: ({ node }) => node.state },
                 {

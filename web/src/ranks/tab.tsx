@@ -10,7 +10,7 @@ import { type Column, figureColumn, Name, sortOf, Table } from "../parts/table";
 import { recordedJob } from "../recorded";
 import { linkInJob, linkWith, param, rankRange } from "../route";
 import { HeatMap } from "../time/heat-map";
-import { VITALS, type Vital, vitalOf } from "../vitals";
+import { VITALS, type Vital, vitalOf, vitalsOf } from "../vitals";
 import { nameOf } from "../words";
 
 const LISTED = 100;
@@ -96,8 +96,8 @@ function RankTable({ shown }: { shown: Vital }) {
 }
 
 export function RanksTab() {
-  const { job, range } = useView();
-  const all = Object.values(VITALS);
+  const { job, range, timeline } = useView();
+  const all = vitalsOf(timeline.data);
   const vital = all.find(({ metric }) => metric === param("vital")) ?? VITALS.mpi;
   const ranks = rankRange("ranks", job.ranks);
   const live = useAnswer(

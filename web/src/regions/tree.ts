@@ -5,7 +5,6 @@ import { Kind } from "../gen/ranktap/v1/model_pb";
 import type { Row } from "../gen/ranktap/v1/query_pb";
 import { type CallTree, type CallTree_Node, Frame_Owner } from "../gen/ranktap/v1/stacks_pb";
 import { type Profile, type Timed, timedOf, toneOfCall } from "../job/rows";
-import { frameText } from "../words";
 
 export interface Node extends Timed {
   /** The same from one answer to the next. */
@@ -81,7 +80,7 @@ export function nest<T extends { key: string; children: T[] }>(
   for (const node of listed) {
     callers.length = node.depth;
     const caller = callers.at(-1);
-    const identity = [caller?.key, frameText(node.frame), node.frame?.module, node.state];
+    const identity = [caller?.key, node.place, node.frame?.module, node.state];
     const made = make(node, hashOf(identity.join()));
     (caller?.children ?? roots).push(made);
     callers.push(made);
@@ -92,7 +91,7 @@ export function nest<T extends { key: string; children: T[] }>(
 export function treeOfSample(sample: CallTree, isFlat: boolean): Tree {
   const roots = nest<Node>(isFlat ? sample.functions : sample.nodes, (node, key) => ({
     key,
-    name: frameText(node.frame),
+    name: node.place,
     tone: node.frame?.owner === Frame_Owner.MPI ? toneOfCall(node.frame.function) : "compute",
     mean: fraction(node.timeNs?.total ?? 0, sample.ranks),
     own: fraction(node.selfTimeNs?.total ?? 0, sample.ranks),
