@@ -29,7 +29,7 @@ void Take(PackedNumbers::Cursor& cursor, Figures& figures) {
 
 void RowChanges::AddTo(Window& window, int32_t rank, uint64_t time, const segment::Reader& reader,
                        const HistoryNames& names) {
-  const std::span<const Figures> rows = reader.SumRows();
+  const std::span<const Figures> rows = reader.SumRows(segment::Detail::kTotals);
   AddSites(window.sites, time, rows, reader);
   AddRows(window.rows, rank, rows, reader, names);
 }
@@ -44,13 +44,10 @@ void RowChanges::AddRows(Summary& into, int32_t rank, std::span<const Figures> r
   for (size_t number = 0; number < rows.size(); ++number) {
     const auto& [key, facts] = reader.RowAt(number);
     if (!facts.is_headline) continue;
-    change.Clear();
-    for (const auto& [metric, word] : rows[number].cells()) {
-      if (std::ranges::count(kCallMetrics, metric) == 0) change.Set(metric, word);
-    }
-    Put(change, latest);
+    Put(rows[number], latest);
     Take(earlier, before);
-    if (change == before) continue;
+    if (rows[number] == before) continue;
+    change = rows[number];
     change.Subtract(before);
     if (!names.is_full()) {
       into[key].Add(rank, change);

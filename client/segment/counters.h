@@ -14,6 +14,7 @@ namespace ranktap::segment {
 
 // What each kind of record counts. Gauges count kGaugeMetrics.
 inline constexpr Metric kTimedMetrics[] = {kCalls, kTime};
+// It begins with those.
 inline constexpr Metric kRegionMetrics[] = {kCalls,       kTime,         kEndedCalls, kEndedTime,
                                             kSquaredTime, kShortestCall, kLongestCall};
 inline constexpr Metric kMessageCallMetrics[] = {

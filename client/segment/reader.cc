@@ -24,13 +24,13 @@ void Reader::Read(uint64_t now) {
   vitals_.AdvanceTo(vitals);
 }
 
-std::span<const Figures> Reader::SumRows() const {
+std::span<const Figures> Reader::SumRows(Detail detail) const {
   std::vector<Figures>& sums = routes_.scratch().sums;
   sums.resize(std::max(sums.size(), rows_.rows().size()));
   const std::span rows(sums.data(), rows_.rows().size());
   for (Figures& row : rows) row.Clear();
   rows_.Select();
-  for (const auto& [offset, known] : threads_) known.reader.AddTo(rows);
+  for (const auto& [offset, known] : threads_) known.reader.AddTo(rows, detail);
   for (const auto& [row, value] : values_) {
     Figures& figures = rows[rows_.NumberOf(row)];
     figures.Set(kCalls, value.settings);

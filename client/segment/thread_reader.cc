@@ -132,7 +132,7 @@ const ThreadReader::Route* ThreadReader::CallOf(const Route& route) const {
   return route.kind == Kind::kCall ? &route : nullptr;
 }
 
-void ThreadReader::AddTo(std::span<Figures> rows) const {
+void ThreadReader::AddTo(std::span<Figures> rows, Detail detail) const {
   const auto row_at = [&](Position row) -> Figures& { return rows[rank_rows_.NumberOf(row)]; };
   regions_.Select();
   const std::vector<uint64_t> self_times = SelfTimes();
@@ -159,6 +159,7 @@ void ThreadReader::AddTo(std::span<Figures> rows) const {
       for (Position row : routes_.ListOf(*call, kEpochRows))
         AddShare(counters, call->is_file, is_main_, row_at(row));
     } else if (route.kind == Kind::kRegion) {
+      if (detail == Detail::kTotals) counters.metrics = kTimedMetrics;
       counters.Clear(kTime);  // The settled time stands in for it.
       for (Position row : routes_.ListOf(route, kRegions)) counters.AddTo(row_at(row));
     }

@@ -13,6 +13,10 @@
 
 namespace ranktap::segment {
 
+// Whether rows get the figures of a region's single calls, such as the longest. Windows leave them
+// out.
+enum class Detail : uint8_t { kTotals, kSingleCalls };
+
 // It keeps only each record's route and latest counters. The rows' figures are summed when they are
 // wanted.
 class ThreadReader {
@@ -30,7 +34,7 @@ class ThreadReader {
   // Brings the counters up to `now`, in ticks, and adds them to the rank's vitals.
   void Read(uint64_t now, bool is_main, Figures& vitals);
   // Adds what has been read to the rank's rows, which are by their numbers in `rank_rows`.
-  void AddTo(std::span<Figures> rows) const;
+  void AddTo(std::span<Figures> rows, Detail detail) const;
 
  private:
   using Route = RecordRoutes::Route;

@@ -21,7 +21,14 @@ void Update(std::vector<MetricValue<Value>>& cells, Metric metric, auto update) 
     if (IsZero(value = update(value))) cells.erase(cells.begin() + (place - 1));
   } else if (const Value value = update(Value()); !IsZero(value)) {
     if (cells.empty()) cells.reserve(kUsualCells);
-    cells.insert(cells.begin() + place, {metric, value});
+    // Field by field: insert() would copy a cell just written, which stalls the processor.
+    cells.emplace_back();
+    for (size_t last = cells.size() - 1; last > place; --last) {
+      cells[last].metric = cells[last - 1].metric;
+      cells[last].value = cells[last - 1].value;
+    }
+    cells[place].metric = metric;
+    cells[place].value = value;
   }
 }
 
@@ -52,11 +59,11 @@ Spread OnOneRank(int32_t rank, uint64_t word) { return {word, word, word, rank, 
 
 }  // namespace
 
-void Figures::Set(Metric metric, uint64_t word) {
+[[gnu::flatten]] void Figures::Set(Metric metric, uint64_t word) {
   Update(cells_, metric, [&](uint64_t /*old*/) { return word; });
 }
 
-void Figures::Add(Metric metric, uint64_t word) {
+[[gnu::flatten]] void Figures::Add(Metric metric, uint64_t word) {
   if (word != 0) Update(cells_, metric, [&](uint64_t old) { return Combine(metric, old, word); });
 }
 

@@ -119,10 +119,6 @@ inline constexpr std::array kVitalMetrics = {
     kMpiTime,       kIoTime,       kCpuTime,          kQueueTime, kCalls,        kSentBytes,
     kReceivedBytes, kSentMessages, kReceivedMessages, kReadBytes, kWrittenBytes, kPeakRss};
 
-// Of a region's single calls. The history leaves them out.
-inline constexpr Metric kCallMetrics[] = {kEndedCalls, kEndedTime, kSquaredTime, kShortestCall,
-                                          kLongestCall};
-
 // What gauges read beside time. Like it, they include the regions inside.
 inline constexpr std::array kGaugeMetrics = {kCpuTime, kResidentChange, kVirtualChange, kPeakChange,
                                              kFlops,   kAccesses,       kAccessedBytes, kOwnGauge};
