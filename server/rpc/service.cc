@@ -129,6 +129,7 @@ class QueryService final : public v1::Query::Service {
   }
 
   absl::StatusOr<v1::Job> Delete(store::Store& store, const v1::DeleteJobRequest& request) const {
+    controls_.catch_up();  // It may have ended a moment ago.
     ASSIGN_OR_RETURN(v1::Job job, query::DeleteJob(store, request));
     controls_.forget(job.id());
     return job;
