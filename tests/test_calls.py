@@ -67,7 +67,10 @@ def test_what_mpi_4_added(lab):
 
 
 def test_one_sided_calls(lab, mpi):
-    measure(lab, mpi, 2, build("messages.c", mpi), "one-sided")
+    profile = measure(lab, mpi, 2, build("messages.c", mpi), "one-sided")
+    assert [(row["rank"], row["target"]) for row in profile["targets"]] == [(0, 1), (1, 0)]
+    for field in ("sent_bytes", "received_bytes", "sent_messages", "received_messages"):
+        assert profile.total(field, "targets", rank=0) == profile.total(field, rank=0) > 0
 
 
 @pytest.mark.parametrize(

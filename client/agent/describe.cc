@@ -18,8 +18,16 @@
 namespace ranktap::agent {
 namespace {
 
-// The program's file name or, for Python, the script's.
-std::string NameOf(const std::vector<std::string>& arguments) {
+std::vector<std::string> ArgumentsIn(const segment::Header& header) {
+  std::string words(header.program, sizeof header.program);
+  words.erase(words.find_last_not_of('\0') + 1);
+  return absl::StrSplit(words, '\0');
+}
+
+}  // namespace
+
+std::string ProgramName(const segment::Header& header) {
+  const std::vector<std::string> arguments = ArgumentsIn(header);
   std::string name = fs::path(arguments.front()).filename();
   if (!absl::StartsWith(name, "python")) return name;
   for (const std::string& argument : arguments) {
@@ -27,8 +35,6 @@ std::string NameOf(const std::vector<std::string>& arguments) {
   }
   return name;
 }
-
-}  // namespace
 
 std::string JobId(uint64_t job_key, int pid, const segment::Header& header) {
   // One launch can make many worlds of one rank, as MPICH does under srun without --mpi=pmi2.
@@ -39,17 +45,14 @@ std::string JobId(uint64_t job_key, int pid, const segment::Header& header) {
 
 v1::Job DescribeJob(const std::string& id, const segment::Header& header,
                     const Settings& settings) {
-  std::string words(header.program, sizeof header.program);
-  words.erase(words.find_last_not_of('\0') + 1);
-  const std::vector<std::string> arguments = absl::StrSplit(words, '\0');
   const absl::string_view library(header.mpi_library,
                                   strnlen(header.mpi_library, sizeof header.mpi_library));
   const std::string command = Variable(kCommandVariable);
 
   v1::Job job;
   job.set_id(id);
-  job.set_name(ValidUtf8(settings.name.empty() ? NameOf(arguments) : settings.name));
-  job.set_program(ValidUtf8(ShellLine(arguments)));
+  job.set_name(ValidUtf8(settings.name.empty() ? ProgramName(header) : settings.name));
+  job.set_program(ValidUtf8(ShellLine(ArgumentsIn(header))));
   job.set_command(command.empty() ? job.program() : ValidUtf8(command));
   job.set_user(ValidUtf8(UserName()));
   job.set_ranks(header.ranks);

@@ -17,4 +17,7 @@ std::string JobId(uint64_t job_key, int pid, const segment::Header& header);
 
 v1::Job DescribeJob(const std::string& id, const segment::Header& header, const Settings& settings);
 
+// The program's file name or, for Python, the script's. It may be any bytes.
+std::string ProgramName(const segment::Header& header);
+
 }  // namespace ranktap::agent

@@ -116,6 +116,7 @@ void Node::CloseWindow(absl::Time now) {
     rank->AddTo(window, names_);
   }
   LookAround();
+  SortIntoRoles();
   stall_stacks_.Follow(ranks_, now, heartbeat_);
   for (Rank* rank : ranks_) {
     if (!tree_link_ && rank->segment() != nullptr)
@@ -142,6 +143,20 @@ void Node::LookAround() {
       if (crowd == nullptr) *(crowd = heartbeat_.add_crowds())->mutable_place() = std::move(place);
       crowd->add_ranks(rank->number());
     }
+  }
+}
+
+void Node::SortIntoRoles() {
+  std::vector<Role> roles;
+  for (const Rank* rank : ranks_) {
+    if (rank->segment() != nullptr) AddToRoles(rank->segment()->RoleOf(rank->number()), roles);
+  }
+  heartbeat_.clear_roles();
+  for (const Role& role : roles) {
+    v1::Heartbeat::Role& sent = *heartbeat_.add_roles();
+    sent.set_program(role.program);
+    sent.mutable_sites()->Add(role.sites.begin(), role.sites.end());
+    sent.mutable_ranks()->Add(role.ranks.begin(), role.ranks.end());
   }
 }
 

@@ -46,6 +46,7 @@ class Node {
   void Read(Rank& rank);
   void CloseWindow(absl::Time now);
   void LookAround();
+  void SortIntoRoles();
   void TendTreeLink(absl::Time now);
   void SpendSnapshotBudget();
   // Returns the snapshot's size.

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "client/agent/waits.h"
-#include "core/model/path.h"
 #include "core/text/text.h"
 
 namespace ranktap::agent {
@@ -43,8 +42,8 @@ std::optional<Standing> ProgressWatch::Look(uint64_t now) {
   stood_ns -= std::min(stood_ns, std::exchange(excused_ns_, 0));
   const bool was_stopped = stopped_at_.has_value();
   if (has_advanced) {
-    idle_ns_ = io_idle_ns_ = was_stopped ? 0 : stood_ns;
-    io_bytes_.reset();
+    idle_ns_ = was_stopped ? 0 : stood_ns;
+    io_ = {};
     stopped_at_.reset();
     awaited_outsider_ = false;
     return std::nullopt;
@@ -59,18 +58,17 @@ std::optional<Standing> ProgressWatch::Look(uint64_t now) {
     return standing;
   }
   stopped_at_.reset();
-  if (!was_stopped) {
-    idle_ns_ += stood_ns;
-    io_idle_ns_ += stood_ns;
-  }
+  if (was_stopped) stood_ns = 0;
+  idle_ns_ += stood_ns;
   // To be done waiting for another process is to advance.
   const bool awaits_outsider = standing.may_await_outsider() && standing.place().function().empty();
-  if (std::exchange(awaited_outsider_, awaits_outsider) && !awaits_outsider)
-    idle_ns_ = io_idle_ns_ = 0;
-  const uint64_t io_bytes = process_.IoBytes();
-  if (std::exchange(io_bytes_, io_bytes).value_or(io_bytes) != io_bytes) io_idle_ns_ = 0;
+  if (std::exchange(awaited_outsider_, awaits_outsider) && !awaits_outsider) idle_ns_ = 0;
+  // The first look of a standstill also stands for the part of a period before it.
+  io_.Look({process_.IoBytesOf(process_.pid()), process_.IoBytes()},
+           io_.has_looked() ? stood_ns : idle_ns_, standing.system_call() != "pause");
   standing.set_idle_ns(static_cast<int64_t>(idle_ns_));
-  standing.set_io_idle_ns(static_cast<int64_t>(io_idle_ns_));
+  standing.set_io_idle_ns(static_cast<int64_t>(std::min(io_.idle_ns(), idle_ns_)));
+  standing.set_silent_ns(static_cast<int64_t>(std::min(io_.silent_ns(), idle_ns_)));
   return standing;
 }
 
@@ -139,10 +137,13 @@ void ProgressWatch::Describe(Standing& standing) const {
   const int threads_at_init = view_.header().threads_at_init;
   standing.set_has_other_threads(
       users > 1 || (threads_at_init > 0 && process_.ReadStatus().threads > threads_at_init));
-  const Waits waits(view_);
+  const Process::State state = process_.ReadState(process_.pid());
+  Waits waits(view_, process_);
+  if (!state.is_stopped) {
+    for (const segment::Call* each : calls) waits.Add(*each, *chosen->thread, standing);
+  }
   waits.AddMemberships(standing);
 
-  const Process::State state = process_.ReadState(process_.pid());
   if (state.is_stopped) return standing.set_activity(Standing::STOPPED);
   if (call == nullptr) {
     standing.set_system_call(state.system_call);
@@ -153,7 +154,6 @@ void ProgressWatch::Describe(Standing& standing) const {
   standing.set_activity(call->role == Role::kFinalize ? Standing::FINALIZING
                         : call->is_poll()             ? Standing::POLLING
                                                       : Standing::BLOCKED);
-  for (const segment::Call* each : calls) waits.Add(*each, *chosen->thread, standing);
   standing.set_may_await_outsider(MayAwaitOutsider(standing));
 }
 
@@ -239,14 +239,8 @@ v1::Place ProgressWatch::PlaceOf(const KnownThread& known, const segment::Call* 
     if (region->time.is_running() && path.size() < kLongest)
       path.append(path.empty() ? "" : "/").append(view_.NameAt(region->name).substr(0, kLongest));
   }
-  v1::Place place;
+  v1::Place place = PlaceOfCall(view_, call);
   place.set_region(ValidUtf8(path));
-  const auto* function = call == nullptr ? nullptr : view_.At<segment::Record>(call->function);
-  if (function == nullptr) return place;
-  const std::string_view name = view_.NameAt(function->name);
-  place.set_function(ValidUtf8(name));
-  place.set_site(PathId(PathId(0, PathKind::kFunction, name), PathKind::kSite,
-                        view_.NameAt(call->name), call->module_offset));
   return place;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "client/agent/io_watch.h"
 #include "client/agent/proc/process.h"
 #include "client/segment/view.h"
 #include "core/model/table.h"
@@ -79,8 +80,7 @@ class ProgressWatch {
   uint64_t looked_at_ = 0;
   uint64_t excused_ns_ = 0;
   uint64_t idle_ns_ = 0;
-  uint64_t io_idle_ns_ = 0;
-  std::optional<uint64_t> io_bytes_;    // Read only while the rank stands.
+  IoWatch io_;
   std::optional<uint64_t> stopped_at_;  // When it was first seen stopped, while it stays so.
   bool awaited_outsider_ = false;       // At the last look, and outside MPI.
   std::optional<uint64_t> discarded_timing_;

@@ -63,6 +63,7 @@ void Rank::Read() {
   }
   CountSuspension(now);
   vitals_.AdvanceTo(now);
+  if (segment_ && is_active) CountPolling();
   read_time_ = absl::Now();
   read_at_ = SteadyNow();
 }
@@ -79,6 +80,12 @@ void Rank::CountSuspension(const Figures& now) {
   vitals_.Add(kSuspendedTime, suspended);
   vitals_.Add(kSuspendedMpiTime,
               static_cast<uint64_t>(std::min(in_mpi, 1.0) * static_cast<double>(suspended)));
+}
+
+void Rank::CountPolling() {
+  const uint64_t awake = vitals_[kCpuTime] + vitals_[kQueueTime] + vitals_[kSuspendedTime];
+  vitals_.Set(kPollingTime, polling_time_.Follow(segment_->NanosecondsBetweenPolls(),
+                                                 vitals_[kTime] - std::min(vitals_[kTime], awake)));
 }
 
 void Rank::AddSuspension(absl::Duration time, bool goes_on) {

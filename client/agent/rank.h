@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "client/agent/polling_time.h"
 #include "client/agent/proc/cgroup.h"
 #include "client/agent/proc/process.h"
 #include "client/agent/rank_segment.h"
@@ -71,6 +72,7 @@ class Rank {
   bool has_stopped() const { return segment_ && segment_->has_stopped(); }
   absl::Time EndOrNow() const;
   void CountSuspension(const Figures& now);
+  void CountPolling();
   void DescribeState(v1::Rank& rank);
   void DescribeDeath(v1::Rank& rank);
 
@@ -89,6 +91,7 @@ class Rank {
   std::optional<absl::Time> lost_launcher_at_;
   bool has_lost_launcher_ = false;
   uint64_t unread_suspension_ns_ = 0;
+  PollingTime polling_time_;
 
   Figures vitals_;
   absl::Time read_time_;

@@ -13,6 +13,7 @@
 #include "client/agent/progress_watch.h"
 #include "client/agent/row_changes.h"
 #include "client/segment/reader.h"
+#include "core/model/roles.h"
 
 namespace ranktap::agent {
 
@@ -52,6 +53,10 @@ class RankSegment {
   Profile SumProfile() const { return reader_->SumProfile(); }
   // The marks and epochs that have been read since the last call.
   std::vector<v1::Event> TakeEvents(int32_t rank, absl::Duration job_age);
+  // As of the last window.
+  Role RoleOf(int32_t rank) const { return {program_, changes_.most_called_sites(), {rank}}; }
+  // Of the main thread; see segment::Thread::between_polls.
+  uint64_t NanosecondsBetweenPolls() const;
   // Adds notices and progress.
   void Describe(v1::Rank& rank) const;
 
@@ -69,6 +74,7 @@ class RankSegment {
   std::optional<segment::Reader> reader_;
   std::optional<ProgressWatch> watch_;
   std::optional<uint64_t> exit_ticks_;
+  std::string program_;
   RowChanges changes_;
   Pace pace_;
   std::optional<v1::Progress> progress_;

@@ -25,6 +25,23 @@ void Take(PackedNumbers::Cursor& cursor, Figures& figures) {
   }
 }
 
+constexpr uint64_t kLeastCalls = 3;
+
+using CountedSites = std::vector<std::pair<uint64_t, uint32_t>>;  // Calls, and half an id.
+
+// Sites of the start-up are left out as soon as there are any that repeat.
+std::vector<uint32_t> MostCalled(CountedSites sites) {
+  constexpr size_t kMostSites = 16;
+  std::ranges::sort(sites, std::greater());
+  std::vector<uint32_t> most;
+  for (const auto& [calls, site] : sites) {
+    if (most.size() < kMostSites && (calls >= kLeastCalls || sites[0].first < kLeastCalls))
+      most.push_back(site);
+  }
+  std::ranges::sort(most);
+  return most;
+}
+
 }  // namespace
 
 void RowChanges::AddTo(Window& window, int32_t rank, uint64_t time, const segment::Reader& reader,
@@ -66,24 +83,26 @@ void RowChanges::AddRows(Summary& into, int32_t rank, std::span<const Figures> r
 void RowChanges::AddSites(Profile& into, uint64_t time, std::span<const Figures> rows,
                           const segment::Reader& reader) {
   constexpr size_t kMostSites = 32;
-  constexpr uint64_t kLeastCalls = 3;
   struct Offer {
     uint64_t busy_time;
     Key key;
     std::array<uint64_t, 3> change;
   };
   std::vector<Offer> offers;
+  CountedSites counted;
   for (size_t number = 0; number < rows.size(); ++number) {
     const auto& [key, facts] = reader.RowAt(number);
     if (!facts.is_site) continue;
     const Figures& figures = rows[number];
     const std::array now = {figures[kCalls], figures[kTime], figures[kLeadTime]};
     const auto before = std::exchange(sites_[number], now);
+    counted.emplace_back(figures[kCalls], static_cast<uint32_t>(key.path));
     if (figures[kCalls] >= kLeastCalls)
       offers.push_back({figures[kTime] + figures[kLeadTime],
                         key,
                         {now[0] - before[0], now[1] - before[1], now[2] - before[2]}});
   }
+  most_called_sites_ = MostCalled(std::move(counted));
   const auto end = offers.begin() + static_cast<ptrdiff_t>(std::min(offers.size(), kMostSites));
   std::ranges::nth_element(offers, end, std::greater(), &Offer::busy_time);
   for (const auto& [busy_time, key, change] : std::span(offers.begin(), end))

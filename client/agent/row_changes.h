@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "client/agent/history_names.h"
@@ -22,6 +23,8 @@ class RowChanges {
 
   // Whether any of the rank's rows went into a window under another name, or not at all.
   bool has_folded() const { return has_folded_; }
+  // As of the last window; see v1::Heartbeat::Role.
+  const std::vector<uint32_t>& most_called_sites() const { return most_called_sites_; }
 
  private:
   void AddRows(Summary& into, int32_t rank, std::span<const Figures> rows,
@@ -32,6 +35,7 @@ class RowChanges {
   // As of the last window.
   segment::PackedNumbers headline_rows_;
   absl::flat_hash_map<size_t, std::array<uint64_t, 3>> sites_;  // By the row's number.
+  std::vector<uint32_t> most_called_sites_;
   bool has_folded_ = false;
 };
 

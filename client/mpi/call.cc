@@ -55,7 +55,26 @@ void Call::NoteTimedPoll(Call call, uint64_t lead, uint64_t start) {
       record.pace.estimate() * nanoseconds_per_tick_ >> kFractionBits);
 }
 
+void Call::AddAtTarget(int32_t rank, const Traffic& traffic) const {
+  Add(traffic);
+  segment::Target* target = is_counted() ? recorder_->TargetOf(*record_, rank) : nullptr;
+  if (target == nullptr) return;
+  target->sent.bytes.Add(traffic.sent_bytes);
+  target->sent.messages.Add(traffic.sends_message ? 1 : 0);
+  target->received.bytes.Add(traffic.received_bytes);
+  target->received.messages.Add(traffic.receives_message ? 1 : 0);
+}
+
+// A loop that sleeps between its polls is never tight, so all its polls are timed and come here.
+void Call::NoteGap(Call call, uintptr_t call_before, uint64_t lead, bool is_empty) {
+  record::Recorder& recorder = *call.recorder_;
+  if (lead == UINT64_MAX || !call.is_counted()) return;  // The first is inside another call.
+  if (call_before != 0 && call_before == recorder.empty_poll) recorder.between_polls.Add(lead);
+  recorder.empty_poll = is_empty ? call.address() : 0;
+}
+
 void Call::NoteFound(Call call) {
+  call.recorder_->empty_poll = 0;
   const uint64_t now = call.recorder_->Now();
   const uint64_t since = call.recorder_->since.load(std::memory_order_relaxed);
   call.record_->pace.NoteFound(now - std::min(since, now), now, units_);

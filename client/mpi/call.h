@@ -86,6 +86,9 @@ class Call {
 
   void Add(const Traffic& traffic) const { AddTo(*record_, traffic); }
 
+  // The same for a one-sided call on that world rank.
+  void AddAtTarget(int32_t rank, const Traffic& traffic) const;
+
   // Charges the call to the communicator that it names. `label()` is asked for only if the site's
   // last call had another handle, or `generation` has changed since.
   void Charge(uint64_t handle, uint64_t generation, auto label) const {
@@ -121,6 +124,7 @@ class Call {
   segment::Membership*& membership() const { return record_->membership; }
   bool is_counted() const { return record_ != &recorder_->unread_call; }
 
+  uintptr_t address() const { return reinterpret_cast<uintptr_t>(record_); }
   CallKey key() const { return {record_->key}; }
   record::Scratch::Block& scratch() const { return recorder_->scratch; }
 
@@ -153,6 +157,7 @@ class Call {
   static void Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label);
   static bool IsNested(const void* frame, record::Recorder& recorder);
   static void NoteTimedPoll(Call call, uint64_t lead, uint64_t start);
+  static void NoteGap(Call call, uintptr_t call_before, uint64_t lead, bool is_empty);
   static void NoteFound(Call call);
   static void Repay(record::Recorder& recorder, uint64_t lead);
 
@@ -222,6 +227,7 @@ int Call::Poll(auto make, auto has_found) const {
   record::Recorder& recorder = *recorder_;
   record::CallRecord& record = *record_;
   if (recorder.call.load(std::memory_order_relaxed) != 0 || !record.pace.TrySkip()) [[unlikely]] {
+    const uintptr_t call_before = recorder.last_call;
     uint64_t lead = 0;
     uint64_t start = 0;
     int error = 0;
@@ -232,6 +238,7 @@ int Call::Poll(auto make, auto has_found) const {
       error = make();
     }
     NoteTimedPoll(*this, lead, start);
+    NoteGap(*this, call_before, lead, error == 0 && !has_found());
     return error;
   }
   record.calls.Add(1);

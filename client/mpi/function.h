@@ -1,5 +1,5 @@
 // Numbers and names for the MPI functions in calls.inc, and the keys by which their calls are
-// found. The wrappers use them, and so does the agent, to name the collectives of a stuck rank.
+// found. The wrappers use them.
 
 #pragma once
 

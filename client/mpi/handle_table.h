@@ -20,8 +20,10 @@ namespace ranktap::mpi {
 template <class Value>
 class HandleTable {
  public:
-  // Before any use: puts the first levels in the segment, and lists them in `shared`.
-  void Share(record::Arena& arena, segment::HandleLevels& shared) {
+  // Before any use: puts the first levels in the segment, and lists them in `shared`. If a handle
+  // ever goes elsewhere, it sets `has_spilled`, unless that is null or set already.
+  void Share(record::Arena& arena, segment::HandleLevels& shared, bool* has_spilled = nullptr) {
+    has_spilled_ = has_spilled;
     arena_ = &arena;
     shared_ = &shared;
   }
@@ -88,7 +90,11 @@ class HandleTable {
       if (offset == 0) munmap(ours, bytes);
       return theirs;
     }
-    if (offset == 0) return ours;
+    if (offset == 0) {
+      if (shared_ != nullptr) shared_->has_private_levels = true;
+      if (has_spilled_ != nullptr && !*has_spilled_) *has_spilled_ = true;
+      return ours;
+    }
     shared_->levels[level].slots = slots;
     shared_->levels[level].slot_bytes = sizeof(Slot);
     shared_->levels[level].offset = offset;
@@ -98,6 +104,7 @@ class HandleTable {
   std::atomic<Slot*> levels_[kLevels] = {};
   record::Arena* arena_ = nullptr;
   segment::HandleLevels* shared_ = nullptr;
+  bool* has_spilled_ = nullptr;
 };
 
 }  // namespace ranktap::mpi

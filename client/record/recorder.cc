@@ -111,6 +111,11 @@ segment::Communicator& Recorder::AddCommunicator(uint64_t key, std::string_view 
   return record != nullptr ? *record : unread_communicator;
 }
 
+segment::Target* Recorder::TargetOf(CallRecord& record, int32_t rank) {
+  return records.FindOrAdd<segment::Target>(&record, rank, 0, Budget::kTraffic,
+                                            [&](segment::Target& added) { added.rank = rank; });
+}
+
 void Recorder::FindPeer(CallRecord& record, int32_t rank) {
   auto* peer = records.FindOrAdd<segment::Peer>(&record, rank, 0, Budget::kTraffic,
                                                 [&](segment::Peer& added) { added.rank = rank; });

@@ -75,6 +75,9 @@ class Recorder : public segment::Thread {
     return *record.last_peer;
   }
 
+  // Null if there is no room.
+  segment::Target* TargetOf(CallRecord& record, int32_t rank);
+
   // Null if it has not been added in this epoch.
   segment::Communicator* FindCommunicator(uint64_t key) const {
     return records.Find<segment::Communicator>(regions.scope(), key);
@@ -88,6 +91,7 @@ class Recorder : public segment::Thread {
   // Of the thread's outermost MPI call: its wrapper's stack frame, and who gets its time.
   const void* frame = nullptr;
   segment::Communicator* charged = nullptr;
+  uintptr_t empty_poll = 0;  // The address of its last timed poll, if that found nothing.
   Scratch::Block scratch;
   ThreadRecords records;
   RegionStack regions;

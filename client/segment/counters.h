@@ -21,6 +21,8 @@ inline constexpr Metric kMessageCallMetrics[] = {
     kCalls, kTime, kLeadTime, kSentBytes, kReceivedBytes, kSentMessages, kReceivedMessages};
 inline constexpr Metric kFileCallMetrics[] = {kCalls, kTime, kLeadTime, kWrittenBytes, kReadBytes};
 inline constexpr Metric kPeerMetrics[] = {kSentBytes, kSentMessages};
+inline constexpr Metric kTargetMetrics[] = {kSentBytes, kReceivedBytes, kSentMessages,
+                                            kReceivedMessages};
 
 // Unlike Figures, it needs no memory from the heap.
 struct Counters {

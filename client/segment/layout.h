@@ -45,7 +45,7 @@
 
 namespace ranktap::segment {
 
-inline constexpr uint32_t kVersion = 3;
+inline constexpr uint32_t kVersion = 4;
 inline constexpr uint32_t kBytes = 32 << 20;
 // Everything starts on a cache line of its own, so that threads share none.
 inline constexpr uint32_t kAlignment = 64;
@@ -111,7 +111,8 @@ enum class Kind : uint32_t {
   kPeer,
   kCommunicator,
   kValue,
-  kMark
+  kMark,
+  kTarget,
 };
 
 struct Record {
@@ -228,6 +229,15 @@ struct Peer : Record {
   int32_t rank = 0;  // In MPI_COMM_WORLD; -1 for a process outside it.
 };
 
+// What the parent, a one-sided Call, moved to and from one rank. The Call counts it too.
+struct Target : Record {
+  static constexpr Kind kKind = Kind::kTarget;
+
+  Sends sent;
+  Sends received;
+  int32_t rank = 0;  // As for a Peer.
+};
+
 // The thread's calls on the communicators of one label, which is the name. The parent is the root
 // or an epoch.
 struct Communicator : Record {
@@ -282,6 +292,12 @@ struct Thread {
   // The handles of its latest wait or test.
   Posted<uint32_t> waited_count;
   std::array<Posted<uint64_t>, 64> waited;
+  // Of copies of their entries, once Header.requests has private levels; until then zero.
+  using Entries = std::array<Pending, 64>;
+  Posted<Offset> waited_entries;
+
+  // The ticks outside MPI from each poll that found nothing to a poll that came next.
+  Counter between_polls;
 };
 
 // How far a rank has come. Stored with release, after the fields that it makes valid.
@@ -351,6 +367,7 @@ struct Header {
 
   HandleLevels requests;  // Of Pending.
   HandleLevels memberships;
+  FreedMemberships freed_memberships;
   Samples samples;
 };
 

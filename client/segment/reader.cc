@@ -30,7 +30,8 @@ std::span<const Figures> Reader::SumRows(Detail detail) const {
   const std::span rows(sums.data(), rows_.rows().size());
   for (Figures& row : rows) row.Clear();
   rows_.Select();
-  for (const auto& [offset, known] : threads_) known.reader.AddTo(rows, detail);
+  for (const auto& [offset, known] : threads_)
+    known.reader.AddTo(rows, detail, threads_.size() == 1);
   for (const auto& [row, value] : values_) {
     Figures& figures = rows[rows_.NumberOf(row)];
     figures.Set(kCalls, value.settings);

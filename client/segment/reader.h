@@ -33,7 +33,7 @@ class Reader {
 
   // What has been read, with threads summed. Rows keep their numbers. The figures last until the
   // next sum by any Reader with the same routes.
-  std::span<const Figures> SumRows(Detail detail = Detail::kSingleCalls) const;
+  std::span<const Figures> SumRows(Detail detail = Detail::kAll) const;
   const RowIndex::Row& RowAt(size_t number) const { return routes_.index()[rows_.rows()[number]]; }
   Profile SumProfile() const;
 

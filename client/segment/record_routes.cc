@@ -22,6 +22,7 @@ std::span<const Metric> MetricsOf(const RecordRoutes::Route& route) {
   if (route.is_file) return kFileCallMetrics;
   if (route.kind == Kind::kCall) return kMessageCallMetrics;
   if (route.kind == Kind::kPeer) return kPeerMetrics;
+  if (route.kind == Kind::kTarget) return kTargetMetrics;
   if (route.kind == Kind::kGauges) return kGaugeMetrics;
   if (route.kind == Kind::kFunction) return {};
   return kTimedMetrics;
@@ -65,7 +66,7 @@ bool RecordRoutes::Fits(Position parent, Kind kind) const {
   const auto is_region = [](Kind each) { return each == Kind::kRegion || each == Kind::kEpoch; };
   if (parent == kNowhere) return is_region(kind);
   const Route& above = (*this)[parent];
-  if (kind == Kind::kPeer) return above.kind == Kind::kCall;
+  if (kind == Kind::kPeer || kind == Kind::kTarget) return above.kind == Kind::kCall;
   if (kind == Kind::kEpoch && ListOf(above, kPaths).size() == kMostScopes) return false;
   if (sole_profiler_ && (kind == Kind::kFunction || kind == Kind::kCommunicator)) return false;
   return is_region(above.kind);
@@ -125,7 +126,9 @@ void RecordRoutes::RouteOther(const Route& parent, const Identity& record, Lists
       lists[kPaths].push_back(index_.Declare(above, PathKind::kFunction, record.name));
       continue;
     }
-    const PathKind kind = record.kind == Kind::kPeer ? PathKind::kPeers : PathKind::kCommunicator;
+    const PathKind kind = record.kind == Kind::kPeer     ? PathKind::kPeers
+                          : record.kind == Kind::kTarget ? PathKind::kTargets
+                                                         : PathKind::kCommunicator;
     const uint64_t path =
         index_.Declare(above, kind, record.name, record.module, record.module_offset);
     lists[kRows].push_back(Place({path, record.index}, {}, lists));

@@ -70,6 +70,7 @@ Counters ThreadReader::CountersOf(Offset offset, const Route& route, uint64_t no
   if (route.kind == Kind::kCall)
     return view_.Read(*view_.At<Call>(offset), thread_, route.is_file, now);
   if (route.kind == Kind::kPeer) return View::Read(*view_.At<Peer>(offset));
+  if (route.kind == Kind::kTarget) return View::Read(*view_.At<Target>(offset));
   if (route.kind == Kind::kGauges) return View::Read(*view_.At<Gauges>(offset));
   if (route.kind == Kind::kCommunicator) return view_.Read(*view_.At<Communicator>(offset));
   if (route.kind == Kind::kFunction) return {};
@@ -132,7 +133,7 @@ const ThreadReader::Route* ThreadReader::CallOf(const Route& route) const {
   return route.kind == Kind::kCall ? &route : nullptr;
 }
 
-void ThreadReader::AddTo(std::span<Figures> rows, Detail detail) const {
+void ThreadReader::AddTo(std::span<Figures> rows, Detail detail, bool is_alone) const {
   const auto row_at = [&](Position row) -> Figures& { return rows[rank_rows_.NumberOf(row)]; };
   regions_.Select();
   const std::vector<uint64_t> self_times = SelfTimes();
@@ -141,6 +142,7 @@ void ThreadReader::AddTo(std::span<Figures> rows, Detail detail) const {
     Figures& figures = row_at(regions_.rows()[region]);
     figures.Add(kTime, times[region]);
     figures.Add(kSelfTime, self_times[region]);
+    if (detail == Detail::kAll && !is_alone) figures.Add(kBusiestThreadTime, times[region]);
     if (const Position parent = ParentOf(region); parent != kNowhere)
       times[parent] += times[region];
   }

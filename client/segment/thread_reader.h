@@ -13,9 +13,9 @@
 
 namespace ranktap::segment {
 
-// Whether rows get the figures of a region's single calls, such as the longest. Windows leave them
-// out.
-enum class Detail : uint8_t { kTotals, kSingleCalls };
+// Whether rows get the figures of a region's single calls and threads, such as the longest. Windows
+// leave them out.
+enum class Detail : uint8_t { kTotals, kAll };
 
 // It keeps only each record's route and latest counters. The rows' figures are summed when they are
 // wanted.
@@ -34,7 +34,8 @@ class ThreadReader {
   // Brings the counters up to `now`, in ticks, and adds them to the rank's vitals.
   void Read(uint64_t now, bool is_main, Figures& vitals);
   // Adds what has been read to the rank's rows, which are by their numbers in `rank_rows`.
-  void AddTo(std::span<Figures> rows, Detail detail) const;
+  // `is_alone` if the rank has no other thread.
+  void AddTo(std::span<Figures> rows, Detail detail, bool is_alone) const;
 
  private:
   using Route = RecordRoutes::Route;

@@ -72,6 +72,10 @@ std::optional<Identity> View::IdentityOf(Offset offset) const {
       if (const Peer* peer = At<Peer>(offset))
         return Identity{.kind = Kind::kPeer, .index = peer->rank};
       break;
+    case Kind::kTarget:
+      if (const Target* target = At<Target>(offset))
+        return Identity{.kind = Kind::kTarget, .index = target->rank};
+      break;
     case Kind::kCommunicator:
       if (const auto* communicator = At<Communicator>(offset)) {
         identity.module = NameAt(communicator->module);
@@ -120,6 +124,12 @@ Counters View::Read(const Gauges& gauges) {
 
 Counters View::Read(const Peer& peer) {
   return {kPeerMetrics, {peer.sent.bytes.Read(), peer.sent.messages.Read()}};
+}
+
+Counters View::Read(const Target& target) {
+  return {kTargetMetrics,
+          {target.sent.bytes.Read(), target.received.bytes.Read(), target.sent.messages.Read(),
+           target.received.messages.Read()}};
 }
 
 Counters View::Timed(uint64_t calls, uint64_t ticks) const {

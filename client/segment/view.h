@@ -21,7 +21,7 @@ struct Identity {
   // Where a call is in the program, or where a communicator was made.
   std::string_view module;
   uint64_t module_offset = 0;
-  int64_t index = 0;  // A peer's rank, or a communicator's size.
+  int64_t index = 0;  // A peer's or a target's rank, or a communicator's size.
   bool is_poll = false;
 };
 
@@ -53,6 +53,7 @@ class View {
   Counters Read(const Communicator& communicator) const;
   static Counters Read(const Gauges& gauges);
   static Counters Read(const Peer& peer);
+  static Counters Read(const Target& target);
   Counters Timed(uint64_t calls, uint64_t ticks) const;
 
   uint64_t Nanoseconds(uint64_t ticks) const;

@@ -53,6 +53,7 @@ enum class Role : uint8_t {
   kTesting,   // Any pending request, and it returns at once.
   kFinalize,
   kNothing,
+  kTarget,  // The peer of `Partners.to`, in a window.
 };
 
 struct Envelope {
@@ -79,15 +80,22 @@ struct Pending {
   Posted<bool> is_pending;
 };
 
-// A value in the table of communicators. See v1::Standing::Membership.
+// A value in the table of communicators, files and windows. See v1::Standing::Membership.
 struct Membership {
   Posted<uint64_t> id;  // Zero if the ranks cannot agree on one, or it has been freed.
   Posted<uint64_t> collectives;
-  Posted<uint64_t> functions;  // Their numbers, 16 bits each, the latest lowest.
-  uint64_t next_sample;        // For the rank alone.
+  // The low half of the address of collective n's Call is at n modulo the size.
+  std::array<Posted<uint32_t>, 4> calls;
+  uint64_t next_sample;  // For the rank alone.
   Posted<int32_t> number;
   Posted<int32_t> size;
   Posted<int32_t> first_peer;  // The number of the rank that it knows as 0.
+};
+
+// The last that were freed. Their handles are reused at once, but others may still wait on them.
+struct FreedMemberships {
+  std::atomic<uint64_t> count{0};
+  std::array<Membership, 64> ring;
 };
 
 inline constexpr uint64_t kWorldId = 1;
@@ -101,6 +109,7 @@ struct HandleLevels {
   };
 
   std::array<Level, 3> levels;
+  std::atomic<bool> has_private_levels{false};  // Some handles are not to be found here.
 };
 
 // The times of single collectives; see core/model/sampling.h. If the agent falls behind, some are

@@ -31,6 +31,7 @@ enum Metric : uint16_t {
   kQueueTime,
   kSuspendedTime,
   kSuspendedMpiTime,
+  kPollingTime,
 
   kEndedCalls,
   kEndedTime,
@@ -45,6 +46,7 @@ enum Metric : uint16_t {
   kAccessedBytes,
   kOwnGauge,
   kValue,
+  kBusiestThreadTime,
 
   // Added metrics are numbered from here, as a process meets them.
   kFirstAddedMetric,
@@ -84,6 +86,7 @@ inline constexpr std::array<MetricInfo, kFirstAddedMetric> kBuiltInMetrics = {{
     {"queue_time_ns"},
     {"suspended_time_ns"},
     {"suspended_mpi_time_ns"},
+    {"polling_time_ns"},
     {"ended_calls"},
     {"ended_time_ns"},
     {"squared_time_ns2", Rule::kReal},
@@ -97,6 +100,7 @@ inline constexpr std::array<MetricInfo, kFirstAddedMetric> kBuiltInMetrics = {{
     {"accessed_bytes", Rule::kReal},
     {"gauge", Rule::kReal},
     {"value", Rule::kLevel},
+    {"busiest_thread_time_ns", Rule::kPeak},
 }};
 
 constexpr bool IsAdded(Metric metric) { return metric >= kFirstAddedMetric; }

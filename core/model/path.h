@@ -28,6 +28,7 @@ enum class PathKind : uint8_t {
   kProfiler,
   kValue,
   kName,
+  kTargets,
 };
 
 inline uint64_t PathId(uint64_t parent, PathKind kind, std::string_view name, uint64_t offset = 0) {

@@ -14,6 +14,10 @@ inline bool IsHang(v1::Finding::Kind kind) {
          kind == v1::Finding::MISMATCH;
 }
 
+inline bool IsUneven(v1::Finding::Kind kind) {
+  return kind == v1::Finding::STRAGGLER || kind == v1::Finding::IMBALANCE;
+}
+
 inline bool StopsJob(const v1::Finding& finding) {
   return finding.end_ns() == 0 && (IsHang(finding.kind()) || finding.kind() == v1::Finding::CRASH);
 }

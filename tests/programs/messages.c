@@ -193,11 +193,14 @@ static void Paused(void) {
 }
 
 static void OneSided(void) {
-  const int other = 1 - rank;
+  // In the window the ranks have each other's numbers.
+  MPI_Comm reversed;
+  CALL(Comm_split, 0, 0, WORLD, 0, -rank, &reversed);
+  const int other = rank;
   int* shared = NULL;
   int values[3] = {0};
   MPI_Win window;
-  CALL(Win_allocate, 0, 0, 4096, 4, MPI_INFO_NULL, WORLD, &shared, &window);
+  CALL(Win_allocate, 0, 0, 4096, 4, MPI_INFO_NULL, reversed, &shared, &window);
   CALL(Win_fence, 0, 0, 0, window);
   CALL(Put, 8, 0, out, 2, MPI_INT, other, 0, 2, MPI_INT, window);
   CALL(Put, 0, 0, out, 2, MPI_INT, MPI_PROC_NULL, 0, 2, MPI_INT, window);

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -54,6 +55,12 @@ std::string WordAfter(const std::string& text, const std::string& label) {
 
 uint64_t NumberAfter(const std::string& text, const std::string& label) {
   return std::strtoull(WordAfter(text, label).c_str(), nullptr, 10);
+}
+
+uint64_t IoBytesIn(const std::string& io) {
+  // The last two also count what goes through a mapping.
+  return NumberAfter(io, "rchar:") + NumberAfter(io, "wchar:") + NumberAfter(io, "read_bytes:") +
+         NumberAfter(io, "write_bytes:");
 }
 
 // Those in which programs are found waiting.
@@ -167,11 +174,21 @@ uint64_t Process::QueueNanoseconds() const {
   return NumberAfter(Reread(schedstat_, pid_, "schedstat"), " ");
 }
 
-uint64_t Process::IoBytes() const {
-  const std::string io = ProcFile(pid_, "io");
-  // The last two also count what goes through a mapping.
-  return NumberAfter(io, "rchar:") + NumberAfter(io, "wchar:") + NumberAfter(io, "read_bytes:") +
-         NumberAfter(io, "write_bytes:");
+uint64_t Process::IoBytes() const { return IoBytesIn(ProcFile(pid_, "io")); }
+
+uint64_t Process::IoBytesOf(pid_t thread) const {
+  return IoBytesIn(ProcFile(pid_, OfThread(thread, "io")));
+}
+
+std::vector<Process::Range> Process::LibraryRanges() const {
+  std::vector<Range> ranges;
+  for (const absl::string_view line : absl::StrSplit(ProcFile(pid_, "maps"), '\n')) {
+    if (!absl::EndsWith(line, ".so") && !absl::StrContains(line, ".so.")) continue;
+    char* rest = nullptr;
+    const uint64_t begin = std::strtoull(line.data(), &rest, 16);
+    ranges.push_back({begin, std::strtoull(rest + 1, nullptr, 16)});
+  }
+  return ranges;
 }
 
 Process::Status Process::ReadStatus() const {

@@ -42,8 +42,15 @@ class Process {
   uint64_t CpuNanoseconds() const;
   // How long its first thread has been ready to run without a core.
   uint64_t QueueNanoseconds() const;
-  // Read and written, through any descriptor.
+  // Read and written, through any descriptor: by all its threads, or by one.
   uint64_t IoBytes() const;
+  uint64_t IoBytesOf(pid_t thread) const;
+
+  struct Range {
+    uint64_t begin, end;
+  };
+  // The addresses at which files of shared libraries are mapped.
+  std::vector<Range> LibraryRanges() const;
 
   struct Status {
     uint64_t peak_resident_bytes;

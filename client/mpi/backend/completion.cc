@@ -2,6 +2,22 @@
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
+void ShowWaited(Call call, Followed followed) {
+  segment::Thread& thread = call.thread();
+  record::Arena& arena = *record::ThisArena();
+  if (thread.waited_entries == 0 && arena.header().requests.has_private_levels)
+    thread.waited_entries =
+        arena.Allocate(sizeof(segment::Thread::Entries), record::Budget::kHandles);
+  thread.waited_count = followed.count;
+  for (size_t i = 0; i < std::min(followed.count, thread.waited.size()); ++i) {
+    thread.waited[i] = WordOf(followed.handles[i]);
+    if (thread.waited_entries == 0) continue;
+    const segment::Pending* entry = KnownEntry(followed.handles[i]);
+    (*arena.At<segment::Thread::Entries>(thread.waited_entries))[i] =
+        entry != nullptr ? *entry : segment::Pending();
+  }
+}
+
 void TakeEntries(Followed followed) {
   for (size_t i = 0; i < followed.count; ++i) {
     Request* entry = request_table.Find(WordOf(followed.handles[i]));

@@ -12,6 +12,8 @@ namespace ranktap::mpi::RANKTAP_MPI {
 
 // Whether threads may be in MPI at the same time.
 inline constinit bool is_thread_multiple = false;
+// The same, or the agent cannot find every request in the table. Then waits use CompleteAny().
+inline constinit bool needs_long_way = false;
 
 // What MPI_Isendrecv had room for. MPICH 4.0 leaves an earlier request's figures in its status.
 Traffic TrafficOfExchange(const Request& request);
@@ -41,6 +43,8 @@ struct Followed {
   Request* taken;        // Null unless threads may be in MPI at the same time.
 };
 
+// Shows the agent the requests, and their entries too if it might not find those.
+void ShowWaited(Call call, Followed followed);
 void TakeEntries(Followed followed);
 void PutEntriesBack(Followed followed);
 // For a call that failed, which may have freed requests without saying which.
@@ -76,10 +80,7 @@ bool IsInStatus(int error);
       static_cast<size_t>(count), reinterpret_cast<MPI_Request*>(own + count),
       statuses == MPI_STATUSES_IGNORE ? own : statuses, is_thread_multiple ? taken : nullptr};
   std::copy_n(requests, count, followed.handles);
-  segment::Thread& thread = call.thread();
-  thread.waited_count = count;
-  for (size_t i = 0; i < std::min(followed.count, thread.waited.size()); ++i)
-    thread.waited[i] = WordOf(requests[i]);
+  ShowWaited(call, followed);
   if (is_thread_multiple) TakeEntries(followed);
   const int error = make(followed.statuses);
   RetireAll(call, followed, requests, error, completed, index);
@@ -92,7 +93,7 @@ int Complete(Call call, int count, const MPI_Request* requests, MPI_Status* stat
              auto completed, auto index) {
   constexpr size_t kFew = 16;
   const auto size = static_cast<size_t>(count);
-  if (size - 1 >= kFew || requests == nullptr || is_thread_multiple) [[unlikely]]
+  if (size - 1 >= kFew || requests == nullptr || needs_long_way) [[unlikely]]
     return CompleteAny(call, count, requests, statuses, make, completed, index);
   MPI_Request handles[kFew];
   MPI_Status own[kFew];

@@ -103,9 +103,39 @@ template <class Family>
 struct Together : Family {
   static constexpr Role kRole = Role::kCollective;
 
-  static void Announce(Call call, Function function, auto... arguments) {
+  static void Announce(Call call, Function /*function*/, auto... arguments) {
     call.partners().communicator = WordOf(Family::CommIn(arguments...));
-    call.membership() = Arrive(Family::CommIn(arguments...), function);
+    call.membership() = Arrive(WordOf(Family::CommIn(arguments...)), call);
+  }
+};
+
+// Its argument number `kIndex` is a file or a window, which stands for the communicator.
+template <size_t kIndex, class Family>
+struct Through : Family {
+  static auto CommIn(auto... arguments) { return Nth<kIndex>(arguments...); }
+};
+
+// A collective of all who share that file or window.
+template <size_t kIndex, class Family = Timed>
+using ByAll = Together<Through<kIndex, Family>>;
+
+struct ThroughPointer {
+  template <class Handle>
+  static Handle CommIn(Handle* handle) {
+    return handle == nullptr ? Handle{} : *handle;
+  }
+};
+
+// Closes a file or frees a window, which others may keep it waiting for.
+struct Closes : Together<ThroughPointer> {
+  static int Run(Call /*call*/, auto bare, auto* handle) {
+    const uint64_t word = WordOf(CommIn(handle));
+    const segment::Membership* membership = memberships.Find(word);
+    const uint64_t id = membership == nullptr ? 0 : uint64_t{membership->id};
+    const int error = bare(handle);
+    // Another thread may have been given the handle already.
+    if (error == MPI_SUCCESS && id != 0 && membership->id == id) Leave(word);
+    return error;
   }
 };
 

@@ -29,9 +29,27 @@ struct PostedFileData {
   }
 };
 
+template <Awaits kWay>
+struct PostedByAll : Deferred<ByAll<0>> {
+  static void Count(Call call, auto... arguments) {
+    Describe(
+        call,
+        RememberActive(call, *Last(arguments...), IsEmpty(arguments...) ? Awaits::kNothing : kWay),
+        arguments...);
+  }
+};
+
+struct FileOpen : Together<On<0>> {
+  static void Count(Call /*call*/, MPI_Comm comm, const char*, int, MPI_Info, MPI_File* file) {
+    JoinCopy(WordOf(*file), comm, Function::File_open);
+  }
+};
+
 using Read = WithStatus<FileData<Awaits::kRead>>;
 using Write = WithStatus<FileData<Awaits::kWrite>>;
 using Iread = PostedFileData<Awaits::kRead>;
 using Iwrite = PostedFileData<Awaits::kWrite>;
+using IreadAll = PostedByAll<Awaits::kRead>;
+using IwriteAll = PostedByAll<Awaits::kWrite>;
 
 }  // namespace ranktap::mpi::RANKTAP_MPI

@@ -49,6 +49,8 @@ inline int NeverCopy(MPI_Comm, int, void*, void*, void*, int* copied) {
   return MPI_SUCCESS;
 }
 
+inline uint64_t WordOf(const void* handle) { return reinterpret_cast<uintptr_t>(handle); }
+
 // A status's length is read from its fields, which each ABI fixes: asking for it takes two calls.
 #ifdef OPEN_MPI
 
@@ -59,7 +61,6 @@ inline int NeverCopy(MPI_Comm, int, void*, void*, void*, int* copied) {
 inline MPI_Comm CommFromFortran(int comm) { return BARE(Comm_f2c)(comm); }
 inline void PrepareLibrary() { Symbol<"ompi_request_empty">(); }
 inline bool IsShared(MPI_Request request) { return request == KnownSymbol<"ompi_request_empty">(); }
-inline uint64_t WordOf(const void* handle) { return reinterpret_cast<uintptr_t>(handle); }
 inline bool WasCancelled(const MPI_Status& status) { return status._cancelled != 0; }
 inline uint64_t BytesIn(const MPI_Status& status) { return status._ucount; }
 

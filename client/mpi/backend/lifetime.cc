@@ -34,13 +34,13 @@ void OnInitialized() {
   BARE(Comm_size)(MPI_COMM_WORLD, &ranks);
   BARE(Query_thread)(&thread_level);
   BARE(Get_library_version)(library, &size);
-  is_thread_multiple = thread_level == MPI_THREAD_MULTIPLE;
+  needs_long_way = is_thread_multiple = thread_level == MPI_THREAD_MULTIPLE;
   Call::Calibrate();
   if (record::Arena* arena = record::ThisArena()) {
     if (IsBehindAnotherTool()) arena->Admit(segment::kAnotherTool);
     arena->header().wildcards = {MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_PROC_NULL};
     if (is_thread_multiple) arena->header().threads_at_init = CountThreads();
-    request_table.Share(*arena, arena->header().requests);
+    request_table.Share(*arena, arena->header().requests, &needs_long_way);
     memberships.Share(*arena, arena->header().memberships);
   }
   JoinTheWorld();

@@ -26,9 +26,9 @@ int FirstMember(MPI_Comm comm, decltype(&PMPI_Comm_group) group_of) {
   return rank == MPI_UNDEFINED ? -1 : rank;
 }
 
-void Enrol(MPI_Comm comm, uint64_t id, int number, int size, int first_peer) {
-  if (segment::Membership* membership = memberships.FindOrAdd(WordOf(comm)))
-    *membership = {id, 0, 0, 0, number, size, first_peer};
+void Enrol(uint64_t handle, uint64_t id, int number, int size, int first_peer) {
+  if (segment::Membership* membership = memberships.FindOrAdd(handle))
+    *membership = {id, 0, {}, 0, number, size, first_peer};
 }
 
 uint64_t IdOfChild(const segment::Membership* parent, uint64_t members) {
@@ -49,8 +49,8 @@ void JoinTheWorld() {
   int size = 0;
   BARE(Comm_rank)(MPI_COMM_WORLD, &rank);
   BARE(Comm_size)(MPI_COMM_WORLD, &size);
-  Enrol(MPI_COMM_WORLD, segment::kWorldId, rank, size, 0);
-  Enrol(MPI_COMM_SELF, Mix(segment::kWorldId, rank), 0, 1, 0);
+  Enrol(WordOf(MPI_COMM_WORLD), segment::kWorldId, rank, size, 0);
+  Enrol(WordOf(MPI_COMM_SELF), Mix(segment::kWorldId, rank), 0, 1, 0);
 }
 
 // Between two groups, the members of the one with the lower first member come first.
@@ -68,7 +68,7 @@ void Join(MPI_Comm made, MPI_Comm parent) {
   const int remote_first = is_inter ? FirstMember(made, BARE(Comm_remote_group)) : first;
   if (first < 0 || remote_first < 0) {
     MeetOutsiders();
-    return Leave(made);
+    return Leave(WordOf(made));
   }
 
   const uint64_t members =
@@ -77,22 +77,30 @@ void Join(MPI_Comm made, MPI_Comm parent) {
   const bool has_parent = parent != MPI_COMM_NULL && !(is_inter && IsIntracommunicator(parent));
   const uint64_t id =
       has_parent ? IdOfChild(memberships.Find(WordOf(parent)), members) : IdOfOrphan(members);
-  Enrol(made, id, rank + (remote_first < first ? remote_size : 0), size + remote_size,
+  Enrol(WordOf(made), id, rank + (remote_first < first ? remote_size : 0), size + remote_size,
         remote_first > first ? size : 0);
 }
 
-void JoinCopy(MPI_Comm made, MPI_Comm parent) {
+void JoinCopy(uint64_t made, MPI_Comm parent, Function maker) {
   const segment::Membership* original = memberships.Find(WordOf(parent));
   if (original == nullptr) return Leave(made);
-  Enrol(made, IdOfChild(original, 0), original->number, original->size, original->first_peer);
+  Enrol(made, IdOfChild(original, static_cast<uint64_t>(maker)), original->number, original->size,
+        original->first_peer);
 }
 
 void MeetOutsiders() {
   if (record::Arena* arena = record::ThisArena()) arena->header().knows_outsiders = true;
 }
 
-void Leave(MPI_Comm comm) {
-  if (segment::Membership* membership = memberships.Find(WordOf(comm))) membership->id = 0;
+void Leave(uint64_t handle) {
+  segment::Membership* membership = memberships.Find(handle);
+  if (membership == nullptr) return;
+  if (record::Arena* arena = record::ThisArena();
+      arena != nullptr && membership->id != 0 && membership->size > 1) {
+    segment::FreedMemberships& freed = arena->header().freed_memberships;
+    freed.ring[freed.count++ % freed.ring.size()] = *membership;
+  }
+  membership->id = 0;
 }
 
 void Sample(segment::Membership& membership) {

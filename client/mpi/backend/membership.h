@@ -1,11 +1,12 @@
-// Gives communicators ids on which their members agree without talking, and counts their
-// collectives, so that a collector can tell who is missing from one. The families (see family.h)
-// call it when communicators are made and freed, and around collectives.
+// Gives communicators, files and windows ids on which their members agree without talking, and
+// counts their collectives, so that a collector can tell who is missing from one. The families (see
+// family.h) call it when those are made and freed, and around collectives. A handle of any of the
+// three goes by its WordOf().
 
 #pragma once
 
 #include "client/mpi/backend/library.h"
-#include "client/mpi/function.h"
+#include "client/mpi/call.h"
 #include "client/mpi/handle_table.h"
 #include "client/segment/waits.h"
 
@@ -18,19 +19,21 @@ inline constinit HandleTable<segment::Membership> memberships;
 void JoinTheWorld();
 // For one that has just been made by a collective on `parent` or, if that is null, in another way.
 void Join(MPI_Comm made, MPI_Comm parent);
-// The same for a copy, which need not be ready yet.
-void JoinCopy(MPI_Comm made, MPI_Comm parent);
-void Leave(MPI_Comm comm);
+// The same for what has the members of `parent`: a file, a window, or a copy that need not be
+// ready.
+void JoinCopy(uint64_t made, MPI_Comm parent, Function maker);
+void Leave(uint64_t handle);
 // Tells the agent that from now on a wait may be for a process of another job.
 void MeetOutsiders();
 
-// Before a collective. Null for a communicator that we do not know.
-inline segment::Membership* Arrive(MPI_Comm comm, Function function) {
-  segment::Membership* membership = memberships.Find(WordOf(comm));
+// Before a collective. Null for a handle that we do not know.
+inline segment::Membership* Arrive(uint64_t handle, Call call) {
+  segment::Membership* membership = memberships.Find(handle);
   if (membership == nullptr) [[unlikely]]
     return nullptr;
-  membership->collectives = membership->collectives + 1;
-  membership->functions = membership->functions << 16 | static_cast<uint16_t>(function);
+  const uint64_t number = membership->collectives + 1;
+  membership->collectives = number;
+  membership->calls[number % membership->calls.size()] = static_cast<uint32_t>(call.address());
   return membership;
 }
 

@@ -23,18 +23,19 @@ template <size_t kNew>
 struct Copies : Together<On<0>> {
   static void Count(Call call, auto... arguments) {
     Communicator::NoteOrigin(*Nth<kNew>(arguments...), call.key());
-    JoinCopy(*Nth<kNew>(arguments...), Nth<0>(arguments...));
+    JoinCopy(WordOf(*Nth<kNew>(arguments...)), Nth<0>(arguments...), Function::Comm_dup);
   }
 };
 
 struct CommFree {
-  static int Run(Call /*call*/, auto bare, MPI_Comm* comm) {
+  static int Run(Call call, auto bare, MPI_Comm* comm) {
     // A handler for these errors may not return.
     if (comm == nullptr || *comm == MPI_COMM_NULL || *comm == MPI_COMM_WORLD ||
         *comm == MPI_COMM_SELF)
       return bare(comm);
     const Communicator::Freeing freeing(*comm);
-    Leave(*comm);
+    Arrive(WordOf(*comm), call);
+    Leave(WordOf(*comm));
     return bare(comm);
   }
 };
