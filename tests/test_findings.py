@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 
@@ -9,9 +10,9 @@ from tests.harness.lab import OWN_NODE, RANKTAP, TOP, build, mpirun, until
 
 HANGS = ("stall", "deadlock", "mismatch")
 LINES = (TOP / "tests/programs/faults.c").read_text().splitlines()
-RECEIVE, STALLED = (
+RECEIVE, STALLED, GATHER, FREE = (
     "faults.c:" + str(next(n for n, line in enumerate(LINES, 1) if line.endswith(mark)))
-    for mark in ("// receive", "// stalled")
+    for mark in ("// receive", "// stalled", "// gather", "// free")
 )
 
 
@@ -57,6 +58,9 @@ def found(lab, kind, blamed, phrase=""):
         ("stall-inter", 4, [1], "in MPI_Allreduce"),
         ("stall-fence", 2, [1], "in MPI_Win_fence"),
         ("stall-exposed", 2, [1], "in MPI_Win_test"),
+        ("stall-logging", 2, [1], "sleeping in pause"),
+        ("stall-printing", 2, [1], "sleeping"),
+        ("stall-crowded", 3, [1], "in MPI_Allreduce"),
         ("stall-finalize", 3, [1], "in MPI_Finalize"),
         (
             "deadlock-receives",
@@ -69,11 +73,15 @@ def found(lab, kind, blamed, phrase=""):
         ("deadlock-ring", 4, [1, 2, 3], "for each other"),
         ("deadlock-reversed", 4, [1, 2], "rank 1 waits to receive from 2"),
         ("deadlock-polls", 3, [1, 2], "in MPI_Test"),
+        ("deadlock-leaky", 3, [1, 2], "rank 1 waits to receive from 2 (tag 77)"),
         ("deadlock-self", 2, [1], "for itself"),
         ("deadlock-barrier", 3, [1, 2], "rank 2 waits in MPI_Barrier"),
         ("deadlock-wildcard", 3, [1], "from any"),
         ("mismatch-bcast", 3, [1], "Rank 1 is in MPI_Bcast"),
-        ("mismatch-root", 3, [1], "Rank 1 called MPI_Gather"),
+        ("mismatch-root", 3, [1], f"Rank 1 called MPI_Gather at {GATHER}"),
+        ("mismatch-freed", 3, [1], f"Rank 1 called MPI_Comm_free at {FREE}"),
+        ("mismatch-crowded", 3, [1], "Rank 1 is in MPI_Allreduce"),
+        ("mismatch-write", 3, [1], "wait for it in MPI_File_write_at_all"),
         ("mismatch-communicator", 3, [1], "another communicator"),
         ("mismatch-left", 3, [1], "Rank 1 is in MPI_Finalize"),
         ("mismatch-extra", 3, [1], "Rank 1 is in MPI_Barrier"),
@@ -87,6 +95,51 @@ def test_a_hang(lab, mpi, way, ranks, blamed, phrase):
         lambda profile: [row["id"] for row in open_findings(profile, *HANGS)] == [finding["id"]]
     )
     assert lab.profile().job["verdict"].startswith("Stuck: ")
+
+
+def test_a_send_that_ucx_completes_at_once_is_no_wait(lab):
+    lab.env.update(
+        OMPI_MCA_pml="ucx",
+        OMPI_MCA_pml_ucx_tls="any",
+        OMPI_MCA_pml_ucx_devices="any",
+        UCX_TLS="posix,self",
+    )
+    lab.start(faulty("stall-eager"), "--stall-after", "500ms")
+    found(lab, "stall", [1], "in MPI_Waitall")
+    profile = lab.until(lambda profile: profile.job["seconds"] > 2)
+    assert [row["ranks"] for row in open_findings(profile, *HANGS)] == [[1]]
+
+
+def test_a_one_sided_call_waits_for_its_target(lab):
+    lab.env["OMPI_MCA_osc"] = "pt2pt"  # In shared memory the target need not help.
+    lab.start(faulty("stall-target"), "--stall-after", "500ms")
+    found(lab, "stall", [1], "on the window of rank 1")
+
+
+def test_who_waited_for_whom_outlives_the_kill(lab):
+    lab.run(faulty("mismatch-freed"), "--kill-on-stall", "1s", "-o", "job.ranktap", status=124)
+    for job in ("last", "job.ranktap"):
+        profile = lab.profile(job)
+        finding = profile.row("findings", kind="mismatch")
+        assert "ranks 0,2 wait for rank 1" in finding["evidence"]
+        groups = [
+            (row["ranks"], row["is_blamed"], row["function"], row["waits_for"])
+            for row in profile["waits"]
+            if row["finding"] == finding["id"]
+        ]
+        assert groups == [("1", True, "MPI_Finalize", []), ("0,2", False, "MPI_Barrier", [0])]
+
+
+def test_a_hang_stays_one_finding_across_an_outage(lab):
+    lab.start(faulty("deadlock-ring", "openmpi", 4, *OWN_NODE), "--stall-after", "500ms")
+    before = found(lab, "deadlock", [1, 2, 3])
+    lab.ranktap("stop")
+    time.sleep(4)  # Longer than a node's last word is trusted.
+    lab.ranktap("serve")
+    profile = lab.until(lambda it: it.row("findings", id=before["id"])["cost_seconds"] > 7)
+    assert [row["id"] for row in profile["findings"] if row["kind"] in (*HANGS, "crash")] == [
+        before["id"]
+    ]
 
 
 def test_a_hang_across_nodes_is_told_on_stderr_and_in_the_report(lab):
@@ -157,7 +210,7 @@ def test_a_node_that_falls_silent(lab):
 @pytest.mark.parametrize(
     ("way", "ranks", "kind", "blamed", "phrase"),
     [
-        ("straggler", 3, "straggler", [1], "above all in work"),
+        ("straggler", 3, "straggler", [1], "holds the others up in work"),
         ("imbalance", 6, "imbalance", [4, 5], "no outlier"),
         ("turns", 2, "imbalance", [0, 1], "take turns"),
         ("slowdown", 2, "slowdown", [], "mostly in work"),

@@ -29,4 +29,4 @@ def test_a_simulated_hour_arrives_whole_and_its_straggler_is_named(lab, way):
         3600,
     )
     assert job["windows_by_tree" if way == "tree" else "windows_straight"] == 4 * 360
-    assert job["verdict"].startswith("Unbalanced: rank 17 computes")
+    assert job["verdict"].startswith("Unbalanced: rank 17 on")

@@ -46,11 +46,15 @@ def test_its_commands_lead_to_both_causes(lab):
         r"which tutorial\.c:40 main 1 1 tutorial\.c:18 SquareRoot running 1 1 "
         r"tutorial\.c:41 main 2 0,2",
     )
-    assert_both_say(slow, r"the speeds add up to 3\.630", "Unbalanced: rank 2 computes")
+    assert_both_say(
+        slow,
+        r"the speeds add up to 3\.630",
+        r"Unbalanced: rank 2 on \S+ holds the others up in UpdateCells",
+    )
     assert_both_say(
         report,
-        r"straggler, since [^:;]* Rank 2 on \S+ computes [^;]* above all in the code before "
-        r"MPI_Allreduce at tutorial\.c:41 main",
+        r"straggler, since [^:;]* Rank 2 on \S+ holds the others up in UpdateCells, at a cost",
+        r"most of the extra time is in the code before MPI_Allreduce at tutorial\.c:41 main",
         r"UpdateCells \d+% [^%]* \[2\] \d+%",  # Its time is greatest on rank 2.
     )
     assert_both_say(even, r"the speeds add up to 3\.630")

@@ -59,6 +59,11 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
     text += Wrap("Epoch    ", data.epoch + " only, in all tables below but that of ranks");
   if (!data.selection.empty())
     text += Wrap("Below    ", absl::StrCat("ranks ", data.selection, " only"));
+  if (data.listed.ages_differ())
+    text +=
+        Wrap("Note     ",
+             "The ranks' totals were read at different times, so the tables' differences between "
+             "ranks say nothing of balance. The findings compare them over the same time.");
   return text + Notices(data);
 }
 

@@ -135,7 +135,8 @@ Lines RowLines(const FrameData& shown, const Layout& layout, const char* title, 
     if (std::ssize(table) >= layout.lines || total == 0) break;
     table.Add({name_of(*row), FormatCount(spreads[kCalls].total),
                FormatTime(total / std::max(shown.rows.ranks(), 1)), FormatShare(total, whole),
-               FormatTime(spreads[metric].max), absl::StrCat(spreads[metric].max_rank)});
+               shown.rows.ages_differ() ? "-" : FormatTime(spreads[metric].max),
+               shown.rows.ages_differ() ? "-" : absl::StrCat(spreads[metric].max_rank)});
   }
   return Tabled(table, layout);
 }

@@ -7,7 +7,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
 #include "core/wire/codec.h"
@@ -20,51 +19,7 @@ namespace {
 // A job that was killed while it was suspended says nothing more.
 constexpr absl::Duration kLongestSuspension = absl::Hours(24);
 
-// Ranks were read at different times, so their shares compare and their totals do not.
-std::string HowTimeIsSpent(const std::vector<v1::Rank>& ranks) {
-  struct Load {
-    double computing;
-    int rank;
-  };
-  std::vector<Load> loads;
-  double mean = 0;
-  double in_files = 0;
-  double queued = 0;
-  for (const v1::Rank& rank : ranks) {
-    const Figures totals = LessSuspensions(Decode(rank.totals()));
-    if (totals[kTime] == 0) continue;
-    const auto share = [&](Metric metric) {
-      return static_cast<double>(totals[metric]) / static_cast<double>(totals[kTime]);
-    };
-    loads.push_back({1 - share(kMpiTime) - share(kIoTime), rank.rank()});
-    in_files += share(kIoTime);
-    queued += share(kQueueTime);
-    mean += loads.back().computing;
-  }
-  if (loads.empty()) return "Nothing has been measured yet.";
-  mean /= static_cast<double>(loads.size());
-  in_files /= static_cast<double>(loads.size());
-  const auto [least, most] = std::minmax_element(
-      loads.begin(), loads.end(), [](Load a, Load b) { return a.computing < b.computing; });
-  const std::string in_mpi =
-      absl::StrCat("MPI takes ", FormatShare(1 - mean - in_files, 1), " of the time",
-                   in_files < 0.005 ? "" : " and file I/O " + FormatShare(in_files, 1));
-  if (most->computing - mean > 0.1) {
-    return absl::StrFormat(
-        "Unbalanced: rank %d computes %s of the time and rank %d only %s, so %s.", most->rank,
-        FormatShare(most->computing, 1), least->rank, FormatShare(least->computing, 1), in_mpi);
-  }
-  if (queued /= static_cast<double>(loads.size()); queued >= 0.25)
-    return absl::StrCat("Short of cores: ranks wait for one for ", FormatShare(queued, 1),
-                        " of the time, and ", in_mpi, ".");
-  const char* mostly = mean >= 0.5                 ? "computing"
-                       : in_files > (1 - mean) / 2 ? "reading and writing"
-                                                   : "communicating";
-  return absl::StrCat("Mostly ", mostly, ": ", in_mpi,
-                      loads.size() > 1 ? ", and no rank holds the others up." : ".");
-}
-
-// Ranks that still run were read at different times, so they are scaled to the longest.
+// Ranks that still run were read at slightly different times, so they are scaled to the longest.
 v1::Efficiency EfficiencyOf(const std::vector<v1::Rank>& ranks, double duration_ns) {
   NodeSizes sizes;
   Loads loads;
@@ -106,6 +61,29 @@ const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
 
 }  // namespace
 
+std::string HowTimeIsSpent(const v1::Job& job, const Figures& vitals) {
+  constexpr int64_t kShortestJudgedNs = 1'000'000'000;
+  if (job.mpi_library().empty()) return "One process, with no MPI calls measured";
+  if (vitals[kTime] == 0) return "Nothing has been measured yet";
+  if (job.duration_ns() < kShortestJudgedNs)
+    return absl::StrCat(job.running_ranks() > 0 ? "Too early to judge: it has run for "
+                                                : "Too short to judge: it ran for ",
+                        FormatTime(job.duration_ns()));
+  const auto share = [&](Metric metric) { return vitals.Number(metric) / vitals.Number(kTime); };
+  const char* mostly = 2 * UsefulTime(vitals) >= vitals[kTime] ? "computing"
+                       : vitals[kIoTime] > vitals[kMpiTime] + vitals[kPollingTime]
+                           ? "reading and writing"
+                           : "communicating or waiting";
+  std::string text = absl::StrCat("Mostly ", mostly, ": MPI takes ",
+                                  FormatShare(share(kMpiTime), 1), " of the time");
+  for (const auto& [metric, name] :
+       {std::pair(kIoTime, "file I/O"), {kPollingTime, "sleep between polls"}}) {
+    if (share(metric) >= 0.005)
+      absl::StrAppend(&text, " and ", name, " ", FormatShare(share(metric), 1));
+  }
+  return text;
+}
+
 std::string WhatIsMissing(const v1::Job& job, const std::vector<v1::Rank>& ranks) {
   if (job.unseen_ranks() == 0) return "";
   int64_t earliest_ns = INT64_MAX;
@@ -130,11 +108,16 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   absl::flat_hash_set<std::string> nodes;
   int running = 0;
   int unseen = 0;
+  Figures unsuspended;
+  Ages ages;
   uint64_t longest_unsuspended_ns = 0;
   for (const v1::Rank& rank : ranks) {
     const Figures figures = Decode(rank.totals());
     totals.Add(rank.rank(), figures);
-    longest_unsuspended_ns = std::max(longest_unsuspended_ns, LessSuspensions(figures)[kTime]);
+    const Figures running_time = LessSuspensions(figures);
+    unsuspended.Merge(running_time);
+    longest_unsuspended_ns = std::max(longest_unsuspended_ns, running_time[kTime]);
+    ages.Add(rank);
     unseen += rank.end_is_unseen() ? 1 : 0;
     nodes.insert(rank.node());
     running += rank.state() == v1::Rank::RUNNING ? 1 : 0;
@@ -146,7 +129,8 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   job.set_unseen_ranks(unseen);
   job.set_nodes(static_cast<int>(nodes.size()));
   job.set_memory_limit_bytes(MemoryForEach(ranks));
-  if (!job.mpi_library().empty())
+  // If not, Examine() takes it from the history.
+  if (!job.mpi_library().empty() && !ages.Differ(job))
     *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(longest_unsuspended_ns));
   if (const v1::Progress* progress = SlowestProgress(ranks)) *job.mutable_progress() = *progress;
 
@@ -158,8 +142,7 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
     return;
   }
   job.set_state(running > 0 || ranks.empty() ? v1::Job::RUNNING : v1::Job::FINISHED);
-  job.set_verdict(job.mpi_library().empty() ? "One process, with no MPI calls measured."
-                                            : HowTimeIsSpent(ranks));
+  job.set_verdict(HowTimeIsSpent(job, unsuspended) + ".");
 }
 
 void NoticeSilence(absl::Time now, v1::Job& job) {

@@ -8,12 +8,18 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "core/model/figures.h"
 #include "ranktap/v1/model.pb.h"
 
 namespace ranktap::diagnose {
 
-// Fills in the fields of `job` that follow from its ranks: state, ending, totals and verdict.
+// Fills in the fields of `job` that follow from its ranks: state, ending and totals, and a verdict
+// that knows of no findings.
 void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job);
+
+// "Mostly computing: MPI takes 8% of the time", for an assessed job and the sum of its ranks'
+// vitals.
+std::string HowTimeIsSpent(const v1::Job& job, const Figures& vitals);
 
 // For an assessed job with unseen ranks, a space and a sentence to follow its verdict; else empty.
 std::string WhatIsMissing(const v1::Job& job, const std::vector<v1::Rank>& ranks);

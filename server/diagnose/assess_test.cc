@@ -30,22 +30,33 @@ v1::Job Assessed(const std::vector<v1::Rank>& ranks) {
   return job;
 }
 
-TEST(Assess, NamesBothEndsOfAnImbalance) {
-  EXPECT_EQ(Assessed(Ranks({2, 78})).verdict(),
-            "Unbalanced: rank 0 computes 98% of the time and rank 1 only 22%, so MPI takes 40% of "
-            "the time.");
+TEST(Assess, SaysHowTheTimeIsSpentAndNothingOfBalance) {
+  EXPECT_EQ(Assessed(Ranks({2, 78})).verdict(), "Mostly computing: MPI takes 40% of the time.");
+  EXPECT_EQ(Assessed(Ranks({90})).verdict(),
+            "Mostly communicating or waiting: MPI takes 90% of the time.");
 }
 
-TEST(Assess, BlamesNobodyInAnEvenJob) {
-  EXPECT_EQ(Assessed(Ranks({8, 12})).verdict(),
-            "Mostly computing: MPI takes 10% of the time, and no rank holds the others up.");
-  EXPECT_EQ(Assessed(Ranks({90})).verdict(), "Mostly communicating: MPI takes 90% of the time.");
+TEST(Assess, SleepBetweenPollsIsNotComputing) {
+  std::vector<v1::Rank> ranks = Ranks({1});
+  (*ranks[0].mutable_totals())["polling_time_ns"] = 80'000'000'000;
+  EXPECT_EQ(
+      Assessed(ranks).verdict(),
+      "Mostly communicating or waiting: MPI takes 1% of the time and sleep between polls 80%.");
 }
 
-TEST(Assess, SaysWhenRanksLackCores) {
-  std::vector<v1::Rank> ranks = Ranks({50, 50});
-  for (v1::Rank& rank : ranks) (*rank.mutable_totals())["queue_time_ns"] = 40'000'000'000;
-  EXPECT_TRUE(Assessed(ranks).verdict().starts_with("Short of cores: ranks wait for one for 40%"));
+TEST(Assess, AJobOfAMomentIsNotJudged) {
+  std::vector<v1::Rank> ranks = Ranks({0});
+  ranks[0].set_state(v1::Rank::FINISHED);
+  (*ranks[0].mutable_totals())["time_ns"] = 56'000'000;
+  EXPECT_EQ(Assessed(ranks).verdict(), "Too short to judge: it ran for 56.0 ms.");
+}
+
+TEST(Assess, TotalsOfDifferentAgesGiveNoEfficiency) {
+  std::vector<v1::Rank> ranks = Ranks({2, 50});
+  (*ranks[0].mutable_totals())["time_ns"] = 10'000'000'000;
+  EXPECT_FALSE(Assessed(ranks).has_efficiency());
+  ranks[0].set_state(v1::Rank::FINISHED);
+  EXPECT_TRUE(Assessed(ranks).has_efficiency());
 }
 
 TEST(Assess, IsFinishedOnlyWhenEveryRankIs) {

@@ -3,8 +3,21 @@
 #include <algorithm>
 
 #include "core/model/path.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::diagnose {
+
+void Ages::Add(const v1::Rank& rank) {
+  const auto time = rank.totals().find(NameOf(kTime));
+  const auto age_ns = static_cast<int64_t>(time == rank.totals().end() ? 0 : time->second);
+  newest_ns_ = std::max(newest_ns_, age_ns);
+  if (rank.state() == v1::Rank::RUNNING || rank.end_is_unseen())
+    oldest_ns_ = std::min(oldest_ns_, age_ns);
+}
+
+bool Ages::Differ(const v1::Job& job) const {
+  return newest_ns_ - oldest_ns_ > std::max(newest_ns_ / 20, 2 * job.period_ns());
+}
 
 void Loads::Add(const std::string& node, double useful_ns, double time_ns) {
   useful_by_node_[node] += useful_ns;
@@ -35,7 +48,8 @@ v1::Efficiency Loads::Efficiency(const NodeSizes& sizes) const {
   return efficiency;
 }
 
-Profile InclusiveRegions(const Profile& profile, const store::Paths& paths, uint64_t epoch) {
+Profile InclusiveRegions(const v1::Rank& rank, const Profile& profile, const store::Paths& paths,
+                         uint64_t epoch) {
   Profile regions;
   std::vector<uint64_t> chain;
   for (const auto& [key, figures] : profile.rows()) {
@@ -47,6 +61,20 @@ Profile InclusiveRegions(const Profile& profile, const store::Paths& paths, uint
     regions[key].Set(kTime, figures[kTime]);
     for (uint64_t id : chain) regions[{id}].Add(kMpiTime, figures[kMpiTime] + figures[kIoTime]);
   }
+  const Figures vitals = Decode(rank.totals());
+  for (size_t row = 0; row < regions.rows().size(); ++row) {
+    const Figures* own = profile.Find(regions.rows()[row].key);
+    Figures& region = regions.At(row);
+    // An older agent does not tell the busiest thread's time, but it is within the rank's.
+    const uint64_t busiest = own == nullptr ? 0 : (*own)[kBusiestThreadTime];
+    const uint64_t longest = busiest != 0 ? busiest : vitals[kTime];
+    if (region[kTime] <= longest) continue;
+    region.SetNumber(kMpiTime,
+                     region.Number(kMpiTime) * static_cast<double>(longest) / region.Number(kTime));
+    region.Set(kTime, longest);
+  }
+  if (epoch == 0 && regions.Find({RootId()}) != nullptr)
+    regions[{RootId()}] = LessSuspensions(vitals);
   return regions;
 }
 

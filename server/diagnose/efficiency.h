@@ -14,9 +14,11 @@
 
 namespace ranktap::diagnose {
 
-// Time outside MPI. Its file calls count as inside.
+// Time outside MPI. Its file calls count as inside, and so does sleep between polls that find
+// nothing.
 inline uint64_t UsefulTime(const Figures& figures) {
-  return figures[kTime] - std::min(figures[kTime], figures[kMpiTime] + figures[kIoTime]);
+  return figures[kTime] -
+         std::min(figures[kTime], figures[kMpiTime] + figures[kIoTime] + figures[kPollingTime]);
 }
 
 // Vitals without the time in which all ranks of the node were stopped. Where each happened to be
@@ -37,6 +39,18 @@ inline uint64_t OwnWork(const Figures& region) {
   return region[kSelfTime] - std::min(region[kSelfTime], region[kMpiTime] + region[kIoTime]);
 }
 
+// Tells whether ranks' totals can be compared. Those of running ranks are sent in turn, and those
+// of a large job can be minutes apart.
+class Ages {
+ public:
+  void Add(const v1::Rank& rank);
+  bool Differ(const v1::Job& job) const;
+
+ private:
+  int64_t oldest_ns_ = INT64_MAX;  // Of those that are not final.
+  int64_t newest_ns_ = 0;
+};
+
 // How many measured ranks each node has, by name.
 using NodeSizes = absl::flat_hash_map<std::string, int>;
 
@@ -53,6 +67,8 @@ class Loads {
 };
 
 // One rank's regions of the default profiler in an epoch, with the MPI time of all that is inside.
-Profile InclusiveRegions(const Profile& profile, const store::Paths& paths, uint64_t epoch);
+// The times are of the clock: a region that several threads were in has that of the busiest.
+Profile InclusiveRegions(const v1::Rank& rank, const Profile& profile, const store::Paths& paths,
+                         uint64_t epoch);
 
 }  // namespace ranktap::diagnose

@@ -23,6 +23,20 @@ std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
   return nodes;
 }
 
+bool HasStandings(const JobFacts& known) {
+  return std::ranges::any_of(known.nodes,
+                             [](const Node& node) { return !node.heartbeat.standings().empty(); });
+}
+
+std::span<const Step> WholeSteps(const JobFacts& known) {
+  const std::span all(known.history);
+  return all.size() < 3 ? all.first(0) : all.subspan(1, all.size() - 2);
+}
+
+std::string Sentence(const std::string& text) {
+  return absl::ascii_toupper(text[0]) + text.substr(1) + ".";
+}
+
 v1::Finding MakeFinding(v1::Finding::Kind kind, std::vector<int> blamed, const std::string& text,
                         const std::string& advice) {
   constexpr size_t kMostBlamed = 10'000;
@@ -32,7 +46,7 @@ v1::Finding MakeFinding(v1::Finding::Kind kind, std::vector<int> blamed, const s
   v1::Finding finding;
   finding.set_kind(kind);
   finding.mutable_ranks()->Add(blamed.begin(), blamed.end());
-  finding.set_text(absl::ascii_toupper(text[0]) + text.substr(1) + ".");
+  finding.set_text(Sentence(text));
   finding.set_advice(advice);
   return finding;
 }
@@ -59,13 +73,19 @@ std::string AtSite(const store::Paths& paths, uint64_t site) {
   return path.has_source() ? " at " + ValidUtf8(PlaceOf(path.source(), path.name())) : "";
 }
 
-std::string Where(const JobFacts& known, const v1::Place& place) {
+std::string Where(const JobFacts& known, const v1::Place& place, bool with_offsets) {
   std::string region = place.region().empty() ? "" : " in " + place.region();
   if (place.function().empty()) return region;
+  const v1::Source& source = store::PathOf(known.paths, place.site()).source();
+  if (source.line() > 0)
+    return absl::StrCat(" in ", place.function(), AtSite(known.paths, place.site()));
+  const std::string caller = ValidUtf8(WithoutParameters(source.symbol()));
   // Without a line, as from Python, the region says more than the site.
-  const bool has_line = store::PathOf(known.paths, place.site()).source().line() > 0;
-  return absl::StrCat(" in ", place.function(), AtSite(known.paths, place.site()),
-                      has_line ? "" : region);
+  return absl::StrCat(" in ", place.function(),
+                      with_offsets     ? AtSite(known.paths, place.site())
+                      : caller.empty() ? ""
+                                       : " from " + caller,
+                      region);
 }
 
 std::string RegionPath(const store::Paths& paths, uint64_t id) {

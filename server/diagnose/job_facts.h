@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -10,13 +11,13 @@
 
 #include "core/wire/window.h"
 #include "ranktap/v1/ingest.pb.h"
+#include "server/diagnose/loads.h"
 #include "server/store/history.h"
 #include "server/store/snapshots.h"
 
 namespace ranktap::diagnose {
 
 inline constexpr int64_t kSecondNs = 1'000'000'000;
-inline constexpr int kAllRanks = -1;
 
 struct Node {
   v1::Heartbeat heartbeat;
@@ -34,21 +35,36 @@ struct JobFacts {
   std::vector<Node> nodes;
   store::Paths paths;
 
-  // For the rules on slowness: the whole run, in steps of equal length, with its vitals summed over
-  // ranks; the vitals of one rank or kAllRanks in some of those steps; and any rank's totals.
-  std::vector<Step> history;
-  std::function<Profile(std::span<const Step>, int rank)> vitals_of =
-      [](std::span<const Step> steps, int) {
-        Profile vitals;
-        for (const Step& step : steps) vitals.Merge(step.window.vitals);
-        return vitals;
-      };
+  // The rest is for the rules on slowness. Both histories leave out hangs and suspensions.
+  std::vector<Step> history;  // In steps of equal length, with vitals summed over ranks.
+  std::vector<LoadStep> loads;
+  std::function<store::Vitals(std::span<const store::Piece>)> vitals_of;
+  // Each node's answer to a sample of those blamed, which is asked for if the finding `holds`.
+  std::function<std::vector<v1::Stacks>(const v1::Finding&, bool holds)> sample_of =
+      [](const v1::Finding&, bool) { return std::vector<v1::Stacks>(); };
+  // A rank's totals.
   std::function<Profile(int rank)> profile_of = [](int) { return Profile(); };
 };
 
+// Whether any rank stands still.
+bool HasStandings(const JobFacts& known);
+
+// The history less its first step, which has the start-up, and its last, which may be a part of
+// one.
+std::span<const Step> WholeSteps(const JobFacts& known);
+
 using Findings = std::vector<v1::Finding>;
 
-// Sorts `blamed`.
+// With a capital and a full stop.
+std::string Sentence(const std::string& text);
+
+// Whether two lists of ranks, both in order, have one in common.
+bool ShareAny(const auto& one, const auto& other) {
+  return std::ranges::any_of(one,
+                             [&](int rank) { return std::ranges::binary_search(other, rank); });
+}
+
+// Sorts `blamed`. A text on slowness is "lead: detail", and the verdict quotes the lead.
 v1::Finding MakeFinding(v1::Finding::Kind kind, std::vector<int> blamed, const std::string& text,
                         const std::string& advice);
 
@@ -61,8 +77,9 @@ std::string Who(const JobFacts& known, std::vector<int> ranks, bool with_node = 
 const char* Verb(const std::vector<int>& ranks, const char* one, const char* several);
 // " at cg.f90:88 solve", or empty.
 std::string AtSite(const store::Paths& paths, uint64_t site);
-// " in MPI_Allreduce at cg.f90:88 solve", " in step/solve", or empty.
-std::string Where(const JobFacts& known, const v1::Place& place);
+// " in MPI_Allreduce at cg.f90:88 solve", " in step/solve", or empty. A site with no line goes by
+// its function alone, unless offsets are wanted, as in evidence.
+std::string Where(const JobFacts& known, const v1::Place& place, bool with_offsets = false);
 // "step/solve".
 std::string RegionPath(const store::Paths& paths, uint64_t id);
 

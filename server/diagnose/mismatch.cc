@@ -4,6 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/text/text.h"
 
 namespace ranktap::diagnose {
@@ -12,34 +13,51 @@ namespace {
 using Wait = v1::Standing::Wait;
 constexpr char kFinalize[] = "MPI_Finalize";
 
-struct Dispute {
-  std::vector<int> waiting;
-  std::map<std::string, std::vector<int>> sides;  // The ranks that called each function.
+// The ranks that called one function.
+struct Side {
+  std::vector<int> ranks;
+  uint64_t site = 0;  // From which the first of them did, if that is known.
 };
 
+struct Dispute {
+  std::vector<int> waiting;
+  std::map<std::string, Side, std::less<>> sides;  // By function.
+};
+
+// After such a call a rank will make no other there.
+bool IsLeaving(std::string_view function) {
+  return function == kFinalize || function.ends_with("_free") || function == "MPI_File_close" ||
+         function == "MPI_Comm_disconnect";
+}
+
 std::string Did(const JobFacts& known, const WaitStates& wait_states, const std::string& function,
-                const std::vector<int>& ranks) {
-  const v1::Place& place = wait_states.standing(ranks.front()).place();
-  const std::string is_now = Verb(ranks, " is", " are") + Where(known, place);
-  if (place.function() == function) return Who(known, ranks) + is_now;
-  return absl::StrCat(Who(known, ranks), " called ", function,
-                      place.function().empty() ? "" : " and now" + is_now);
+                const Side& side) {
+  const v1::Place& now = wait_states.standing(side.ranks.front()).place();
+  const std::string is_now = Verb(side.ranks, " is", " are") + Where(known, now);
+  if (now.function() == function && (side.site == 0 || side.site == now.site()))
+    return Who(known, side.ranks) + is_now;
+  v1::Place called;
+  called.set_function(function);
+  called.set_site(side.site);
+  return absl::StrCat(Who(known, side.ranks), " called",
+                      absl::StripPrefix(Where(known, called), " in"),
+                      now.function().empty() ? "" : " and now" + is_now);
 }
 
 // The odd ones out are all but the largest side. Of two equal sides either may be wrong, unless one
-// has left for MPI_Finalize.
+// has left.
 v1::Finding Judge(const JobFacts& known, const WaitStates& wait_states, const Dispute& dispute) {
   const auto weight = [](const auto& side) {
-    return std::pair(side.second.size(), side.first != kFinalize);
+    return std::pair(side.second.ranks.size(), !IsLeaving(side.first));
   };
   const auto usual = std::ranges::max_element(dispute.sides, {}, weight);
   const bool is_tie = std::ranges::count(dispute.sides, weight(*usual), weight) > 1;
-  std::vector<int> blamed = is_tie ? usual->second : std::vector<int>();
+  std::vector<int> blamed = is_tie ? usual->second.ranks : std::vector<int>();
   std::string text;
-  for (const auto& [function, ranks] : dispute.sides) {
+  for (const auto& [function, side] : dispute.sides) {
     if (function == usual->first) continue;
-    blamed.insert(blamed.end(), ranks.begin(), ranks.end());
-    absl::StrAppend(&text, text.empty() ? "" : " and ", Did(known, wait_states, function, ranks));
+    blamed.insert(blamed.end(), side.ranks.begin(), side.ranks.end());
+    absl::StrAppend(&text, text.empty() ? "" : " and ", Did(known, wait_states, function, side));
   }
   int64_t stuck_ns = 0;
   for (int rank : dispute.waiting)
@@ -60,11 +78,14 @@ Dispute OverCollective(const WaitStates& wait_states, uint64_t communicator, uin
   for (const WaitStates::Member& member : wait_states.communicator(communicator).members) {
     const bool has_passed =
         member.membership != nullptr && member.membership->collectives() >= sequence;
-    std::string function = WaitStates::FunctionOf(member, sequence);
+    auto [function, site] = WaitStates::CollectiveOf(member, sequence);
     // One that has finished does not say which collectives it made.
     if (!has_passed && wait_states.wait_state(member.rank) == WaitState::kFinalizing)
       function = kFinalize;
-    if (!function.empty()) dispute.sides[function].push_back(member.rank);
+    if (function.empty()) continue;
+    auto side = dispute.sides.find(function);
+    if (side == dispute.sides.end()) side = dispute.sides.emplace(function, Side{{}, site}).first;
+    side->second.ranks.push_back(member.rank);
   }
 
   return dispute;
@@ -102,7 +123,7 @@ Mismatches FindMismatches(const JobFacts& known, const WaitStates& wait_states) 
         in_collectives[wait.communicator()][wait.sequence()].push_back(rank);
     }
     for (int awaited : FinalizersAwaited(wait_states, rank, finalizing)) {
-      over_messages.sides[kFinalize].push_back(awaited);
+      over_messages.sides[kFinalize].ranks.push_back(awaited);
       if (over_messages.waiting.empty() || over_messages.waiting.back() != rank)
         over_messages.waiting.push_back(rank);
     }
@@ -126,11 +147,11 @@ Mismatches FindMismatches(const JobFacts& known, const WaitStates& wait_states) 
     add(dispute);
   }
   if (over_messages.waiting.empty()) return found;
-  std::vector<int>& awaited = over_messages.sides[kFinalize];
+  std::vector<int>& awaited = over_messages.sides[kFinalize].ranks;
   std::sort(awaited.begin(), awaited.end());
   awaited.erase(std::unique(awaited.begin(), awaited.end()), awaited.end());
-  over_messages.sides[wait_states.standing(over_messages.waiting.front()).place().function()] =
-      over_messages.waiting;
+  over_messages.sides[wait_states.standing(over_messages.waiting.front()).place().function()]
+      .ranks = over_messages.waiting;
   add(over_messages);
   return found;
 }

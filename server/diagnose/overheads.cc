@@ -9,6 +9,7 @@
 #include "core/text/text.h"
 #include "core/wire/codec.h"
 #include "core/wire/rank_list.h"
+#include "server/diagnose/efficiency.h"
 #include "server/diagnose/slow.h"
 
 namespace ranktap::diagnose {
@@ -25,21 +26,32 @@ std::set<int> CoresOf(const v1::Rank& rank) {
 
 // The kernel's count of time spent ready to run tells a rank that lacks a core from one that
 // sleeps.
-std::optional<v1::Finding> FindBinding(const JobFacts& known) {
+// A rank that would only have waited in MPI loses nothing by it, so the cost is that of the rank
+// whose work it delays most.
+Findings FindBinding(const JobFacts& known) {
+  constexpr double kStarved = 2.5 * kLeastShare;
   std::vector<int> starved;
   const v1::Rank* worst = nullptr;
   Figures worst_totals;
+  double most_delay = -1;
+  double heaviest_load = 0;
   for (const v1::Rank& rank : known.ranks) {
-    const Figures totals = Decode(rank.totals());
-    if (totals.Number(kQueueTime) <
-        std::max(kLeastCostNs, 2.5 * kLeastShare * totals.Number(kTime)))
+    const Figures totals = LessSuspensions(Decode(rank.totals()));
+    const double load =
+        static_cast<double>(UsefulTime(totals)) / std::max(totals.Number(kTime), 1.0);
+    heaviest_load = std::max(heaviest_load, load);
+    if (totals.Number(kQueueTime) < std::max(kLeastCostNs, kStarved * totals.Number(kTime)))
       continue;
     starved.push_back(rank.rank());
-    if (totals[kQueueTime] <= worst_totals[kQueueTime]) continue;
+    if (load * totals.Number(kQueueTime) <= most_delay) continue;
+    most_delay = load * totals.Number(kQueueTime);
     worst = &rank;
     worst_totals = totals;
   }
-  if (worst == nullptr) return std::nullopt;
+  const double cost_ns = heaviest_load > 0 ? most_delay / heaviest_load : 0;
+  if (worst == nullptr ||
+      cost_ns < std::max(kLeastCostNs, kLeastShare * worst_totals.Number(kTime)))
+    return {};
 
   const v1::Resources& resources = worst->resources();
   const auto own_cores = std::ssize(CoresOf(*worst));
@@ -68,20 +80,28 @@ std::optional<v1::Finding> FindBinding(const JobFacts& known) {
                           : absl::StrCat("other processes use ", cores);
   v1::Finding finding = MakeFinding(
       v1::Finding::BINDING, starved,
-      absl::StrCat(Who(known, starved), Verb(starved, " waits", " wait"), " for a core up to ",
-                   FormatShare(worst_totals[kQueueTime], worst_totals[kTime]),
-                   " of the time: ", cause),
+      absl::StrCat(Who(known, starved), Verb(starved, " has", " have"),
+                   " had to wait for a free processor core, at a cost of up to ",
+                   FormatTime(cost_ns), ": ", cause),
       "Give each rank and thread a core of its own: see the launcher's --bind-to, --map-by or "
       "--cpus-per-task, and OMP_NUM_THREADS.");
-  finding.add_evidence(absl::StrCat("rank ", worst->rank(), " had ",
-                                    FormatTime(worst_totals[kCpuTime]), " of CPU time in ",
-                                    FormatTime(worst_totals[kTime])));
-  finding.set_cost_ns(static_cast<int64_t>(worst_totals[kQueueTime]));
-  return finding;
+  finding.add_evidence(absl::StrCat(
+      "rank ", worst->rank(), " had ", FormatTime(worst_totals[kCpuTime]), " of CPU time in ",
+      FormatTime(worst_totals[kTime]), ", and was ready to run without a core for ",
+      FormatShare(worst_totals[kQueueTime], worst_totals[kTime]), " of that time"));
+  finding.set_cost_ns(static_cast<int64_t>(cost_ns));
+  const auto is_starved = [](const LoadStep& step) { return step.queued >= kStarved / 2; };
+  if (const auto first = std::ranges::find_if(known.loads, is_starved);
+      first != known.loads.end()) {
+    const auto last = std::find_if(known.loads.rbegin(), known.loads.rend(), is_starved);
+    finding.set_begin_ns(first->begin_ns);
+    finding.set_end_ns(last - known.loads.rbegin() < 5 ? 0 : last->end_ns);
+  }
+  return {finding};
 }
 
 // Even the rank that is in MPI least must lose the time, or it is only waiting for work.
-std::optional<v1::Finding> FindSmallMessages(const JobFacts& known) {
+Findings FindSmallMessages(const JobFacts& known) {
   constexpr double kSmallBytes = 1024;
   constexpr double kManyPerSecond = 10'000;
   Summary rows;
@@ -106,11 +126,12 @@ std::optional<v1::Finding> FindSmallMessages(const JobFacts& known) {
   if (busiest == nullptr || size >= kSmallBytes || rate < kManyPerSecond ||
       least_in_mpi <
           std::max(kLeastCostNs, 2 * kLeastShare * static_cast<double>(known.job.duration_ns())))
-    return std::nullopt;
+    return {};
   v1::Finding finding = MakeFinding(
       v1::Finding::SMALL_MESSAGES, {},
-      absl::StrCat("each rank sends ", FormatNumber(rate), " messages a second, of ",
-                   FormatBytes(size), " on average and mostly by ", ValidUtf8(busiest->name()),
+      absl::StrCat("many small messages cost up to ", FormatTime(least_in_mpi),
+                   ": each rank sends ", FormatNumber(rate), " a second, of ", FormatBytes(size),
+                   " on average and mostly by ", ValidUtf8(busiest->name()),
                    ", and none spends less than ",
                    FormatShare(least_in_mpi, known.job.duration_ns()), " of its time in MPI"),
       "Pack what goes to one peer into fewer, larger messages. The report's call sites show where "
@@ -118,7 +139,7 @@ std::optional<v1::Finding> FindSmallMessages(const JobFacts& known) {
   finding.add_evidence(absl::StrCat(Plural(sent[kSentMessages], "message"), " carried ",
                                     FormatBytes(sent[kSentBytes])));
   finding.set_cost_ns(static_cast<int64_t>(least_in_mpi));
-  return finding;
+  return {finding};
 }
 
 }  // namespace

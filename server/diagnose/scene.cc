@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/strip.h"
+#include "core/text/text.h"
 #include "core/wire/finding.h"
 #include "core/wire/rank_list.h"
 #include "server/diagnose/wait_graph.h"
@@ -87,8 +88,11 @@ std::vector<Gathering> Gather(const JobFacts& known, const WaitStates& wait_stat
 }  // namespace
 
 v1::Scene SceneOf(const JobFacts& known, const Findings& findings) {
+  return SceneOf(known, Gravest(findings));
+}
+
+v1::Scene SceneOf(const JobFacts& known, const v1::Finding& gravest) {
   const WaitStates wait_states(known);
-  const v1::Finding& gravest = Gravest(findings);
   v1::Scene scene;
   std::vector<int> group_of(wait_states.size(), -1);
   for (Gathering& gathering : Gather(known, wait_states, gravest)) {
@@ -112,7 +116,40 @@ v1::Scene SceneOf(const JobFacts& known, const Findings& findings) {
   for (const auto& [from, to] :
        WaitGraph(wait_states, waiting, WaitGraph::Edges::kLikely).Between(group_of))
     scene.mutable_groups(from)->add_waits_for(to);
+  // The graph leads to those that have yet to make a collective, and not to those that made
+  // another.
+  for (v1::Scene::Group& group : *scene.mutable_groups()) {
+    const bool is_left_waiting =
+        gravest.kind() == v1::Finding::MISMATCH && !group.is_blamed() &&
+        group.waits_for().empty() &&
+        wait_states.wait_state(group.ranks(0).first()) == WaitState::kWaiting;
+    for (int to = 0; is_left_waiting && to < scene.groups_size() && scene.groups(to).is_blamed();
+         ++to)
+      group.add_waits_for(to);
+  }
   return scene;
+}
+
+std::vector<std::string> WaitsIn(const v1::Scene& scene) {
+  constexpr size_t kMostLines = 5;
+  constexpr int kMostNamed = 3;
+  const auto who = [](const v1::Scene::Group& group) {
+    if (group.ranks_size() > 4) return Plural(group.rank_count(), "rank");
+    return (group.rank_count() == 1 ? "rank " : "ranks ") + FormatRanks(group.ranks());
+  };
+  std::vector<std::string> lines;
+  for (const v1::Scene::Group& group : scene.groups()) {
+    if (group.waits_for().empty() || lines.size() == kMostLines) continue;
+    std::string& line =
+        lines.emplace_back(who(group) + (group.rank_count() == 1 ? " waits for " : " wait for "));
+    for (int i = 0; i < std::min(group.waits_for_size(), kMostNamed); ++i) {
+      const v1::Scene::Group& awaited = scene.groups(group.waits_for(i));
+      line += (i == 0 ? "" : " and ") +
+              (&awaited == &group && group.rank_count() > 1 ? "each other" : who(awaited));
+    }
+    if (group.waits_for_size() > kMostNamed) line += " and others";
+  }
+  return lines;
 }
 
 }  // namespace ranktap::diagnose

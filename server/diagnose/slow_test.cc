@@ -8,6 +8,7 @@
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/made_up_job.h"
 #include "server/diagnose/waiting.h"
+#include "server/store/outline.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -25,12 +26,23 @@ Figures Working(double useful_seconds, double seconds) {
 // `steps` of 10 s, in each of which `vitals(rank, step)` is what a rank did.
 MadeUpJob Lived(int size, int ranks_per_node, int steps, auto vitals) {
   MadeUpJob job(size, ranks_per_node);
+  job.job.set_period_ns(10 * kSecondNs);
   Profile totals;
+  std::vector<v1::Table> tables;
   for (int step = 0; step < steps; ++step) {
-    Window& window = job.history.emplace_back(Step{step * 10 * kSecondNs}).window;
+    Window& window = job.history.emplace_back(Step{step * 10 * kSecondNs, {}, {{0, step}}}).window;
     for (int rank = 0; rank < size; ++rank) window.vitals[{0, rank}] = vitals(rank, step);
     totals.Merge(window.vitals);
+    store::Vitals stored;
+    stored.Add(tables.emplace_back(Encode(window.vitals)));
+    job.loads.push_back(
+        LoadStep::Of(job.job, {0, step}, store::OutlineOf(stored, store::Bands::Of(job.job))));
   }
+  job.vitals_of = [tables](std::span<const store::Piece> pieces) {
+    store::Vitals all;
+    for (const store::Piece& piece : pieces) all.Add(tables[piece.step]);
+    return all;
+  };
   for (v1::Rank& rank : job.ranks) *rank.mutable_totals() = Encode(totals[{0, rank.rank()}]);
   job.now_ns = steps * 10 * kSecondNs;
   Assess(job.ranks, job.job);
@@ -66,14 +78,31 @@ TEST(Efficiency, OfARegionIncludesWhatIsInsideIt) {
       Declare(known, Declare(known, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "step");
   const uint64_t halo = Declare(known, step, v1::KIND_REGION, "halo");
   Loads loads;
+  v1::Rank rank;
+  *rank.mutable_totals() = Encode(Working(9, 10));
   for (double useful : {2, 4}) {
     Profile profile;
     profile[{step}] = Working(5, 5);
     profile[{halo}] = Working(0, 5 - useful);
-    const Figures inclusive = InclusiveRegions(profile, known.paths, 0)[{step}];
+    const Figures inclusive = InclusiveRegions(rank, profile, known.paths, 0)[{step}];
     loads.Add("n0", static_cast<double>(UsefulTime(inclusive)), inclusive.Number(kTime));
   }
   EXPECT_EQ(loads.Efficiency({{"n0", 2}}).imbalance_ns(), kSecondNs);
+}
+
+TEST(Efficiency, OfARegionInThreadsIsByTheClock) {
+  JobFacts known;
+  const uint64_t loop =
+      Declare(known, Declare(known, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "loop");
+  v1::Rank rank;
+  *rank.mutable_totals() = Encode(Working(9, 10));
+  Profile profile;
+  profile[{loop}] = Working(24, 32);
+  EXPECT_EQ(InclusiveRegions(rank, profile, known.paths, 0)[{loop}], Working(7.5, 10));
+  profile[{loop}].Set(kBusiestThreadTime, 8 * kSecondNs);
+  Profile regions = InclusiveRegions(rank, profile, known.paths, 0);
+  EXPECT_EQ(regions[{loop}], Working(6, 8));
+  EXPECT_EQ(regions[{RootId()}], Working(9, 10));
 }
 
 TEST(Slow, OneStragglerAmongAHundredThousandNoisyRanks) {
@@ -97,8 +126,8 @@ TEST(Slow, TwoRanksAreComparedAndTheRegionIsNamed) {
     return profile;
   };
   EXPECT_EQ(Found(v1::Finding::STRAGGLER, job).value().text(),
-            "Rank 0 on n0 computes 4.7 times as long as rank 1, above all in pair; balance would "
-            "save about 22.2 s.");
+            "Rank 0 on n0 holds the others up in pair, at a cost of 22.2 s: it computes 4.7 times "
+            "as long as rank 1.");
 }
 
 TEST(Slow, ANodeThatSlowsLateIsFoundAndDated) {
@@ -106,7 +135,7 @@ TEST(Slow, ANodeThatSlowsLateIsFoundAndDated) {
     return Working(step < 32 ? 9 : rank < 4 ? 4 : 9, 10);
   });
   const v1::Finding finding = Found(v1::Finding::STRAGGLER, job).value();
-  EXPECT_THAT(finding.text(), HasSubstr("Ranks 4-7, all of node n1, compute"));
+  EXPECT_THAT(finding.text(), HasSubstr("Ranks 4-7, all of node n1, hold the others up"));
   EXPECT_EQ(finding.begin_ns(), 320 * kSecondNs);
 }
 
@@ -160,8 +189,8 @@ TEST(Slow, ASlowdownSaysSinceWhenAndInWhat) {
     step.window.rows[{root}] = Spreads::Of(0, whole);
   }
   EXPECT_EQ(Found(v1::Finding::SLOWDOWN, job).value().text(),
-            "Since 200 s into the run, the job has gone at 50% of its earlier speed; the extra "
-            "time is mostly in MPI_Allreduce.");
+            "The job goes at 50% of its earlier speed, with the extra time mostly in "
+            "MPI_Allreduce, at a cost of 45.0 s: that began 200 s into the run.");
   job.history.resize(20);
   EXPECT_FALSE(Found(v1::Finding::SLOWDOWN, job));
 }

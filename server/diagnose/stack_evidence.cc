@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -52,7 +53,8 @@ StackEvidence StackEvidence::Of(const JobFacts& known, int rank) {
           OwnFrame(stacks, stack) != nullptr)
         other = &stack;
     }
-    if (const v1::Frame* own = first == nullptr ? nullptr : OwnFrame(stacks, *first))
+    if (const v1::Frame* own = first == nullptr ? nullptr : OwnFrame(stacks, *first);
+        own != nullptr && !own->function().empty())
       found.line = PlaceOf(*own);
     if (first != nullptr)
       found.evidence.push_back(absl::StrCat("rank ", rank, "'s stack: ", Chain(stacks, *first)));
@@ -88,12 +90,14 @@ v1::Inspection SampleFor(const v1::Finding& straggler, const JobFacts& known) {
   return sample;
 }
 
-void Explain(v1::Finding& straggler, const std::vector<v1::Stacks>& sample) {
+std::string SlowFunction(const std::vector<v1::Stacks>& sample, v1::Finding& straggler) {
+  if (!sample.empty()) straggler.set_inspection(sample[0].inspection().id());
   constexpr uint64_t kLeastSamples = 50;
   const auto side_of = [&](int rank) {
     return std::ranges::binary_search(straggler.ranks(), rank);
   };
   std::map<std::string, std::array<double, 2>> times;  // The others', and those blamed.
+  std::set<std::string> named;
   std::array<double, 2> ranks = {};
   uint64_t count = 0;
   int64_t elapsed_ns = 0;
@@ -102,6 +106,7 @@ void Explain(v1::Finding& straggler, const std::vector<v1::Stacks>& sample) {
     for (int rank : stacks.ranks()) ++ranks[side_of(rank)];
     for (const Stack& stack : stacks.stacks()) {
       const v1::Frame* own = OwnFrame(stacks, stack);
+      if (own != nullptr && !own->function().empty()) named.insert(PlaceOf(*own));
       const bool is_in_mpi =
           stacks.frames(static_cast<int>(*stack.frames().rbegin())).owner() == v1::Frame::MPI;
       for (int i = 0; i < stack.ranks_size(); ++i) {
@@ -111,18 +116,17 @@ void Explain(v1::Finding& straggler, const std::vector<v1::Stacks>& sample) {
       }
     }
   }
-  if (times.empty() || count < kLeastSamples || ranks[0] == 0 || ranks[1] == 0) return;
+  if (times.empty() || count < kLeastSamples || ranks[0] == 0 || ranks[1] == 0) return "";
   const auto surplus = [&](const auto& entry) {
     return entry.second[1] / ranks[1] - entry.second[0] / ranks[0];
   };
   const auto& most = *std::ranges::max_element(times, {}, surplus);
-  if (surplus(most) < 0.02 * static_cast<double>(elapsed_ns)) return;
-  std::string& text = *straggler.mutable_text();
-  text.insert(text.size() - 1, "; samples find the greatest difference in " + most.first);
+  if (surplus(most) < 0.02 * static_cast<double>(elapsed_ns)) return "";
   straggler.add_evidence(absl::StrCat("estimated from ", Plural(count, "sample"), " over ",
                                       FormatTime(elapsed_ns), ", time in ", most.first,
                                       ": a slow rank ", FormatTime(most.second[1] / ranks[1]),
                                       ", another ", FormatTime(most.second[0] / ranks[0])));
+  return named.contains(most.first) ? most.first : "";
 }
 
 }  // namespace ranktap::diagnose

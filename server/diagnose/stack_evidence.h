@@ -1,5 +1,5 @@
 // Adds evidence from call stacks to findings. FindStuck() uses it to say where a stuck rank is, and
-// Examine() to say in which function a straggler spends its extra time.
+// balance_words.cc to say in which function a straggler spends its extra time.
 
 #pragma once
 
@@ -22,7 +22,8 @@ struct StackEvidence {
 // collectors of one job ask for the same.
 v1::Inspection SampleFor(const v1::Finding& straggler, const JobFacts& known);
 
-// Adds the function in which those blamed spend most more than the others, if there is one.
-void Explain(v1::Finding& straggler, const std::vector<v1::Stacks>& sample);
+// The function in which those blamed spend most more than the others; empty if there is none, or
+// it has no name. What the sample shows is added to the finding's evidence.
+std::string SlowFunction(const std::vector<v1::Stacks>& sample, v1::Finding& straggler);
 
 }  // namespace ranktap::diagnose

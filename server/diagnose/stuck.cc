@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "core/text/text.h"
+#include "core/wire/finding.h"
 #include "core/wire/rank_list.h"
 #include "server/diagnose/mismatch.h"
 #include "server/diagnose/stack_evidence.h"
@@ -63,14 +64,15 @@ class HangSearch {
         Joined(wait_states_.RanksThatAre(WaitState::kAdvancing), in_files), {graph.advancing()});
     left = Without(left, graph.WaitingFor(Joined(Joined(going_on, unknown), mismatches.explained)));
     AddKnots(left);
+    AddWhatIsLeft(Joined(waiting, in_finalize));
 
     const std::vector<std::string> groups =
         findings_.empty() ? std::vector<std::string>() : Groups();
     for (Finding& finding : findings_) {
       finding.mutable_evidence()->Add(groups.begin(), groups.end());
-      if (finding.stuck_ns() == 0) continue;
-      finding.set_cost_ns(finding.stuck_ns());
-      finding.set_begin_ns(std::max<int64_t>(known_.now_ns - finding.stuck_ns(), 0));
+      if (!IsHang(finding.kind())) continue;
+      finding.set_cost_ns(std::max(finding.cost_ns(), finding.stuck_ns()));
+      finding.set_begin_ns(std::max<int64_t>(known_.now_ns - finding.cost_ns(), 0));
     }
     return std::move(findings_);
   }
@@ -84,9 +86,17 @@ class HangSearch {
 
   bool MayAwaitOutsider(int rank) const { return wait_states_.standing(rank).may_await_outsider(); }
 
-  // "has been spinning in step/solve".
-  std::string Doing(const Standing& standing) const {
-    const std::string where = Where(known_, standing.place());
+  // " on the window of rank 3", or empty.
+  std::string OnTarget(const Standing& standing) const {
+    const auto wait =
+        std::ranges::find(standing.waits(), Standing::Wait::TARGET, &Standing::Wait::kind);
+    const int target = wait == standing.waits().end() ? -1 : wait_states_.PeerOf(*wait);
+    return target < 0 ? "" : absl::StrCat(" on the window of rank ", target);
+  }
+
+  // "computing in step/solve".
+  std::string Doing(const Standing& standing, bool with_offsets = false) const {
+    const std::string where = Where(known_, standing.place(), with_offsets);
     if (standing.activity() == Standing::STOPPED) return "stopped" + where;
     if (standing.activity() == Standing::SPINNING) return "computing" + where;
     if (standing.activity() == Standing::POLLING) return "polling" + where;
@@ -118,7 +128,8 @@ class HangSearch {
     const char* share = groups.size() == 1                    ? ""
                         : 2 * groups[0].size() > ranks.size() ? ", most of them"
                                                               : ", some of them";
-    return share + Where(known_, wait_states_.standing(groups[0][0]).place());
+    const Standing& first = wait_states_.standing(groups[0][0]);
+    return share + Where(known_, first.place()) + (groups[0].size() == 1 ? OnTarget(first) : "");
   }
 
   std::vector<std::string> Groups() const {
@@ -135,7 +146,7 @@ class HangSearch {
       const bool names_region =
           !first.place().function().empty() && !first.place().region().empty();
       lines.push_back(absl::StrCat(Verb(groups[i], "rank ", "ranks "), FormatRanks(groups[i]), ": ",
-                                   Doing(first),
+                                   Doing(first, true), groups[i].size() == 1 ? OnTarget(first) : "",
                                    names_region ? ", in " + first.place().region() + "," : "",
                                    " for ", FormatTime(LongestIdle(groups[i]))));
     }
@@ -170,16 +181,22 @@ class HangSearch {
                      WhereMost(held_up)),
         advice));
     int64_t stuck_ns = LongestIdle(held_up);
-    for (int rank : culprits)
+    int64_t silent_ns = stuck_ns;
+    for (int rank : culprits) {
       stuck_ns = std::min(stuck_ns, wait_states_.standing(rank).io_idle_ns());
+      silent_ns = std::min(silent_ns, SilentNs(wait_states_.standing(rank)));
+    }
+    finding.set_cost_ns(stuck_ns);
     if (std::ranges::all_of(culprits, [&](int rank) { return MayAwaitOutsider(rank); })) {
-      finding.set_cost_ns(stuck_ns);
-      finding.set_begin_ns(std::max<int64_t>(known_.now_ns - stuck_ns, 0));
       finding.add_evidence(absl::StrCat(
           Who(known_, culprits),
           " may be waiting for a process outside the job, so --kill-on-stall does not act"));
+    } else if (silent_ns < known_.job.stall_after_ns()) {
+      finding.add_evidence(absl::StrCat(
+          Who(known_, culprits), " still ", Verb(culprits, "reads or writes", "read or write"),
+          " a little, as for a log, so --kill-on-stall does not act"));
     } else {
-      finding.set_stuck_ns(stuck_ns);
+      finding.set_stuck_ns(silent_ns);
     }
     finding.mutable_evidence()->Add(stack.evidence.begin(), stack.evidence.end());
     if (const v1::Rank* first = FindRank(known_, culprits[0]))
@@ -239,7 +256,9 @@ class HangSearch {
     const Standing& standing = wait_states_.standing(rank);
     std::vector<std::string> parts;
     for (const Standing::Wait& wait : standing.waits()) {
-      if (wait.kind() == Standing::Wait::COLLECTIVE || parts.size() == 3) continue;
+      const bool is_message =
+          wait.kind() == Standing::Wait::SEND || wait.kind() == Standing::Wait::RECEIVE;
+      if (!is_message || parts.size() == 3) continue;
       const int peer = wait_states_.PeerOf(wait);
       parts.push_back(
           absl::StrCat(wait.kind() == Standing::Wait::SEND ? "to send to " : "to receive from ",
@@ -277,18 +296,44 @@ class HangSearch {
       cycles += is_certain ? 1 : 0;
     }
     if (!in_cycles.empty()) AddDeadlock(in_cycles, cycles, doomed.size() - in_cycles.size());
-    if (inside_mpi.empty()) return;
+    if (!inside_mpi.empty())
+      AddUntraced(inside_mpi, std::ssize(doomed) == known_.job.running_ranks());
+  }
+
+  // Whatever the rules above could not follow: ranks wait, and none goes on.
+  void AddWhatIsLeft(const Ranks& waiting) {
+    const auto is_at_work = [&](int rank) {
+      return wait_states_.standing(rank).activity() == Standing::FINALIZING &&
+             SilentNs(wait_states_.standing(rank)) < known_.job.stall_after_ns();
+    };
+    if (waiting.empty() || std::ranges::any_of(waiting, is_at_work) ||
+        std::ranges::any_of(findings_, IsHang, &Finding::kind))
+      return;
+    for (WaitState state : {WaitState::kAdvancing, WaitState::kInFiles, WaitState::kUnknown}) {
+      if (!wait_states_.RanksThatAre(state).empty()) return;
+    }
+    AddUntraced(waiting, std::ssize(waiting) == known_.job.running_ranks());
+  }
+
+  // Unless `all_wait`, a rank that computes may yet release them.
+  void AddUntraced(const Ranks& waiting, bool all_wait) {
     AddUncertain(
-        Finding::STALL, inside_mpi,
-        absl::StrCat(Who(known_, inside_mpi), Verb(inside_mpi, " has", " have"), " waited for ",
-                     FormatTime(LongestIdle(inside_mpi)), WhereMost(inside_mpi),
-                     ", and no rank can be shown to hold ", Verb(inside_mpi, "it", "them"), " up"),
-        "The partners have all come, or cannot be seen: in one-sided calls, files and other "
-        "threads. Suspect a very large transfer, the network, the file system or the MPI library.");
-    const bool is_threaded = std::ranges::any_of(
-        inside_mpi, [&](int rank) { return wait_states_.standing(rank).has_other_threads(); });
-    if (std::ssize(doomed) == known_.job.running_ranks() && !is_threaded)
-      findings_.back().set_stuck_ns(LongestIdle(inside_mpi));
+        Finding::STALL, waiting,
+        absl::StrCat(Who(known_, waiting), Verb(waiting, " has", " have"), " waited for ",
+                     FormatTime(LongestIdle(waiting)), WhereMost(waiting),
+                     ", and no rank can be shown to hold ", Verb(waiting, "it", "them"), " up"),
+        "The partners have all come, or cannot be seen, as with a lock on a window or other "
+        "threads. "
+        "Look at where each rank is. If all have come, suspect a very large transfer, the network, "
+        "the file system or the MPI library.");
+    if (std::ranges::any_of(
+            waiting, [&](int rank) { return wait_states_.standing(rank).has_more_memberships(); }))
+      findings_.back().add_evidence("the ranks have more communicators than can be followed");
+    const auto may_be_released = [&](int rank) {
+      return wait_states_.standing(rank).has_other_threads() || MayAwaitOutsider(rank);
+    };
+    if (all_wait && std::ranges::none_of(waiting, may_be_released))
+      findings_.back().set_stuck_ns(LongestIdle(waiting));
   }
 
   // Collectives on different communicators that wait for each other, where most ranks agree.
@@ -304,11 +349,13 @@ class HangSearch {
     const Ranks odd = Without(cycle, most);
     findings_.push_back(MakeFinding(
         Finding::MISMATCH, odd,
-        absl::StrCat(Who(known_, odd), Verb(odd, " is", " are"), WhereMost(odd),
-                     ", on another communicator than ", Who(known_, most), WhereMost(most),
-                     "; it has been so for ", FormatTime(LongestIdle(cycle))),
-        "Ranks that share several communicators must make their collectives on them in the same "
-        "order."));
+        absl::StrCat(Who(known_, odd), Verb(odd, " is", " are"), WhereMost(odd), ", while ",
+                     Who(known_, most), Verb(most, " waits", " wait"), " for ",
+                     Verb(odd, "it", "them"), WhereMost(most),
+                     ", on another communicator, file or window", "; it has been so for ",
+                     FormatTime(LongestIdle(cycle))),
+        "Look for a collective call that some ranks leave out, or make in another order. Calls "
+        "such as MPI_File_write_all and MPI_Win_fence are collective too."));
     findings_.back().set_stuck_ns(LongestIdle(cycle));
     return true;
   }
@@ -345,9 +392,8 @@ class HangSearch {
 }  // namespace
 
 Findings FindStuck(const JobFacts& known) {
-  const bool has_any = std::ranges::any_of(
-      known.nodes, [](const Node& node) { return !node.heartbeat.standings().empty(); });
-  return has_any && known.job.stall_after_ns() > 0 ? HangSearch(known).Run() : Findings();
+  return HasStandings(known) && known.job.stall_after_ns() > 0 ? HangSearch(known).Run()
+                                                               : Findings();
 }
 
 }  // namespace ranktap::diagnose

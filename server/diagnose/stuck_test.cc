@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "absl/strings/str_join.h"
-#include "gtest/gtest.h"
+#include "gmock/gmock.h"
 #include "server/diagnose/crash.h"
 #include "server/diagnose/findings.h"
 #include "server/diagnose/made_up_job.h"
@@ -178,6 +178,57 @@ TEST(Stuck, AWaitThatMayLeadOutOfTheJobIsShownAndNeverCallsForAKill) {
   }
 }
 
+TEST(Stuck, ARankThatNoLongerListsTheCommunicatorIsInferred) {
+  MadeUpJob job(4);
+  for (int rank : {0, 2}) {
+    Standing& standing = job.Stand(rank, Standing::BLOCKED, "MPI_Barrier");
+    MadeUpJob::Join(standing, 77, rank, 3);
+    MadeUpJob::Enter(standing, "MPI_Barrier");
+  }
+  job.Stand(1, Standing::SLEEPING).set_has_more_memberships(true);
+  Standing& other = job.Stand(3, Standing::FINALIZING, "MPI_Finalize");
+  EXPECT_EQ(Blame(job), "STALL 1");
+  // Either may be the third member. The finding stays, with less detail.
+  other.set_has_more_memberships(true);
+  ASSERT_THAT(Blame(job), testing::StartsWith("STALL "));
+}
+
+TEST(Stuck, RanksThatAllWaitAreAStallWhateverIsKnown) {
+  MadeUpJob lost(2);
+  for (int rank : {0, 1}) {
+    Standing& standing = lost.Stand(rank, Standing::BLOCKED, "MPI_Barrier");
+    MadeUpJob::Join(standing, 77 + rank, 0, 5);
+    MadeUpJob::Enter(standing, "MPI_Barrier");
+  }
+  MadeUpJob finalizing(2);
+  for (int rank : {0, 1}) finalizing.Stand(rank, Standing::FINALIZING, "MPI_Finalize");
+  for (const JobFacts* job : {&lost, &finalizing}) {
+    ASSERT_EQ(Blame(*job), "STALL ");
+    EXPECT_EQ(FindStuck(*job)[0].stuck_ns(), 300 * kSecondNs);
+  }
+}
+
+TEST(Stuck, ARankThatStillPrintsIsBlamedAndNotKilled) {
+  MadeUpJob job(2);
+  job.Stand(0, Standing::SPINNING).set_silent_ns(kSecondNs);
+  job.InCollective(1);
+  ASSERT_EQ(Blame(job), "STALL 0");
+  EXPECT_EQ(FindStuck(job)[0].stuck_ns(), 0);
+  EXPECT_EQ(FindStuck(job)[0].begin_ns(), 700 * kSecondNs);
+}
+
+TEST(Stuck, AOneSidedCallWaitsForItsTargetOnlyWhileThatIsAway) {
+  MadeUpJob away(3);
+  MadeUpJob::Await(away.Stand(0, Standing::BLOCKED, "MPI_Win_unlock"), Standing::Wait::TARGET, 2);
+  MadeUpJob serving = away;
+  for (int rank : {1, 2}) away.Stand(rank, Standing::SPINNING);
+  ASSERT_EQ(Blame(away), "STALL 2");
+  EXPECT_THAT(FindStuck(away)[0].text(),
+              testing::EndsWith("in MPI_Win_unlock on the window of rank 2."));
+  for (int rank : {1, 2}) serving.InCollective(rank);
+  EXPECT_EQ(Blame(serving), "STALL ");
+}
+
 TEST(Crash, TheCauseIsToldFromTheLaunchersKills) {
   MadeUpJob job(3);
   for (v1::Rank& rank : job.ranks) {
@@ -191,16 +242,38 @@ TEST(Crash, TheCauseIsToldFromTheLaunchersKills) {
   EXPECT_EQ(Blame({FindCrash(job, false).value()}), "CRASH 2");
 }
 
-TEST(History, AStallThatEndsStaysAndALaterOneIsNew) {
-  const auto stall = [](std::vector<int> ranks) {
-    return Findings{MakeFinding(v1::Finding::STALL, std::move(ranks), "text", "")};
-  };
+Findings Stall(std::vector<int> ranks, int64_t begin_ns) {
+  v1::Finding stall = MakeFinding(v1::Finding::STALL, std::move(ranks), "text", "");
+  stall.set_begin_ns(begin_ns);
+  return {stall};
+}
+
+TEST(History, AHangThatWasOutOfSightForAWhileIsStillOne) {
   v1::Diagnosis diagnosis;
-  Record(Sort::kStuck, stall({1}), 10, diagnosis);
-  Record(Sort::kStuck, stall({1, 2}), 11, diagnosis);
+  Record(Sort::kStuck, Stall({1}, 5), 10, diagnosis);
+  Record(Sort::kStuck, Stall({}, 5), 11, diagnosis);
+  Record(Sort::kStuck, Stall({1}, 5), 20, diagnosis);
+  ASSERT_EQ(Blame(Ranked(diagnosis)), "STALL 1");
+  EXPECT_EQ(std::pair(diagnosis.findings(0).id(), diagnosis.findings(0).end_ns()),
+            std::pair(1, int64_t{0}));
+  Record(Sort::kStuck, Stall({7}, 25), 30, diagnosis);
+  EXPECT_EQ(Ranked(diagnosis)[0].id(), 3);
+}
+
+TEST(History, ANodeThatIsHeardAgainLeavesNoCrash) {
+  v1::Diagnosis diagnosis;
+  Record(Sort::kCrash, {MakeFinding(v1::Finding::CRASH, {1}, "text", "")}, 10, diagnosis);
+  Record(Sort::kCrash, {}, 11, diagnosis);
+  EXPECT_TRUE(diagnosis.findings().empty());
+}
+
+TEST(History, AStallThatEndsStaysAndALaterOneIsNew) {
+  v1::Diagnosis diagnosis;
+  Record(Sort::kStuck, Stall({1}, 5), 10, diagnosis);
+  Record(Sort::kStuck, Stall({1, 2}, 5), 11, diagnosis);
   Record(Sort::kSlow, {}, 12, diagnosis);
   Record(Sort::kStuck, {}, 13, diagnosis);
-  Record(Sort::kStuck, stall({1}), 20, diagnosis);
+  Record(Sort::kStuck, Stall({1}, 15), 20, diagnosis);
   const Findings ranked = Ranked(diagnosis);
   ASSERT_EQ(Blame(ranked), "STALL 1; STALL 1,2");
   EXPECT_EQ(std::tuple(ranked[0].id(), ranked[0].end_ns(), ranked[1].id(), ranked[1].end_ns()),

@@ -27,7 +27,8 @@ WaitGraph::WaitGraph(const WaitStates& wait_states, const std::vector<int>& rank
       ranks_(ranks),
       kind_(edges),
       is_all_known_(wait_states.RanksThatAre(WaitState::kUnknown).empty()),
-      vertices_(wait_states.size() + 2) {
+      does_any_advance_(!wait_states.RanksThatAre(WaitState::kAdvancing).empty()),
+      vertices_(wait_states.size() + 3) {
   std::vector<const Wait*> scratch;
   for (int rank : ranks) AddWaits(rank, scratch);
 }
@@ -76,7 +77,7 @@ void WaitGraph::AddWaits(int rank, std::vector<const Wait*>& waits) {
 // Whether the peer is in the other half of the same message, which is then on its way or done.
 bool WaitGraph::IsMatched(int rank, const Wait& wait) const {
   const int peer = wait_states_.PeerOf(wait);
-  return peer >= 0 &&
+  return peer >= 0 && wait.kind() != Wait::TARGET &&
          std::ranges::any_of(wait_states_.standing(peer).waits(), [&](const Wait& theirs) {
            return theirs.kind() == (wait.kind() == Wait::SEND ? Wait::RECEIVE : Wait::SEND) &&
                   theirs.communicator() == wait.communicator() &&
@@ -100,6 +101,13 @@ int WaitGraph::TargetOf(const Wait& wait) {
   if (is_message && wait.peer() >= 0) {
     const int peer = wait_states_.PeerOf(wait);
     return peer >= 0 ? peer : Unheard();
+  }
+  if (wait.kind() == Wait::TARGET) {
+    // A target that is inside MPI serves its window, so the wait is for a lock that any may hold.
+    const int peer = wait_states_.PeerOf(wait);
+    const bool is_in_mpi = peer >= 0 && (wait_states_.wait_state(peer) == WaitState::kWaiting ||
+                                         wait_states_.wait_state(peer) == WaitState::kFinalizing);
+    return peer >= 0 && !is_in_mpi ? peer : TargetOf(Wait::default_instance());
   }
   const std::pair key(wait.communicator(), wait.sequence());
   if (const auto known = sets_.find(key); known != sets_.end()) return known->second;
@@ -134,9 +142,11 @@ int WaitGraph::AnyOf(const WaitStates::Communicator& communicator) {
   return vertices_++;
 }
 
-// The vertex for a member that has not reported. Only ranks that stand still report, so it is
-// advancing, provided that every rank's state is known.
-int WaitGraph::Unheard() const { return is_all_known_ ? advancing() : unknown(); }
+// The vertex for a member that has not listed its communicator. Only ranks that stand still do so,
+// so it is taken to be one that advances, if there is any.
+int WaitGraph::Unheard() const {
+  return !is_all_known_ ? unknown() : does_any_advance_ ? advancing() : untraced();
+}
 
 std::vector<int> WaitGraph::WaitingFor(const std::vector<int>& targets) const {
   const Graph graph = GraphOf(edges_, vertices_);
@@ -168,13 +178,14 @@ std::set<std::pair<int, int>> WaitGraph::Between(const std::vector<int>& group_o
   std::map<int, std::set<int>> groups_of_sets;
   for (const auto& [waiter, target] : edges_) {
     if (waiter < advancing()) targets_of_groups[group_of[waiter]].insert(target);
-    if (waiter > unknown() && target < advancing()) groups_of_sets[waiter].insert(group_of[target]);
+    if (waiter > untraced() && target < advancing())
+      groups_of_sets[waiter].insert(group_of[target]);
   }
   std::set<std::pair<int, int>> between;
   for (const auto& [group, targets] : targets_of_groups) {
     for (int target : targets) {
       if (target < advancing()) between.emplace(group, group_of[target]);
-      if (target <= unknown()) continue;
+      if (target <= untraced()) continue;
       for (int other : groups_of_sets[target]) between.emplace(group, other);
     }
   }

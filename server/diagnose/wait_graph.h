@@ -25,9 +25,11 @@ class WaitGraph {
   // `ranks` are those that get edges.
   WaitGraph(const WaitStates& wait_states, const std::vector<int>& ranks, Edges edges);
 
-  // Stand for some rank that advances, and some rank of which nothing is known.
+  // Stand for some rank that advances, some rank of which nothing is known, and some rank that
+  // stands still but cannot be told from the others.
   int advancing() const { return wait_states_.size(); }
   int unknown() const { return wait_states_.size() + 1; }
+  int untraced() const { return wait_states_.size() + 2; }
 
   // Those of the ranks that wait for one of `targets`, directly or through others.
   std::vector<int> WaitingFor(const std::vector<int>& targets) const;
@@ -60,6 +62,7 @@ class WaitGraph {
   const std::vector<int> ranks_;
   const Edges kind_;
   const bool is_all_known_;
+  const bool does_any_advance_;
   int vertices_;
   std::vector<std::pair<int, int>> edges_;
   // The vertices that stand for sets of ranks, by communicator and number of the collective call.

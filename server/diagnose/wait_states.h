@@ -3,6 +3,7 @@
 // WaitGraph all start from it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -26,14 +27,16 @@ class WaitStates {
  public:
   struct Member {
     int rank;
-    const v1::Standing::Membership* membership;  // Null for a rank of the world that has sent none.
+    const v1::Standing::Membership* membership;  // Null if it has not listed the communicator.
   };
 
-  // The members that are known: of any communicator but the world, only those that stand.
+  // The members that are known: those that stand and list it, and the rest if they can be inferred.
   struct Communicator {
     int size = 0;
     std::vector<Member> members;                    // In the order of their ranks.
     absl::flat_hash_map<int, int> ranks_by_number;  // The world needs none.
+    int only_unnumbered =
+        -1;  // The rank of the one member that was inferred, if it is the only one.
   };
 
   // `known` must outlive it.
@@ -46,17 +49,30 @@ class WaitStates {
   std::vector<int> RanksThatAre(WaitState wait_state) const;
 
   const Communicator& communicator(uint64_t id) const;
-  // The rank that a point-to-point wait names, or -1 for any or an unknown one.
+  // The rank that a point-to-point or one-sided wait names, or -1 for any or an unknown one.
   int PeerOf(const v1::Standing::Wait& wait) const;
+
+  struct Collective {
+    absl::string_view function;
+    uint64_t site = 0;
+  };
   // Empty unless the member has begun that collective, and not long ago.
-  static std::string FunctionOf(const Member& member, uint64_t sequence);
+  static Collective CollectiveOf(const Member& member, uint64_t sequence);
 
  private:
+  void InferMembers();
+
   std::vector<WaitState> by_rank_;
   std::vector<const v1::Standing*> standings_;
   absl::flat_hash_map<uint64_t, Communicator> communicators_;
 };
 
 inline constexpr uint64_t kWorld = 1;
+
+// For how long it has neither advanced, nor read or written anything that matters.
+inline int64_t SilentNs(const v1::Standing& standing) {
+  return std::min(standing.io_idle_ns(),
+                  standing.has_silent_ns() ? standing.silent_ns() : INT64_MAX);
+}
 
 }  // namespace ranktap::diagnose

@@ -1,5 +1,6 @@
 #include "absl/strings/ascii.h"
 #include "core/os/status.h"
+#include "core/wire/rank_list.h"
 #include "core/wire/source.h"
 #include "server/export/flat.h"
 #include "server/export/records.h"
@@ -40,6 +41,39 @@ FlatTable SeriesTable(const v1::Job& job) {
             return source.ForEachStep([&](const v1::TimeRange& range, const Window& window) {
               return visit(StepRow{range, window.Total()});
             });
+          }};
+}
+
+// One group of ranks in the scene of one hang.
+struct WaitRow {
+  int finding;
+  int number;
+  const v1::Scene::Group& group;
+};
+
+FlatTable WaitsTable() {
+  const Fields<WaitRow> fields = {
+      RANKTAP_FIELD("finding", it.finding),
+      RANKTAP_FIELD("group", it.number),
+      RANKTAP_FIELD("ranks", FormatRanks(it.group.ranks())),
+      RANKTAP_FIELD("rank_count", it.group.rank_count()),
+      RANKTAP_FIELD("is_blamed", it.group.is_blamed()),
+      RANKTAP_FIELD("activity", it.group.activity() == v1::Standing::ACTIVITY_UNSPECIFIED
+                                    ? Cell()
+                                    : Cell(absl::AsciiStrToLower(
+                                          v1::Standing::Activity_Name(it.group.activity())))),
+      RANKTAP_FIELD("seconds", Seconds(it.group.idle_ns())),
+      RANKTAP_FIELD("function", it.group.function()),
+      RANKTAP_FIELD("site", it.group.site()),
+      RANKTAP_FIELD("region", it.group.region()),
+      RANKTAP_FIELD("waits_for", ListOf(it.group.waits_for()))};
+  return {"waits", fields, [](Source& source, auto visit) -> absl::Status {
+            ASSIGN_OR_RETURN(const auto scenes, query::ScenesOf(source.store(), source.job()));
+            for (const auto& [finding, scene] : scenes) {
+              for (int number = 0; number < scene.groups_size(); ++number)
+                RETURN_IF_ERROR(visit(WaitRow{finding, number, scene.groups(number)}));
+            }
+            return absl::OkStatus();
           }};
 }
 
@@ -114,6 +148,7 @@ std::vector<FlatTable> JobTables(const v1::Job& job) {
       SeriesTable(job),
       {"stacks", stack + threads, StacksOf(v1::Inspection::STACKS)},
       {"samples", stack + samples, StacksOf(v1::Inspection::SAMPLE)},
+      WaitsTable(),
   };
 }
 

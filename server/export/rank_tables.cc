@@ -46,15 +46,20 @@ absl::Status EachRank(Source& source, RankVisitor visit) {
   });
 }
 
-absl::Status EachPeer(Source& source, RankVisitor visit) {
-  ASSIGN_OR_RETURN(const auto placement, store::Placement::Of(source.store(), source.job()));
-  return source.ForEachRank(
-      std::array{v1::KIND_PEERS}, [&](const v1::Rank& rank, const Profile& profile) {
-        for (const auto& [peer, figures] : store::SentByPeer(profile, source.paths()))
-          RETURN_IF_ERROR(
-              visit({rank, figures, nullptr, peer, placement.ShareNode(rank.rank(), peer)}));
-        return absl::OkStatus();
-      });
+auto EachPeer(v1::Kind kind) {
+  return [kind](Source& source, RankVisitor visit) -> absl::Status {
+    RETURN_IF_ERROR(source.LoadPaths());
+    if (std::ranges::none_of(source.paths(),
+                             [&](const auto& entry) { return entry.second.kind() == kind; }))
+      return absl::OkStatus();
+    ASSIGN_OR_RETURN(const auto placement, store::Placement::Of(source.store(), source.job()));
+    return source.ForEachRank({&kind, 1}, [&](const v1::Rank& rank, const Profile& profile) {
+      for (const auto& [peer, figures] : store::SentByPeer(profile, source.paths(), 0, kind))
+        RETURN_IF_ERROR(
+            visit({rank, figures, nullptr, peer, placement.ShareNode(rank.rank(), peer)}));
+      return absl::OkStatus();
+    });
+  };
 }
 
 bool IsOfRun(const Label& label) { return label.is_plain(); }
@@ -105,7 +110,8 @@ RankFields RankItself() {
              CountField("peak_rss_bytes", kPeakRss)} +
          TrafficFields() +
          RankFields{RANKTAP_FIELD("notices", ListOf(it.rank.notices())),
-                    TimeField("suspended_seconds", kSuspendedTime)};
+                    TimeField("suspended_seconds", kSuspendedTime),
+                    TimeField("polling_seconds", kPollingTime)};
 }
 
 // Gauges that were not read are null.
@@ -185,6 +191,9 @@ std::vector<FlatTable> RankTables(const v1::Job& job) {
                             RANKTAP_FIELD("value", it.figures.Number(kValue)),
                             RANKTAP_FIELD("text", FormatNumber(it.figures.Number(kValue))),
                             CountField("updates", kCalls)};
+  RankFields target = {RANKTAP_FIELD("target", it.index)};
+  for (Metric metric : {kSentBytes, kReceivedBytes, kSentMessages, kReceivedMessages})
+    target.push_back(CountField(NameOf(metric), metric));
   const RankFields on_node = {RANKTAP_FIELD("on_node", it.is_on_node)};
   const RankFields profiler = {RANKTAP_FIELD("profiler", it.label->profiler)};
   return {
@@ -192,7 +201,7 @@ std::vector<FlatTable> RankTables(const v1::Job& job) {
       {"regions", rank + RegionFields(), RowsOf(v1::KIND_REGION, IsOfRun)},
       {"calls", rank + CallFields(0), RowsOf(v1::KIND_FUNCTION, IsWholeInRun)},
       {"sites", rank + CallFields(1) + site + SourceFields(), RowsOf(v1::KIND_SITE, IsOfRun)},
-      {"peers", rank + sends + on_node, EachPeer},
+      {"peers", rank + sends + on_node, EachPeer(v1::KIND_PEERS)},
       {"site_peers", rank + site_above + sends, RowsOf(v1::KIND_PEERS, IsOfRun)},
       {"sizes", rank + BucketFields("bytes"), RowsOf(v1::KIND_SIZES, IsOfRun)},
       {"durations", rank + BucketFields("ns"), RowsOf(v1::KIND_DURATIONS, IsOfRun)},
@@ -204,6 +213,7 @@ std::vector<FlatTable> RankTables(const v1::Job& job) {
       {"profiler_regions", in_epoch + profiler + RegionFields(),
        RowsOf(v1::KIND_REGION, IsOfProfiler)},
       {"values", rank + value, RowsOf(v1::KIND_VALUE, IsOfRun)},
+      {"targets", rank + target + on_node, EachPeer(v1::KIND_TARGETS)},
   };
 }
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/os/status.h"
 #include "core/wire/codec.h"
+#include "core/wire/finding.h"
 #include "server/query/queries.h"
 #include "server/store/outline.h"
 
@@ -23,7 +24,8 @@ v1::ListRowsRequest RowsOf(const RankList& ranks) {
   v1::ListRowsRequest request;
   *request.mutable_ranks() = ranks;
   for (int kind = v1::Kind_MIN + 1; kind <= v1::Kind_MAX; ++kind) {
-    if (kind != v1::KIND_PEERS && (kind != v1::KIND_NAME || ranks.empty()))
+    if (kind != v1::KIND_PEERS && kind != v1::KIND_TARGETS &&
+        (kind != v1::KIND_NAME || ranks.empty()))
       request.add_kinds(static_cast<v1::Kind>(kind));
   }
   return request;
@@ -93,6 +95,11 @@ class Recorder {
 
   absl::Status Now() {
     RETURN_IF_ERROR(Ask("GetScene", query::GetScene).status());
+    for (const v1::Finding& finding : findings_.findings()) {
+      v1::GetSceneRequest kept;
+      kept.set_finding(finding.id());
+      if (IsHang(finding.kind())) RETURN_IF_ERROR(Ask("GetScene", query::GetScene, kept).status());
+    }
     v1::ListInspectionsRequest request;
     request.set_page_size(kMostInspections);
     ASSIGN_OR_RETURN(inspections_, Ask("ListInspections", query::ListInspections, request));

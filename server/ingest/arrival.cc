@@ -43,6 +43,10 @@ absl::Status DeliveryChecker::Check(const v1::Delivery& delivery) {
     for (const v1::Heartbeat::Crowd& crowd : heartbeat.crowds()) {
       for (int rank : crowd.ranks()) RETURN_IF_ERROR(CheckRank(rank));
     }
+    for (const v1::Heartbeat::Role& role : heartbeat.roles()) {
+      for (int rank : role.ranks()) RETURN_IF_ERROR(CheckRank(rank));
+      RETURN_IF_ERROR(Require(role.sites_size() <= 64, "roles: one has over 64 sites"));
+    }
     RETURN_IF_ERROR(CheckStacks(heartbeat.stacks()));
   }
   for (const v1::Stacks& stacks : delivery.stacks()) RETURN_IF_ERROR(CheckStacks(stacks));

@@ -72,6 +72,14 @@ absl::Status CheckPart(v1::ArchivePart& part, DeliveryChecker& sender) {
   for (const v1::Finding& finding : part.diagnosis().findings()) {
     if (finding.text().empty()) return absl::InvalidArgumentError("findings: one has no text");
   }
+  for (const auto& [finding, scene] : part.diagnosis().scenes()) {
+    for (const v1::Scene::Group& group : scene.groups()) {
+      for (int awaited : group.waits_for()) {
+        if (awaited < 0 || awaited >= scene.groups_size())
+          return absl::InvalidArgumentError("scenes: a group waits for one that is not there");
+      }
+    }
+  }
   return Validate(part.diagnosis().partial_samples());
 }
 

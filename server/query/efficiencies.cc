@@ -12,18 +12,21 @@ absl::StatusOr<std::vector<v1::ListEfficienciesResponse::Region>> EfficienciesOf
     store::Store& store, const v1::Job& job, uint64_t epoch) {
   store::Paths paths;
   diagnose::NodeSizes sizes;
+  diagnose::Ages ages;
   std::map<uint64_t, diagnose::Loads> loads;
   RETURN_IF_ERROR(store::ForEachProfile(
       store, job.id(), paths, std::array{v1::KIND_REGION},
       [&](const v1::Rank& rank, const Profile& profile) {
         ++sizes[rank.node()];
-        const Profile regions = diagnose::InclusiveRegions(profile, paths, epoch);
+        ages.Add(rank);
+        const Profile regions = diagnose::InclusiveRegions(rank, profile, paths, epoch);
         for (const auto& [key, figures] : regions.rows())
           loads[key.path].Add(rank.node(), static_cast<double>(diagnose::UsefulTime(figures)),
                               figures.Number(kTime));
         return absl::OkStatus();
       }));
   std::vector<v1::ListEfficienciesResponse::Region> regions;
+  if (ages.Differ(job)) return regions;
   for (const auto& [id, load] : loads) {
     v1::ListEfficienciesResponse::Region& region = regions.emplace_back();
     region.set_id(id);

@@ -58,6 +58,9 @@ struct News {
 absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& request,
                             bool is_given_up);
 
+// Those that were kept of its hangs, by finding.
+absl::StatusOr<std::map<int, v1::Scene>> ScenesOf(store::Store& store, const v1::Job& job);
+
 // All pages of two of them, as one.
 absl::StatusOr<std::vector<v1::Finding>> FindingsOf(store::Store& store, const v1::Job& job);
 absl::StatusOr<std::vector<v1::ListEfficienciesResponse::Region>> EfficienciesOf(

@@ -9,6 +9,7 @@
 #include "core/wire/codec.h"
 #include "core/wire/rank_list.h"
 #include "core/wire/source.h"
+#include "server/diagnose/efficiency.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/history.h"
@@ -70,6 +71,7 @@ class RowGatherer {
         store_, job_.id(), paths_,
         [&](const v1::Snapshot& snapshot) {
           response_.set_ranks(response_.ranks() + 1);
+          ages_.Add(snapshot.rank());
           if (IsAsked(v1::KIND_NAME)) {
             AddProfile(snapshot.rank().rank(),
                        Encode(WithRowsByName(DecodeProfile(snapshot.rows()), paths_, derived_)));
@@ -107,6 +109,7 @@ class RowGatherer {
   }
 
   v1::ListRowsResponse Finish() && {
+    response_.set_ages_differ(ages_.Differ(job_));
     Page room(size_);
     for (const auto& [key, spreads] : page_) {
       v1::Row row = RowOf(
@@ -161,6 +164,7 @@ class RowGatherer {
   const v1::ListRowsRequest& request_;
   store::Paths paths_;
   Paths derived_;
+  diagnose::Ages ages_;
   const Key first_;
   const int size_;
   std::map<Key, Spreads> page_;  // The lowest keys seen so far, and one more.

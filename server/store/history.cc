@@ -18,6 +18,14 @@ std::map<int64_t, std::vector<Piece>> PiecesByStep(Tables& tables, const v1::Job
   return steps;
 }
 
+// A level's first step among the finest pieces. It begins a step of the next level.
+int64_t FirstFinestStep(const v1::Job& job, int level) {
+  const int64_t first = job.periods() / SpanOf(level) - (kLeastStepsKept - kStepsPerCoarserStep);
+  return level + 1 == kLevels
+             ? 0
+             : std::max<int64_t>(first, 0) / kStepsPerCoarserStep * kStepsPerCoarserStep;
+}
+
 }  // namespace
 
 // Reads the coarsest level that gives half the steps or more, so a step joins at most four.
@@ -86,6 +94,43 @@ std::vector<Step> Overview(Tables& tables, const v1::Job& job, const Detail& det
     history.push_back({index * grid.periods * job.period_ns(),
                        ReadPieces(tables, job.id(), pieces, detail), pieces});
   return history;
+}
+
+std::vector<Piece> FinestPieces(Tables& tables, const v1::Job& job) {
+  std::vector<Piece> all;
+  int64_t end = job.periods();
+  for (int level = 0; end > 0; ++level) {
+    const int64_t first = std::min(FirstFinestStep(job, level), end);
+    const std::vector<Piece> pieces = PiecesOf(tables, job, level, first, end);
+    all.insert(all.begin(), pieces.begin(), pieces.end());
+    end = first / kStepsPerCoarserStep;
+  }
+  return all;
+}
+
+int64_t FinestSince(const v1::Job& job) { return FirstFinestStep(job, 0); }
+
+std::vector<Piece> Coarsened(const v1::Job& job, std::vector<Piece> pieces) {
+  size_t kept = 0;
+  for (const Piece piece : pieces) {
+    pieces[kept++] = piece;
+    while (kept >= kStepsPerCoarserStep) {
+      const Piece last = pieces[kept - 1];
+      const Piece first = pieces[kept - kStepsPerCoarserStep];
+      const Piece whole = {last.level + 1, last.step / kStepsPerCoarserStep};
+      const bool is_made =
+          whole.level < kLevels && whole.step < job.rolled_periods() / SpanOf(whole.level);
+      const auto siblings =
+          std::span(pieces).subspan(kept - kStepsPerCoarserStep, kStepsPerCoarserStep);
+      if (!is_made || first.first_period() != whole.first_period() ||
+          std::ranges::count(siblings, last.level, &Piece::level) != kStepsPerCoarserStep)
+        break;
+      kept -= kStepsPerCoarserStep;
+      pieces[kept++] = whole;
+    }
+  }
+  pieces.resize(kept);
+  return pieces;
 }
 
 }  // namespace ranktap::store

@@ -45,4 +45,12 @@ struct Step {
 // The whole run, at the finest level that has it in 128 steps or fewer.
 std::vector<Step> Overview(Tables& tables, const v1::Job& job, const Detail& detail);
 
+// The whole run again, but each part at the finest level that every job keeps of so long ago: the
+// last hundred periods or so one by one, as many steps of the next level before them, and so on.
+std::vector<Piece> FinestPieces(Tables& tables, const v1::Job& job);
+// The first period from which those are single periods.
+int64_t FinestSince(const v1::Job& job);
+// The same time as `pieces`, which are in order, in as few stored steps as there can be.
+std::vector<Piece> Coarsened(const v1::Job& job, std::vector<Piece> pieces);
+
 }  // namespace ranktap::store

@@ -18,8 +18,10 @@ auto RateFunction(Metric metric) {
   };
 }
 
-bool IsShown(Metric metric) {
-  return IsAdded(metric) || std::ranges::count(kVitalMetrics, metric) > 0;
+// Diagnosis reads the last two, which few jobs have.
+bool IsOutlined(Metric metric) {
+  return IsAdded(metric) || std::ranges::count(kVitalMetrics, metric) > 0 ||
+         metric == kPollingTime || metric == kSuspendedTime;
 }
 
 v1::Outline::Vital ZeroVital(Metric metric, int bands) {
@@ -71,7 +73,7 @@ v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands) {
     }
   }
   for (Metric metric : vitals.Metrics()) {
-    if (!IsShown(metric)) continue;
+    if (!IsOutlined(metric)) continue;
     const auto rate_of = RateFunction(metric);
     v1::Outline::Vital vital = ZeroVital(metric, bands.size());
     double weighted = 0;

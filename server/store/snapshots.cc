@@ -86,10 +86,11 @@ bool IsKeptOverTime(const Paths& paths, uint64_t id) {
           (path.kind() == v1::KIND_FUNCTION && path.parent() == 0));
 }
 
-std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths, uint64_t epoch) {
+std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths, uint64_t epoch,
+                                      v1::Kind kind) {
   std::map<int64_t, Figures> peers;
   for (const auto& [key, figures] : profile.rows()) {
-    if (PathOf(paths, key.path).kind() == v1::KIND_PEERS && EpochOf(paths, key.path) == epoch)
+    if (PathOf(paths, key.path).kind() == kind && EpochOf(paths, key.path) == epoch)
       peers[key.index].Merge(figures);
   }
   return peers;

@@ -43,9 +43,9 @@ uint64_t EpochOf(const Paths& paths, uint64_t id);
 // Whether the history has the rows of this path.
 bool IsKeptOverTime(const Paths& paths, uint64_t id);
 
-// A rank's point-to-point sends from all its sites.
+// A rank's point-to-point sends from all its sites or, by KIND_TARGETS, its one-sided calls.
 std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths,
-                                      uint64_t epoch = 0);
+                                      uint64_t epoch = 0, v1::Kind kind = v1::KIND_PEERS);
 
 // Which ranks share a node.
 class Placement {

@@ -1,4 +1,6 @@
-"""How soon a stall is found, and what the wait graph of a huge job costs."""
+"""The scorecard, how soon a stall is found, and what diagnosing a huge job costs."""
+
+import sys
 
 from tests.harness.lab import TOP, mpirun
 
@@ -9,6 +11,12 @@ def measure(lab):
     for line in lab.call([TOP / "bazel-bin/tests/bench/wait_graph"]).stdout.splitlines():
         what, times = line.split(":")
         yield f"100,000 ranks, {what}, ms", [float(each) for each in times.split()], 100
+
+    scorecard = lab.spawn([TOP / "bazel-bin/tests/scorecard/scorecard"]).result(seconds=3600)
+    print(scorecard.stderr, end="", file=sys.stderr)
+    for line in scorecard.stdout.splitlines():
+        what, count = line.split(":")
+        yield what, [int(count)], 0
 
     delays = []
     for run in range(7):

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <ranktap.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -59,22 +60,53 @@ static void PollExposure(MPI_Win window, int to) {
   for (int done = 0; !done;) MPI_Win_test(window, &done);
 }
 
+static void* Log(void* unused) {
+  for (;; usleep(100000)) fputs("still here\n", stderr);
+  return unused;
+}
+
+// One from the middle of many that are all in use.
+static MPI_Comm OneOfMany(void) {
+  static MPI_Comm copies[600];
+  for (int i = 0; i < 600; ++i) MPI_Comm_dup(WORLD, &copies[i]), MPI_Barrier(copies[i]);
+  return copies[400];
+}
+
+// The send to rank 2 is complete at once, so only the receive waits.
+static void SendAndReceive(void) {
+  MPI_Request requests[2];
+  MPI_Status statuses[2];
+  MPI_Isend(&rank, 1, MPI_INT, 2, 0, WORLD, &requests[0]);
+  MPI_Irecv(&word, 1, MPI_INT, 1, 0, WORLD, &requests[1]);
+  MPI_Waitall(2, requests, statuses);
+}
+
+static void Fetch(MPI_Win window, int target) {
+  MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, window);
+  MPI_Get(&word, 1, MPI_INT, target, 0, 1, MPI_INT, window);
+  MPI_Win_unlock(target, window);
+}
+
 // Rank 1 does not come.
 static void Stalls(void) {
   MPI_Comm comm = WORLD;
   MPI_Request request;
   if (IS("stall-split") || IS("stall-inter")) MPI_Comm_split(WORLD, rank % 2, -rank, &comm);
   if (IS("stall-inter")) MPI_Intercomm_create(comm, 0, WORLD, 3 - rank % 2, 9, &comm);
+  if (IS("stall-crowded")) comm = OneOfMany();
   MPI_Win window;
-  if (IS("stall-fence") || IS("stall-exposed"))
+  if (IS("stall-fence") || IS("stall-exposed") || IS("stall-target"))
     MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void*){NULL}, &window);
   while (IS("stall-halo") && (rank != 1 || word++ < 3)) Halo();
   if (rank == 1 && IS("stall-stopped")) raise(SIGSTOP);
   while (rank == 1 && IS("stall-passing") && access("go", F_OK) != 0) usleep(10000);
   if (IS("stall-passing")) return;
   if (rank == 1 && IS("stall-spinning")) Spin();
+  if (rank == 1 && IS("stall-printing")) Log(NULL);
+  if (rank == 1 && IS("stall-logging")) pthread_create(&(pthread_t){0}, NULL, Log, NULL);
   // Others that are away too, but for whom nobody waits.
-  if (rank == 1 || (IS("stall-split") && rank % 2 == 0) || (IS("stall-chain") && rank == 3))
+  if (rank == 1 || (IS("stall-split") && rank % 2 == 0) || (IS("stall-chain") && rank == 3) ||
+      ((IS("stall-eager") || IS("stall-target")) && rank == 2))
     pause();
 
   if (IS("stall-chain")) Receive(rank == 0 ? 2 : 1, 0, WORLD);
@@ -89,10 +121,22 @@ static void Stalls(void) {
     MPI_Start(&request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
   }
+  if (IS("stall-eager")) SendAndReceive();
+  if (IS("stall-target")) usleep(200000), Fetch(window, 1);
   if (IS("stall-fence")) MPI_Win_fence(0, window);
   if (IS("stall-exposed")) PollExposure(window, 1);
   if (IS("stall-finalize")) exit(MPI_Finalize());
   MPI_Allreduce(&rank, &word, 1, MPI_INT, MPI_SUM, comm);  // stalled
+}
+
+// Requests that are never completed.
+static void Leak(int other) {
+  for (int i = 1; i <= 20000; ++i) {
+    if (rank < other) MPI_Issend(&rank, 1, MPI_INT, other, 1, WORLD, &(MPI_Request){0});
+    if (rank > other) Receive(other, 1, WORLD);
+    if (i % 500 == 0)
+      MPI_Sendrecv_replace(&word, 1, MPI_INT, other, 2, other, 2, WORLD, MPI_STATUS_IGNORE);
+  }
 }
 
 // Rank 0 is a bystander, unless it is named.
@@ -110,6 +154,12 @@ static void Deadlocks(void) {
     if (IS("deadlock-tags") && rank == 1) MPI_Ssend(&word, 1, MPI_INT, 2, 7, WORLD);
     if (IS("deadlock-tags") && rank == 2) Receive(1, 8, WORLD);
     if (IS("deadlock-reversed")) Receive(ranks - 1 - (3 - rank), 0, reversed);
+    if (IS("deadlock-leaky")) {
+      MPI_Request request;
+      Leak(3 - rank);
+      MPI_Irecv(&word, 1, MPI_INT, 3 - rank, 77, WORLD, &request);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
     if (IS("deadlock-polls")) Poll(3 - rank, 0);
   }
   MPI_Barrier(WORLD);
@@ -119,9 +169,25 @@ static void Mismatches(void) {
   MPI_Comm copy;
   MPI_Comm_dup(WORLD, &copy);
   if (rank == 1 && IS("mismatch-bcast")) MPI_Bcast(&word, 1, MPI_INT, 0, WORLD);
-  if (rank == 1 && IS("mismatch-root")) MPI_Gather(&word, 1, MPI_INT, large, 1, MPI_INT, 0, WORLD);
+  if (rank == 1 && IS("mismatch-root"))
+    MPI_Gather(&word, 1, MPI_INT, large, 1, MPI_INT, 0, WORLD);  // gather
   if (rank != 1 && IS("mismatch-root")) MPI_Allreduce(&rank, &word, 1, MPI_INT, MPI_SUM, WORLD);
   if (rank == 1 && IS("mismatch-communicator")) MPI_Barrier(copy);
+  if (IS("mismatch-freed")) {
+    if (rank != 1) MPI_Barrier(copy);
+    MPI_Comm_free(&copy);                // free
+    MPI_Comm_dup(MPI_COMM_SELF, &copy);  // It gets the same handle.
+    exit(MPI_Finalize());
+  }
+  if (IS("mismatch-crowded")) {
+    copy = OneOfMany();
+    rank == 1 ? MPI_Allreduce(&rank, &word, 1, MPI_INT, MPI_SUM, copy) : MPI_Barrier(copy);
+  }
+  if (IS("mismatch-write")) {
+    MPI_File file;
+    MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    if (rank != 1) MPI_File_write_at_all(file, 4 * rank, &word, 1, MPI_INT, MPI_STATUS_IGNORE);
+  }
   if (rank == 0 && IS("mismatch-unsent")) Receive(1, 0, WORLD);
   if (IS("mismatch-unsent") || (IS("mismatch-left") && rank == 1) ||
       (IS("mismatch-extra") && rank != 1))

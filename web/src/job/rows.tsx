@@ -15,15 +15,18 @@ export interface Profile {
   whole: number;
   /** Those of a stretch, and of one rank, have none. */
   hasSpread: boolean;
+  /** Nor do those of ranks that were read at different times. */
+  agesDiffer: boolean;
 }
 
 export async function listRows(request: Parameters<typeof query.listRows>[0]): Promise<Profile> {
   const all = await pages((pageToken) => query.listRows({ ...request, pageToken }));
   const ranks = all[0]?.ranks ?? 0;
+  const agesDiffer = all.some((page) => page.agesDiffer);
   const rows = all.flatMap((page) => page.rows);
   const root = rows.find(({ kind, parent }) => kind === Kind.REGION && parent === 0n);
   const whole = fraction(total(root?.figures ?? {}, "time_ns"), ranks);
-  return { rows, ranks, whole, hasSpread: !request.range && ranks > 1 };
+  return { rows, ranks, whole, hasSpread: !request.range && ranks > 1 && !agesDiffer, agesDiffer };
 }
 
 /** Some time that ranks spend. */

@@ -1,11 +1,13 @@
 import { query } from "../api";
 import { fraction } from "../figures";
 import { plural, share } from "../format";
+import { Finding_Kind } from "../gen/ranktap/v1/diagnosis_pb";
 import type { Scene, Scene_Group } from "../gen/ranktap/v1/scene_pb";
 import { useAnswer, useView } from "../job/view";
 import { Bar, isRunning } from "../parts/job";
 import { Panel } from "../parts/panel";
 import { Name, Table } from "../parts/table";
+import { param } from "../route";
 import { ranksText } from "../words";
 import { doingOf, placeOf, toneOf, Who } from "./groups";
 import { StacksPanel } from "./stacks";
@@ -64,21 +66,34 @@ function Groups({ scene: { groups, omittedRanks } }: { scene: Scene }) {
   );
 }
 
+const HANGS = [Finding_Kind.STALL, Finding_Kind.DEADLOCK, Finding_Kind.MISMATCH];
+
+/** The one that the link names, or else the one that stops the job. */
+function WaitsPanel() {
+  const { job, findings } = useView();
+  const hangs = findings.filter(({ kind }) => HANGS.includes(kind));
+  const hang =
+    hangs.find(({ id }) => `${id}` === param("finding")) ?? hangs.find(({ stopsJob }) => stopsJob);
+  const live = useAnswer(query.getScene, hang && { finding: hang.id });
+  if (!hang || !live.data?.groups.some(({ waitsFor }) => waitsFor.length > 0)) return null;
+  return (
+    <Panel
+      id="wait-picture"
+      title={isRunning(job) && hang.stopsJob ? "Who waits for whom" : "Who waited for whom"}
+      tip="An arrow runs from ranks that wait to those that they probably wait for. Red is to blame."
+      live={live}
+    >
+      {({ groups }) => <Waits groups={groups} />}
+    </Panel>
+  );
+}
+
 export function NowTab() {
   const { job } = useView();
   const live = useAnswer(query.getScene, {});
   return (
     <>
-      {live.data?.groups.some(({ waitsFor }) => waitsFor.length > 0) && (
-        <Panel
-          id="wait-picture"
-          title="Who waits for whom"
-          tip="An arrow runs from ranks that wait to those that they probably wait for. Red is to blame."
-          live={live}
-        >
-          {({ groups }) => <Waits groups={groups} />}
-        </Panel>
-      )}
+      <WaitsPanel />
       <Panel
         id="scene"
         title={isRunning(job) ? "Where the ranks are" : "Where the ranks were last"}

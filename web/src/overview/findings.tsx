@@ -13,7 +13,7 @@ function factsOf({ beginNs, endNs, costNs }: Finding): string {
 }
 
 /** Where a finding's evidence is, as a text and a link. */
-function evidenceOf({ kind, ranks, inspection, beginNs, endNs }: Finding): [string, string] {
+function evidenceOf({ id, kind, ranks, inspection, beginNs, endNs }: Finding): [string, string] {
   const whole = spanParams();
   const [begin, end] = [seconds(beginNs), seconds(endNs)];
   const around = endNs > 0n ? spanParams([Math.max(2 * begin - end, 0), end]) : whole;
@@ -25,8 +25,8 @@ function evidenceOf({ kind, ranks, inspection, beginNs, endNs }: Finding): [stri
     case Finding_Kind.DEADLOCK:
     case Finding_Kind.MISMATCH:
       return [
-        endNs > 0n ? "Its stacks" : "Who waits for whom",
-        linkInJob(["now"], { stacks: look }),
+        endNs > 0n ? "Who waited for whom" : "Who waits for whom",
+        linkInJob(["now"], { stacks: look, finding: endNs > 0n ? id : undefined }),
       ];
     case Finding_Kind.CRASH:
       return ["Where the ranks were", linkInJob(["now"])];

@@ -21,10 +21,10 @@ function PulseChart({ pulse: { perSecond, beginNs, stepNs } }: { pulse: Pulse })
   const values = perSecond.filter((rate) => rate >= 0);
   return (
     <Chart
-      label="Steps a second"
+      label="Calls a second"
       whole={[at(0), at(perSecond.length)]}
       spans={spans}
-      traces={[{ label: "Steps a second", tone: "trace", values }]}
+      traces={[{ label: "Calls a second", tone: "trace", values }]}
       format={number}
     />
   );
@@ -39,7 +39,7 @@ export function PulsePanel() {
     <Panel
       id="pulse"
       title="Pulse"
-      tip="How often a rank passes one call site, which seems to mark the main loop. It may be passed several times in a step."
+      tip="How often a rank passes one call site, which seems to mark the main loop. It is no count of the program's own steps, so look at how it changes."
       live={live}
       tools={
         <Select

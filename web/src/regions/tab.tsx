@@ -122,6 +122,11 @@ function Regions() {
             {range && (
               <p class="caveat">The MPI calls inside a region are known only for the whole run.</p>
             )}
+            {rows.data?.agesDiffer && (
+              <p class="caveat" id="ages-differ">
+                The ranks' totals were read at different times, so no spread over ranks is shown.
+              </p>
+            )}
             {rows.data && !range && !rows.busy && !hasRegions(rows.data) && (
               <p class="caveat" id="no-regions">
                 This program has no regions. <a href={linkWith({ of: "samples" })}>Samples</a> show
