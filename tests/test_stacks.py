@@ -207,7 +207,7 @@ def test_the_hottest_function_of_lammps_is_that_of_perf(lab):
 def test_a_straggler_is_sampled_and_explained(lab):
     box = TOP / "examples/half-empty-box.lammps"
     lab.start(mpirun("openmpi", 2, *MELT[:3], "-var", "steps", 10**6, "-in", box))
-    phrase = "greatest difference in LAMMPS_NS::PairLJCut::compute."
+    phrase = "holds the others up in LAMMPS_NS::PairLJCut::compute,"
     lab.until(
         lambda profile: any(
             phrase in row["text"] for row in profile.rows("findings", kind="straggler")
@@ -334,7 +334,7 @@ def test_a_wrong_request_is_explained(lab, words, phrase):
 
 
 @pytest.mark.alone
-def test_the_pulse_counts_steps_and_finds_a_slowdown(lab):
+def test_the_pulse_counts_calls_and_finds_a_slowdown(lab):
     job = begin(lab, "loop", "--pulse", "nosuch")
     step = f"MPI_Allreduce at {line_of('inside.c', 'step')}"
     lab.until(lambda profile: profile.job["seconds"] > 3)
@@ -352,6 +352,9 @@ def test_the_pulse_counts_steps_and_finds_a_slowdown(lab):
     assert total == pytest.approx(steps, rel=0.1)
     assert counted(site="sendrecv")[1] == pytest.approx(10 * total, rel=0.02)
     report = " ".join(lab.ranktap("report").stdout.split())
-    assert f"counted as the calls of {step}" in report
+    assert "PULSE: down " in report
+    assert f"to the last, in calls a second of {step}" in report
     assert '"nosuch", names no such site' in report
-    assert "calls of MPI_Barrier" in lab.ranktap("report", "--pulse", "MPI_Barrier").stdout
+    assert "a second of MPI_Barrier" in " ".join(
+        lab.ranktap("report", "--pulse", "MPI_Barrier").stdout.split()
+    )

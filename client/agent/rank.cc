@@ -83,7 +83,9 @@ void Rank::CountSuspension(const Figures& now) {
 }
 
 void Rank::CountPolling() {
-  const uint64_t awake = vitals_[kCpuTime] + vitals_[kQueueTime] + vitals_[kSuspendedTime];
+  // MPI spins while it waits, except for files.
+  const uint64_t awake =
+      vitals_[kCpuTime] + vitals_[kQueueTime] + vitals_[kSuspendedTime] + vitals_[kIoTime];
   vitals_.Set(kPollingTime, polling_time_.Follow(segment_->NanosecondsBetweenPolls(),
                                                  vitals_[kTime] - std::min(vitals_[kTime], awake)));
 }

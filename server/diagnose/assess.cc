@@ -65,10 +65,13 @@ std::string HowTimeIsSpent(const v1::Job& job, const Figures& vitals) {
   constexpr int64_t kShortestJudgedNs = 1'000'000'000;
   if (job.mpi_library().empty()) return "One process, with no MPI calls measured";
   if (vitals[kTime] == 0) return "Nothing has been measured yet";
-  if (job.duration_ns() < kShortestJudgedNs)
+  // The totals of a running job may be older than its history.
+  const int64_t length_ns = std::max(
+      job.duration_ns(), job.running_ranks() > 0 ? (job.periods() - 1) * job.period_ns() : 0);
+  if (length_ns < kShortestJudgedNs)
     return absl::StrCat(job.running_ranks() > 0 ? "Too early to judge: it has run for "
                                                 : "Too short to judge: it ran for ",
-                        FormatTime(job.duration_ns()));
+                        FormatTime(length_ns));
   const auto share = [&](Metric metric) { return vitals.Number(metric) / vitals.Number(kTime); };
   const char* mostly = 2 * UsefulTime(vitals) >= vitals[kTime] ? "computing"
                        : vitals[kIoTime] > vitals[kMpiTime] + vitals[kPollingTime]

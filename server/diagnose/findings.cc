@@ -25,6 +25,13 @@ class Comparison {
   // sight for a while, and slowness comes and goes about its own threshold: none of these is news.
   bool Continues(const Finding& now, const Finding& before) const {
     const bool is_same_kind = now.kind() == before.kind();
+    // Whom an imbalance of the whole run blames may drift.
+    const auto is_throughout = [](const Finding& each) {
+      return each.begin_ns() == 0 && each.end_ns() == 0;
+    };
+    if (is_same_kind && now.kind() == Finding::IMBALANCE && is_throughout(now) &&
+        is_throughout(before))
+      return true;
     if (IsUneven(now.kind()))
       return IsUneven(before.kind()) && BlameTheSame(now, before) && Overlap(now, before) > 0;
     if (now.kind() == Finding::SLOWDOWN) return is_same_kind && Overlap(now, before) > 0;
@@ -35,12 +42,13 @@ class Comparison {
 
   // Whether `now`, which does not continue it, shows what `before` really was.
   bool Explains(const Finding& now, const Finding& before) const {
-    if (!Covers(now, before)) return false;
     if (IsHang(now.kind()))
-      return IsUneven(before.kind()) || before.kind() == Finding::SLOWDOWN ||
-             (IsHang(before.kind()) && before.ranks().empty() && !now.ranks().empty());
-    return IsUneven(now.kind()) && before.end_ns() == 0 &&
-           (IsUneven(before.kind()) || before.kind() == Finding::SLOWDOWN);
+      return Covers(now, before) &&
+             (IsUneven(before.kind()) || before.kind() == Finding::SLOWDOWN ||
+              (IsHang(before.kind()) && before.ranks().empty() && !now.ranks().empty()));
+    if (!IsUneven(now.kind()) || before.end_ns() != 0) return false;
+    if (before.kind() == Finding::SLOWDOWN) return Overlap(now, before) > 0;
+    return IsUneven(before.kind()) && Covers(now, before);
   }
 
   void Update(Finding& before, Finding now) const {
@@ -48,7 +56,7 @@ class Comparison {
     if (now.inspection() == 0) now.set_inspection(before.inspection());
     if (IsUneven(now.kind()) || now.kind() == Finding::SLOWDOWN) {
       if (IsBetter(before.begin_ns(), now.begin_ns())) now.set_begin_ns(before.begin_ns());
-      if (before.end_ns() != 0 && now.begin_ns() == before.begin_ns() &&
+      if (before.end_ns() != 0 && now.end_ns() != 0 && now.begin_ns() == before.begin_ns() &&
           IsBetter(before.end_ns(), now.end_ns()))
         return;
     } else if (now.kind() != Finding::CRASH) {

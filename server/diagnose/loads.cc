@@ -25,6 +25,13 @@ LoadStep LoadStep::Of(const v1::Job& job, store::Piece piece, const v1::Outline&
     for (int band = 0; band < outline.ranks_size(); ++band)
       step.heaviest[band] -= vital->least(band);
   }
+  if (const auto* in_mpi = store::FindVital(outline, kMpiTime)) {
+    step.least_in_mpi = 1;
+    for (int band = 0; band < outline.ranks_size(); ++band) {
+      if (outline.ranks(band) > 0)
+        step.least_in_mpi = std::min<double>(step.least_in_mpi, in_mpi->least(band));
+    }
+  }
   if (const auto* queued = store::FindVital(outline, kQueueTime))
     step.queued = std::ranges::max(queued->most());
   if (const auto* suspended = store::FindVital(outline, kSuspendedTime))
@@ -41,6 +48,7 @@ void LoadStep::Join(const LoadStep& later) {
   const double part = later.seconds / (seconds + later.seconds);
   const auto blend = [&](double& ours, double theirs) { ours += part * (theirs - ours); };
   blend(mean, later.mean);
+  blend(least_in_mpi, later.least_in_mpi);
   blend(queued, later.queued);
   for (size_t band = 0; band < std::min(heaviest.size(), later.heaviest.size()); ++band)
     blend(heaviest[band], later.heaviest[band]);
@@ -88,22 +96,22 @@ void KeepComparable(std::vector<LoadStep>& steps, const v1::Job& job,
            std::ranges::any_of(findings, fills_much_of_it);
   });
   // Until the ranks next call MPI, this may be the start of a hang.
-  while (!steps.empty() && !steps.back().has_calls && !job.mpi_library().empty()) steps.pop_back();
+  while (!steps.empty() && !steps.back().has_calls && !steps.back().AllCompute()) steps.pop_back();
 }
 
 std::vector<LoadStep> JoinedIntoTurns(std::span<const LoadStep> steps) {
-  const auto all_compute = [](const LoadStep& step) { return !step.has_calls && step.mean > 0.99; };
   std::vector<LoadStep> turns;
   for (size_t next = 0; next < steps.size();) {
     LoadStep& turn = turns.emplace_back(steps[next++]);
-    if (!all_compute(turn)) continue;
-    while (next < steps.size() && all_compute(steps[next])) turn.Join(steps[next++]);
+    if (!turn.AllCompute()) continue;
+    while (next < steps.size() && steps[next].AllCompute()) turn.Join(steps[next++]);
     // Longer waits are judged on their own, so that they keep their times.
     const double most_seconds = 1.5 * turn.seconds;
-    while (next < steps.size() && !all_compute(steps[next]) && !turn.all_call &&
+    while (next < steps.size() && !steps[next].AllCompute() && !turn.all_call &&
            turn.seconds <= most_seconds)
       turn.Join(steps[next++]);
   }
+  if (turns.size() > 1 && !turns.back().has_calls) turns.pop_back();
   return turns;
 }
 

@@ -19,6 +19,7 @@ struct LoadStep {
   // Takes in a later one.
   void Join(const LoadStep& later);
 
+  bool AllCompute() const { return !has_calls && mean > 0.99; }
   // What balance would save, as a share of the time, or a little more.
   double Unevenness() const;
 
@@ -29,6 +30,7 @@ struct LoadStep {
   double seconds = 0;  // Of a mean rank.
   double mean = 0;
   std::vector<double> heaviest;  // For each band of ranks.
+  double least_in_mpi = 0;       // No rank has a smaller share of its time there.
   double queued = 0;             // The greatest share of any rank's time without a core.
   double suspended = 0;          // The mean share.
   bool has_calls = false;        // Some rank began an MPI call.
@@ -47,7 +49,8 @@ void KeepComparable(std::vector<LoadStep>& steps, const v1::Job& job,
                     const google::protobuf::RepeatedPtrField<v1::Finding>& findings);
 
 // Where one turn of the program's loop lasts many steps, ranks that come a little early wait for
-// whole steps. So this joins those to the computing before them.
+// whole steps. So this joins those to the computing before them. A last turn that has only begun is
+// left out.
 std::vector<LoadStep> JoinedIntoTurns(std::span<const LoadStep> steps);
 
 }  // namespace ranktap::diagnose

@@ -79,8 +79,11 @@ Dispute OverCollective(const WaitStates& wait_states, uint64_t communicator, uin
     const bool has_passed =
         member.membership != nullptr && member.membership->collectives() >= sequence;
     auto [function, site] = WaitStates::CollectiveOf(member, sequence);
+    const bool is_unlisted =
+        member.membership == nullptr && wait_states.standing(member.rank).has_more_memberships();
     // One that has finished does not say which collectives it made.
-    if (!has_passed && wait_states.wait_state(member.rank) == WaitState::kFinalizing)
+    if (!has_passed && !is_unlisted &&
+        wait_states.wait_state(member.rank) == WaitState::kFinalizing)
       function = kFinalize;
     if (function.empty()) continue;
     auto side = dispute.sides.find(function);

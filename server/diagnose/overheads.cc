@@ -105,7 +105,11 @@ Findings FindSmallMessages(const JobFacts& known) {
   constexpr double kSmallBytes = 1024;
   constexpr double kManyPerSecond = 10'000;
   Summary rows;
-  for (const Step& step : known.history) rows.Merge(step.window.rows);
+  double rank_time_ns = 0;
+  for (const Step& step : known.history) {
+    rows.Merge(step.window.rows);
+    rank_time_ns += step.window.Total().Number(kTime);
+  }
   Figures sent;
   const v1::Path* busiest = nullptr;
   uint64_t most = 0;
@@ -118,22 +122,22 @@ Findings FindSmallMessages(const JobFacts& known) {
     if (spreads[kSentMessages].total > most) busiest = &path;
     most = std::max(most, spreads[kSentMessages].total);
   }
-  const Spreads totals = Decode(known.job.totals(), known.ranks.size());
-  const auto least_in_mpi = static_cast<double>(totals[kMpiTime].min);
-  const double rate =
-      sent.Number(kSentMessages) * kSecondNs / static_cast<double>(totals[kTime].total);
+  if (known.loads.empty()) return {};
+  const LoadStep whole = Joined(known.loads);
+  const double length_ns = whole.seconds * kSecondNs;
+  const double least_in_mpi = whole.least_in_mpi * length_ns;
+  const double rate = sent.Number(kSentMessages) * kSecondNs / std::max(rank_time_ns, 1.0);
   const double size = sent.Number(kSentBytes) / sent.Number(kSentMessages);
   if (busiest == nullptr || size >= kSmallBytes || rate < kManyPerSecond ||
-      least_in_mpi <
-          std::max(kLeastCostNs, 2 * kLeastShare * static_cast<double>(known.job.duration_ns())))
+      least_in_mpi < std::max(kLeastCostNs, 2 * kLeastShare * length_ns))
     return {};
   v1::Finding finding = MakeFinding(
       v1::Finding::SMALL_MESSAGES, {},
       absl::StrCat("many small messages cost up to ", FormatTime(least_in_mpi),
                    ": each rank sends ", FormatNumber(rate), " a second, of ", FormatBytes(size),
                    " on average and mostly by ", ValidUtf8(busiest->name()),
-                   ", and none spends less than ",
-                   FormatShare(least_in_mpi, known.job.duration_ns()), " of its time in MPI"),
+                   ", and none spends less than ", FormatShare(least_in_mpi, length_ns),
+                   " of its time in MPI"),
       "Pack what goes to one peer into fewer, larger messages. The report's call sites show where "
       "they are sent.");
   finding.add_evidence(absl::StrCat(Plural(sent[kSentMessages], "message"), " carried ",

@@ -31,7 +31,8 @@ MadeUpJob Lived(int size, int ranks_per_node, int steps, auto vitals) {
   std::vector<v1::Table> tables;
   for (int step = 0; step < steps; ++step) {
     Window& window = job.history.emplace_back(Step{step * 10 * kSecondNs, {}, {{0, step}}}).window;
-    for (int rank = 0; rank < size; ++rank) window.vitals[{0, rank}] = vitals(rank, step);
+    for (int rank = 0; rank < size; ++rank)
+      (window.vitals[{0, rank}] = vitals(rank, step)).Set(kCalls, 1);
     totals.Merge(window.vitals);
     store::Vitals stored;
     stored.Add(tables.emplace_back(Encode(window.vitals)));
@@ -191,6 +192,10 @@ TEST(Slow, ASlowdownSaysSinceWhenAndInWhat) {
   EXPECT_EQ(Found(v1::Finding::SLOWDOWN, job).value().text(),
             "The job goes at 50% of its earlier speed, with the extra time mostly in "
             "MPI_Allreduce, at a cost of 45.0 s: that began 200 s into the run.");
+  // The loop halts part of the way through a step, for a long stretch of other work.
+  for (size_t step = 21; step < job.history.size(); ++step)
+    job.history[step].window.sites[{site}].Set(kCalls, 0);
+  EXPECT_FALSE(Found(v1::Finding::SLOWDOWN, job));
   job.history.resize(20);
   EXPECT_FALSE(Found(v1::Finding::SLOWDOWN, job));
 }

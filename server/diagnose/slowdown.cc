@@ -187,10 +187,13 @@ void AddSlowdown(const JobFacts& known, const Pulse& pulse, Steps steps, Phase u
   const Steps during = steps.subspan(slow.first, slow.size());
   const double slowing = was.rate() / is.rate();
   const double cost_ns = (1 - 1 / slowing) * is.seconds * kSecondNs;
-  // One beat more, which the next step may bring, must not undo it.
-  const bool is_sure =
-      is.beats >= kLeastBeats && (is.beats + 1) / is.beats / slowing < (1 + kSlow) / 2;
-  if (slow.size() < kLeastSteps || !is_sure || cost_ns < kLeastCostNs ||
+  // It must not hang on which side of an edge one beat happened to fall.
+  const bool is_sure = is.beats >= kLeastBeats &&
+                       (is.beats + 1) / is.beats * was.beats / (was.beats - 1) / slowing < kSlow;
+  // A loop that has halted for other work is not slow.
+  const bool goes_on =
+      pulse.In({slow.first + slow.size() / 4, slow.end - slow.size() / 4}).beats > 0;
+  if (slow.size() < kLeastSteps || !goes_on || !is_sure || cost_ns < kLeastCostNs ||
       (!pulse.is_programs_word && !IsSameWork(before, during, slowing)))
     return;
   const bool holds = steps.size() - slow.end <= 2;

@@ -217,6 +217,23 @@ TEST(Stuck, ARankThatStillPrintsIsBlamedAndNotKilled) {
   EXPECT_EQ(FindStuck(job)[0].begin_ns(), 700 * kSecondNs);
 }
 
+TEST(Stuck, ACollectiveWriteByAFewForAllIsNoStall) {
+  MadeUpJob job(3);
+  for (int rank : {0, 1, 2}) job.InCollective(rank, "MPI_File_write_all");
+  job.nodes[0].heartbeat.mutable_standings(0)->set_io_idle_ns(0);
+  EXPECT_EQ(Blame(job), "LONG_PHASE ");
+}
+
+TEST(Stuck, ARankThatCannotSayWhichCollectivesItMadeIsNoMismatch) {
+  MadeUpJob job(3);
+  Standing& root = job.Stand(0, Standing::BLOCKED, "MPI_Reduce");
+  MadeUpJob::Join(root, 77, 0, 3);
+  MadeUpJob::Enter(root, "MPI_Reduce");
+  job.Stand(1, Standing::FINALIZING, "MPI_Finalize").set_has_more_memberships(true);
+  MadeUpJob::Join(job.Stand(2, Standing::SPINNING), 77, 2, 3);
+  EXPECT_EQ(Blame(job), "STALL 2");
+}
+
 TEST(Stuck, AOneSidedCallWaitsForItsTargetOnlyWhileThatIsAway) {
   MadeUpJob away(3);
   MadeUpJob::Await(away.Stand(0, Standing::BLOCKED, "MPI_Win_unlock"), Standing::Wait::TARGET, 2);
@@ -258,6 +275,18 @@ TEST(History, AHangThatWasOutOfSightForAWhileIsStillOne) {
             std::pair(1, int64_t{0}));
   Record(Sort::kStuck, Stall({7}, 25), 30, diagnosis);
   EXPECT_EQ(Ranked(diagnosis)[0].id(), 3);
+}
+
+TEST(History, ASlowRankThatComesBackOpensItsFindingAgain) {
+  v1::Finding straggler = MakeFinding(v1::Finding::STRAGGLER, {1}, "text", "");
+  straggler.set_begin_ns(10);
+  v1::Diagnosis diagnosis;
+  for (const auto& [end_ns, now_ns] : {std::pair(20, 30), {0, 1000}}) {
+    straggler.set_end_ns(end_ns);
+    Record(Sort::kSlow, {straggler}, now_ns, diagnosis, now_ns - 120);
+    ASSERT_EQ(diagnosis.findings_size(), 1);
+    EXPECT_EQ(diagnosis.findings(0).end_ns(), end_ns);
+  }
 }
 
 TEST(History, ANodeThatIsHeardAgainLeavesNoCrash) {

@@ -16,7 +16,9 @@ namespace {
 using v1::Finding;
 
 std::string Clause(const std::string& sentence) {
-  return absl::ascii_tolower(sentence[0]) + std::string(absl::StripSuffix(sentence.substr(1), "."));
+  std::string clause(absl::StripSuffix(sentence, "."));
+  if (!clause.empty()) clause[0] = absl::ascii_tolower(clause[0]);
+  return clause;
 }
 
 const char* HeadingOf(Finding::Kind kind) {

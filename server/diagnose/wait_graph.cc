@@ -120,7 +120,9 @@ int WaitGraph::TargetOf(const Wait& wait) {
 
 int WaitGraph::Lacking(const WaitStates::Communicator& communicator, uint64_t sequence) {
   for (const WaitStates::Member& member : communicator.members) {
-    if (member.membership == nullptr || member.membership->collectives() < sequence)
+    // In a collective write, a few members may write for all.
+    if (member.membership == nullptr || member.membership->collectives() < sequence ||
+        wait_states_.wait_state(member.rank) == WaitState::kInFiles)
       edges_.emplace_back(vertices_, member.rank);
   }
   if (std::ssize(communicator.members) < communicator.size)

@@ -17,6 +17,7 @@ struct Arrival {
   v1::Delivery delivery;
   absl::Time heard_at;  // When its sender was last known to live, by our clock.
   std::string owner;    // Whose job it must be. Empty if its sender may speak for anyone.
+  int ranks = 0;        // Of the job as its sender knows it. Its ranks were checked against this.
 };
 
 // The refusal of a job that is kept for another user.
@@ -31,6 +32,7 @@ class DeliveryChecker {
   absl::Status CheckPeriods(int64_t first, int64_t last) const;
 
   const std::string& job() const { return job_.id(); }
+  int ranks() const { return job_.ranks(); }
 
  private:
   absl::Status CheckJob(const v1::Job& job);

@@ -107,7 +107,7 @@ absl::Status Batch::Check(const Arrival& arrival, const v1::Job& job) {
     return absl::AbortedError(absl::StrCat("job ", arrival.job, " was removed meanwhile"));
   if (!job.id().empty() && !arrival.owner.empty() && job.user() != arrival.owner)
     return SomeoneElses(arrival.job);
-  if (!job.id().empty() && delivery.job().ranks() > job.ranks())
+  if (!job.id().empty() && std::max(arrival.ranks, delivery.job().ranks()) > job.ranks())
     return absl::InvalidArgumentError(
         absl::StrCat("job.ranks: job ", job.id(), " began with ", job.ranks()));
   return job.damage().empty() ? absl::OkStatus() : absl::FailedPreconditionError(job.damage());

@@ -43,6 +43,8 @@ absl::Status CheckFraming(int file, const std::string& name) {
   return absl::OkStatus();
 }
 
+bool IsSmall(int64_t number, int bits) { return number >= 0 && number >> bits == 0; }
+
 // As strictly as what agents send, since queries trust the store.
 absl::Status CheckPart(v1::ArchivePart& part, DeliveryChecker& sender) {
   v1::Delivery& delivery = *part.mutable_delivery();
@@ -71,7 +73,12 @@ absl::Status CheckPart(v1::ArchivePart& part, DeliveryChecker& sender) {
   }
   for (const v1::Finding& finding : part.diagnosis().findings()) {
     if (finding.text().empty()) return absl::InvalidArgumentError("findings: one has no text");
+    if (!IsSmall(finding.id(), 30) || !IsSmall(finding.begin_ns(), 59) ||
+        !IsSmall(finding.end_ns(), 59))
+      return absl::InvalidArgumentError("findings: an id or a time is out of range");
   }
+  if (!IsSmall(part.diagnosis().last_id(), 30))
+    return absl::InvalidArgumentError("findings: an id is out of range");
   for (const auto& [finding, scene] : part.diagnosis().scenes()) {
     for (const v1::Scene::Group& group : scene.groups()) {
       for (int awaited : group.waits_for()) {
@@ -156,7 +163,8 @@ Imported ImportJournal(store::Tables& tables, int file, const std::string& name)
       return records.Damage(status.message());
     if (is_first) before = tables.GetJob(sender.job());
     const absl::Time heard_at = std::min(FromProto(delivery->send_time()), absl::Now());
-    Arrival arrival{sender.job(), *std::move(delivery), heard_at, tables.scope().owner};
+    Arrival arrival{sender.job(), *std::move(delivery), heard_at, tables.scope().owner,
+                    sender.ranks()};
     if (is_first && tables.IsTaken(sender.job())) return SomeoneElses(sender.job());
     if (pause.IsDueBefore(arrival.delivery)) finish();
     RETURN_IF_ERROR(batch.Add(arrival));

@@ -112,7 +112,8 @@ absl::Status JournalFollower::ReadSome(const fs::path& path, Journal& journal, a
     if (const absl::Status status = journal.sender.Check(*next); !status.ok())
       return absl::Status(status.code(), absl::StrCat(path.string(), ": ", status.message()));
     bytes += next->ByteSizeLong();
-    arrivals.push_back({journal.sender.job(), *std::move(next), heard_at});
+    arrivals.push_back(
+        {journal.sender.job(), *std::move(next), heard_at, "", journal.sender.ranks()});
   }
   return absl::OkStatus();
 }

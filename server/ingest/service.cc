@@ -77,8 +77,9 @@ class Session final : public ConnectedAgents::Stream, public std::enable_shared_
           ToProto(now - std::max(age, absl::ZeroDuration()));
     }
     const uint64_t sequence = delivery_.sequence();
-    shared_.committer.Submit({sender_.job(), std::move(delivery_), now, pass_->scope().owner},
-                             std::bind_front(&Session::OnCommitted, shared_from_this(), sequence));
+    shared_.committer.Submit(
+        {sender_.job(), std::move(delivery_), now, pass_->scope().owner, sender_.ranks()},
+        std::bind_front(&Session::OnCommitted, shared_from_this(), sequence));
   }
 
   void OnCommitted(uint64_t sequence, const absl::Status& status) {
