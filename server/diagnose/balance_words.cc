@@ -85,7 +85,7 @@ const char* AdviceFor(const JobFacts& known, const Unevenness& unevenness) {
 }
 
 // "it computes 3 times as long as rank 0".
-std::string Comparison(const Unevenness& unevenness, bool holds) {
+std::string HowMuchLonger(const Unevenness& unevenness, bool holds) {
   const bool is_one = unevenness.blamed.size() == 1;
   const std::string heavy = absl::StrCat("rank ", unevenness.heavy_rank);
   const std::string usual = absl::StrCat("rank ", unevenness.usual_rank);
@@ -123,7 +123,7 @@ v1::Finding WordUnevenness(const JobFacts& known, std::span<const Role> roles,
       extent.holds ? Verb(unevenness.blamed, " holds", " hold") : " held", " the others up", where,
       extent.stretches > 1 ? absl::StrCat(", in ", extent.stretches, " stretches") : "",
       ", at a cost of ", FormatTime(unevenness.lost_share * extent.length_ns), ": ",
-      Comparison(unevenness, extent.holds))));
+      HowMuchLonger(unevenness, extent.holds))));
   return finding;
 }
 

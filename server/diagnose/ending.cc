@@ -14,7 +14,7 @@ namespace ranktap::diagnose {
 namespace {
 
 using Cause = Ending::Cause;
-using Ranks = std::vector<v1::Rank>;
+using RankRecords = std::vector<v1::Rank>;
 
 // Nodes, and `ranktap run`, agree on the job's start only to about this.
 constexpr int64_t kSlackNs = 1'000'000'000;
@@ -45,7 +45,7 @@ absl::Time LastSeenAt(const v1::Rank& rank) {
 }
 
 // Launchers kill the survivors of a crash, so a death by their signals is the less likely cause.
-const v1::Rank* FirstToDie(const Ranks& ranks) {
+const v1::Rank* FirstToDie(const RankRecords& ranks) {
   const auto order = [](const v1::Rank& rank) {
     return std::tuple(DiedFromOutside(rank), WasSignalled(rank) || rank.lost_its_launcher(),
                       LastSeenAt(rank));
@@ -59,7 +59,7 @@ const v1::Rank* FirstToDie(const Ranks& ranks) {
 
 // A launcher or a scheduler kills all ranks at once, and any of them is the first. So a rank that
 // was killed is the cause only if others were seen to outlive it, and none beside it went with it.
-bool WasKilledAlone(const Ranks& ranks, const v1::Rank& first) {
+bool WasKilledAlone(const RankRecords& ranks, const v1::Rank& first) {
   constexpr int64_t kAcrossNodesNs = 100'000'000;
   const bool has_unseen = std::ranges::any_of(ranks, &v1::Rank::end_is_unseen);
   bool was_outlived = ranks.size() == 1;
@@ -101,7 +101,7 @@ std::string SignalAt(const v1::CommandEnd& end, int64_t at_ns, int signal) {
   return explains ? "its command was sent " + SignalName(end.signal()) : "";
 }
 
-Ending OfSeenDeath(const Ranks& ranks, const v1::Job& job, const v1::Rank& first) {
+Ending OfSeenDeath(const RankRecords& ranks, const v1::Job& job, const v1::Rank& first) {
   // Slurm is late with its limit, and a rank may fail by itself meanwhile.
   const absl::Time time = DiedFromOutside(first) ? LastSeenAt(first) : absl::InfinitePast();
   if (first.ran_out_of_memory()) return {Cause::kRank, &first, DeathOf(first)};
@@ -126,7 +126,7 @@ Ending OfSeenDeath(const Ranks& ranks, const v1::Job& job, const v1::Rank& first
 }
 
 // When the job is known to have been over, or zero.
-int64_t OverAtNs(const v1::Job& job, const Ranks& ranks) {
+int64_t OverAtNs(const v1::Job& job, const RankRecords& ranks) {
   if (job.command_end().exit_ns() != 0) return job.command_end().exit_ns();
   const auto aborter = std::ranges::find_if(ranks, &v1::Rank::called_abort);
   return aborter == ranks.end() ? 0 : ReadAtNs(*aborter) + kAbortTakesNs;
@@ -134,7 +134,7 @@ int64_t OverAtNs(const v1::Job& job, const Ranks& ranks) {
 
 }  // namespace
 
-std::optional<Ending> EndingOf(const Ranks& ranks, const v1::Job& job) {
+std::optional<Ending> EndingOf(const RankRecords& ranks, const v1::Job& job) {
   if (std::ranges::count(ranks, v1::Rank::DIED, &v1::Rank::state) == 0) return std::nullopt;
   const v1::CommandEnd& end = job.command_end();
   const v1::Rank* first = FirstToDie(ranks);
@@ -149,7 +149,7 @@ std::optional<Ending> EndingOf(const Ranks& ranks, const v1::Job& job) {
                              ", and no rank was seen to die")};
 }
 
-std::vector<v1::Rank> SettleUnseenRanks(const v1::Job& job, Ranks& ranks) {
+std::vector<v1::Rank> SettleUnseenRanks(const v1::Job& job, RankRecords& ranks) {
   const int64_t over_at_ns = OverAtNs(job, ranks);
   const auto was_running = [](const v1::Rank& rank) {
     return rank.state() == v1::Rank::RUNNING || rank.end_is_unseen();
@@ -157,7 +157,7 @@ std::vector<v1::Rank> SettleUnseenRanks(const v1::Job& job, Ranks& ranks) {
   const bool is_over = over_at_ns != 0 && std::ranges::none_of(ranks, [&](const v1::Rank& rank) {
                          return was_running(rank) && ReadAtNs(rank) - kSlackNs > over_at_ns;
                        });
-  Ranks changed;
+  RankRecords changed;
   for (v1::Rank& rank : ranks) {
     if (!was_running(rank) || rank.end_is_unseen() == is_over) continue;
     rank.set_end_is_unseen(is_over);

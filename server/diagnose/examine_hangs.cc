@@ -94,7 +94,8 @@ std::vector<v1::Stacks> ExamineHangs(store::Tables& tables, const JobFacts& know
   constexpr int kFewRanks = 1024;
   const auto record = [&](const JobFacts& facts, Findings stuck) {
     AllowForSuspensions(tables, facts, stuck);
-    Record(Sort::kStuck, std::move(stuck), facts.now_ns, diagnosis);
+    Record(Sort::kStuck, std::move(stuck), facts.now_ns, diagnosis,
+           store::FinestSince(facts.job) * facts.job.period_ns());
     KeepScenes(facts, is_thorough || facts.job.ranks() <= kFewRanks, diagnosis);
     return StacksOfHangs(facts, diagnosis);
   };

@@ -60,7 +60,8 @@ class Comparison {
           IsBetter(before.end_ns(), now.end_ns()))
         return;
     } else if (now.kind() != Finding::CRASH) {
-      now.set_begin_ns(std::min(now.begin_ns(), before.begin_ns()));
+      const bool is_settled = before.begin_ns() < fine_since_ns_;
+      now.set_begin_ns(std::min(is_settled ? INT64_MAX : now.begin_ns(), before.begin_ns()));
     }
     before = std::move(now);
   }

@@ -17,7 +17,7 @@ namespace {
 
 using Steps = std::span<const Step>;
 
-constexpr size_t kLeastSteps = 5;
+constexpr size_t kLeastTrendSteps = 5;
 
 // How long the job has left, by its own word or its time limit; or else a day.
 double HorizonNs(const v1::Job& job) {
@@ -33,7 +33,7 @@ double HorizonNs(const v1::Job& job) {
 // Growth must hold in each third of the run's latter half, which start-up and a single step do not.
 Findings FindMemoryGrowth(const JobFacts& known) {
   const Steps steps = WholeSteps(known).last(WholeSteps(known).size() / 2);
-  if (steps.size() < kLeastSteps || known.job.running_ranks() == 0) return {};
+  if (steps.size() < kLeastTrendSteps || known.job.running_ranks() == 0) return {};
   const Step* marks[] = {&steps.front(), &steps[steps.size() / 3], &steps[2 * steps.size() / 3],
                          &steps.back()};
   struct Pool {
@@ -97,7 +97,7 @@ Findings FindTimeLimit(const JobFacts& known) {
   const v1::Job& job = known.job;
   const v1::Progress& progress = job.progress();
   if (!job.scheduler().has_limit_time() || progress.remaining_ns() == 0 ||
-      job.running_ranks() == 0 || known.history.size() < kLeastSteps)
+      job.running_ranks() == 0 || known.history.size() < kLeastTrendSteps)
     return {};
   const int64_t left_ns =
       std::max<int64_t>(absl::ToInt64Nanoseconds(FromProto(job.scheduler().limit_time()) -
