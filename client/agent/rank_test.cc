@@ -24,7 +24,9 @@ class RankWithNoSegment : public testing::Test {
   static pid_t StartProcess() {
     const auto previous = signal(SIGTERM, [](int /*signal*/) { _exit(0); });
     const pid_t pid = fork();
-    while (pid == 0) sched_yield();
+    if (pid == 0) {
+      for (;;) sched_yield();
+    }
     signal(SIGTERM, previous);
     return pid;
   }

@@ -142,9 +142,8 @@ void Waits::AddMemberships(v1::Standing& standing) const {
     return known->id == 0 || (known->size == 1 && !is_named(known));
   });
   // One that has had collectives is more likely in use than one that has not.
-  const auto rest = std::ranges::partition(all, is_named);
-  std::ranges::partition(rest,
-                         [](const segment::Membership* known) { return known->collectives > 0; });
+  std::partition(std::partition(all.begin(), all.end(), is_named), all.end(),
+                 [](const segment::Membership* known) { return known->collectives > 0; });
 
   standing.set_has_more_memberships(all.size() > kMostMemberships ||
                                     freed.count > freed.ring.size() ||

@@ -93,7 +93,7 @@ std::vector<Batch::ChangedJob> Batch::Finish() {
 }
 
 void Batch::StoreWindows(Changes& changes) {
-  store::AddToHistory(tables_, changes.job, std::move(changes.slices));
+  store::AddToHistory(tables_, changes.job, changes.slices);
   if (changes.samples.rows().empty()) return;
   v1::Diagnosis diagnosis = tables_.GetDiagnosis(changes.job.id());
   diagnose::AddSamples(changes.samples, diagnosis);
