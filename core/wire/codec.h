@@ -20,8 +20,9 @@ namespace ranktap {
 // Delivery.version.
 inline constexpr uint32_t kWireVersion = 1;
 
-// The Inspection.id of `run --sample`.
+// The ids of the inspections that last a whole run.
 inline constexpr uint64_t kWholeRunSample = 1;
+inline constexpr uint64_t kWholeRunCallers = 4;
 
 using FigureMap = google::protobuf::Map<std::string, uint64_t>;
 using SpreadMap = google::protobuf::Map<std::string, v1::Spread>;

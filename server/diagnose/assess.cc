@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
-#include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/ending.h"
 
@@ -59,25 +59,41 @@ const v1::Progress* SlowestProgress(const std::vector<v1::Rank>& ranks) {
   return slowest;
 }
 
+// For ranks of which none runs or has died.
+v1::Job::State QuietEndOf(const std::vector<v1::Rank>& ranks) {
+  if (!std::ranges::all_of(ranks, &v1::Rank::is_observed)) return v1::Job::FINISHED;
+  if (std::ranges::count(ranks, v1::Rank::DETACHED, &v1::Rank::state) > 0) return v1::Job::DETACHED;
+  return std::ranges::count(ranks, v1::Rank::ENDED, &v1::Rank::state) > 0 ? v1::Job::ENDED
+                                                                          : v1::Job::FINISHED;
+}
+
 }  // namespace
+
+bool HasEfficiency(const v1::Job& job) { return !job.mpi_library().empty() && KnowsMpiTime(job); }
 
 std::string HowTimeIsSpent(const v1::Job& job, const Figures& vitals) {
   constexpr int64_t kShortestJudgedNs = 1'000'000'000;
-  if (job.mpi_library().empty()) return "One process, with no MPI calls measured";
+  if (!KnowsMpiTime(vitals)) return "Observed from outside, where its time in MPI cannot be seen";
+  if (job.mpi_library().empty())
+    return absl::StrCat(job.ranks() == 1 ? "One process" : FormatCount(job.ranks()) + " processes",
+                        ", with no MPI calls ", IsOnlyObserved(job) ? "seen" : "measured");
   if (vitals[kTime] == 0) return "Nothing has been measured yet";
   // The totals of a running job may be older than its history.
   const int64_t length_ns = std::max(
       job.duration_ns(), job.running_ranks() > 0 ? (job.periods() - 1) * job.period_ns() : 0);
   if (length_ns < kShortestJudgedNs)
-    return absl::StrCat(job.running_ranks() > 0 ? "Too early to judge: it has run for "
-                                                : "Too short to judge: it ran for ",
-                        FormatTime(length_ns));
+    return absl::StrCat(
+        job.running_ranks() > 0 ? "Too early to judge: it has " : "Too short to judge: it ",
+        IsOnlyObserved(job) ? (job.running_ranks() > 0 ? "been observed" : "was observed")
+                            : (job.running_ranks() > 0 ? "run" : "ran"),
+        " for ", FormatTime(length_ns));
   const auto share = [&](Metric metric) { return vitals.Number(metric) / vitals.Number(kTime); };
   const char* mostly = 2 * UsefulTime(vitals) >= vitals[kTime] ? "computing"
                        : vitals[kIoTime] > vitals[kMpiTime] + vitals[kPollingTime]
                            ? "reading and writing"
                            : "communicating or waiting";
   std::string text = absl::StrCat("Mostly ", mostly, ": MPI takes ",
+                                  job.observed_ranks() > 0 ? "an estimated " : "",
                                   FormatShare(share(kMpiTime), 1), " of the time");
   for (const auto& [metric, name] :
        {std::pair(kIoTime, "file I/O"), {kPollingTime, "sleep between polls"}}) {
@@ -127,13 +143,15 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   }
   *job.mutable_totals() = Encode(totals);
   job.set_duration_ns(static_cast<int64_t>(totals[kTime].max));
-  job.set_measured_ranks(static_cast<int>(ranks.size()));
+  job.set_observed_ranks(static_cast<int>(std::ranges::count_if(ranks, &v1::Rank::is_observed)));
+  job.set_measured_ranks(static_cast<int>(ranks.size()) - job.observed_ranks());
   job.set_running_ranks(running);
   job.set_unseen_ranks(unseen);
   job.set_nodes(static_cast<int>(nodes.size()));
   job.set_memory_limit_bytes(MemoryForEach(ranks));
   // If not, Examine() takes it from the history.
-  if (!job.mpi_library().empty() && !ages.Differ(job))
+  if (!HasEfficiency(job)) job.clear_efficiency();
+  if (HasEfficiency(job) && !ages.Differ(job))
     *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(longest_unsuspended_ns));
   if (const v1::Progress* progress = SlowestProgress(ranks)) *job.mutable_progress() = *progress;
 
@@ -144,7 +162,13 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
     job.set_verdict(absl::StrCat("Aborted: ", job.ending(), ".", WhatIsMissing(job, ranks)));
     return;
   }
-  job.set_state(running > 0 || ranks.empty() ? v1::Job::RUNNING : v1::Job::FINISHED);
+  job.set_state(running > 0 || ranks.empty() ? v1::Job::RUNNING : QuietEndOf(ranks));
+  if (job.state() == v1::Job::ENDED)
+    job.set_ending("its ranks have exited, and their exit status could not be read");
+  if (job.state() == v1::Job::DETACHED)
+    job.set_ending(std::ranges::any_of(ranks, &v1::Rank::is_superseded)
+                       ? "ranktap's library then began to measure it, as a job of its own"
+                       : "it was detached while it ran");
   job.set_verdict(HowTimeIsSpent(job, unsuspended) + ".");
 }
 

@@ -17,6 +17,9 @@ namespace ranktap::diagnose {
 // that knows of no findings.
 void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job);
 
+// For an assessed job: whether it uses MPI, and its time there is known.
+bool HasEfficiency(const v1::Job& job);
+
 // "Mostly computing: MPI takes 8% of the time", for an assessed job and the sum of its ranks'
 // vitals.
 std::string HowTimeIsSpent(const v1::Job& job, const Figures& vitals);

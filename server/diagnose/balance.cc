@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/text/text.h"
+#include "core/wire/observed.h"
+#include "server/diagnose/assess.h"
 #include "server/diagnose/balance_words.h"
 #include "server/diagnose/phases.h"
 #include "server/diagnose/slow.h"
@@ -196,7 +198,7 @@ Findings FindTurns(const JobFacts& known) {
 }
 
 Findings FindImbalance(const JobFacts& known) {
-  if (known.loads.empty() || known.job.ranks() == 1) return {};
+  if (known.loads.empty() || known.job.ranks() == 1 || !HasEfficiency(known.job)) return {};
   Findings findings = BalanceSearch(known).Run();
   return findings.empty() ? FindTurns(known) : findings;
 }
@@ -206,7 +208,7 @@ Findings FindImbalance(const JobFacts& known) {
 SlowRules BalanceRules() { return {FindImbalance}; }
 
 bool IsEven(const JobFacts& known) {
-  if (known.loads.empty() || known.job.measured_ranks() < 2) return false;
+  if (known.loads.empty() || ReportedRanks(known.job) < 2) return false;
   const std::vector<LoadStep> turns = JoinedIntoTurns(known.loads);
   const Turns lately = Turns(turns).last(std::max<size_t>(turns.size() / 4, 1));
   return Joined(turns).Unevenness() < kLeastShare &&

@@ -113,6 +113,8 @@ v1::Finding WordUnevenness(const JobFacts& known, std::span<const Role> roles,
       "over ", FormatTime(extent.length_ns), ", time outside MPI: rank ", unevenness.heavy_rank,
       " ", FormatTime(unevenness.heavy_load * extent.length_ns), ", rank ", unevenness.usual_rank,
       " ", FormatTime(unevenness.usual_load * extent.length_ns)));
+  if (known.job.observed_ranks() > 0)
+    finding.add_evidence("those times are estimated from looks at the ranks from outside");
   if (roles.size() > 1)
     finding.add_evidence(absl::StrCat("by their programs and MPI calls, the ranks have ",
                                       roles.size(), " roles; that of rank ", unevenness.heavy_rank,
@@ -122,7 +124,8 @@ v1::Finding WordUnevenness(const JobFacts& known, std::span<const Role> roles,
       Culprits(known, roles, unevenness),
       extent.holds ? Verb(unevenness.blamed, " holds", " hold") : " held", " the others up", where,
       extent.stretches > 1 ? absl::StrCat(", in ", extent.stretches, " stretches") : "",
-      ", at a cost of ", FormatTime(unevenness.lost_share * extent.length_ns), ": ",
+      known.job.observed_ranks() > 0 ? ", at an estimated cost of " : ", at a cost of ",
+      FormatTime(unevenness.lost_share * extent.length_ns), ": ",
       HowMuchLonger(unevenness, extent.holds))));
   return finding;
 }

@@ -109,6 +109,14 @@ Ending OfSeenDeath(const RankRecords& ranks, const v1::Job& job, const v1::Rank&
       !cause.empty())
     return {Cause::kOutside, &first,
             IsFault(first.signal()) ? cause + ", and then " + DeathOf(first) : cause};
+  // The launcher may have ended it because of one whose own end could not be read.
+  for (const v1::Rank& rank : ranks) {
+    if (rank.state() == v1::Rank::ENDED && DiedFromOutside(first) &&
+        LastSeenAt(rank) < LastSeenAt(first))
+      return {Cause::kUnknown, &first,
+              absl::StrCat(DeathOf(first), ", after rank ", rank.rank(),
+                           " had ended in a way that could not be read")};
+  }
   if (first.lost_its_launcher() || WasSignalled(first))
     return {Cause::kOutside, &first, DeathOf(first)};
   // A launcher passes SIGALRM, SIGXCPU and their like on to all its ranks.

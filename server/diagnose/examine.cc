@@ -67,6 +67,10 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
   if (is_aborted && job.state() != v1::Job::ABORTED)
     found.commands.emplace_back().set_take_snapshots(true);
 
+  known.job.set_is_superseded(
+      known.job.state() == v1::Job::DETACHED &&
+      std::ranges::any_of(known.ranks, &v1::Rank::is_superseded) &&
+      std::ranges::none_of(diagnosis.findings(), IsHang, &v1::Finding::kind));
   known.job.set_findings(LastId(diagnosis));
   known.job.set_verdict(VerdictOf(known, diagnosis));
   found.job = std::move(known.job);

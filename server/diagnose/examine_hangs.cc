@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/os/clock.h"
-#include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/findings.h"
 #include "server/diagnose/scene.h"
@@ -99,7 +99,11 @@ std::vector<v1::Stacks> ExamineHangs(store::Tables& tables, const JobFacts& know
     KeepScenes(facts, is_thorough || facts.job.ranks() <= kFewRanks, diagnosis);
     return StacksOfHangs(facts, diagnosis);
   };
-  if (known.job.state() == v1::Job::FINISHED) return record(known, {});
+  // Of a job that was only observed, a hang may hold to the last that is known.
+  const bool is_superseded = std::ranges::any_of(known.ranks, &v1::Rank::is_superseded);
+  if (EndedQuietly(known.job))
+    return known.job.state() == v1::Job::FINISHED || is_superseded ? record(known, {})
+                                                                   : std::vector<v1::Stacks>();
   if (known.job.state() != v1::Job::ABORTED)
     return CanSeeWaits(known) ? record(known, FindStuck(known)) : std::vector<v1::Stacks>();
   // What held when a job died stays as it was.

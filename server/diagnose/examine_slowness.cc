@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/wire/codec.h"
+#include "server/diagnose/assess.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/findings.h"
 #include "server/diagnose/slow.h"
@@ -85,7 +86,7 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, JobFacts& known,
     *known.job.mutable_waiting() = *waiting;
   Ages ages;
   for (const v1::Rank& rank : known.ranks) ages.Add(rank);
-  if (ages.Differ(known.job) && !known.loads.empty() && !known.job.mpi_library().empty())
+  if (ages.Differ(known.job) && !known.loads.empty() && HasEfficiency(known.job))
     *known.job.mutable_efficiency() = EfficiencyOverHistory(known);
 
   diagnosis.set_slow_checked_ns(known.now_ns);

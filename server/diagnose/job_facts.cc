@@ -76,6 +76,8 @@ std::string AtSite(const store::Paths& paths, uint64_t site) {
 std::string Where(const JobFacts& known, const v1::Place& place, bool with_offsets) {
   std::string region = place.region().empty() ? "" : " in " + place.region();
   if (place.function().empty()) return region;
+  if (!place.caller().empty())
+    return absl::StrCat(" in ", place.function(), " at ", place.caller());
   const v1::Source& source = store::PathOf(known.paths, place.site()).source();
   if (source.line() > 0)
     return absl::StrCat(" in ", place.function(), AtSite(known.paths, place.site()));

@@ -30,7 +30,7 @@ using store::Step;
 
 struct JobFacts {
   v1::Job job;                  // Assessed.
-  std::vector<v1::Rank> ranks;  // The measured ones, in order.
+  std::vector<v1::Rank> ranks;  // Those that have reported, in order.
   int64_t now_ns = 0;           // From the job's start.
   std::vector<Node> nodes;
   store::Paths paths;
@@ -68,7 +68,7 @@ bool ShareAny(const auto& one, const auto& other) {
 v1::Finding MakeFinding(v1::Finding::Kind kind, std::vector<int> blamed, const std::string& text,
                         const std::string& advice);
 
-// Null if it is not measured.
+// Null if it has not reported.
 const v1::Rank* FindRank(const JobFacts& known, int rank);
 
 // "rank 17 on n042", "ranks 1-2" or "1,023 ranks"; the first only if `with_node`.

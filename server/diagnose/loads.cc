@@ -36,7 +36,10 @@ LoadStep LoadStep::Of(const v1::Job& job, store::Piece piece, const v1::Outline&
     step.queued = std::ranges::max(queued->most());
   if (const auto* suspended = store::FindVital(outline, kSuspendedTime))
     step.suspended = suspended->mean();
-  if (const auto* calls = store::FindVital(outline, kCalls)) {
+  // Of a rank that is only observed, a move stands for a call.
+  const auto* calls = store::FindVital(outline, kCalls);
+  if (calls == nullptr) calls = store::FindVital(outline, kSeenMoves);
+  if (calls != nullptr) {
     step.has_calls = step.all_call = true;
     for (int band = 0; band < outline.ranks_size(); ++band)
       step.all_call &= outline.ranks(band) == 0 || calls->least(band) > 0;

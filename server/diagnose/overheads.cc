@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/text/text.h"
-#include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "core/wire/rank_list.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/slow.h"
@@ -37,6 +37,7 @@ Findings FindBinding(const JobFacts& known) {
   double heaviest_load = 0;
   for (const v1::Rank& rank : known.ranks) {
     const Figures totals = LessSuspensions(Decode(rank.totals()));
+    if (!KnowsMpiTime(totals)) return {};
     const double load =
         static_cast<double>(UsefulTime(totals)) / std::max(totals.Number(kTime), 1.0);
     heaviest_load = std::max(heaviest_load, load);

@@ -8,7 +8,9 @@
 #include "absl/strings/strip.h"
 #include "core/text/text.h"
 #include "core/wire/finding.h"
+#include "core/wire/observed.h"
 #include "core/wire/rank_list.h"
+#include "server/diagnose/observed_stall.h"
 #include "server/diagnose/wait_graph.h"
 
 namespace ranktap::diagnose {
@@ -52,8 +54,11 @@ v1::Scene::Group GroupOf(const JobFacts& known, const WaitStates& wait_states, c
   group.set_function(place.function());
   group.set_region(place.region());
   group.set_site(std::string(absl::StripPrefix(AtSite(known.paths, place.site()), " at ")));
+  if (!place.caller().empty()) group.set_site(place.caller());
   if (rank.state() == v1::Rank::RUNNING) {
-    group.set_is_silent(wait_states.wait_state(rank.rank()) == WaitState::kUnknown);
+    const bool is_unknown = wait_states.wait_state(rank.rank()) == WaitState::kUnknown;
+    group.set_is_unread(is_unknown && IsUnread(rank));
+    group.set_is_silent(is_unknown && !group.is_unread());
     group.set_activity(wait_states.standing(rank.rank()).activity());
     group.set_idle_ns(wait_states.standing(rank.rank()).idle_ns());
   }
@@ -113,6 +118,8 @@ v1::Scene SceneOf(const JobFacts& known, const v1::Finding& gravest) {
   for (int rank : wait_states.RanksThatAre(WaitState::kFinalizing)) {
     if (!absl::c_binary_search(gravest.ranks(), rank)) waiting.push_back(rank);
   }
+  const bool is_estimate = RestsOnLooks(known);
+  if (is_estimate) waiting.clear();
   for (const auto& [from, to] :
        WaitGraph(wait_states, waiting, WaitGraph::Edges::kLikely).Between(group_of))
     scene.mutable_groups(from)->add_waits_for(to);
@@ -120,7 +127,7 @@ v1::Scene SceneOf(const JobFacts& known, const v1::Finding& gravest) {
   // another.
   for (v1::Scene::Group& group : *scene.mutable_groups()) {
     const bool is_left_waiting =
-        gravest.kind() == v1::Finding::MISMATCH && !group.is_blamed() &&
+        (is_estimate || gravest.kind() == v1::Finding::MISMATCH) && !group.is_blamed() &&
         group.waits_for().empty() &&
         wait_states.wait_state(group.ranks(0).first()) == WaitState::kWaiting;
     for (int to = 0; is_left_waiting && to < scene.groups_size() && scene.groups(to).is_blamed();

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/model/path.h"
 #include "core/text/text.h"
+#include "core/wire/observed.h"
 #include "server/diagnose/phases.h"
 #include "server/diagnose/pulse.h"
 #include "server/diagnose/slow.h"
@@ -60,7 +61,7 @@ struct Pulse {
 };
 
 double SecondsOf(const JobFacts& known, const Step& step) {
-  return step.window.Total().Number(kTime) / kSecondNs / std::max(known.job.measured_ranks(), 1);
+  return step.window.Total().Number(kTime) / kSecondNs / std::max(ReportedRanks(known.job), 1);
 }
 
 std::optional<Pulse> ProgressOf(const JobFacts& known, Steps steps) {

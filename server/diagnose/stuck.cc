@@ -10,7 +10,9 @@
 #include "core/wire/finding.h"
 #include "core/wire/rank_list.h"
 #include "server/diagnose/mismatch.h"
+#include "server/diagnose/observed_stall.h"
 #include "server/diagnose/stack_evidence.h"
+#include "server/diagnose/standing_words.h"
 #include "server/diagnose/wait_graph.h"
 
 namespace ranktap::diagnose {
@@ -18,23 +20,10 @@ namespace {
 
 using v1::Finding;
 using v1::Standing;
-using Ranks = std::vector<int>;
 
-Ranks Without(Ranks ranks, const Ranks& others) {
-  std::vector<bool> is_other(others.empty() ? 0 : std::ranges::max(others) + 1);
-  for (int rank : others) is_other[rank] = true;
-  std::erase_if(ranks, [&](int rank) { return rank < std::ssize(is_other) && is_other[rank]; });
-  return ranks;
-}
-
-Ranks Joined(Ranks ranks, const Ranks& others) {
-  ranks.insert(ranks.end(), others.begin(), others.end());
-  return ranks;
-}
-
-class HangSearch {
+class HangSearch : StandingWords {
  public:
-  explicit HangSearch(const JobFacts& known) : known_(known), wait_states_(known) {}
+  explicit HangSearch(const JobFacts& known) : StandingWords(known) {}
 
   Findings Run() {
     Mismatches mismatches = FindMismatches(known_, wait_states_);
@@ -78,100 +67,11 @@ class HangSearch {
   }
 
  private:
-  int64_t LongestIdle(const Ranks& ranks) const {
-    int64_t longest = 0;
-    for (int rank : ranks) longest = std::max(longest, wait_states_.standing(rank).idle_ns());
-    return longest;
-  }
-
   bool MayAwaitOutsider(int rank) const { return wait_states_.standing(rank).may_await_outsider(); }
-
-  // " on the window of rank 3", or empty.
-  std::string OnTarget(const Standing& standing) const {
-    const auto wait =
-        std::ranges::find(standing.waits(), Standing::Wait::TARGET, &Standing::Wait::kind);
-    const int target = wait == standing.waits().end() ? -1 : wait_states_.PeerOf(*wait);
-    return target < 0 ? "" : absl::StrCat(" on the window of rank ", target);
-  }
-
-  // "computing in step/solve".
-  std::string Doing(const Standing& standing, bool with_offsets = false) const {
-    const std::string where = Where(known_, standing.place(), with_offsets);
-    if (standing.activity() == Standing::STOPPED) return "stopped" + where;
-    if (standing.activity() == Standing::SPINNING) return "computing" + where;
-    if (standing.activity() == Standing::POLLING) return "polling" + where;
-    if (standing.activity() != Standing::SLEEPING) return "waiting" + where;
-    return absl::StrCat(
-        "sleeping", standing.system_call().empty() ? "" : " in " + standing.system_call(),
-        where.empty() || standing.system_call().empty() ? where : "," + where + ",");
-  }
-
-  // The ranks that are in the same place, the most first.
-  std::vector<Ranks> Grouped(const Ranks& ranks) const {
-    std::map<std::tuple<int, uint64_t, absl::string_view, absl::string_view>, Ranks> by_place;
-    for (int rank : ranks) {
-      const Standing& standing = wait_states_.standing(rank);
-      by_place[{standing.activity(), standing.place().site(), standing.place().region(),
-                standing.system_call()}]
-          .push_back(rank);
-    }
-    std::vector<Ranks> groups;
-    groups.reserve(by_place.size());
-    for (auto& [place, group] : by_place) groups.push_back(std::move(group));
-    std::ranges::stable_sort(groups, std::greater(), &Ranks::size);
-    return groups;
-  }
-
-  // " in MPI_Allreduce at cg.f90:88", or ", most of them in ...".
-  std::string WhereMost(const Ranks& ranks) const {
-    const std::vector<Ranks> groups = Grouped(ranks);
-    const char* share = groups.size() == 1                    ? ""
-                        : 2 * groups[0].size() > ranks.size() ? ", most of them"
-                                                              : ", some of them";
-    const Standing& first = wait_states_.standing(groups[0][0]);
-    return share + Where(known_, first.place()) + (groups[0].size() == 1 ? OnTarget(first) : "");
-  }
-
-  std::vector<std::string> Groups() const {
-    constexpr size_t kMostGroups = 10;
-    Ranks standing;
-    for (int rank = 0; rank < wait_states_.size(); ++rank) {
-      if (wait_states_.standing(rank).idle_ns() >= known_.job.stall_after_ns())
-        standing.push_back(rank);
-    }
-    const std::vector<Ranks> groups = Grouped(standing);
-    std::vector<std::string> lines;
-    for (size_t i = 0; i < std::min(groups.size(), kMostGroups); ++i) {
-      const Standing& first = wait_states_.standing(groups[i][0]);
-      const bool names_region =
-          !first.place().function().empty() && !first.place().region().empty();
-      lines.push_back(absl::StrCat(Verb(groups[i], "rank ", "ranks "), FormatRanks(groups[i]), ": ",
-                                   Doing(first, true), groups[i].size() == 1 ? OnTarget(first) : "",
-                                   names_region ? ", in " + first.place().region() + "," : "",
-                                   " for ", FormatTime(LongestIdle(groups[i]))));
-    }
-    if (groups.size() > kMostGroups)
-      lines.push_back(absl::StrCat("and ", Plural(groups.size() - kMostGroups, "more group")));
-    for (const auto& [wait_state, what] :
-         {std::pair(WaitState::kAdvancing, ": advancing"),
-          {WaitState::kUnknown, ": not measured, or not heard from"}}) {
-      if (const Ranks ranks = wait_states_.RanksThatAre(wait_state); !ranks.empty())
-        lines.push_back(absl::StrCat(Verb(ranks, "rank ", "ranks "), FormatRanks(ranks), what));
-    }
-    return lines;
-  }
 
   void AddStall(const Ranks& culprits, const Ranks& held_up) {
     const Standing& typical = wait_states_.standing(Grouped(culprits)[0][0]);
     const StackEvidence stack = StackEvidence::Of(known_, typical.rank());
-    const char* advice = typical.activity() == Standing::STOPPED
-                             ? "Resume it with SIGCONT, or detach the debugger that holds it."
-                         : typical.activity() == Standing::SLEEPING
-                             ? "Look at what it waits for outside MPI: a lock, a thread, a child, "
-                               "input, or a file system."
-                             : "If no phase should take this long, look for a loop that cannot "
-                               "end, such as one that tests a NaN; `ranktap sample` shows all of "
-                               "it. If it should, raise --stall-after.";
     Finding& finding = findings_.emplace_back(MakeFinding(
         Finding::STALL, culprits,
         absl::StrCat(Who(known_, culprits, true), Verb(culprits, " has been ", " have been "),
@@ -179,7 +79,7 @@ class HangSearch {
                      stack.line.empty() ? "" : ", at ", stack.line, "; ", Who(known_, held_up),
                      Verb(held_up, " waits", " wait"), Verb(culprits, " for it", " for them"),
                      WhereMost(held_up)),
-        advice));
+        AdviceOnAbsence(typical)));
     int64_t stuck_ns = LongestIdle(held_up);
     int64_t silent_ns = stuck_ns;
     for (int rank : culprits) {
@@ -384,16 +284,20 @@ class HangSearch {
                                         bystanders == 1 ? "waits" : "wait"));
   }
 
-  const JobFacts& known_;
-  const WaitStates wait_states_;
   Findings findings_;
 };
 
 }  // namespace
 
 Findings FindStuck(const JobFacts& known) {
-  return HasStandings(known) && known.job.stall_after_ns() > 0 ? HangSearch(known).Run()
-                                                               : Findings();
+  if (!HasStandings(known) || known.job.stall_after_ns() <= 0) return {};
+  if (!RestsOnLooks(known)) return HangSearch(known).Run();
+  // What measured ranks prove among themselves holds, wherever the others stand.
+  Findings proven = known.job.measured_ranks() > 0 ? HangSearch(known).Run() : Findings();
+  std::erase_if(proven, [](const Finding& each) {
+    return each.kind() != Finding::DEADLOCK && each.kind() != Finding::MISMATCH;
+  });
+  return proven.empty() ? FindObservedStall(known) : proven;
 }
 
 }  // namespace ranktap::diagnose

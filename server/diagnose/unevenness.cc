@@ -1,6 +1,7 @@
 #include "server/diagnose/unevenness.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 
@@ -124,6 +125,7 @@ RankTimes RankTimes::In(const JobFacts& known, const LoadStep& stretch) {
   double longest = 0;
   for (const auto& [number, block] : vitals.blocks()) {
     const auto all = block.ColumnOf(kTime);
+    const auto looks = block.ColumnOf(kLooks);
     const auto suspended = block.ColumnOf(kSuspendedTime);
     const auto suspended_in_mpi = block.ColumnOf(kSuspendedMpiTime);
     const std::array waits = {block.ColumnOf(kMpiTime), block.ColumnOf(kIoTime),
@@ -133,13 +135,14 @@ RankTimes RankTimes::In(const JobFacts& known, const LoadStep& stretch) {
       const double time = static_cast<double>(all[i]) - static_cast<double>(suspended[i]);
       const double waited = static_cast<double>(waits[0][i] + waits[1][i] + waits[2][i]) -
                             static_cast<double>(suspended_in_mpi[i]);
-      times.by_rank_[first + i] = {std::max(time - waited, 0.0), time};
+      times.by_rank_[first + i] = {std::max(time - waited, 0.0), time,
+                                   static_cast<double>(looks[i])};
       longest = std::max(longest, time);
     }
   }
   // In seconds of the whole stretch, so that stretches add up with their true weights.
   const double scale = longest > 0 ? stretch.seconds / longest : 0;
-  for (Times& each : times.by_rank_) each = {scale * each.useful, scale * each.all};
+  for (Times& each : times.by_rank_) each = {scale * each.useful, scale * each.all, each.looks};
   return times;
 }
 
@@ -147,6 +150,7 @@ void RankTimes::Add(const RankTimes& other) {
   for (size_t rank = 0; rank < by_rank_.size(); ++rank) {
     by_rank_[rank].useful += other.by_rank_[rank].useful;
     by_rank_[rank].all += other.by_rank_[rank].all;
+    by_rank_[rank].looks += other.by_rank_[rank].looks;
   }
   seconds_ += other.seconds_;
 }
@@ -154,6 +158,13 @@ void RankTimes::Add(const RankTimes& other) {
 double RankTimes::LoadOf(int rank) const {
   const Times& times = by_rank_[rank];
   return times.all > 0.75 * seconds_ ? std::min(times.useful / times.all, 1.0) : -1;
+}
+
+// By Hoeffding's bound, chance exceeds it for any rank in fewer than one stretch of a hundred.
+double RankTimes::DoubtOf(int rank) const {
+  const double looks = by_rank_[rank].looks;
+  const auto ranks = static_cast<double>(by_rank_.size());
+  return looks > 0 ? std::sqrt(std::log(100 * ranks) / (2 * looks)) : 0;
 }
 
 std::vector<Role> RolesOf(const JobFacts& known) {
@@ -189,10 +200,13 @@ std::vector<Unevenness> Judge(const JobFacts& known, std::span<const Role> roles
   if (teams.empty()) return found;
   const double level = std::ranges::max_element(teams, {}, &Team::mean)->mean;
   for (const Team& team : teams) {
-    if (team.loads.front().share - level >= kLeastShare)
+    const Load& heaviest = team.loads.front();
+    if (heaviest.share - level - times.DoubtOf(heaviest.rank) >= kLeastShare)
       found.push_back(WithinTeam(known, team, level));
   }
-  if (std::optional<Unevenness> between = BetweenTeams(teams)) found.push_back(*std::move(between));
+  if (std::optional<Unevenness> between = BetweenTeams(teams);
+      between && between->lost_share - times.DoubtOf(between->heavy_rank) >= kLeastShare)
+    found.push_back(*std::move(between));
   return found;
 }
 

@@ -23,19 +23,22 @@ class RankTimes {
 
   // Its useful share of its time; negative if it was not there for nearly all of the stretch.
   double LoadOf(int rank) const;
+  // By how much chance may have raised the greatest of the loads that are estimated from looks.
+  double DoubtOf(int rank) const;
   double seconds() const { return seconds_; }
 
  private:
   struct Times {
     double useful = 0;
     double all = 0;
+    double looks = 0;
   };
 
   std::vector<Times> by_rank_;
   double seconds_ = 0;
 };
 
-// Every measured rank is in one. The largest comes first.
+// Every rank that has reported is in one. The largest comes first.
 std::vector<Role> RolesOf(const JobFacts& known);
 
 struct Unevenness {

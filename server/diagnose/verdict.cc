@@ -58,18 +58,21 @@ std::string LeadOf(const JobFacts& known, const Finding& finding) {
 // Until that is a finding, the shares of time alone would read as if all were well.
 std::string Standstill(const JobFacts& known) {
   int standing = 0;
+  bool is_estimate = false;
   int64_t idle_ns = INT64_MAX;
   for (const Node& node : known.nodes) {
     for (const v1::Standing& each : node.heartbeat.standings()) {
       ++standing;
+      is_estimate |= each.is_estimate();
       idle_ns = std::min(idle_ns, each.idle_ns());
     }
   }
   const v1::Job& job = known.job;
-  if (job.state() != v1::Job::RUNNING || job.ranks() == 1 || standing == 0 ||
+  if (job.state() != v1::Job::RUNNING || job.ranks() == 1 || standing == 0 || !HasEfficiency(job) ||
       standing < job.running_ranks() || idle_ns < 3 * kSecondNs)
     return "";
-  return absl::StrCat("No rank has begun or ended an MPI call for ", FormatTime(idle_ns), ". ");
+  return absl::StrCat("No rank has ", is_estimate ? "been seen to begin or end" : "begun or ended",
+                      " an MPI call for ", FormatTime(idle_ns), ". ");
 }
 
 // For a job that neither hangs nor has died.
@@ -125,7 +128,11 @@ std::string VerdictOf(const JobFacts& known, const v1::Diagnosis& diagnosis) {
     return absl::StrCat("Aborted while stuck: ", Clause(hang->text()), ".",
                         WhatIsMissing(job, known.ranks));
   }
-  if (hang != nullptr) return absl::StrCat("Stuck: ", Clause(hang->text()), ".");
+  if (hang != nullptr)
+    return absl::StrCat(job.state() == v1::Job::ENDED      ? "Ended while stuck: "
+                        : job.state() == v1::Job::DETACHED ? "Detached while stuck: "
+                                                           : "Stuck: ",
+                        Clause(hang->text()), ".");
   const std::string standstill = Standstill(known);
   return standstill + OfSpeed(known, diagnosis, !standstill.empty());
 }

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/model/path.h"
 #include "core/os/clock.h"
+#include "core/wire/observed.h"
 #include "server/diagnose/assess.h"
 
 namespace ranktap::diagnose {
@@ -46,7 +47,7 @@ WaitStates::WaitStates(const JobFacts& known)
   for (int rank = 0; rank < size(); ++rank) world.members.push_back({rank, nullptr});
   for (const v1::Rank& rank : known.ranks) {
     const int number = rank.rank();
-    if (rank.state() == v1::Rank::FINISHED) {
+    if (rank.state() == v1::Rank::FINISHED || rank.state() == v1::Rank::ENDED) {
       // An end is told at once, while the others' standings may be from before it.
       const bool is_old = FromProto(known.job.update_time()) - FromProto(rank.read_time()) >
                           absl::Nanoseconds(known.job.stall_after_ns() + oldest_news_ns);
@@ -54,6 +55,7 @@ WaitStates::WaitStates(const JobFacts& known)
     }
 
     if (rank.state() != v1::Rank::RUNNING || !heard.contains(rank.node())) continue;
+    if (standings_[number] == nullptr && IsUnread(rank)) continue;
     by_rank_[number] = WaitStateOf(standing(number), known.job.stall_after_ns());
     for (const v1::Standing::Membership& membership : standing(number).memberships()) {
       Communicator& communicator = communicators_[membership.id()];

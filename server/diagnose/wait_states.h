@@ -14,7 +14,7 @@
 namespace ranktap::diagnose {
 
 enum class WaitState : uint8_t {
-  kUnknown,    // Not measured, or on a node that has not been heard lately.
+  kUnknown,    // Not reported or not readable, or on a node that has not been heard lately.
   kAdvancing,  // Or standing for less than the job's limit.
   kAbsent,     // Outside MPI, or stopped.
   kInFiles,    // Without MPI progress, but its reads or writes advance.

@@ -33,6 +33,7 @@ class Cell {
   Cell(const std::string& text) : value_(std::in_place_type<std::string_view>, text) {}
   Cell(std::string&& text) : value_(std::in_place_type<std::string>, std::move(text)) {}
   Cell(const Names& names) : value_(&names) {}
+  Cell(Names&& names) = delete;
   template <class T>
   Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell()) {}
   // Any other list or map.
@@ -66,7 +67,7 @@ struct Field {
     name, [](const auto& it) { return Cell(__VA_ARGS__); } \
   }
 
-inline Cell If(bool is_known, double number) { return is_known ? Cell(number) : Cell(); }
+Cell If(bool is_known, auto number) { return is_known ? Cell(number) : Cell(); }
 
 template <class Item>
 using Fields = std::vector<Field<Item>>;

@@ -31,7 +31,8 @@ TEST(Cell, AFormulaStaysText) {
 }
 
 TEST(Cell, ASlashInANameIsNoStepOfAPath) {
-  EXPECT_EQ(Both(Names{"a", "b/c"}), R"(["a","b/c"] a/b\/c)");
+  const Names path = {"a", "b/c"};
+  EXPECT_EQ(Both(path), R"(["a","b/c"] a/b\/c)");
 }
 
 }  // namespace

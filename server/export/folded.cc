@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
+#include "core/wire/observed.h"
 #include "core/wire/source.h"
 #include "server/export/formats.h"
 #include "server/export/tree.h"
@@ -60,7 +61,8 @@ std::vector<std::string> FoldedTables() { return {"regions", "samples"}; }
 
 absl::Status WriteFolded(Source& source, const std::string& table) {
   Lines lines;
-  RETURN_IF_ERROR(table == "samples" ? FoldSample(source, lines) : FoldRegions(source, lines));
+  const bool is_sample = table == "samples" || IsOnlyObserved(source.job());
+  RETURN_IF_ERROR(is_sample ? FoldSample(source, lines) : FoldRegions(source, lines));
   for (const auto& [line, time] : lines) {
     if (time > 0) absl::StrAppend(&source.text(), line, " ", time, "\n");
   }

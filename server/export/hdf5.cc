@@ -11,6 +11,7 @@
 #include "core/os/system.h"
 #include "core/text/text.h"
 #include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "core/wire/source.h"
 #include "server/export/formats.h"
 #include "server/export/hdf5_file.h"
@@ -45,6 +46,10 @@ void Append(std::vector<int64_t>& numbers, auto... more) {
 
 uint64_t Micro(uint64_t nanoseconds) { return (nanoseconds + 500) / 1000; }
 
+int64_t IfKnown(bool is_known, uint64_t value) {
+  return is_known ? static_cast<int64_t>(value) : -1;
+}
+
 class Hdf5Writer {
  public:
   Hdf5Writer(Source& source, std::unique_ptr<Hdf5File> file)
@@ -70,9 +75,12 @@ class Hdf5Writer {
     std::vector<int64_t> series;
     RETURN_IF_ERROR(source_.ForEachStep([&](const v1::TimeRange& range, const Window& window) {
       const Figures sum = window.Total();
+      const bool is_counted = !IsOnlyObserved(source_.job());
       Append(series, Micro(range.begin_ns()), Micro(range.end_ns()), Micro(sum[kTime]),
-             Micro(sum[kMpiTime]), Micro(sum[kIoTime]), Micro(sum[kCpuTime]), sum[kSentBytes],
-             sum[kReceivedBytes], sum[kPeakRss]);
+             IfKnown(KnowsMpiTime(sum), Micro(sum[kMpiTime])),
+             IfKnown(KnowsMpiTime(sum), Micro(sum[kIoTime])), Micro(sum[kCpuTime]),
+             IfKnown(is_counted, sum[kSentBytes]), IfKnown(is_counted, sum[kReceivedBytes]),
+             sum[kPeakRss]);
       return absl::OkStatus();
     }));
     Put("series", {0, 0}, {series.size() / 9, 9}, series);
@@ -142,7 +150,7 @@ class Hdf5Writer {
     Put("app_time", {at}, {1},
         std::array{static_cast<int64_t>((totals[kTime] + 500'000) / 1'000'000)});
     Put("mpi_time", {at}, {1},
-        std::array{static_cast<int64_t>(Micro(totals[kMpiTime] + totals[kIoTime]))});
+        std::array{IfKnown(!IsUnread(rank), Micro(totals[kMpiTime] + totals[kIoTime]))});
   }
 
   Source& source_;

@@ -1,5 +1,6 @@
 #include "absl/strings/ascii.h"
 #include "core/os/status.h"
+#include "core/wire/observed.h"
 #include "core/wire/rank_list.h"
 #include "core/wire/source.h"
 #include "server/export/flat.h"
@@ -26,17 +27,20 @@ struct StepRow {
 };
 
 FlatTable SeriesTable(const v1::Job& job) {
-  Fields<StepRow> fields = {RANKTAP_FIELD("began_seconds", Seconds(it.range.begin_ns())),
-                            RANKTAP_FIELD("ended_seconds", Seconds(it.range.end_ns())),
+  Fields<StepRow> fields = {
+      RANKTAP_FIELD("began_seconds", Seconds(it.range.begin_ns())),
+      RANKTAP_FIELD("ended_seconds", Seconds(it.range.end_ns())),
 
-                            RANKTAP_FIELD("seconds", Seconds(it.figures[kTime])),
-                            RANKTAP_FIELD("mpi_seconds", Seconds(it.figures[kMpiTime])),
-                            RANKTAP_FIELD("io_seconds", Seconds(it.figures[kIoTime])),
-                            RANKTAP_FIELD("cpu_seconds", Seconds(it.figures[kCpuTime])),
-                            RANKTAP_FIELD("peak_rss_bytes", it.figures[kPeakRss])};
+      RANKTAP_FIELD("seconds", Seconds(it.figures[kTime])),
+      RANKTAP_FIELD("mpi_seconds", If(KnowsMpiTime(it.figures), Seconds(it.figures[kMpiTime]))),
+      RANKTAP_FIELD("io_seconds", If(KnowsMpiTime(it.figures), Seconds(it.figures[kIoTime]))),
+      RANKTAP_FIELD("cpu_seconds", Seconds(it.figures[kCpuTime])),
+      RANKTAP_FIELD("peak_rss_bytes", it.figures[kPeakRss])};
   for (Metric metric : kTrafficMetrics)
     fields.push_back(
-        {NameOf(metric), [metric](const StepRow& row) { return Cell(row.figures[metric]); }});
+        {NameOf(metric), [metric, is_known = !IsOnlyObserved(job)](const StepRow& row) {
+           return If(is_known, row.figures[metric]);
+         }});
   return {"series", WithAddedMetrics(fields, job), [](Source& source, auto visit) {
             return source.ForEachStep([&](const v1::TimeRange& range, const Window& window) {
               return visit(StepRow{range, window.Total()});
@@ -82,6 +86,7 @@ struct StackRow {
   const v1::Inspection& inspection;
   const v1::Stacks::Stack& stack;
   const Names& frames;
+  const Names& callers;  // All but the last.
   int at;
 };
 
@@ -97,8 +102,9 @@ auto StacksOf(v1::Inspection::Kind kind) {
               Names frames;
               for (uint32_t place : stack.frames())
                 frames.push_back(PlaceOf(stacks.frames(static_cast<int>(place))));
+              const Names callers(frames.begin(), frames.end() - 1);
               for (int at = 0; at < stack.ranks_size(); ++at)
-                RETURN_IF_ERROR(visit({inspection, stack, frames, at}));
+                RETURN_IF_ERROR(visit({inspection, stack, frames, callers, at}));
             }
             return source.Pass();
           }));
@@ -134,6 +140,11 @@ std::vector<FlatTable> JobTables(const v1::Job& job) {
   const Fields<StackRow> samples = {
       RANKTAP_FIELD("samples", it.stack.counts(it.at)),
       RANKTAP_FIELD("estimated_seconds", Seconds(it.stack.time_ns(it.at)))};
+  const Fields<StackRow> callers = {RANKTAP_FIELD("rank", it.stack.ranks(it.at)),
+                                    RANKTAP_FIELD("function", it.frames.back()),
+                                    RANKTAP_FIELD("frames", it.callers),
+                                    RANKTAP_FIELD("seconds", Seconds(it.stack.time_ns(it.at))),
+                                    RANKTAP_FIELD("looks", it.stack.counts(it.at))};
   using Charges = google::protobuf::RepeatedPtrField<v1::Waiting::Charge>;
   return {
       {"events", event, EachOf([](Source& source) { return source.Events(); })},
@@ -149,6 +160,7 @@ std::vector<FlatTable> JobTables(const v1::Job& job) {
       {"stacks", stack + threads, StacksOf(v1::Inspection::STACKS)},
       {"samples", stack + samples, StacksOf(v1::Inspection::SAMPLE)},
       WaitsTable(),
+      {"callers", callers, StacksOf(v1::Inspection::CALLERS)},
   };
 }
 

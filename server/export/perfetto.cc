@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/os/status.h"
 #include "core/wire/finding.h"
+#include "core/wire/observed.h"
 #include "server/export/formats.h"
 #include "server/export/records.h"
 #include "server/export/source.h"
@@ -59,6 +60,13 @@ class Trace {
                          {{kOfJob, "CPU, % of time"}, 100 * total.Number(kCpuTime) / time},
                          {{kOfJob, "sent, bytes a second"}, total.Number(kSentBytes) / seconds},
                          {{kOfJob, "peak memory of a rank, bytes"}, total.Number(kPeakRss)}};
+    if (IsOnlyObserved(source_.job())) counters.erase({kOfJob, "sent, bytes a second"});
+    if (!KnowsMpiTime(source_.job())) {
+      std::erase_if(counters, [](const auto& each) {
+        return each.first.second.ends_with("% of time") && !each.first.second.starts_with("CPU");
+      });
+      return counters;
+    }
     for (const auto& [key, spreads] : window.rows.rows()) {
       const Label& label = source_.LabelOf(key.path);
       const double share = static_cast<double>(spreads[kTime].total) / time;

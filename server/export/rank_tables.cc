@@ -4,7 +4,7 @@
 #include "core/model/column.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
-#include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "server/export/flat.h"
 #include "server/export/records.h"
 
@@ -94,24 +94,32 @@ RankFields TrafficFields() {
   return fields;
 }
 
+// The same fields, but null for the ranks of which they are not known.
+RankFields Unless(bool (*is_unknown)(const v1::Rank&), RankFields fields) {
+  for (Field<RankRow>& field : fields)
+    field.of = [is_unknown, of = field.of](const RankRow& row) {
+      return is_unknown(row.rank) ? Cell() : of(row);
+    };
+  return fields;
+}
+
 RankFields RankItself() {
+  const auto is_observed = [](const v1::Rank& rank) { return rank.is_observed(); };
   return RankFields{
              RANKTAP_FIELD("node", it.rank.node()),
              RANKTAP_FIELD("pid", it.rank.pid()),
              RANKTAP_FIELD("state", absl::AsciiStrToLower(v1::Rank::State_Name(it.rank.state()))),
              RANKTAP_FIELD("ending", it.rank.ending()),
              RANKTAP_FIELD("as_of", TimeText(it.rank.read_time())),
-             TimeField("seconds", kTime),
-             TimeField("mpi_seconds", kMpiTime),
-             TimeField("io_seconds", kIoTime),
-             TimeField("cpu_seconds", kCpuTime),
-             TimeField("queue_seconds", kQueueTime),
-             TimeField("tree_seconds", kTreeTime),
-             CountField("peak_rss_bytes", kPeakRss)} +
-         TrafficFields() +
+             TimeField("seconds", kTime)} +
+         Unless(IsUnread, {TimeField("mpi_seconds", kMpiTime), TimeField("io_seconds", kIoTime)}) +
+         RankFields{TimeField("cpu_seconds", kCpuTime), TimeField("queue_seconds", kQueueTime),
+                    TimeField("tree_seconds", kTreeTime), CountField("peak_rss_bytes", kPeakRss)} +
+         Unless(is_observed, TrafficFields()) +
          RankFields{RANKTAP_FIELD("notices", ListOf(it.rank.notices())),
-                    TimeField("suspended_seconds", kSuspendedTime),
-                    TimeField("polling_seconds", kPollingTime)};
+                    TimeField("suspended_seconds", kSuspendedTime)} +
+         Unless(is_observed, {TimeField("polling_seconds", kPollingTime)}) +
+         RankFields{RANKTAP_FIELD("is_observed", it.rank.is_observed())};
 }
 
 // Gauges that were not read are null.

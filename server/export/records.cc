@@ -45,6 +45,7 @@ const Fields<v1::Job>& JobFields() {
       RANKTAP_FIELD("labels", Cell::Nested(std::map<std::string, std::string>(it.labels().begin(),
                                                                               it.labels().end()))),
       RANKTAP_FIELD("suspended", it.is_suspended()),
+      RANKTAP_FIELD("observed_ranks", it.observed_ranks()),
   };
   return fields;
 }

@@ -16,6 +16,7 @@
 #include "core/wire/channel.h"
 #include "core/wire/codec.h"
 #include "core/wire/finding.h"
+#include "core/wire/observed.h"
 #include "ranktap/v1/query.grpc.pb.h"
 #include "server/http/connect.h"
 
@@ -69,7 +70,7 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
   // Prometheus has a label `job` of its own.
   const std::string labels =
       absl::StrCat(LabelPair("id", job.id()), ",", LabelPair("name", job.name()));
-  const Spreads totals = Decode(job.totals(), job.measured_ranks());
+  const Spreads totals = Decode(job.totals(), ReportedRanks(job));
   const auto add = [&](const char* name, const char* help, auto value) {
     families.Add(absl::StrCat("job_", name), help, labels, static_cast<double>(value));
   };
@@ -88,13 +89,19 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
       static_cast<double>(job.duration_ns()) / 1e9);
   add("last_heard_timestamp_seconds", "When an agent was last heard.", job.update_time().seconds());
   add("rank_seconds_total", "Wall time, summed over ranks.", seconds(kTime));
-  add("mpi_seconds_total", "Time in MPI less its file calls, summed over ranks.",
-      seconds(kMpiTime));
-  add("io_seconds_total", "Time in MPI's file calls, summed over ranks.", seconds(kIoTime));
   add("cpu_seconds_total", "CPU time, summed over ranks.", seconds(kCpuTime));
-  add("mpi_calls_total", "MPI calls, summed over ranks.", totals[kCalls].total);
-  add("sent_bytes_total", "Bytes sent through MPI.", totals[kSentBytes].total);
-  add("received_bytes_total", "Bytes received through MPI.", totals[kReceivedBytes].total);
+  add("observed_ranks", "Ranks that are only observed, whose time in MPI is an estimate.",
+      job.observed_ranks());
+  if (KnowsMpiTime(job)) {
+    add("mpi_seconds_total", "Time in MPI less its file calls, summed over ranks.",
+        seconds(kMpiTime));
+    add("io_seconds_total", "Time in MPI's file calls, summed over ranks.", seconds(kIoTime));
+  }
+  if (!IsOnlyObserved(job)) {
+    add("mpi_calls_total", "MPI calls, summed over ranks.", totals[kCalls].total);
+    add("sent_bytes_total", "Bytes sent through MPI.", totals[kSentBytes].total);
+    add("received_bytes_total", "Bytes received through MPI.", totals[kReceivedBytes].total);
+  }
   add("peak_rss_bytes", "The greatest peak of resident memory of any rank.", totals[kPeakRss].max);
   for (Metric metric : AddedMetricsOf(job.totals())) {
     const bool is_peak = RuleOf(metric) == Rule::kPeak;

@@ -10,6 +10,7 @@
 #include "core/os/status.h"
 #include "core/wire/archive.h"
 #include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "server/diagnose/assess.h"
 #include "server/ingest/batch.h"
 #include "server/ingest/examiner.h"
@@ -110,7 +111,7 @@ void StorePart(const v1::ArchivePart& part, const v1::Job& whole, store::Tables&
 bool Supersedes(const v1::Job& copy, v1::Job kept) {
   diagnose::NoticeSilence(absl::Now(), kept);
   if (!kept.damage().empty()) return true;
-  const bool has_ended = copy.state() == v1::Job::FINISHED || copy.state() == v1::Job::ABORTED;
+  const bool has_ended = EndedQuietly(copy) || copy.state() == v1::Job::ABORTED;
   return (has_ended || kept.state() != v1::Job::RUNNING) &&
          std::pair(copy.periods(), FromProto(copy.update_time())) >
              std::pair(kept.periods(), FromProto(kept.update_time()));

@@ -20,6 +20,8 @@ absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents&
                                    const v1::RefreshJobRequest& request);
 absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::ConnectedAgents& agents,
                                 const v1::MoveJobRequest& request);
+absl::StatusOr<v1::Job> DetachJob(store::Store& store, ingest::ConnectedAgents& agents,
+                                  const v1::DetachJobRequest& request);
 absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::ConnectedAgents& agents,
                                           const v1::InspectJobRequest& request);
 

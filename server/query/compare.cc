@@ -5,7 +5,7 @@
 #include "core/model/path.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
-#include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "core/wire/source.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/job_facts.h"
@@ -175,6 +175,11 @@ void Warn(const char* name, const Run& run, const Run& other, v1::Comparison& co
   if (comparison.basis() == v1::Comparison::WALL_TIME && run.job.state() != v1::Job::FINISHED)
     comparison.add_warnings(absl::StrCat(
         name, " did not finish, or has not yet, so its time is not that of a whole run."));
+  if (IsOnlyObserved(run.job))
+    return comparison.add_warnings(absl::StrCat(
+        name,
+        " was only observed from outside, perhaps not from its start, so its calls and "
+        "regions are not known."));
   if (run.job.measured_ranks() < run.job.ranks())
     comparison.add_warnings(absl::StrCat("Only ", run.job.measured_ranks(), " of ", name, "'s ",
                                          Plural(run.job.ranks(), "rank"), " were measured."));
@@ -182,6 +187,7 @@ void Warn(const char* name, const Run& run, const Run& other, v1::Comparison& co
 
 std::vector<v1::Comparison::Change> ChangesOf(const Run& a, const Run& b,
                                               const v1::Comparison& comparison) {
+  if (IsOnlyObserved(a.job) || IsOnlyObserved(b.job)) return {};
   std::map<std::pair<int, std::string>, v1::Comparison::Change> by_name;
   for (const Run* run : {&a, &b}) {
     // Whole runs' ranks may start and end at different times, so they are counted.

@@ -99,7 +99,9 @@ absl::StatusOr<Condition> Compared(const std::string& field, const std::string& 
   if (field == "state") {
     if (v1::Job::State state{}; v1::Job::State_Parse(absl::AsciiStrToUpper(value), &state))
       return by(&v1::Job::state, state);
-    return BadFilter("\"", value, "\" is not running, finished, aborted, lost, moved or copied");
+    return BadFilter(
+        "\"", value,
+        "\" is not running, finished, aborted, lost, moved, copied, ended or detached");
   }
   if (field == "ranks" || field == "nodes" || field == "findings") {
     int count = 0;

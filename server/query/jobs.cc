@@ -71,7 +71,7 @@ absl::StatusOr<v1::ListJobsResponse> ListJobs(store::Store& store,
       if (jobs.empty()) return response;
       for (v1::Job& job : jobs) {
         diagnose::NoticeSilence(absl::Now(), job);
-        const bool is_taken = filter.Takes(job);
+        const bool is_taken = !job.is_superseded() && filter.Takes(job);
         if (is_taken && !page.HasRoomFor(job)) break;
         after = store::JobPlace::Of(job);
         ++looked_at;

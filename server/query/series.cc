@@ -5,6 +5,7 @@
 #include "core/os/clock.h"
 #include "core/os/status.h"
 #include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "core/wire/rank_list.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
@@ -133,7 +134,7 @@ absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& requ
       store, job, grid, store::Detail::ByRank(), [&](int64_t index, const Window& window) {
         const int64_t begin = index * grid.periods;
         const bool is_whole = std::ssize(window.nodes) >= job.nodes() &&
-                              job.measured_ranks() == job.ranks() && window.first_period <= next;
+                              ReportedRanks(job) == job.ranks() && window.first_period <= next;
         is_waiting |= begin >= overdue && !is_whole;
         if (is_waiting) return absl::OkStatus();
         *news.response.add_steps() =

@@ -88,6 +88,7 @@ class QueryService final : public v1::Query::Service {
   RANKTAP_ANSWER(RefreshJob, Job, kAct,
                  query::RefreshJob(store, agents_, controls_.catch_up, request))
   RANKTAP_ANSWER(InspectJob, Inspection, kAct, query::InspectJob(store, agents_, request))
+  RANKTAP_ANSWER(DetachJob, Job, kAct, query::DetachJob(store, agents_, request))
   RANKTAP_ANSWER(MoveJob, Job, kAct, query::MoveJob(store, agents_, request))
 
   grpc::Status ExportJob(ServerContext* context, const v1::ExportJobRequest* request,

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/os/status.h"
+#include "core/wire/observed.h"
 #include "server/store/outline.h"
 
 namespace ranktap::store {
@@ -55,7 +56,7 @@ v1::TimeRange Grid::RangeOf(int64_t first_step, int64_t end_step, const v1::Job&
   range.set_end_ns(std::min(end_step * periods, job.periods()) * job.period_ns());
   // The last period ends with the job.
   if (const int64_t spare = range.end_ns() - job.duration_ns();
-      job.state() == v1::Job::FINISHED && spare > 0 && spare < job.period_ns() &&
+      EndedQuietly(job) && spare > 0 && spare < job.period_ns() &&
       job.duration_ns() > range.begin_ns())
     range.set_end_ns(job.duration_ns());
   return range;

@@ -18,10 +18,10 @@ auto RateFunction(Metric metric) {
   };
 }
 
-// Diagnosis reads the last two, which few jobs have.
+// Diagnosis reads the last three, which few jobs have.
 bool IsOutlined(Metric metric) {
   return IsAdded(metric) || std::ranges::count(kVitalMetrics, metric) > 0 ||
-         metric == kPollingTime || metric == kSuspendedTime;
+         metric == kPollingTime || metric == kSuspendedTime || metric == kSeenMoves;
 }
 
 v1::Outline::Vital ZeroVital(Metric metric, int bands) {
