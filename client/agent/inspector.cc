@@ -40,9 +40,21 @@ void Inspector::Begin(const v1::Inspection& inspection, std::span<Rank* const> r
 }
 
 void Inspector::SampleWholeRun(Rank& rank, absl::Time now) {
+  AddToWholeRun(kWholeRunSample, v1::Inspection::SAMPLE, rank, now);
+}
+
+void Inspector::Observe(Rank& rank, bool expects_mpi, absl::Time now) {
+  constexpr double kShareBesideLooks = 0.008;
+  rank.Observe(looker_, expects_mpi);
+  AddToWholeRun(kWholeRunCallers, v1::Inspection::CALLERS, rank, now);
+  sampler_.LimitTo(kShareBesideLooks);
+  SampleWholeRun(rank, now);
+}
+
+void Inspector::AddToWholeRun(uint64_t id, v1::Inspection::Kind kind, Rank& rank, absl::Time now) {
   v1::Inspection whole;
-  whole.set_id(kWholeRunSample);
-  whole.set_kind(v1::Inspection::SAMPLE);
+  whole.set_id(id);
+  whole.set_kind(kind);
   whole.set_cause(v1::Inspection::WHOLE_RUN);
   // The ranks before it may all have ended, and their last word is not to be replaced.
   if (!begun_.insert(whole.id()).second && !samples_.contains(whole.id())) return;
@@ -82,11 +94,12 @@ void Inspector::Answer(absl::Time now, bool at_once, v1::Delivery& delivery) {
       answer.set_cpu_time_ns(answer.cpu_time_ns() +
                              static_cast<int64_t>(rank->CpuNanoseconds() - at_start));
     v1::Stacks& sent = *delivery.add_stacks() = answer;
-    sampler_.Encode(id, sent);
+    id == kWholeRunCallers ? looker_.Encode(sent) : sampler_.Encode(id, sent);
     v1::Caveat ended;
     ended.set_text("The rank ended before the sample did.");
     for (const auto& [rank, at_start] : sample.cpu_ns) {
-      if (!rank->IsActive() && id != kWholeRunSample) ended.add_ranks(rank->number());
+      if (!rank->IsActive() && answer.inspection().cause() != v1::Inspection::WHOLE_RUN)
+        ended.add_ranks(rank->number());
     }
     std::ranges::sort(*ended.mutable_ranks());
     if (!ended.ranks().empty()) *sent.add_caveats() = ended;
@@ -123,7 +136,8 @@ void Inspector::AddTo(Sample& sample, Rank& rank) {
   sample.answer.add_ranks(rank.number());
   std::ranges::sort(*sample.answer.mutable_ranks());
   sample.cpu_ns[&rank] = rank.CpuNanoseconds();
-  sampler_.Add(sample.answer.inspection().id(), {rank.number(), rank.process().pid()});
+  if (sample.answer.inspection().kind() == v1::Inspection::SAMPLE)
+    sampler_.Add(sample.answer.inspection().id(), {rank.number(), rank.process().pid()});
 }
 
 v1::Stacks Inspector::AnswerTo(const v1::Inspection& inspection) const {

@@ -29,6 +29,9 @@ class Inspector {
   // Samples the rank until it ends.
   void SampleWholeRun(Rank& rank, absl::Time now);
 
+  // For a rank with no segment: looks at it and samples it until it ends.
+  void Observe(Rank& rank, bool expects_mpi, absl::Time now);
+
   // Adds the answers that are ready. `at_once` asks for samples as far as they have come.
   void Answer(absl::Time now, bool at_once, v1::Delivery& delivery);
   absl::Time due() const;
@@ -46,6 +49,7 @@ class Inspector {
   };
 
   Target TargetOf(Rank& rank) const;
+  void AddToWholeRun(uint64_t id, v1::Inspection::Kind kind, Rank& rank, absl::Time now);
   void AddTo(Sample& sample, Rank& rank);
   v1::Stacks AnswerTo(const v1::Inspection& inspection) const;
 
@@ -54,6 +58,7 @@ class Inspector {
   const std::function<void()> wake_;
   Unwinder unwinder_{sites_};
   Sampler sampler_{unwinder_};
+  Looker looker_{unwinder_};
   absl::flat_hash_set<uint64_t> begun_;
   std::list<std::pair<v1::Stacks, std::future<StackCounts>>> stack_requests_;
   std::map<uint64_t, Sample> samples_;  // By id.

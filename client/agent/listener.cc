@@ -30,6 +30,7 @@ ssize_t ReadRequest(Listener::Message& message) {
 }  // namespace
 
 Listener::Listener(Descriptor socket) {
+  if (!socket) return;
   fcntl(*socket, F_SETFD, FD_CLOEXEC);
   sockets_.push_back(std::move(socket));
   // Epilogs run one after another, so one place in the queue is enough. If we never take the first

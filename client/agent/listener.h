@@ -22,7 +22,7 @@ class Listener {
     Descriptor connection;  // A rank that waits goes on when this closes.
   };
 
-  // In a Slurm step it listens for the task epilog too.
+  // In a Slurm step it listens for the task epilog too. With no socket, it never hears anything.
   explicit Listener(Descriptor socket);
 
   // What has arrived, in order.

@@ -6,6 +6,7 @@
 
 #include "core/model/hash.h"
 #include "core/os/clock.h"
+#include "core/text/text.h"
 #include "core/wire/codec.h"
 
 namespace ranktap::agent {
@@ -15,17 +16,19 @@ constexpr size_t kMostPendingSnapshotBytes = 512 << 10;
 
 }  // namespace
 
-Node::Node(v1::Job job, Uplink::Options options, absl::Time now)
+Node::Node(v1::Job job, Uplink::Options options, absl::Time now, absl::Duration age)
     : id_(Hash(RandomHex(8))),
       name_(NodeName()),
-      start_(now),
+      start_(now - age),
       period_(absl::Nanoseconds(job.period_ns())),
       world_size_(job.ranks()),
       inspector_(id_, sites_, options.wake),
       stall_stacks_(inspector_, absl::Nanoseconds(job.stall_after_ns()), period_),
       suspension_(now),
       uplink_(std::move(options)),
-      routes_([this](const Path& path, std::string_view module) { Meet(path, module); }) {
+      routes_([this](const Path& path, std::string_view module) { Meet(path, module); }),
+      knows_mpi_(!job.mpi_library().empty()),
+      next_period_(age / period_) {
   // Ranks that merely pause between calls are not worth a word, each period.
   report_after_ns_ = job.stall_after_ns() / 4;
   heartbeat_.set_node(id_);
@@ -46,6 +49,20 @@ void Node::Admit(Rank& rank, int32_t number, bool is_sampled) {
   window_is_open_ = true;
 }
 
+void Node::Observe(Rank& rank, int32_t number, bool expects_mpi) {
+  Admit(rank, number, false);
+  inspector_.Observe(rank, expects_mpi, SteadyNow());
+}
+
+void Node::Detach(bool is_superseded) {
+  for (Rank* rank : ranks_) rank->Detach(is_superseded);
+  ReportAll();
+}
+
+bool Node::HasRank(int32_t number) const {
+  return std::ranges::count(ranks_, number, &Rank::number) > 0;
+}
+
 void Node::Report(Rank& rank) {
   Read(rank);
   has_reports_ |= AddSnapshot(rank) > 0;
@@ -58,6 +75,9 @@ void Node::ReportAll() {
 // An event is sent again only if another rank turns out to have come to it sooner.
 void Node::Read(Rank& rank) {
   rank.Read();
+  if (const OutsideView* outside = rank.outside();
+      outside != nullptr && !outside->mpi_library().empty() && !std::exchange(knows_mpi_, true))
+    pending_.mutable_job()->set_mpi_library(ValidUtf8(outside->mpi_library()));
   if (rank.segment() == nullptr) return;
   for (v1::Event& event : rank.segment()->TakeEvents(rank.number(), SteadyNow() - start_)) {
     const auto [known, is_new] = event_times_.try_emplace(event.id(), event.time_ns());
@@ -132,14 +152,14 @@ void Node::CloseWindow(absl::Time now) {
 void Node::LookAround() {
   heartbeat_.clear_standings();
   heartbeat_.clear_crowds();
-  std::map<std::pair<uint64_t, std::string>, v1::Heartbeat::Crowd*> crowds;
+  std::map<std::string, v1::Heartbeat::Crowd*> crowds;
   for (Rank* rank : ranks_) {
     if (std::optional<v1::Standing> standing = rank->Look();
         standing && standing->idle_ns() >= report_after_ns_) {
       *heartbeat_.add_standings() = *std::move(standing);
     } else if (rank->IsActive()) {
       v1::Place place = rank->MainPlace();
-      v1::Heartbeat::Crowd*& crowd = crowds[{place.site(), place.region()}];
+      v1::Heartbeat::Crowd*& crowd = crowds[place.SerializeAsString()];
       if (crowd == nullptr) *(crowd = heartbeat_.add_crowds())->mutable_place() = std::move(place);
       crowd->add_ranks(rank->number());
     }
@@ -149,7 +169,7 @@ void Node::LookAround() {
 void Node::SortIntoRoles() {
   std::vector<Role> roles;
   for (const Rank* rank : ranks_) {
-    if (rank->segment() != nullptr) AddToRoles(rank->segment()->RoleOf(rank->number()), roles);
+    AddToRoles(rank->RoleOf(), roles);
   }
   heartbeat_.clear_roles();
   for (const Role& role : roles) {
@@ -194,6 +214,7 @@ void Node::Obey(const v1::Command& command) {
     for (Rank* rank : ranks_) Read(*rank);  // For the sites that they are at.
     inspector_.Begin(command.inspect(), ranks_, SteadyNow());
   }
+  if (command.detach()) Detach(false);
   if (!command.take_snapshots()) return;
   inspector_.Answer(SteadyNow(), true, pending_);
   ReportAll();

@@ -18,11 +18,16 @@ namespace ranktap::agent {
 // Times are SteadyNow()'s.
 class Node {
  public:
-  // Period 0 starts `now`.
-  Node(v1::Job job, Uplink::Options options, absl::Time now);
+  // Period 0 started `age` before `now`.
+  Node(v1::Job job, Uplink::Options options, absl::Time now, absl::Duration age = {});
 
   // `rank` must outlive the node.
   void Admit(Rank& rank, int32_t number, bool is_sampled);
+
+  // The same for a rank that has no segment. See LookTaker.
+  void Observe(Rank& rank, int32_t number, bool expects_mpi);
+  // Stops observing those.
+  void Detach(bool is_superseded);
 
   // Sends the rank's snapshot with the next Advance(), budget or not.
   void Report(Rank& rank);
@@ -39,6 +44,7 @@ class Node {
   bool IsSaved() const { return uplink_.IsSettled(reports_ticket_); }
   bool IsSettled() const { return uplink_.IsSettled(); }
   bool has_all_ranks() const { return std::ssize(ranks_) >= world_size_; }
+  bool HasRank(int32_t number) const;
 
  private:
   absl::Time end_of_period() const { return start_ + (next_period_ + 1) * period_; }
@@ -71,6 +77,7 @@ class Node {
   HistoryNames names_;
   absl::flat_hash_map<uint64_t, int64_t> event_times_;  // By id.
 
+  bool knows_mpi_;
   int64_t report_after_ns_ = 0;
   v1::Heartbeat heartbeat_;  // It goes with every delivery.
   v1::Delivery pending_;

@@ -21,16 +21,6 @@ constexpr std::string_view kCallsThatConnect[] = {"MPI_Comm_accept", "MPI_Comm_c
                                                   "MPI_Comm_join", "MPI_Comm_spawn",
                                                   "MPI_Comm_spawn_multiple"};
 
-// For a rank outside MPI, whose first thread is in that state.
-bool MayAwaitProcess(const Process& rank, const Process::State& state) {
-  if (state.may_await_process || rank.HasChildren()) return true;
-  // It may wait for a thread that does. MPI's own threads rest in epoll or poll for good.
-  return state.system_call == "futex" && std::ranges::any_of(rank.Threads(), [&](pid_t thread) {
-           const Process::State other = rank.ReadState(thread);
-           return other.may_await_process && other.system_call.find("poll") == std::string::npos;
-         });
-}
-
 }  // namespace
 
 // Time is added up look by look, so that only what was seen counts as standing still.
@@ -147,7 +137,7 @@ void ProgressWatch::Describe(Standing& standing) const {
   if (state.is_stopped) return standing.set_activity(Standing::STOPPED);
   if (call == nullptr) {
     standing.set_system_call(state.system_call);
-    standing.set_may_await_outsider(MayAwaitProcess(process_, state));
+    standing.set_may_await_outsider(process_.MayAwaitProcess(state));
     return standing.set_activity(state.is_running ? Standing::SPINNING : Standing::SLEEPING);
   }
   standing.set_visits(call->calls.Read());

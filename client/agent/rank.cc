@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/agent/describe.h"
 #include "client/agent/sources/sources.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
@@ -20,12 +21,16 @@ using segment::Phase;
 // Open MPI's ranks exit a second after they lose their launcher.
 constexpr absl::Duration kOrphansLast = absl::Seconds(5);
 
+// A rank that was observed at first may come to be measured, by another agent.
+constexpr uint64_t kFirstExactRevision = uint64_t{1} << 40;
+
 }  // namespace
 
 bool Rank::NoticeExit() {
-  if (exit_ || !process_.HasExited()) return false;
+  if (IsOver() || !process_.HasExited()) return false;
   exit_ = {process_.ExitStatus(), absl::Now(), SteadyNow()};
   if (segment_) segment_->NoticeExit();
+  if (outside_) outside_->Stop();
   exit_->ran_out_of_memory =
       exit_->status.value_or(SIGKILL) == SIGKILL && !has_stopped() && cgroup_.SawKill();
   return true;
@@ -33,10 +38,26 @@ bool Rank::NoticeExit() {
 
 void Rank::LoseLauncher() { lost_launcher_at_ = SteadyNow(); }
 
-absl::Time Rank::EndOrNow() const { return exit_ ? exit_->at : SteadyNow(); }
+// One that has just exited may have been measured too, and its exit is then the other agent's news.
+void Rank::Detach(bool is_superseded) {
+  if (!outside_ || detached_at_ || (exit_ && !is_superseded)) return;
+  detached_at_ = EndOrNow();
+  is_superseded_ = is_superseded;
+  outside_->Stop();
+}
+
+absl::Time Rank::EndOrNow() const {
+  return detached_at_ ? *detached_at_ : exit_ ? exit_->at : SteadyNow();
+}
+
+v1::Place Rank::MainPlace() const {
+  return segment_ ? segment_->watch().MainPlace() : outside_ ? outside_->Place() : v1::Place();
+}
 
 void Rank::Begin(int32_t number, segment::RecordRoutes& routes) {
   number_ = number;
+  program_ =
+      ValidUtf8(ProgramName(segment_ ? ArgumentsIn(segment_->header()) : process_.Arguments()));
   began_at_ = EndOrNow();
   cpu_time_at_start_ = process_.CpuNanoseconds();
   if (segment_) segment_->Begin(process_, routes);
@@ -45,7 +66,7 @@ void Rank::Begin(int32_t number, segment::RecordRoutes& routes) {
 
 uint64_t Rank::CpuNanoseconds() {
   if (segment_) cpu_time_at_start_ = segment_->header().cpu_nanoseconds_at_start;
-  const uint64_t all = exit_ ? 0 : process_.CpuNanoseconds();
+  const uint64_t all = IsOver() ? 0 : process_.CpuNanoseconds();
   return cpu_time_ = std::max(cpu_time_, all - std::min(all, cpu_time_at_start_));
 }
 
@@ -56,6 +77,7 @@ void Rank::Read() {
     now = segment_->Read();
   } else {
     now.Set(kTime, absl::ToInt64Nanoseconds(EndOrNow() - began_at_));
+    if (outside_) outside_->Read(vitals_, now);
   }
   // A process that is on its way out is read once more, so that its last snapshot stands.
   if (!exit_ && (is_active || now[kTime] != vitals_[kTime])) {
@@ -98,7 +120,10 @@ void Rank::AddSuspension(absl::Duration time, bool goes_on) {
 }
 
 std::optional<v1::Standing> Rank::Look() {
-  std::optional<v1::Standing> standing = segment_ && IsActive() ? segment_->Look() : std::nullopt;
+  if (!IsActive()) return std::nullopt;
+  std::optional<v1::Standing> standing = segment_   ? segment_->Look()
+                                         : outside_ ? outside_->Look()
+                                                    : std::nullopt;
   if (standing) standing->set_rank(number_);
   return standing;
 }
@@ -127,7 +152,7 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node, absl::Ti
   *rank.mutable_read_time() = ToProto(read_time_);
   rank.set_read_ns(absl::ToInt64Nanoseconds(read_at_ - job_start));
   *rank.mutable_totals() = Encode(vitals_);
-  snapshot.set_revision(++revision_);
+  snapshot.set_revision(++revision_ + (segment_ ? kFirstExactRevision : 0));
   if (segment_) *snapshot.mutable_rows() = Encode(segment_->SumProfile());
   return snapshot;
 }
@@ -139,12 +164,25 @@ void Rank::DescribeState(v1::Rank& rank) {
         "For a while all ranks of the node were stopped. That time counts in the call or region "
         "that each was in, but not in the verdict, the job's efficiency or findings of slowness.");
 
+  if (!segment_) return DescribeObserved(rank);
   const bool left_in_order = has_stopped() || (exit_ && exit_->status && WIFEXITED(*exit_->status));
-  const bool must_finalize = segment_ && !IsIn(Phase::kNoMpi);
-  if (IsIn(Phase::kFinalized) || (!must_finalize && left_in_order))
+  if (IsIn(Phase::kFinalized) || (IsIn(Phase::kNoMpi) && left_in_order))
     return rank.set_state(v1::Rank::FINISHED);
   if (!exit_ && !is_aborting()) return rank.set_state(v1::Rank::RUNNING);
   DescribeDeath(rank);
+}
+
+void Rank::DescribeObserved(v1::Rank& rank) {
+  rank.set_is_observed(true);
+  rank.set_is_superseded(is_superseded_);
+  if (outside_) outside_->Describe(rank);
+  if (detached_at_) return rank.set_state(v1::Rank::DETACHED);
+  if (!exit_) return rank.set_state(v1::Rank::RUNNING);
+  if (exit_->status == 0) return rank.set_state(v1::Rank::FINISHED);
+  if (exit_->status || exit_->ran_out_of_memory) return DescribeDeath(rank);
+  rank.set_state(v1::Rank::ENDED);
+  *rank.mutable_last_place() = MainPlace();
+  *rank.mutable_end_time() = ToProto(exit_->time);
 }
 
 void Rank::DescribeDeath(v1::Rank& rank) {
@@ -160,8 +198,8 @@ void Rank::DescribeDeath(v1::Rank& rank) {
     rank.set_signal(WTERMSIG(*status));
     rank.set_ending(absl::StrCat("was killed by ", SignalName(rank.signal())));
   } else if (status) {
-    rank.set_ending(
-        absl::StrCat("exited with status ", WEXITSTATUS(*status), " before MPI_Finalize"));
+    rank.set_ending(absl::StrCat("exited with status ", WEXITSTATUS(*status),
+                                 segment_ ? " before MPI_Finalize" : ""));
   } else {
     rank.set_ending(has_stopped() ? "exited before MPI_Finalize" : "died");
     rank.set_ending_is_unknown(!has_stopped());

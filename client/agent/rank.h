@@ -10,11 +10,13 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "client/agent/outside_view.h"
 #include "client/agent/polling_time.h"
 #include "client/agent/proc/cgroup.h"
 #include "client/agent/proc/process.h"
 #include "client/agent/rank_segment.h"
 #include "client/agent/sources/source.h"
+#include "core/model/roles.h"
 #include "core/wire/window.h"
 
 namespace ranktap::agent {
@@ -32,22 +34,38 @@ class Rank {
 
   // Looks whether the process has exited. True the first time that it has.
   bool NoticeExit();
-  bool has_exited() const { return exit_.has_value(); }
   // A process that started it has just exited. If the rank dies soon, that is why.
   void LoseLauncher();
   bool IsIn(segment::Phase phase) const { return segment_ && segment_->phase() == phase; }
   bool is_aborting() const { return IsIn(segment::Phase::kAborting); }
   // Whether its time still runs.
-  bool IsActive() const { return !exit_ && !has_stopped(); }
+  bool IsActive() const { return !exit_ && !detached_at_ && !has_stopped(); }
+  // Whether nothing more will be learnt of it.
+  bool IsOver() const { return exit_ || detached_at_; }
 
   // Fixes its number, and starts reading. Needed for all that follows. `routes` must outlive it.
   void Begin(int32_t number, segment::RecordRoutes& routes);
 
+  // For one with no segment, after Begin(). `looker` must outlive it.
+  void Observe(Looker& looker, bool expects_mpi) {
+    outside_.emplace(looker, number_, process_, expects_mpi);
+  }
+  // Null unless it is observed.
+  const OutsideView* outside() const { return outside_ ? &*outside_ : nullptr; }
+  // Ends that, and its time. `is_superseded` if the library has begun to measure its job.
+  void Detach(bool is_superseded);
+
   int32_t number() const { return number_; }
   // Since it started; up to date even between reads.
   uint64_t CpuNanoseconds();
-  // Where its main thread is, as far as the segment tells.
-  v1::Place MainPlace() const { return segment_ ? segment_->watch().MainPlace() : v1::Place(); }
+  // Where its main thread is, as far as is known.
+  v1::Place MainPlace() const;
+
+  // As of the last window.
+  Role RoleOf() const {
+    return {
+        program_, segment_ ? segment_->most_called_sites() : std::vector<uint32_t>(), {number_}};
+  }
 
   // Reads the segment and the sources.
   void Read();
@@ -74,20 +92,25 @@ class Rank {
   void CountSuspension(const Figures& now);
   void CountPolling();
   void DescribeState(v1::Rank& rank);
+  void DescribeObserved(v1::Rank& rank);
   void DescribeDeath(v1::Rank& rank);
 
   Process process_;
   MemoryCgroup cgroup_;
   const std::unique_ptr<RankSegment> segment_;
+  std::optional<OutsideView> outside_;
   const Subject subject_ = {process_, [this] { return CpuNanoseconds(); }};
   std::vector<std::unique_ptr<Source>> sources_;
   int32_t number_ = 0;
+  std::string program_;
 
   // Times that end in "_at_" are by SteadyNow().
   absl::Time began_at_;
   uint64_t cpu_time_at_start_ = 0;
   uint64_t cpu_time_ = 0;
   std::optional<Exit> exit_;
+  std::optional<absl::Time> detached_at_;
+  bool is_superseded_ = false;
   std::optional<absl::Time> lost_launcher_at_;
   bool has_lost_launcher_ = false;
   uint64_t unread_suspension_ns_ = 0;

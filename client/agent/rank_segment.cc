@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "client/agent/describe.h"
 #include "client/segment/caveats.h"
 #include "core/text/text.h"
 
@@ -39,7 +38,6 @@ void RankSegment::Begin(const Process& process, segment::RecordRoutes& routes) {
       segment::NanosecondsPerTick(clock(), header().origin, kCalibrationNanoseconds);
   reader_.emplace(segment::View(memory_, tick), routes);
   watch_.emplace(reader_->view(), process);
-  program_ = ValidUtf8(ProgramName(header()));
 }
 
 uint64_t RankSegment::NanosecondsBetweenPolls() const {

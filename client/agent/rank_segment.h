@@ -13,7 +13,6 @@
 #include "client/agent/progress_watch.h"
 #include "client/agent/row_changes.h"
 #include "client/segment/reader.h"
-#include "core/model/roles.h"
 
 namespace ranktap::agent {
 
@@ -54,7 +53,7 @@ class RankSegment {
   // The marks and epochs that have been read since the last call.
   std::vector<v1::Event> TakeEvents(int32_t rank, absl::Duration job_age);
   // As of the last window.
-  Role RoleOf(int32_t rank) const { return {program_, changes_.most_called_sites(), {rank}}; }
+  const std::vector<uint32_t>& most_called_sites() const { return changes_.most_called_sites(); }
   // Of the main thread; see segment::Thread::between_polls.
   uint64_t NanosecondsBetweenPolls() const;
   // Adds notices and progress.
@@ -74,7 +73,6 @@ class RankSegment {
   std::optional<segment::Reader> reader_;
   std::optional<ProgressWatch> watch_;
   std::optional<uint64_t> exit_ticks_;
-  std::string program_;
   RowChanges changes_;
   Pace pace_;
   std::optional<v1::Progress> progress_;

@@ -38,6 +38,7 @@ const Backend* FindBackend() {
                   abi == Abi::kUnknown ? "has neither Open MPI's ABI nor MPICH's"
                                        : "is of an MPI that this ranktap was built without");
     record::NoticeForJob(text);
+    record::MarkUncounted();
   }
   return nullptr;
 }

@@ -10,8 +10,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "client/record/launcher.h"
 #include "client/record/pages.h"
 #include "client/record/spawn.h"
+#include "client/segment/observer.h"
 #include "core/model/hash.h"
 #include "core/os/variables.h"
 
@@ -43,6 +45,16 @@ uint64_t NodeKey() {
   utsname names{};
   uname(&names);
   return Hash(name != nullptr && *name != '\0' ? name : names.nodename);
+}
+
+void DismissObserver() {
+  constexpr int kMostWrappers = 4;
+  pid_t pid = getpid();
+  for (int above = 0; above <= kMostWrappers && pid > 1; ++above, pid = ParentOf(pid)) {
+    const sockaddr_un address = segment::ObserverAddress(pid);
+    static_cast<void>(
+        connect(*NewSocket(), reinterpret_cast<const sockaddr*>(&address), sizeof address));
+  }
 }
 
 int AgentLink::Attach(uint64_t job_key, int memfd) {

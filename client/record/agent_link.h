@@ -17,6 +17,10 @@ namespace ranktap::record {
 // A hash of the name of this rank's node.
 uint64_t NodeKey();
 
+// Tells an agent that observes this process from outside, or a wrapper that started it, that it
+// need not.
+void DismissObserver();
+
 class AgentLink {
  public:
   // Hands the segment to the job's agent on this node, and starts one if there is none yet. Never

@@ -1,6 +1,7 @@
 #include "client/record/launcher.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/utsname.h>
@@ -10,9 +11,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <initializer_list>
 #include <string_view>
 
+#include "client/record/launch_variables.h"
 #include "client/segment/clock.h"
 #include "core/model/hash.h"
 #include "core/os/descriptor.h"
@@ -21,15 +22,13 @@
 namespace ranktap::record {
 namespace {
 
-// Zero unless the first variable is set.
-uint64_t HashOfVariables(std::initializer_list<const char*> names) {
-  if (std::getenv(*names.begin()) == nullptr) return 0;
-  uint64_t key = 0;
-  for (const char* name : names) {
-    const char* value = std::getenv(name);
-    key = Mix(key, Hash(value == nullptr ? "" : value));
-  }
-  return key;
+const char* Own(const char* name) { return std::getenv(name); }
+
+bool HasMpiLibrary() {
+  const auto is_mpi = [](dl_phdr_info* module, size_t /*size*/, void* /*unused*/) {
+    return std::strstr(module->dlpi_name, "/libmpi") != nullptr ? 1 : 0;
+  };
+  return dl_iterate_phdr(is_mpi, nullptr) != 0;
 }
 
 template <size_t kSize>
@@ -52,12 +51,8 @@ uint64_t HydraControlPort(pid_t pid) {
 
 // Ports are reused, so this is for when the proxy cannot be asked.
 uint64_t HydraKeyFromAncestors() {
-  for (pid_t pid = getppid(); pid > 1;) {
+  for (pid_t pid = getppid(); pid > 1; pid = ParentOf(pid)) {
     if (const uint64_t key = HydraControlPort(pid); key != 0) return key;
-    char buffer[512];
-    ReadProcessFile(pid, "stat", buffer);
-    const char* after_name = std::strrchr(buffer, ')');  // ") S PARENT ..."
-    pid = after_name == nullptr ? 0 : std::atoi(after_name + 3);
   }
   return 0;
 }
@@ -89,33 +84,35 @@ uint64_t HydraKey() {
 
 }  // namespace
 
-int LauncherRank() {
-  for (const char* name :
-       {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID"}) {
-    if (const char* rank = std::getenv(name)) return std::atoi(rank);
-  }
-  // A batch script has a SLURM_PROCID too, and an interactive shell a step with a reserved number.
-  const char* step = std::getenv("SLURM_STEP_ID");
-  const char* rank = std::getenv("SLURM_PROCID");
-  const bool in_step = step != nullptr && std::strtoull(step, nullptr, 10) < 0xfffffff0;
-  return in_step && rank != nullptr && std::getenv("SLURM_PTY_PORT") == nullptr ? std::atoi(rank)
-                                                                                : -1;
+pid_t ParentOf(pid_t pid) {
+  char buffer[512];
+  ReadProcessFile(pid, "stat", buffer);
+  const char* after_name = std::strrchr(buffer, ')');  // ") S PARENT ..."
+  return after_name == nullptr ? 0 : std::atoi(after_name + 3);
 }
+
+int LauncherRank() { return LauncherRankIn(Own); }
 
 uint64_t JobKey() {
   if (LauncherRank() < 0) return ProcessKey();
-  // mpirun and mpiexec start their daemons with srun, so they are asked before Slurm.
   uint64_t key = HydraKey();
-  if (key == 0)
-    key = HashOfVariables(
-        {"OMPI_COMM_WORLD_SIZE", "OMPI_MCA_orte_precondition_transports", "PMIX_NAMESPACE"});
-  if (key == 0) key = HashOfVariables({"I_MPI_HYDRA_UUID"});
-  if (key == 0) key = HashOfVariables({"PALS_APID"});
-  if (key == 0)
-    key = HashOfVariables({"SLURM_STEP_ID", "SLURM_JOB_ID", "SLURM_CLUSTER_NAME",
-                           "SLURM_RESTART_COUNT", "SLURM_JOB_UID"});
-  if (key == 0) key = HashOfVariables({"PMIX_NAMESPACE"});
-  return key == 0 ? ProcessKey() : Mix(key, HashOfVariables({kRunIdVariable}));
+  if (key == 0) key = LaunchKeyIn(Own);
+  return key == 0 ? ProcessKey() : Mix(key, HashOfVariables(Own, {kRunIdVariable}));
+}
+
+// What a task's script starts one after another cannot be told apart, so only the task counts.
+std::optional<Task> ThisTask() {
+  if (IsWorkerIn(Own))
+    return HasMpiLibrary() ? std::nullopt
+                           : std::optional(Task{
+                                 FirstNumber(Own, {"RANK"}), FirstNumber(Own, {"WORLD_SIZE"}),
+                                 Mix(WorkersKeyIn(Own), HashOfVariables(Own, {kRunIdVariable}))});
+  const int rank = LauncherRank();
+  const int ranks = FirstNumber(Own, {"SLURM_STEP_NUM_TASKS"});
+  if (rank < 0 || rank >= ranks || FirstNumber(Own, {"SLURM_TASK_PID"}) != getpid() ||
+      HasMpiLibrary())
+    return std::nullopt;
+  return Task{rank, ranks, JobKey()};
 }
 
 uint64_t ProcessKey() {

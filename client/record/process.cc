@@ -18,6 +18,7 @@
 #include "client/record/launcher.h"
 #include "client/record/notice.h"
 #include "client/record/pages.h"
+#include "client/segment/observer.h"
 
 namespace ranktap::record {
 namespace {
@@ -30,7 +31,8 @@ using segment::Request;
 constinit struct {
   std::optional<Arena> arena;
   std::optional<ProcessState> process_state;
-  int memfd = -1;  // Until the agent has it.
+  int memfd = -1;
+  bool awaits_agent = false;
   ino_t memfd_inode = 0;
   AgentLink agent;
   bool forked = false;
@@ -48,7 +50,7 @@ void* MapSharedSegment() {
         "the job is not measured: it needs a file size limit (ulimit -f) of 32 MiB or more");
     return nullptr;
   }
-  const int memfd = memfd_create("ranktap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  const int memfd = memfd_create(segment::kSegmentName, MFD_CLOEXEC | MFD_ALLOW_SEALING);
   struct stat status {};
   void* memory = MAP_FAILED;
   if (ftruncate(memfd, segment::kBytes) == 0 && fstat(memfd, &status) == 0 &&
@@ -62,18 +64,46 @@ void* MapSharedSegment() {
   }
   madvise(memory, segment::kBytes, MADV_DONTDUMP);
   process.memfd = memfd;
+  process.awaits_agent = true;
   process.memfd_inode = status.st_ino;
   return memory;
 }
 
-void Attach(uint64_t job_key) {
-  // Since the segment was made, the program may have closed the descriptor and reused its number.
+// Since the segment was made, the program may have closed the descriptor and reused its number.
+bool HoldsMemfd() {
   struct stat status {};
-  const int number = std::exchange(process.memfd, -1);
-  if (fstat(number, &status) != 0 || status.st_ino != process.memfd_inode) return;
-  const Descriptor memfd(number);
-  if (const int error = process.agent.Attach(job_key, *memfd); error != 0) {
+  return fstat(process.memfd, &status) == 0 && status.st_ino == process.memfd_inode;
+}
+
+void Attach(uint64_t job_key) {
+  process.awaits_agent = false;
+  if (!HoldsMemfd()) return;
+  if (const int error = process.agent.Attach(job_key, process.memfd); error != 0) {
     Notice("this node is not measured: cannot start ranktap-agent: %s", std::strerror(error));
+  }
+}
+
+// See client/segment/observer.h.
+void CloseMemfd() {
+  const ErrnoKeeper keeper;
+  if (HoldsMemfd()) close(process.memfd);
+  if (std::exchange(process.memfd, -1) >= 0 && process.agent.attached()) DismissObserver();
+}
+
+void AttachForGood(uint64_t job_key) {
+  Attach(job_key);
+  CloseMemfd();
+}
+
+// Tasks without MPI are one job, and a process that no launcher started is a job by itself. Any
+// other waits to see if it is a rank.
+void AttachUnlessMpiMayCome() {
+  if (const std::optional<Task> task = ThisTask()) {
+    process.arena->header().rank = task->rank;
+    process.arena->header().ranks = task->ranks;
+    AttachForGood(task->job_key);
+  } else if (LauncherRank() < 0) {
+    AttachForGood(ProcessKey());
   }
 }
 
@@ -137,7 +167,7 @@ void Enter(Phase phase, Request request) {
   if (t_recorder != nullptr) t_recorder->regions.ReadGaugesAtExit();
   if (header.phase != Phase::kAborting) header.handled_signal = SignalBeingHandled();
   header.stopped_at = process.arena->clock().Now();
-  if (process.memfd >= 0) Attach(ProcessKey());
+  if (process.awaits_agent) AttachForGood(ProcessKey());
   process.agent.Tell(Request::kSave);
 }
 
@@ -158,8 +188,7 @@ Recorder* AdoptThread() {
   if (syscall(SYS_gettid) == getpid())
     arena->header().main_thread.compare_exchange_strong(nobody, slot->thread());
   pthread_setspecific(process.slot_key, slot);
-  // A process that no launcher started is a job by itself. Any other waits to see if it is a rank.
-  if (process.memfd >= 0 && LauncherRank() < 0) Attach(ProcessKey());
+  if (process.awaits_agent) AttachUnlessMpiMayCome();
   return t_recorder;
 }
 
@@ -180,7 +209,7 @@ void BeforeMpiInit() {
   const ErrnoKeeper keeper;
   const std::lock_guard lock(process.slots_mutex);
   process.arena->header().phase = Phase::kInitializing;
-  if (process.memfd >= 0) Attach(JobKey());
+  if (process.awaits_agent) Attach(JobKey());
 }
 
 void AfterMpiInit(int rank, int ranks, std::string_view mpi_library) {
@@ -191,6 +220,13 @@ void AfterMpiInit(int rank, int ranks, std::string_view mpi_library) {
   header.main_thread = t_recorder->thread();
   mpi_library.copy(header.mpi_library, sizeof header.mpi_library - 1);
   Enter(Phase::kInitialized, Request::kLook);
+  CloseMemfd();
+}
+
+void MarkUncounted() {
+  const ErrnoKeeper keeper;
+  const Descriptor memfd(memfd_create(segment::kUncountedName, MFD_CLOEXEC));
+  static_cast<void>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, *memfd, 0));
 }
 
 void BeforeMpiAbort(int code) {

@@ -35,6 +35,8 @@ bool HasAgent();
 // The steps of a rank's life.
 void BeforeMpiInit();
 void AfterMpiInit(int rank, int ranks, std::string_view mpi_library);
+// The process has an MPI whose calls cannot be counted, so `ranktap run` may observe it at once.
+void MarkUncounted();
 void BeforeMpiAbort(int code);
 void AfterMpiFinalize();
 

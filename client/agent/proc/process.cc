@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "client/arch/cpu.h"
 #include "client/segment/clock.h"
 #include "core/os/system.h"
@@ -151,15 +153,37 @@ Process::Family Process::ReadFamily() const {
   return {std::atoi(fields[1].c_str()), std::atoi(fields[2].c_str())};
 }
 
-bool Process::HasChildren() const {
+std::vector<pid_t> Process::Children() const {
+  std::vector<pid_t> living;
   for (pid_t thread : Threads()) {
     const std::string children = ProcFile(pid_, OfThread(thread, "children"));
     for (absl::string_view child : absl::StrSplit(children, ' ', absl::SkipEmpty())) {
-      if (pid_t pid = 0; absl::SimpleAtoi(child, &pid) && !Process(pid).HasExited()) return true;
+      if (pid_t pid = 0; absl::SimpleAtoi(child, &pid) && !Process(pid).HasExited())
+        living.push_back(pid);
     }
   }
-  return false;
+  return living;
 }
+
+std::string Process::Name() const {
+  return std::string(absl::StripSuffix(ProcFile(pid_, "comm"), "\n"));
+}
+
+std::vector<std::string> Process::Arguments() const {
+  std::string words = ProcFile(pid_, "cmdline");
+  words.erase(words.find_last_not_of('\0') + 1);
+  return absl::StrSplit(words, '\0');
+}
+
+Environment Process::ReadEnvironment() const {
+  Environment environment;
+  for (absl::string_view entry : absl::StrSplit(ProcFile(pid_, "environ"), '\0', absl::SkipEmpty()))
+    environment.variables.insert(
+        std::pair<std::string, std::string>(absl::StrSplit(entry, absl::MaxSplits('=', 1))));
+  return environment;
+}
+
+bool Process::IsRunning() const { return Reread(syscall_, pid_, "syscall") == "running\n"; }
 
 bool Process::IsStopped() const {
   const std::vector<std::string> fields = StatFields(pid_);
@@ -230,6 +254,15 @@ Process::State Process::ReadState(pid_t thread) const {
   state.stack_pointer = std::strtoull(words.end()[-2].c_str(), nullptr, 16);
   state.program_counter = std::strtoull(words.back().c_str(), nullptr, 16);
   return state;
+}
+
+bool Process::MayAwaitProcess(const State& state) const {
+  if (state.may_await_process || !Children().empty()) return true;
+  // It may wait for a thread that does. MPI's own threads rest in epoll or poll for good.
+  return state.system_call == "futex" && std::ranges::any_of(Threads(), [&](pid_t thread) {
+           const State other = ReadState(thread);
+           return other.may_await_process && other.system_call.find("poll") == std::string::npos;
+         });
 }
 
 absl::StatusOr<std::string> Process::ReadMemory(uint64_t address, size_t most) const {

@@ -10,10 +10,23 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "core/os/descriptor.h"
 
 namespace ranktap::agent {
+
+struct Environment {
+  // As getenv.
+  const char* operator()(const char* name) const {
+    const auto found = variables.find(name);
+    return found == variables.end() ? nullptr : found->second.c_str();
+  }
+  // Empty if it is not set.
+  std::string Get(const char* name) const { return (*this)(name) == nullptr ? "" : (*this)(name); }
+
+  absl::flat_hash_map<std::string, std::string> variables;
+};
 
 class Process {
  public:
@@ -33,8 +46,15 @@ class Process {
     pid_t group = 0;
   };
   Family ReadFamily() const;
-  // Whether a process that it started has yet to exit.
-  bool HasChildren() const;
+  // Those that it started, and that have yet to exit.
+  std::vector<pid_t> Children() const;
+  // The name by which `ps` lists it.
+  std::string Name() const;
+  std::vector<std::string> Arguments() const;
+  // As it was when its program started. Empty if it may not be read.
+  Environment ReadEnvironment() const;
+  // Whether its first thread runs, or is ready to. It is cheap, and false if that is hidden.
+  bool IsRunning() const;
   // By a signal, and not by a debugger.
   bool IsStopped() const;
 
@@ -78,6 +98,8 @@ class Process {
     bool may_await_process = false;
   };
   State ReadState(pid_t thread) const;
+  // Whether it might be waiting for another process, given its first thread's state.
+  bool MayAwaitProcess(const State& state) const;
 
   // Its memory from `address`, as far as that is mapped. Disturbs nothing.
   absl::StatusOr<std::string> ReadMemory(uint64_t address, size_t most) const;
@@ -87,7 +109,7 @@ class Process {
   Descriptor pidfd_;
   std::optional<clockid_t> cpu_clock_;
   // Read every period, and so kept open from their first use: finding them costs as much again.
-  mutable Descriptor schedstat_, status_;
+  mutable Descriptor schedstat_, status_, syscall_;
 };
 
 }  // namespace ranktap::agent

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "client/agent/proc/inside.h"
 #include "core/os/status.h"
 #include "core/os/system.h"
 
@@ -61,6 +62,14 @@ absl::StatusOr<Mappings> Mappings::Of(pid_t pid) {
     if (path_at > 0 && !path.empty()) all.mappings_.push_back(std::move(mapping));
   }
   return all;
+}
+
+std::string Mappings::MpiLibrary() const {
+  for (const Mapping& mapping : mappings_) {
+    std::string name = fs::path(mapping.path).filename();
+    if (IsMpiLibrary(name)) return name;
+  }
+  return "";
 }
 
 const Mappings::Mapping* Mappings::At(uint64_t address) const {

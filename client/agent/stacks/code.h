@@ -35,6 +35,8 @@ class Mappings {
   static absl::StatusOr<Mappings> Of(pid_t pid);
 
   pid_t pid() const { return pid_; }
+  // The file name of its MPI library, or empty.
+  std::string MpiLibrary() const;
   // Null outside the code of files.
   const Mapping* At(uint64_t address) const;
 

@@ -32,15 +32,18 @@ Stack Fold(const Stack& stack, const std::function<std::string(size_t)>& functio
   if (first == stack.size() && first > 0) --first;
 
   Stack folded;
+  const Frame* entry = nullptr;  // Into MPI.
   for (size_t i = first; i < stack.size(); ++i) {
     const Frame* frame = stack[i];
     const auto outer = folded.empty() ? v1::Frame::OWNER_UNSPECIFIED : folded.back()->owner;
-    if (outer == v1::Frame::MPI) {
+    if (entry != nullptr && outer == v1::Frame::MPI) {
       const auto shares_module = [&](const Frame* other) {
         return other->owner == v1::Frame::PROGRAM && other->module == frame->module;
       };
-      if (std::ranges::any_of(folded, shares_module)) folded.push_back(frame);
+      if (frame->module != entry->module && std::ranges::any_of(folded, shares_module))
+        folded.push_back(frame);
     } else if (frame->owner == v1::Frame::MPI) {
+      entry = frame;
       std::string name = i > 0 ? function_called_by(i - 1) : "";
       if (name.empty()) name = NameOfCall(std::span(stack).subspan(i));
       folded.push_back(frames.Intern({v1::Frame::MPI, std::move(name)}));

@@ -17,7 +17,9 @@ const Frame* Frames::Intern(Frame frame) {
   return &*frames_.insert(std::move(frame)).first;
 }
 
-v1::Frame::Owner OwnerOf(const std::string& module) {
+v1::Frame::Owner OwnerOf(const std::string& module, const std::string& function) {
+  // The standard keeps these names for MPI, which may be linked into the program.
+  if (function.starts_with("MPI_") || function.starts_with("PMPI_")) return v1::Frame::MPI;
   constexpr const char* kMpi[] = {"libranktap.", "libmpi.",  "libmpi_", "libmpich",  "libmpifort",
                                   "libmpicxx",   "libopen-", "libpmi",  "libmca_",   "mca_",
                                   "libucp.",     "libucs.",  "libuct",  "libfabric", "libpsm"};

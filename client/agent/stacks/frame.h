@@ -47,7 +47,7 @@ class Frames {
   absl::node_hash_set<Frame> frames_;
 };
 
-// Whose code a file holds, by its name. Ours counts as MPI's.
-v1::Frame::Owner OwnerOf(const std::string& module);
+// Whose code it is, by the names of its file and its function. Ours counts as MPI's.
+v1::Frame::Owner OwnerOf(const std::string& module, const std::string& function = "");
 
 }  // namespace ranktap::agent

@@ -81,6 +81,8 @@ absl::StatusOr<PerfEvent> PerfEvent::Open(pid_t thread, absl::Duration interval,
   return made;
 }
 
+void PerfEvent::Rearm() { ioctl(*event_, PERF_EVENT_IOC_REFRESH, 1); }
+
 void PerfEvent::SetInterval(absl::Duration interval) {
   const uint64_t nanoseconds = absl::ToInt64Nanoseconds(interval);
   ioctl(*event_, PERF_EVENT_IOC_PERIOD, &nanoseconds);

@@ -25,6 +25,8 @@ class PerfEvent {
   static absl::StatusOr<PerfEvent> Once(pid_t thread);
   static absl::StatusOr<PerfEvent> Every(absl::Duration interval, pid_t thread);
 
+  // For a single event that has given its capture: asks for one more.
+  void Rearm();
   void SetInterval(absl::Duration interval);
 
   struct Listener {

@@ -5,12 +5,11 @@
 
 namespace ranktap::agent {
 
-void SampleRate::Spend(absl::Duration cpu, absl::Duration elapsed) {
-  constexpr double kMostShare = 0.025;
+void SampleRate::Spend(absl::Duration cpu, absl::Duration elapsed, double most_share) {
   constexpr int kMostDoublings = 10;
   const double share = absl::FDivDuration(cpu, elapsed);
-  if (share > kMostShare) doublings_ += share > 4 * kMostShare ? 2 : 1;
-  if (share < kMostShare / 3) --doublings_;
+  if (share > most_share) doublings_ += share > 4 * most_share ? 2 : 1;
+  if (share < most_share / 3) --doublings_;
   doublings_ = std::clamp(doublings_, 0, kMostDoublings);
 }
 

@@ -11,8 +11,10 @@ class SampleRate {
   // No whole number of milliseconds, which a program's own rhythm might match.
   static constexpr absl::Duration kShortest = absl::Microseconds(4013);
 
+  static constexpr double kUsualShare = 0.025;
+
   // Takes the CPU time that sampling has cost in the `elapsed` time since the last call.
-  void Spend(absl::Duration cpu, absl::Duration elapsed);
+  void Spend(absl::Duration cpu, absl::Duration elapsed, double most_share = kUsualShare);
 
   // What one sample wants. An old one has enough counts to go on more slowly, and one of the whole
   // run, which nobody is waiting for, starts so.

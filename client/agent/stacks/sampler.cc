@@ -61,7 +61,7 @@ void Sampler::Run() {
     }
     if (const absl::Time now = SteadyNow(); !has_changed) {
       const absl::Duration before = std::exchange(spent, OwnCpuTime());
-      rate_.Spend(spent - before, now - std::exchange(judged_at, now));
+      rate_.Spend(spent - before, now - std::exchange(judged_at, now), most_share_);
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -28,6 +29,8 @@ class Sampler {
   // See StackCounts::Encode().
   void Encode(uint64_t inspection, v1::Stacks& stacks);
   void End(uint64_t inspection);
+  // From now on, it aims to take at most this share of a core.
+  void LimitTo(double share) { most_share_ = share; }
 
  private:
   struct Sample {
@@ -56,6 +59,7 @@ class Sampler {
   void Count(int rank, const Stack& stack, const char* caveat);
 
   Unwinder& unwinder_;
+  std::atomic<double> most_share_ = SampleRate::kUsualShare;
   absl::Mutex mutex_;
   std::map<uint64_t, Sample> samples_ ABSL_GUARDED_BY(mutex_);
   bool is_running_ ABSL_GUARDED_BY(mutex_) = false;

@@ -46,6 +46,7 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
   bool is_whole = false;
   bool is_guess = false;
   Registers registers = capture.registers;
+  Registers before_mpi;
   // A return address may be in the next line, or even in the next function.
   for (uint64_t back = 0; registers[kProgramCounter] && stack.size() < kMostFrames;) {
     const uint64_t address = *registers[kProgramCounter] - back;
@@ -67,6 +68,7 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
       is_guess |= found && found->is_guess && here.front()->owner == v1::Frame::PROGRAM;
     }
     registers = spot.rule->CallerOf(registers, capture);
+    if (here.front()->owner == v1::Frame::MPI) before_mpi = registers;
     back = spot.rule->is_signal() ? 0 : 1;
   }
   stack.resize(std::min(stack.size(), kMostFrames));
@@ -76,6 +78,8 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
 
   Result result = {Fold(
       stack, [&](size_t i) { return sites_.FunctionReturningTo(returns[i]); }, frames_)};
+  result.before_mpi = before_mpi;
+  result.has_unmapped_code = caveat == kUnmapped;
   if (!is_whole) {
     result.stack.insert(result.stack.begin(), frames_.Intern(Frame::Remark("(cut)")));
     result.caveat = caveat;
@@ -114,21 +118,21 @@ Unwinder::Spot Unwinder::Describe(const Mappings::Mapping* mapping, uint64_t add
     return spot;
   }
   Module& module = *mapping->module;
-  const v1::Frame::Owner owner = OwnerOf(mapping->path);
   spot.rule = Rule::At(module, address);
   if (!module) spot.caveat = kGone;
   // The others' lines would only be folded away, and can take long to read.
   std::vector<v1::Source> functions;
-  if (owner == v1::Frame::PROGRAM) functions = module.FunctionsAt(address);
+  if (OwnerOf(mapping->path) == v1::Frame::PROGRAM) functions = module.FunctionsAt(address);
   if (functions.empty()) functions.emplace_back().set_symbol(module.NameAt(address));
   while (functions.size() > 1 && IsSystemHeader(functions.back())) functions.pop_back();
   for (const v1::Source& function : functions) {
-    Frame frame = {IsSystemHeader(function) ? v1::Frame::RUNTIME : owner,
-                   Shorten(WithoutParameters(function.symbol()), kLongestText),
-                   Shorten(function.file(), kLongestText),
-                   function.line(),
-                   Shorten(ValidUtf8(mapping->path), kLongestText),
-                   function.symbol().empty() ? address : 0};
+    Frame frame = {
+        IsSystemHeader(function) ? v1::Frame::RUNTIME : OwnerOf(mapping->path, function.symbol()),
+        Shorten(WithoutParameters(function.symbol()), kLongestText),
+        Shorten(function.file(), kLongestText),
+        function.line(),
+        Shorten(ValidUtf8(mapping->path), kLongestText),
+        function.symbol().empty() ? address : 0};
     spot.lines.push_back(frames_.Intern(frame));
     frame.line = 0;
     frame.offset = 0;

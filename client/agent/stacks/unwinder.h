@@ -27,6 +27,8 @@ class Unwinder {
     Stack stack;
     const char* caveat = nullptr;
     bool is_cut = false;  // Then its first frame says so.
+    bool has_unmapped_code = false;
+    Registers before_mpi;  // Those of the frame that called MPI, if one did.
   };
 
   // `sites` must outlive it.
