@@ -15,7 +15,16 @@ import { type Entry, familiesOf } from "./families";
 import { Sparkline } from "./sparkline";
 
 /** The most urgent first. */
-const STATES = ["stuck", "lost", "aborted", "suspended", "running", "finished"];
+const STATES = [
+  "stuck",
+  "lost",
+  "aborted",
+  "suspended",
+  "running",
+  "finished",
+  "ended",
+  "detached",
+];
 
 export async function listJobs({ filter, most }: { filter: string; most: number }) {
   const all = await pages((pageToken) => query.listJobs({ filter, pageToken }), most);

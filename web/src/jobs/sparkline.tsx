@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { query } from "../api";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import { useLive } from "../live";
+import { knowsMpiTime } from "../parts/observed";
 import { stepsOf, timeTraces } from "../time/traces";
 
 const STEPS = 48;
@@ -21,7 +22,7 @@ export function Sparkline({ job }: { job: Job }) {
   const version = `${job.state} ${Math.floor(STEPS * Math.log(Number(job.periods)))}`;
   const { data } = useLive(
     query.getTimeline,
-    isSeen ? { job: job.id, maxSteps: STEPS } : undefined,
+    isSeen && knowsMpiTime(job) ? { job: job.id, maxSteps: STEPS } : undefined,
     { version },
   );
   const { spans, whole } = data ? stepsOf(data) : { spans: [], whole: [0, 1] };

@@ -2,9 +2,11 @@ import { time } from "../format";
 import { Kind } from "../gen/ranktap/v1/model_pb";
 import { listRows, toneOfCall } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
+import { isOnlyObserved } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { History } from "../regions/history";
 import { param } from "../route";
+import { CallersPanel } from "./callers";
 import { Histogram } from "./histogram";
 import { MatrixPanel } from "./matrix";
 import { CommunicatorsTable, FunctionsTable, functionsIn, SitesTable } from "./tables";
@@ -31,7 +33,7 @@ const HISTOGRAMS = [
   },
 ];
 
-export function MpiTab() {
+function Counted() {
   const { range } = useView();
   const [scope, functionScope] = [useScope(), useScope(true)];
   const whole = useAnswer(listRows, {
@@ -88,6 +90,16 @@ export function MpiTab() {
       >
         {(profile) => <CommunicatorsTable profile={profile} />}
       </Panel>
+    </>
+  );
+}
+
+export function MpiTab() {
+  const { job } = useView();
+  return (
+    <>
+      {!isOnlyObserved(job) && <Counted />}
+      {job.observedRanks > 0 && <CallersPanel />}
     </>
   );
 }

@@ -21,23 +21,27 @@ const DOING: Record<number, string> = {
 export function doingOf(group: Scene_Group): string {
   if (group.state === Rank_State.FINISHED) return "finished";
   if (group.state === Rank_State.DIED) return group.ending;
+  if (group.state === Rank_State.ENDED) return "ended";
+  if (group.state === Rank_State.DETACHED) return "detached";
+  if (group.isUnread) return "not known";
   if (group.isSilent) return "not heard";
   const doing = DOING[group.activity];
   if (doing === undefined) return group.function ? "in MPI" : "computing";
   return `${doing} for ${time(group.idleNs)}`;
 }
 
-export function placeOf({ function: call, site, region, state, isSilent }: Scene_Group): string {
+export function placeOf(group: Scene_Group): string {
+  const { function: call, site, region, state, isSilent, isUnread } = group;
   const parts = [call, site && `at ${site}`, region && (call ? `in ${region}` : region)];
   return (
     parts.filter(Boolean).join(" ") ||
-    (state === Rank_State.FINISHED || isSilent ? "" : "outside MPI")
+    (state === Rank_State.FINISHED || isSilent || isUnread ? "" : "outside MPI")
   );
 }
 
 export function toneOf(group: Scene_Group): string {
   if (group.isBlamed) return "bad";
-  if (group.state !== Rank_State.RUNNING || group.isSilent) return "limit";
+  if (group.state !== Rank_State.RUNNING || group.isSilent || group.isUnread) return "limit";
   return group.function ? toneOfCall(group.function) : "compute";
 }
 

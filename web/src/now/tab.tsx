@@ -5,6 +5,7 @@ import { Finding_Kind } from "../gen/ranktap/v1/diagnosis_pb";
 import type { Scene, Scene_Group } from "../gen/ranktap/v1/scene_pb";
 import { useAnswer, useView } from "../job/view";
 import { Bar, isRunning } from "../parts/job";
+import { reportedRanks } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { Name, Table } from "../parts/table";
 import { param } from "../route";
@@ -16,7 +17,7 @@ import { Waits } from "./waits";
 function Groups({ scene: { groups, omittedRanks } }: { scene: Scene }) {
   const { job } = useView();
   if (groups.length === 0) return <p class="note">No rank has reported.</p>;
-  const partOf = ({ rankCount }: Scene_Group) => fraction(rankCount, job.measuredRanks);
+  const partOf = ({ rankCount }: Scene_Group) => fraction(rankCount, reportedRanks(job));
   const waitsOf = ({ waitsFor }: Scene_Group) =>
     waitsFor
       .flatMap((index) => groups[index] ?? [])

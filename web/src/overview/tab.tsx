@@ -2,6 +2,7 @@ import { query } from "../api";
 import { STEPS } from "../job/axis";
 import { useAnswer, useView } from "../job/view";
 import { isRunning } from "../parts/job";
+import { knowsMpiTime } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { linkInJob } from "../route";
 import { HeatMap } from "../time/heat-map";
@@ -21,7 +22,7 @@ function Charts() {
   return (
     <>
       <TimePanel live={live} />
-      {job.ranks > 1 && (
+      {job.ranks > 1 && knowsMpiTime(job) && (
         <Panel
           id="heat"
           title="Ranks over time"

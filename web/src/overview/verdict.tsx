@@ -6,6 +6,7 @@ import { bytes, moment, share } from "../format";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import { useScope, useView } from "../job/view";
 import { Bar, isRunning, progressOf, sharesOf, stateOf } from "../parts/job";
+import { knowsMpiTime, reportedRanks } from "../parts/observed";
 import { Tile } from "../parts/panel";
 import { Term } from "../parts/tooltip";
 import { COMPUTE_TIP } from "../time/traces";
@@ -15,8 +16,9 @@ import { Findings } from "./findings";
 export const PARALLEL_TIP =
   "The share of all ranks' time that is spent outside MPI: load balance times communication.";
 
-function Efficiencies({ job: { efficiency, nodes, measuredRanks } }: { job: Job }) {
-  if (!efficiency || measuredRanks < 2) return null;
+function Efficiencies({ job }: { job: Job }) {
+  const { efficiency, nodes } = job;
+  if (!efficiency || reportedRanks(job) < 2) return null;
   const parts = `${share(efficiency.balanceWithinNodes)} in nodes, ${share(efficiency.balanceBetweenNodes)} between`;
   return (
     <>
@@ -87,7 +89,7 @@ export function Verdict() {
       </div>
       {job.durationNs > 0n && (
         <div class="summary">
-          <div>
+          <div hidden={!knowsMpiTime(job)}>
             <Bar parts={shares} label={`${share(shares.mpi)} of the time in MPI`} />
             <p class="legend" id="shares">
               {parts.map(({ tone, label, tip, value }) => (

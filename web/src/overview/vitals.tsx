@@ -5,6 +5,7 @@ import { bytes, share } from "../format";
 import type { Timeline } from "../gen/ranktap/v1/query_pb";
 import { useView } from "../job/view";
 import type { Live } from "../live";
+import { knowsMpiTime } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { Chart } from "../time/chart";
 import { MomentLanes } from "../time/moments";
@@ -16,6 +17,8 @@ const BAND = "The line is the mean rank, and the band runs from the least to the
 
 export function TimePanel({ live }: { live: Live<Timeline> }) {
   const title = "Where the time goes";
+  const { job } = useView();
+  if (!knowsMpiTime(job)) return null;
   return (
     <Panel id="time" title={title} tip="All the time of the ranks that reported." live={live}>
       {(timeline) => (
@@ -23,7 +26,7 @@ export function TimePanel({ live }: { live: Live<Timeline> }) {
           <Chart
             label={title}
             {...stepsOf(timeline)}
-            traces={timeTraces(timeline)}
+            traces={timeTraces(timeline, job.observedRanks === 0)}
             format={share}
             height={150}
             stacked

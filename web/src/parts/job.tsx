@@ -5,6 +5,7 @@ import { fraction, shareOf } from "../figures";
 import { moment, number, percent, share, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
 import { nameOf } from "../words";
+import { knowsMpiTime } from "./observed";
 
 export const isRunning = (job: Job): boolean => job.state === Job_State.RUNNING;
 
@@ -48,6 +49,7 @@ export function progressOf(job: Job) {
 }
 
 export function sharesOf(job: Job) {
+  if (!knowsMpiTime(job)) return { compute: 0, mpi: 0, io: 0 };
   const [mpi, io] = [shareOf(job, "mpi_time_ns"), shareOf(job, "io_time_ns")];
   return { compute: job.durationNs > 0n ? Math.max(1 - mpi - io, 0) : 0, mpi, io };
 }

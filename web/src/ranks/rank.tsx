@@ -9,11 +9,13 @@ import { STEPS } from "../job/axis";
 import { Caveats, LookTools, useLook } from "../job/inspection";
 import { listRows } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
+import { CallersPanel } from "../mpi/callers";
 import { SitesTable } from "../mpi/tables";
 import { StacksPanel } from "../now/stacks";
 import { Findings } from "../overview/findings";
 import { TimePanel, VitalPanels } from "../overview/vitals";
 import { State } from "../parts/job";
+import { jobKnows, rankKnows } from "../parts/observed";
 import { Panel, Tile } from "../parts/panel";
 import { TreeTable } from "../regions/table";
 import { hasRegions, treeOfRows, treeOfSample } from "../regions/tree";
@@ -44,8 +46,12 @@ function Facts({ rank }: { rank: Rank }) {
           <Tile
             key={vital.metric}
             {...vital}
-            value={share(vitalOf(rank, vital))}
-            detail={`all ranks ${share(shareOf(job, vital.metric))}`}
+            value={rankKnows(rank, vital.metric) ? share(vitalOf(rank, vital)) : "not known"}
+            detail={
+              jobKnows(job, vital.metric)
+                ? `all ranks ${share(shareOf(job, vital.metric))}`
+                : undefined
+            }
           />
         ))}
         <Tile {...VITALS.memory} value={bytes(vitalOf(rank, VITALS.memory))} />
@@ -136,9 +142,13 @@ function Panels({ number }: { number: number }) {
           {(data) => <TreeTable id="regions" tree={treeOfRows(data)} most={20} />}
         </Panel>
       )}
-      <Panel id="rank-sites" title="Its call sites" scope={scope} live={profile}>
-        {(data) => <SitesTable profile={data} />}
-      </Panel>
+      {rank?.isObserved ? (
+        <CallersPanel rank={number} />
+      ) : (
+        <Panel id="rank-sites" title="Its call sites" scope={scope} live={profile}>
+          {(data) => <SitesTable profile={data} />}
+        </Panel>
+      )}
       <div class="grid">
         <VitalPanels live={timeline} />
       </div>

@@ -5,6 +5,7 @@ import { STEPS } from "../job/axis";
 import { useAnswer, useScope, useView } from "../job/view";
 import { RangeField, Select } from "../parts/controls";
 import { Bar, State } from "../parts/job";
+import { jobKnows, rankKnows } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { type Column, figureColumn, Name, sortOf, Table } from "../parts/table";
 import { recordedJob } from "../recorded";
@@ -15,10 +16,14 @@ import { nameOf } from "../words";
 
 const LISTED = 100;
 
-const columnOf = (vital: Vital): Column<Rank> =>
-  figureColumn(vital.metric, vital.label, vital.tip, (rank) => vitalOf(rank, vital), vital.format);
+function columnOf(vital: Vital): Column<Rank> {
+  const { metric, label, tip, format } = vital;
+  const column = figureColumn(metric, label, tip, (rank: Rank) => vitalOf(rank, vital), format);
+  return { ...column, cell: (rank) => (rankKnows(rank, metric) ? column.cell(rank) : "not known") };
+}
 
 function TimeOf({ rank }: { rank: Rank }) {
+  if (!rankKnows(rank, VITALS.mpi.metric)) return null;
   const [mpi, io] = [vitalOf(rank, VITALS.mpi), vitalOf(rank, VITALS.io)];
   return <Bar parts={{ compute: 1 - mpi - io, mpi, io }} label="Compute, MPI and file I/O" />;
 }
@@ -97,8 +102,8 @@ function RankTable({ shown }: { shown: Vital }) {
 
 export function RanksTab() {
   const { job, range, timeline } = useView();
-  const all = vitalsOf(timeline.data);
-  const vital = all.find(({ metric }) => metric === param("vital")) ?? VITALS.mpi;
+  const all = vitalsOf(timeline.data).filter(({ metric }) => jobKnows(job, metric));
+  const vital = all.find(({ metric }) => metric === param("vital")) ?? all[0] ?? VITALS.cpu;
   const ranks = rankRange("ranks", job.ranks);
   const live = useAnswer(
     // The vital comes with its answer, so that the old picture keeps its own scale meanwhile.

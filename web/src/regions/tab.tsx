@@ -8,6 +8,7 @@ import { listRows } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
 import type { Live } from "../live";
 import { Switch } from "../parts/controls";
+import { isOnlyObserved } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { choice, linkWith, param } from "../route";
 import { History } from "./history";
@@ -27,6 +28,7 @@ const sourceOf = () => choice("of", ["regions", "samples"]);
 const shapeOf = () => choice("shape", ["tree", "flat"]);
 
 function IcicleTools({ children }: { children: ComponentChildren }) {
+  const { job } = useView();
   return (
     <>
       {param("top") && <a href={linkWith({ top: undefined })}>Zoom out</a>}
@@ -34,16 +36,18 @@ function IcicleTools({ children }: { children: ComponentChildren }) {
         <a href={linkWith({ top: param("node") })}>Zoom to selected</a>
       )}
       {children}
-      <Switch
-        label="What is shown"
-        name="of"
-        value={sourceOf()}
-        options={[
-          ["regions", "Regions"],
-          ["samples", "Samples"],
-        ]}
-        clears={["node", "top"]}
-      />
+      {!isOnlyObserved(job) && (
+        <Switch
+          label="What is shown"
+          name="of"
+          value={sourceOf()}
+          options={[
+            ["regions", "Regions"],
+            ["samples", "Samples"],
+          ]}
+          clears={["node", "top"]}
+        />
+      )}
     </>
   );
 }
@@ -202,5 +206,5 @@ function Samples() {
 }
 
 export function RegionsTab() {
-  return sourceOf() === "samples" ? <Samples /> : <Regions />;
+  return isOnlyObserved(useView().job) || sourceOf() === "samples" ? <Samples /> : <Regions />;
 }

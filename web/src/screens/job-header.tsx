@@ -5,11 +5,12 @@ import { useView } from "../job/view";
 import { useLive } from "../live";
 import { Menu } from "../parts/controls";
 import { heardOf, isRunning, State, startOf, stateOf } from "../parts/job";
+import { reportedRanks } from "../parts/observed";
 import { recordedJob } from "../recorded";
 import { link } from "../route";
 
 function factsOf(job: Job): string[] {
-  const reporting = job.measuredRanks === job.ranks ? "" : `only ${count(job.measuredRanks)} of `;
+  const reporting = reportedRanks(job) === job.ranks ? "" : `only ${count(reportedRanks(job))} of `;
   const age = Math.max(Math.round((Date.now() - heardOf(job)) / 1000), 0);
   const heard = isRunning(job) && !recordedJob ? `${age} s ago` : moment(heardOf(job));
   return [

@@ -13,6 +13,7 @@ import { MpiTab } from "../mpi/tab";
 import { NowTab } from "../now/tab";
 import { OverviewTab } from "../overview/tab";
 import { isRunning, stateOf, versionOf } from "../parts/job";
+import { knowsMpiTime, ObservedNote } from "../parts/observed";
 import { Trouble } from "../parts/panel";
 import { RankPage } from "../ranks/rank";
 import { RanksTab } from "../ranks/tab";
@@ -74,6 +75,7 @@ function Tabs({ job }: { job: Job }) {
   return (
     <ViewContext.Provider value={view}>
       <Header isPaused={isPaused} setPaused={setPaused} showsVerdict={tab !== TABS[0]} />
+      <ObservedNote job={job} />
       <div class="sticky">
         <nav class="tabs" aria-label="The job's screens">
           {TABS.map((each) => (
@@ -82,7 +84,9 @@ function Tabs({ job }: { job: Job }) {
             </a>
           ))}
         </nav>
-        {followsTime && view.timeline.data?.steps[0] && <TimeBar timeline={view.timeline.data} />}
+        {followsTime && knowsMpiTime(job) && view.timeline.data?.steps[0] && (
+          <TimeBar timeline={view.timeline.data} />
+        )}
       </div>
       {tab.path === "ranks" && rank !== undefined ? (
         <RankPage key={rank} name={rank} />

@@ -50,7 +50,7 @@ export function traceOf(timeline: Timeline, vital: Vital, tone: string): Trace {
 export const COMPUTE_TIP = "Time outside MPI calls, whatever the program does with it.";
 
 /** All of the ranks' time. With several ranks, MPI is split as the POP model splits it. */
-export function timeTraces(timeline: Timeline): Trace[] {
+export function timeTraces(timeline: Timeline, knowsTraffic = true): Trace[] {
   const mpi = valuesOf(timeline, VITALS.mpi, "mean");
   const received = valuesOf(timeline, VITALS.received, "most");
   // While nothing arrives, nothing is transferred.
@@ -59,22 +59,23 @@ export function timeTraces(timeline: Timeline): Trace[] {
   );
   const io = valuesOf(timeline, VITALS.io, "mean");
   const compute = mpi.map((share, i) => clamp(1 - share - (io[i] ?? 0), 0, 1));
-  const inMpi: Trace[] = timeline.steps.some(({ ranks }) => ranks > 1)
-    ? [
-        {
-          label: "Waiting",
-          tip: "An estimate: time in MPI beyond that of the rank with the least, which balance would save. Ranks that take turns at being late show as transfer.",
-          tone: "mpi",
-          values: mpi.map((share, i) => Math.max(share - (least[i] ?? 0), 0)),
-        },
-        {
-          label: "Transfer",
-          tip: "An estimate: the time in MPI that even the busiest rank has, while data arrives.",
-          tone: "transfer",
-          values: least,
-        },
-      ]
-    : [{ ...VITALS.mpi, tone: "mpi", values: mpi }];
+  const inMpi: Trace[] =
+    knowsTraffic && timeline.steps.some(({ ranks }) => ranks > 1)
+      ? [
+          {
+            label: "Waiting",
+            tip: "An estimate: time in MPI beyond that of the rank with the least, which balance would save. Ranks that take turns at being late show as transfer.",
+            tone: "mpi",
+            values: mpi.map((share, i) => Math.max(share - (least[i] ?? 0), 0)),
+          },
+          {
+            label: "Transfer",
+            tip: "An estimate: the time in MPI that even the busiest rank has, while data arrives.",
+            tone: "transfer",
+            values: least,
+          },
+        ]
+      : [{ ...VITALS.mpi, tone: "mpi", values: mpi }];
   return [
     { label: "Compute", tip: COMPUTE_TIP, tone: "compute", values: compute },
     ...inMpi,
