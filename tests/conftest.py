@@ -15,7 +15,7 @@ from tests.harness.slurm import Slurm
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "slurm" in item.fixturenames:  # Its cgroups have fixed names.
+        if {"slurm", "users_slurm"} & set(item.fixturenames):  # Its cgroups have fixed names.
             item.add_marker(pytest.mark.xdist_group("slurm"))
 
 
@@ -57,6 +57,13 @@ def cluster(lab):
 @pytest.fixture
 def slurm(lab):
     with Slurm(lab) as slurm:
+        yield slurm
+
+
+@pytest.fixture
+def users_slurm(user):
+    user.folder.chmod(0o755)
+    with Slurm(user) as slurm:
         yield slurm
 
 

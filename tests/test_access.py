@@ -13,7 +13,16 @@ from tests.harness.lab import build, mpirun, until
 from tests.harness.wire import Node, Wire, refusal, schema
 
 ADAS, ALSO_ADAS, BOBS = "aaaaaaaaaaaa", "aaaaaaaaaaab", "bbbbbbbbbbbb"
-CHANGES = {"LabelJob", "DeleteJob", "RefreshJob", "InspectJob", "MoveJob", "ImportJob", "Deliver"}
+CHANGES = {
+    "LabelJob",
+    "DeleteJob",
+    "RefreshJob",
+    "InspectJob",
+    "DetachJob",
+    "MoveJob",
+    "ImportJob",
+    "Deliver",
+}
 
 
 def add_user(lab, name, *flags):

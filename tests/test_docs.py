@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.harness.lab import PREFIX, TOP, build, mpirun
+from tests.harness.lab import PREFIX, TOP, build, mpirun, until
+from tests.harness.unseen import stop
 
 PAGES = [*TOP.glob("*.md"), *sorted(TOP.glob("docs/*.md"))]
 
@@ -23,6 +24,7 @@ STAND_INS = {
     r"@5h\.\.": "@0.5s..",
     r"--fail-over 5%": "--fail-over 100000%",
     r"input\.nml": "",
+    r"^ranktap attach( +#.*)?$": "PATH=$(dirname $(which ranktap)) ranktap attach",  # No Slurm.
 }
 
 
@@ -45,6 +47,13 @@ def test_its_commands_run(lab, page):
     (lab.folder / "job.ranktap").symlink_to("after.ranktap")
 
     for line in commands_in(page):
+        bare = None
+        if re.match(r"ranktap (attach \d|detach)", line):
+            bare = lab.spawn(mpirun("openmpi", 2, build("unseen.c"), "thirds"))
+            until((lab.folder / "started").exists)
+            line = re.sub(r"attach \d+", f"attach {bare.pid}", line)
+        if bare and "detach" in line:
+            lab.ranktap("attach", bare.pid)
         for pattern, words in STAND_INS.items():
             line = re.sub(pattern, words, line)
         running = None
@@ -58,6 +67,10 @@ def test_its_commands_run(lab, page):
         lab.call(["bash", "-c", line])
         if running:
             lab.finish(running)
+        if bare:
+            stop(lab, bare)
+            for name in ("started", "stop"):
+                (lab.folder / name).unlink()
 
 
 def anchors_of(page):

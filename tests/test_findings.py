@@ -171,13 +171,13 @@ def test_a_stall_that_ends_is_closed_and_stays(lab):
     assert stall["ended_seconds"] >= stall["began_seconds"] + 0.5
 
 
-def test_waiting_for_an_unmeasured_rank_blames_nobody_and_kills_nothing(lab):
+def test_waiting_for_a_rank_without_the_library_is_an_estimate_and_kills_nothing(lab):
     program = build("ending.c")
     command = mpirun(
         "openmpi", 1, program, "well", ":", "-n", 1, "env", "-u", "LD_PRELOAD", program, "hang"
     )
     job = lab.start(command, "--kill-on-stall", "300ms")
-    found(lab, "stall", [], "not measured")
+    found(lab, "stall", [1], "As estimated from outside")
     lab.until(lambda profile: profile.job["seconds"] > 3)
     assert job.poll() is None
 

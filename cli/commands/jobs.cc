@@ -5,7 +5,7 @@
 #include "cli/terminal/terminal.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
-#include "core/wire/codec.h"
+#include "core/wire/observed.h"
 #include "server/export/records.h"
 
 namespace ranktap::cli {
@@ -22,10 +22,10 @@ std::string AsTable(const std::vector<v1::Job>& jobs, bool is_filtered) {
   if (jobs.empty()) return "No jobs yet. Start one with: ranktap run -- mpirun -n 4 ./app\n";
   TextTable table({"id", "name", "state", ">ranks", "started", ">time", ">in MPI"});
   for (const v1::Job& job : jobs) {
-    const Spreads totals = Decode(job.totals(), job.measured_ranks());
+    const Spreads totals = Decode(job.totals(), ReportedRanks(job));
     table.Add({job.id(), job.name(), StateOf(job), FormatCount(job.ranks()),
                LocalTime(job.start_time()), FormatTime(job.duration_ns()),
-               FormatShare(totals[kMpiTime].total, totals[kTime].total)});
+               MpiShareOf(totals.Totals(), job.observed_ranks() > 0)});
   }
   return table.Render();
 }

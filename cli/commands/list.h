@@ -12,6 +12,8 @@ namespace ranktap::cli {
 const std::vector<Command>& AllCommands();
 
 Command RunCommand();
+Command AttachCommand();
+Command DetachCommand();
 Command JobsCommand();
 Command TopCommand();
 Command ReportCommand();

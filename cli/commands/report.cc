@@ -135,6 +135,7 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
   ASSIGN_OR_RETURN(data.pulse, PulseOf(client, data.job, invocation));
   ASSIGN_OR_RETURN(data.stacks, KeptTree(client, data.job, v1::Inspection::STACKS, ranks));
   ASSIGN_OR_RETURN(data.sample, KeptTree(client, data.job, v1::Inspection::SAMPLE, ranks));
+  ASSIGN_OR_RETURN(data.callers, KeptTree(client, data.job, v1::Inspection::CALLERS, ranks));
   return data;
 }
 
@@ -154,7 +155,7 @@ std::string ReportAsJson(const ReportData& data) {
       ",\n\"efficiencies\":", JsonListOf(data.efficiencies),
       ",\n\"rows\":", JsonListOf(data.listed.rows()), ",\n\"traffic\":", JsonOf(data.traffic),
       ",\n\"pulse\":", JsonOf(data.pulse), ",\n\"stacks\":", or_null(data.stacks),
-      ",\n\"sample\":", or_null(data.sample), "}\n");
+      ",\n\"sample\":", or_null(data.sample), ",\n\"callers\":", or_null(data.callers), "}\n");
 }
 
 absl::StatusOr<int> Report(const Invocation& invocation) {

@@ -62,6 +62,7 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
     environment.ours["RANKTAP_STALL_AFTER"] = absl::FormatDuration(settings.kill_on_stall);
   environment.ours[kCommandVariable] = ShellLine(invocation.operands).substr(0, 2000);
   environment.ours[kRunIdVariable] = plan.run.id;
+  plan.run.variables = environment.ours;
   plan.launch = environment.ToLaunch(invocation.operands);
   return absl::OkStatus();
 }

@@ -1,5 +1,7 @@
 #include "cli/launch/closing.h"
 
+#include <algorithm>
+
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -22,26 +24,20 @@ bool AwaitsRanks(const v1::Job& job) { return job.running_ranks() + job.unseen_r
 
 // Ranks that finish wait for their figures to be safe. Those that die leave it to their agents.
 absl::StatusOr<std::vector<v1::Job>> AwaitJobs(const Client& client, const std::string& run_id,
-                                               int status) {
+                                               absl::Duration patience_for_any) {
   const absl::Time start = SteadyNow();
   for (;; absl::SleepFor(absl::Milliseconds(20))) {
     RETURN_IF_ERROR(client.GetCollector().status());
     ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, client.ListJobs(run_id));
-    absl::Duration patience =
-        jobs.empty() && status != 0 ? absl::Milliseconds(300) : absl::ZeroDuration();
+    absl::Duration patience = jobs.empty() ? patience_for_any : absl::ZeroDuration();
     if (absl::c_any_of(jobs, AwaitsRanks)) patience = absl::Seconds(1.5);
     if (SteadyNow() - start >= patience) return jobs;
   }
 }
 
 std::string WhyNothingWasMeasured(const std::vector<std::string>& command, int status) {
-  for (const std::string& word : command) {
-    const absl::StatusOr<fs::path> program = FindProgram(word);
-    const std::optional<Linkage> linkage = program.ok() ? LinkageOf(*program) : std::nullopt;
-    if (linkage && linkage->is_static)
-      return absl::StrCat(word,
-                          " is linked statically, so ranktap's library cannot be loaded into it");
-  }
+  if (const std::optional<std::string> program = FirstStaticProgram(command))
+    return *program + " is linked statically, and ended before any rank of it could be observed";
   if (status != 0)
     return "the command failed before any came through MPI_Init with ranktap's library";
   return "no process that had ranktap's library came through MPI_Init in a shared MPI library, or "
@@ -97,7 +93,7 @@ void SaveJobs(const Client& client, const std::vector<v1::Job>& jobs, const Run&
 
 // Returns whether there was anything to tell. `is_last` if the job is the run's newest.
 bool RecordEnd(const Run& run, const Exit& exit, const Client& client, bool is_last, v1::Job job) {
-  if (job.state() == v1::Job::FINISHED) {
+  if (job.state() == v1::Job::FINISHED || job.state() == v1::Job::ENDED) {
     // A program may fail after MPI_Finalize, as Python does for any exception.
     if (!is_last || exit.status == 0) return false;
     (*job.mutable_labels())[kExitStatusLabel] = absl::StrCat(exit.status);
@@ -124,11 +120,14 @@ bool RecordEnd(const Run& run, const Exit& exit, const Client& client, bool is_l
 
 // The run's jobs, newest first, once their ends are recorded. It may change `client`.
 absl::StatusOr<std::vector<v1::Job>> SettleJobs(const Run& run, const Exit& exit, Client& client) {
-  ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, AwaitJobs(client, run.id, exit.status));
+  ASSIGN_OR_RETURN(std::vector<v1::Job> jobs,
+                   AwaitJobs(client, run.id,
+                             exit.was_observed ? absl::Seconds(1)
+                                               : absl::Milliseconds(exit.status != 0 ? 300 : 0)));
   if (jobs.empty() && run.connection_file != run.home.connection_file()) {
     // Only the home's own collector takes in journals, and the nodes may have reached no other.
     ASSIGN_OR_RETURN(client, OpenJournals(run.home, run.id));
-    ASSIGN_OR_RETURN(jobs, AwaitJobs(client, run.id, 0));
+    ASSIGN_OR_RETURN(jobs, AwaitJobs(client, run.id, {}));
   }
   Client hurried = client;
   hurried.set_timeout(absl::Seconds(1));
@@ -159,7 +158,9 @@ absl::Status Close(const Run& run, const Exit& exit, FindingNotifier& notifier) 
   std::optional<Watchdog> watchdog(absl::Minutes(1));
   ASSIGN_OR_RETURN(Client client, ReachRunsCollector(run));
   client.set_timeout(absl::Seconds(5));
-  ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, SettleJobs(run, exit, client));
+  ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, SettleJobs(run, exit, client));
+  // A step that only packs the results is a job too, but not the one that the user means.
+  std::stable_partition(jobs.begin(), jobs.end(), std::mem_fn(&v1::Job::measured_ranks));
   SayWhatIsMissing(run, exit, client, jobs);
   for (const v1::Job& job : jobs) {
     ASSIGN_OR_RETURN(const std::vector<v1::Finding> findings, job.findings() == 0

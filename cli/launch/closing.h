@@ -13,7 +13,8 @@ namespace ranktap::cli {
 struct Exit {
   int status = 0;  // As a shell gives it.
   absl::Time time;
-  SentSignal signal;  // One that it was sent shortly before.
+  SentSignal signal;          // One that it was sent shortly before.
+  bool was_observed = false;  // Whether agents were started for ranks without the library.
 };
 
 // Waits a moment for the run's jobs to be whole, records their end, and sums them up on stderr. If

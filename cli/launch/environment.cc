@@ -26,18 +26,23 @@ Variables ForAnyProgram() {
   return {{"PYTHONPATH", ListWith("PYTHONPATH", Installation::OfThisCommand().python())}};
 }
 
-absl::StatusOr<RankEnvironment> RankEnvironment::For(const Invocation& invocation) {
-  const Settings& settings = invocation.settings;
-  ASSIGN_OR_RETURN(const fs::path library, Installation::OfThisCommand().Preload(settings.home));
-  RankEnvironment environment{library, invocation.variables};
+Variables SettingsAsVariables(const Invocation& invocation) {
+  Variables ours = invocation.variables;
   for (const Setting& setting : AllSettings()) {
     const std::string value = Variable(setting.Variable().c_str());
-    if (setting.IsFor("env") && !value.empty()) environment.ours.emplace(setting.Variable(), value);
+    if (setting.IsFor("env") && !value.empty()) ours.emplace(setting.Variable(), value);
   }
   // Ranks may start in another folder.
-  environment.ours["RANKTAP_HOME"] = settings.home;
-  if (!settings.collector.empty()) environment.ours["RANKTAP_COLLECTOR"] = settings.collector;
-  return environment;
+  const Settings& settings = invocation.settings;
+  ours["RANKTAP_HOME"] = settings.home;
+  if (!settings.collector.empty()) ours["RANKTAP_COLLECTOR"] = settings.collector;
+  return ours;
+}
+
+absl::StatusOr<RankEnvironment> RankEnvironment::For(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const fs::path library,
+                   Installation::OfThisCommand().Preload(invocation.settings.home));
+  return RankEnvironment{library, SettingsAsVariables(invocation)};
 }
 
 Variables RankEnvironment::ForRank() const {

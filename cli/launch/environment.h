@@ -13,8 +13,10 @@ namespace ranktap::cli {
 // What a program needs even if it is not measured: the way to the Python package.
 Variables ForAnyProgram();
 
+// The invocation's settings, however they were given, for ranks and agents.
+Variables SettingsAsVariables(const Invocation& invocation);
+
 struct RankEnvironment {
-  // With the invocation's settings, however they were given.
   static absl::StatusOr<RankEnvironment> For(const Invocation& invocation);
 
   // For a process that is a rank itself.

@@ -13,6 +13,7 @@
 #include "cli/launch/child.h"
 #include "cli/launch/closing.h"
 #include "cli/launch/finding_watcher.h"
+#include "cli/launch/rank_scout.h"
 #include "cli/terminal/terminal.h"
 #include "core/model/job_end.h"
 #include "core/os/clock.h"
@@ -101,6 +102,7 @@ void Helper::Serve(int line, const Run& run, const Settings& settings, pid_t com
   TakeAnotherName();
   FindingWatcher& watcher = FindingWatcher::Start(
       run, settings, command, [line] { Message{Message::Kind::kStallKill}.SendTo(line); });
+  RankScout& scout = RankScout::Start(run, settings, command);
   Exit exit;
   Message message;
   while (true) {
@@ -117,6 +119,7 @@ void Helper::Serve(int line, const Run& run, const Settings& settings, pid_t com
     if (may_end_it && has_it) RecordSignalAndSaveTotals(exit.signal, run);
   }
   exit.time = absl::Now();
+  exit.was_observed = scout.Stop();
   // The command may have died of a signal to the group before run could ask about it.
   sigset_t handled = HandledSignals();
   sigdelset(&handled, SIGCHLD);

@@ -53,4 +53,13 @@ std::optional<Linkage> LinkageOf(const fs::path& program) {
   return linkage;
 }
 
+std::optional<std::string> FirstStaticProgram(const std::vector<std::string>& command) {
+  for (const std::string& word : command) {
+    const absl::StatusOr<fs::path> program = FindProgram(word);
+    const std::optional<Linkage> linkage = program.ok() ? LinkageOf(*program) : std::nullopt;
+    if (linkage && linkage->is_static) return word;
+  }
+  return std::nullopt;
+}
+
 }  // namespace ranktap::cli

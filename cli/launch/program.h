@@ -24,4 +24,7 @@ struct Linkage {
 // Nothing for a script, or for anything else that is not ELF.
 std::optional<Linkage> LinkageOf(const fs::path& program);
 
+// The first of a command's words that names a static program.
+std::optional<std::string> FirstStaticProgram(const std::vector<std::string>& command);
+
 }  // namespace ranktap::cli

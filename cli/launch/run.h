@@ -2,6 +2,7 @@
 // process (helper.h).
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ struct Run {
   fs::path connection_file;  // Of the collector that its agents were sent to.
   bool quiet = false;
   std::optional<Destination> output;
+  std::map<std::string, std::string> variables;  // What its agents are to be given.
 };
 
 }  // namespace ranktap::cli

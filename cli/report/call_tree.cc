@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "cli/report/callers.h"
 #include "cli/report/sections.h"
 #include "core/text/text.h"
 #include "core/wire/rank_list.h"
@@ -119,6 +120,14 @@ std::string RenderCalls(const v1::CallTree& tree, double least_share) {
 
 std::string StacksSection(const ReportData& data, const ReportOptions& /*options*/) {
   return data.stacks ? RenderStacks(*data.stacks) : "";
+}
+
+std::string CallersSection(const ReportData& data, const ReportOptions& options) {
+  if (!data.callers) return "";
+  const CallersTable callers = CallersTable::Of(*data.callers, "function", options.top);
+  return Titled(absl::StrCat("TIME IN MPI, BY CALLER: estimated from ",
+                             Plural(data.callers->count(), "look"), " that found a rank there"),
+                callers.table, callers.total);
 }
 
 std::string HottestSection(const ReportData& data, const ReportOptions& options) {

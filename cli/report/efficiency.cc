@@ -4,11 +4,14 @@
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
 #include "core/text/text.h"
+#include "core/wire/observed.h"
 
 namespace ranktap::cli {
 
 std::string EfficiencySection(const ReportData& data, const ReportOptions& options) {
-  if (data.job.measured_ranks() < 2 || !data.selection.empty()) return "";
+  if (ReportedRanks(data.job) < 2 || (!data.job.has_efficiency() && data.efficiencies.size() < 2) ||
+      !data.selection.empty())
+    return "";
   const bool has_nodes = data.job.nodes() > 1;
   TextTable table({"region", ">parallel", ">communication", ">balance",
                    has_nodes ? ">in nodes" : "", has_nodes ? ">between" : "", ">imbalance",
@@ -21,15 +24,17 @@ std::string EfficiencySection(const ReportData& data, const ReportOptions& optio
                FormatTime(of.imbalance_ns()),
                FormatShare(of.imbalance_ns(), data.job.duration_ns())});
   };
-  if (data.epoch.empty()) add("(all)", data.job.efficiency());
+  if (data.epoch.empty() && data.job.has_efficiency()) add("(all)", data.job.efficiency());
   size_t total = table.size();
   for (const auto& region : data.efficiencies) {
     if ((!region.path().empty() || !data.epoch.empty()) && ++total <= options.top)
       add(region.path().empty() ? "(all)" : region.path(), region.efficiency());
   }
-  std::string text = Titled(
-      "EFFICIENCY: parallel is communication times balance; imbalance is what balance would save",
-      table, total);
+  std::string text =
+      Titled(absl::StrCat(
+                 "EFFICIENCY", data.job.observed_ranks() > 0 ? ", estimated" : "",
+                 ": parallel is communication times balance; imbalance is what balance would save"),
+             table, total);
   const v1::Waiting& waiting = data.job.waiting();
   if (!data.job.has_waiting() || !data.epoch.empty()) return text;
   std::string charges;

@@ -4,12 +4,12 @@
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
 #include "core/text/text.h"
-#include "core/wire/codec.h"
+#include "core/wire/observed.h"
 
 namespace ranktap::cli {
 namespace {
 
-double MpiShareOf(const v1::Rank& rank) {
+double PartInMpi(const v1::Rank& rank) {
   const Figures totals = Decode(rank.totals());
   return static_cast<double>(totals[kMpiTime]) /
          static_cast<double>(std::max<uint64_t>(totals[kTime], 1));
@@ -21,7 +21,7 @@ double MpiShareOf(const v1::Rank& rank) {
 std::string RanksSection(const ReportData& data, const ReportOptions& options) {
   std::vector<std::pair<double, const v1::Rank*>> shown;
   shown.reserve(data.ranks.size());
-  for (const v1::Rank& rank : data.ranks) shown.emplace_back(MpiShareOf(rank), &rank);
+  for (const v1::Rank& rank : data.ranks) shown.emplace_back(PartInMpi(rank), &rank);
   const bool is_cut = shown.size() > options.top;
   if (is_cut) {
     std::sort(shown.begin(), shown.end());
@@ -34,11 +34,15 @@ std::string RanksSection(const ReportData& data, const ReportOptions& options) {
                    ">sent", ">received", ">peak memory", is_final ? "" : "as of"});
   for (const auto& [share, rank] : shown) {
     const Figures totals = Decode(rank->totals());
+    const auto counted = [&](Metric metric) {
+      return rank->is_observed() ? "?" : BytesOrDash(totals[metric]);
+    };
     table.Add({absl::StrCat(rank->rank()), rank->node(), FormatTime(totals[kTime]),
-               FormatTime(totals[kMpiTime]), FormatShare(share, 1),
+               IsUnread(*rank) ? "?" : FormatTime(totals[kMpiTime]),
+               MpiShareOf(totals, rank->is_observed()),
                has_io ? FormatShare(totals[kIoTime], totals[kTime]) : "",
-               FormatShare(totals[kCpuTime], totals[kTime]), BytesOrDash(totals[kSentBytes]),
-               BytesOrDash(totals[kReceivedBytes]), BytesOrDash(totals[kPeakRss]),
+               FormatShare(totals[kCpuTime], totals[kTime]), counted(kSentBytes),
+               counted(kReceivedBytes), BytesOrDash(totals[kPeakRss]),
                is_final ? rank->ending() : LocalTime(rank->read_time()).substr(5)});
   }
   return Titled(is_cut ? "RANKS, those with the least and the most time in MPI" : "RANKS", table,

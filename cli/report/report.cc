@@ -7,6 +7,7 @@
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
 #include "core/text/text.h"
+#include "core/wire/observed.h"
 
 namespace ranktap::cli {
 namespace {
@@ -32,9 +33,10 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
                                   Wrap("Command  ", job.command()));
   if (job.program() != job.command() && !job.command().ends_with(job.program()))
     text += Wrap("Program  ", job.program());
-  text += Wrap("Started  ",
+  text += Wrap(IsOnlyObserved(job) ? "Since    " : "Started  ",
                absl::StrCat(LocalTime(job.start_time()), " by ", job.user(),
                             job.mpi_library().empty() ? "" : ", with ", job.mpi_library()));
+  if (EndedQuietly(job) && !job.ending().empty()) text += Wrap("End      ", job.ending());
   if (const v1::Scheduler& scheduler = job.scheduler(); job.has_scheduler()) {
     text +=
         Wrap("Batch    ", absl::StrCat("job ", scheduler.id(),
@@ -73,9 +75,9 @@ std::string RenderReport(const ReportData& data, const ReportOptions& options) {
   std::string text;
   for (const auto section :
        {Opening, FindingsSection, StacksSection, PulseSection, HottestSection, EfficiencySection,
-        RanksSection, ValuesSection, MarksSection, EpochsSection, RegionsSection, FunctionsSection,
-        FilesSection, SitesSection, ComputeSection, PeersSection, CommunicatorsSection,
-        HistogramsSection}) {
+        RanksSection, CallersSection, ValuesSection, MarksSection, EpochsSection, RegionsSection,
+        FunctionsSection, FilesSection, SitesSection, ComputeSection, PeersSection,
+        CommunicatorsSection, HistogramsSection}) {
     const std::string part = section(data, options);
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);
   }

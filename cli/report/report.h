@@ -27,6 +27,7 @@ struct ReportData {
   v1::Pulse pulse;
   std::optional<v1::CallTree> stacks;
   std::optional<v1::CallTree> sample;
+  std::optional<v1::CallTree> callers;
 };
 
 struct ReportOptions {

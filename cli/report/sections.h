@@ -17,6 +17,7 @@ Section FindingsSection;
 Section StacksSection;
 Section PulseSection;
 Section HottestSection;
+Section CallersSection;
 Section EfficiencySection;
 Section RanksSection;
 Section EpochsSection;

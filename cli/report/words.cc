@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
+#include "core/wire/observed.h"
 
 namespace ranktap::cli {
 
@@ -11,6 +12,11 @@ std::string StateOf(const v1::Job& job) {
   if (!job.damage().empty()) return "damaged";
   if (job.is_suspended()) return "suspended";
   return absl::AsciiStrToLower(v1::Job::State_Name(job.state()));
+}
+
+std::string MpiShareOf(const Figures& vitals, bool is_estimate) {
+  if (!KnowsMpiTime(vitals)) return "?";
+  return (is_estimate ? "~" : "") + FormatShare(vitals[kMpiTime], vitals[kTime]);
 }
 
 std::string LocalTime(const google::protobuf::Timestamp& time) {
@@ -34,15 +40,21 @@ std::string ProgressOf(const v1::Job& job) {
 std::string Headline(const v1::Job& job) {
   if (!job.damage().empty()) return absl::StrCat(job.name(), " (", job.id(), "): ", StateOf(job));
   const auto status = job.labels().find(kExitStatusLabel);
-  const bool is_whole = job.measured_ranks() == job.ranks();
+  const bool is_whole = ReportedRanks(job) == job.ranks();
   return absl::StrCat(
       job.name(), " (", job.id(), "): ", StateOf(job),
       status == job.labels().end() ? ""
                                    : ", but its command exited with " + Printable(status->second),
       ", ", FormatTime(job.duration_ns()), ", ",
-      is_whole ? "" : absl::StrCat("only ", FormatCount(job.measured_ranks()), " of "),
-      Plural(job.ranks(), "rank"), is_whole ? "" : " measured", " on ",
-      Plural(job.nodes(), "node"));
+      is_whole ? "" : absl::StrCat("only ", FormatCount(ReportedRanks(job)), " of "),
+      Plural(job.ranks(), "rank"),
+      IsOnlyObserved(job) ? " observed"
+      : is_whole          ? ""
+                          : " measured",
+      " on ", Plural(job.nodes(), "node"),
+      job.observed_ranks() > 0 && job.measured_ranks() > 0
+          ? absl::StrCat(" (", FormatCount(job.observed_ranks()), " only observed)")
+          : "");
 }
 
 }  // namespace ranktap::cli

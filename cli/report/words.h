@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "core/model/figures.h"
 #include "core/model/job_end.h"
 #include "ranktap/v1/model.pb.h"
 
@@ -12,6 +13,9 @@ namespace ranktap::cli {
 
 // "running"; or "suspended" or "damaged", which say more than its state.
 std::string StateOf(const v1::Job& job);
+
+// "42%"; or "~42%" for an estimate, or "?".
+std::string MpiShareOf(const Figures& vitals, bool is_estimate);
 
 // "2026-03-01 14:05:09".
 std::string LocalTime(const google::protobuf::Timestamp& time);

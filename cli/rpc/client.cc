@@ -135,6 +135,10 @@ absl::StatusOr<v1::Job> Client::MoveJob(const std::string& job, const v1::Collec
   return call()(&Query::MoveJob, request);
 }
 
+absl::StatusOr<v1::Job> Client::DetachJob(const std::string& job) const {
+  return call()(&Query::DetachJob, About<v1::DetachJobRequest>(job));
+}
+
 absl::StatusOr<std::vector<v1::Rank>> Client::ListRanks(const std::string& job) const {
   auto request = About<v1::ListRanksRequest>(job);
   ASSIGN_OR_RETURN(const v1::ListRanksResponse all, call().AllPages(&Query::ListRanks, request));

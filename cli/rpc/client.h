@@ -46,6 +46,7 @@ class Client {
   absl::StatusOr<v1::Job> GetJob(const std::string& job) const;
   absl::StatusOr<v1::Job> RefreshJob(const std::string& job) const;
   absl::StatusOr<v1::Job> MoveJob(const std::string& job, const v1::Collector& to) const;
+  absl::StatusOr<v1::Job> DetachJob(const std::string& job) const;
   absl::StatusOr<std::vector<v1::Rank>> ListRanks(const std::string& job) const;
   // All pages, as one.
   absl::StatusOr<v1::ListRowsResponse> ListRows(const v1::ListRowsRequest& request) const;

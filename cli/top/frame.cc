@@ -6,10 +6,12 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "cli/report/callers.h"
 #include "cli/report/words.h"
 #include "core/text/text_table.h"
 #include "core/wire/codec.h"
 #include "core/wire/finding.h"
+#include "core/wire/observed.h"
 #include "core/wire/rank_list.h"
 
 namespace ranktap::cli::top {
@@ -40,6 +42,9 @@ Lines Head(const FrameData& shown, const Layout& layout) {
     lines.resize(3);
     lines.back().text = lines.back().text.substr(0, lines.back().text.rfind(' ')) + "…";
   }
+  if (IsOnlyObserved(job))
+    lines.push_back({"Estimates, from outside. For calls and bytes, start it with `ranktap run`.",
+                     Tone::kMuted});
   if (job.has_progress()) lines.push_back({"Progress: " + ProgressOf(job)});
   return lines;
 }
@@ -47,7 +52,7 @@ Lines Head(const FrameData& shown, const Layout& layout) {
 // A bar for each band of ranks, as high as its share of time in MPI.
 Lines Strip(const FrameData& shown, const Layout& layout) {
   const v1::Timeline& strip = shown.strip;
-  if (strip.steps().empty()) return {};
+  if (strip.steps().empty() || !KnowsMpiTime(shown.job)) return {};
   const v1::Timeline::Step& step = *absl::c_max_element(
       strip.steps(), [](const auto& a, const auto& b) { return a.time_ns() < b.time_ns(); });
   const int width = std::clamp(layout.columns / strip.bands_size(), 1, 8);
@@ -94,6 +99,9 @@ Lines FindingLines(const FrameData& shown, const Layout& layout) {
 std::string DoingOf(const v1::Scene::Group& group) {
   if (group.state() == v1::Rank::FINISHED) return "finished";
   if (group.state() == v1::Rank::DIED) return "died";
+  if (group.state() == v1::Rank::ENDED) return "ended";
+  if (group.state() == v1::Rank::DETACHED) return "detached";
+  if (group.is_unread()) return "not known";
   if (group.is_silent()) return "not heard";
   if (group.activity() == v1::Standing::ACTIVITY_UNSPECIFIED)
     return group.function().empty() ? "computing" : "in MPI";
@@ -151,6 +159,8 @@ Lines RegionLines(const FrameData& shown, const Layout& layout) {
 }
 
 Lines CallLines(const FrameData& shown, const Layout& layout) {
+  if (IsOnlyObserved(shown.job))
+    return Tabled(CallersTable::Of(shown.callers, "IN MPI", layout.lines).table, layout);
   return RowLines(shown, layout, "CALLS", ">time", kTime, [](const v1::Row& row) {
     return row.kind() == v1::KIND_FUNCTION && row.parent() == 0 ? row.name() : "";
   });

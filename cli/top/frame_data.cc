@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/os/status.h"
+#include "core/wire/codec.h"
 
 namespace ranktap::cli::top {
 
@@ -30,6 +31,12 @@ absl::StatusOr<FrameData> FrameData::At(const Client& client, const std::string&
   rows.add_kinds(v1::KIND_REGION);
   rows.add_kinds(v1::KIND_FUNCTION);
   ASSIGN_OR_RETURN(shown.rows, client.ListRows(rows));
+  if (shown.job.observed_ranks() == 0) return shown;
+
+  v1::GetCallTreeRequest callers;
+  callers.set_job(id);
+  callers.set_inspection(kWholeRunCallers);
+  shown.callers = client.GetCallTree(callers).value_or(v1::CallTree());
   return shown;
 }
 

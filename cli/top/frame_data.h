@@ -18,6 +18,7 @@ struct FrameData {
   v1::Timeline strip;  // The last few periods or, once it has ended, the whole run.
   v1::Scene scene;
   v1::ListRowsResponse rows;  // Regions and functions.
+  v1::CallTree callers;       // Of ranks that are only observed.
 };
 
 }  // namespace ranktap::cli::top

@@ -191,19 +191,20 @@ const std::vector<Setting>& AllSettings() {
        "~/.local/state/ranktap",
        ParseHome},
       {"collector", "FILE", "",
-       "run env doctor jobs top report stacks sample compare export import label rm share token "
+       "run attach detach env doctor jobs top report stacks sample compare export import label rm "
+       "share token "
        "status move",
        "Use the collector whose collector.json this is, instead of the home's", ParseCollector},
-      {"name", "NAME", "", "run env", "The job's name; by default the program's",
+      {"name", "NAME", "", "run attach env", "The job's name; by default the program's",
        ParseText<&Settings::name>},
-      {"period", "TIME", "1s", "run env", "How often the ranks are read, from 10ms to 1h",
+      {"period", "TIME", "1s", "run attach env", "How often the ranks are read, from 10ms to 1h",
        ParsePeriod},
       {"reduce", "auto|mpi|node", "auto", "run env",
        "How windows leave the nodes: `mpi` merges them over the communicator first, and hangs the "
        "job in MPI_Init if any rank lacks ranktap's library; `node` sends each straight; `auto` is "
        "`mpi` only where every rank is sure to have it",
        ParseReduce},
-      {"stall-after", "TIME", "60s", "run env",
+      {"stall-after", "TIME", "60s", "run attach env",
        "How long ranks must stand still for that to be a finding",
        ParseLimit<&Settings::stall_after>},
       {"kill-on-stall", "TIME", "never", "run",

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.bench import (
+    attach,
     collector,
     dashboard,
     diagnosis,
@@ -24,6 +25,7 @@ BENCHMARKS = {
     "regions": regions.measure,
     "diagnosis": diagnosis.measure,
     "stacks": stacks.measure,
+    "attach": attach.measure,
     "job": job.measure,
     "agent": job.agent,
     "start": start.measure,

@@ -87,6 +87,13 @@ class Cluster:
     def on(self, name):
         self.lab.prefix = self.hosts[name].enter
 
+    def host_of(self, pid):
+        def namespace(of):
+            return os.readlink(f"/proc/{of}/ns/uts")
+
+        (name,) = [n for n, host in self.hosts.items() if namespace(host.pid) == namespace(pid)]
+        return name
+
     def launcher(self, mpi, ranks_each=1):
         """Fills nodes a and b; the number of ranks and the program come after it."""
         nodes = f"a:{ranks_each},b:{ranks_each}"

@@ -44,6 +44,7 @@ class Slurm:
         if not shutil.which("slurmd"):
             pytest.skip("needs slurmd")
         self.lab = lab
+        as_user, lab.prefix = lab.prefix, []
         folder = lab.folder / "slurm"
         for name in ("state", *NODES):
             (folder / name).mkdir(parents=True)
@@ -68,6 +69,7 @@ class Slurm:
             lab.spawn(["slurmctld", "-D"]),
             *(lab.spawn(["slurmd", "-D", "-N", node]) for node in NODES),
         ]
+        lab.prefix += as_user
         until(
             lambda: (
                 lab.call(["sinfo", "-h", "-o", "%t %D"], status=None).stdout.split()
@@ -79,7 +81,7 @@ class Slurm:
         return self
 
     def __exit__(self, *_):
-        self.lab.call(["scancel", "--user=root", "--signal=KILL"], status=None)
+        self.lab.call(["scancel", "--partition=all", "--signal=KILL"], status=None)
         with suppress(AssertionError):
             self.drain()
         for node in NODES:

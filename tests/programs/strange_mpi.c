@@ -1,6 +1,7 @@
 // With LIBRARY, an MPI of an ABI that nobody knows; without, a program that uses it.
 
 #include <stdio.h>
+#include <unistd.h>
 
 long MPI_Send(long a, long b, long c, long d, long e, long f, long g);
 int MPI_Init(int* argc, char*** argv);
@@ -18,5 +19,6 @@ long MPI_Send(long a, long b, long c, long d, long e, long f, long g) {
 int main(int argc, char** argv) {
   printf("%d ", MPI_Init(&argc, &argv));
   printf("%ld\n", MPI_Send(1, 2, 3, 4, 5, 6, 1L << 40));
+  while (argc > 1 && access("stop", F_OK) != 0) usleep(10000);
 }
 #endif
