@@ -56,8 +56,9 @@ def test_a_script_that_prepares_a_rank_is_not_killed_and_leaves_one_job(lab):
 
 
 def test_a_measured_job_gets_no_step_of_ours(lab, slurm):
+    task = f"sh -c '{build('unseen.c')} thirds | cat'"
     batch = slurm.sbatch(
-        f"{RANKTAP} run --stall-after 2s -- srun --mpi=pmix sh -c '{build('unseen.c')} thirds | cat'\n"
+        f"{RANKTAP} run --stall-after 2s -- srun --mpi=pmix {task}\n"
         "srun -n 1 -N 1 printenv SLURM_STEP_ID",
         "-N2",
     )

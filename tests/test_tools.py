@@ -10,7 +10,7 @@ from tests.harness.lab import TOP
 
 @pytest.mark.alone
 def test_the_demo_ends_with_a_report_of_its_imbalance(lab):
-    report = lab.call([TOP / "tools/demo", 300]).stdout
+    report = lab.call([TOP / "tools/demo", 1500]).stdout
     assert lab.json("status")["url"] in report
     assert "pretend to be on two" in report
     assert "Unbalanced: rank 0 on" in report
