@@ -100,7 +100,7 @@ void Observers::OnLoneProcess(pid_t pid) {
   request_.target = absl::StrCat(pid);
   std::vector<Call> calls;
   calls.emplace_back("this node", AgentCommand());
-  Await(std::move(calls));
+  Await(calls);
 }
 
 void Observers::OnRanksHere(const LocalLaunch& launch) {
@@ -108,7 +108,7 @@ void Observers::OnRanksHere(const LocalLaunch& launch) {
   request_.target = absl::StrCat(launch[0].key);
   std::vector<Call> calls;
   calls.emplace_back("this node", AgentCommand());
-  Await(std::move(calls));
+  Await(calls);
 }
 
 void Observers::OnLaunch(const LocalLaunch& launch) {
@@ -168,7 +168,7 @@ void Observers::Elsewhere(pid_t launcher, const std::string& slurm_job) {
     calls.emplace_back(host, command);
     if (calls.size() == kMostAtOnce) Await(std::exchange(calls, {}));
   }
-  Await(std::move(calls));
+  Await(calls);
 }
 
 void Observers::InStep(const SlurmJob& job) {
@@ -178,10 +178,10 @@ void Observers::InStep(const SlurmJob& job) {
   request_.is_step = false;
   std::vector<Call> calls;
   calls.emplace_back("the nodes of Slurm's job " + job.id, command, job.nodes);
-  Await(std::move(calls));
+  Await(calls);
 }
 
-void Observers::Await(std::vector<Call> calls) {
+void Observers::Await(const std::vector<Call>& calls) {
   const absl::Time deadline = SteadyNow() + absl::Seconds(30);
   for (const Call& call : calls) {
     std::vector<ObserveAnswer> answers;

@@ -52,7 +52,7 @@ class Observers {
   Words AgentCommand() const;
   void Elsewhere(pid_t launcher, const std::string& slurm_job);
   void InStep(const SlurmJob& job);
-  void Await(std::vector<Call> calls);
+  void Await(const std::vector<Call>& calls);
 
   const Variables variables_;
   agent::ObserveRequest request_;

@@ -34,8 +34,8 @@ std::string RanksSection(const ReportData& data, const ReportOptions& options) {
                    ">sent", ">received", ">peak memory", is_final ? "" : "as of"});
   for (const auto& [share, rank] : shown) {
     const Figures totals = Decode(rank->totals());
-    const auto counted = [&](Metric metric) {
-      return rank->is_observed() ? "?" : BytesOrDash(totals[metric]);
+    const auto counted = [&, is_observed = rank->is_observed()](Metric metric) {
+      return is_observed ? "?" : BytesOrDash(totals[metric]);
     };
     table.Add({absl::StrCat(rank->rank()), rank->node(), FormatTime(totals[kTime]),
                IsUnread(*rank) ? "?" : FormatTime(totals[kMpiTime]),

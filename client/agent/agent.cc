@@ -18,7 +18,7 @@ constexpr absl::Duration kWaitForTasks = absl::Seconds(2);
 
 }  // namespace
 
-void Agent::Observe(Observed observed) {
+void Agent::Observe(Observed&& observed) {
   termination_ = Signals({SIGTERM});
   observes_measured_job_ = observed.is_measured_job;
   for (auto& [number, claim] : observed.ranks) {

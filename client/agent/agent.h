@@ -36,7 +36,7 @@ class Agent {
     bool expects_mpi = false;
     std::map<int, Claim> ranks;
   };
-  void Observe(Observed observed);
+  void Observe(Observed&& observed);
 
   // Returns when they are all gone and their figures are safe.
   void Run();
