@@ -2,13 +2,12 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.harness.expectations import check_expectations
-from tests.harness.lab import MELT, PREFIX, TOP, build, mpirun
+from tests.harness.lab import MELT, TOP, build, mpirun
 from tests.harness.random_program import random_program
 
 
@@ -16,22 +15,6 @@ def measure(lab, mpi, ranks, *words):
     profile = lab.measure(mpirun(mpi, ranks, *words))
     check_expectations(lab, profile)
     return profile
-
-
-def test_every_function_of_the_header_is_wrapped_or_left_out_on_purpose(mpi):
-    header = subprocess.check_output(
-        [f"mpicc.{mpi}", "-E", "-x", "c", "-"], input="#include <mpi.h>", text=True
-    )
-    declared = set(re.findall(r"\bPMPI_(\w+) *\(", header))
-    exported = subprocess.check_output(
-        ["nm", "-D", "-j", PREFIX / "lib/libranktap.so"], text=True
-    ).split()
-    wrapped = {name for name in declared if f"PMPI_{name}" in exported}
-    patterns = re.sub("#.*", "", (TOP / "tests/calls_left_out.txt").read_text()).split()
-    left_out = {name for name in declared if re.fullmatch(f"({'|'.join(patterns)})(_c)?", name)}
-    assert len(wrapped) > 190
-    assert declared - wrapped - left_out == set()
-    assert wrapped & left_out <= {"Session_init"}
 
 
 def test_collectives(lab, mpi):

@@ -75,11 +75,6 @@ def test_so_does_a_module_that_brings_its_own_mpi(lab):
     assert lab.profile().calls("Finalize") == 1
 
 
-def test_sessions_get_one_notice(lab):
-    result = lab.run(mpirun("mpich", 2, build("surroundings.c", "mpich"), "sessions"))
-    assert result.stderr.count("uses MPI Sessions") == 1
-
-
 def test_a_job_that_only_starts_and_ends(lab, mpi):
     profile = lab.measure(mpirun(mpi, 2, build("surroundings.c", mpi), "idle"))
     assert (profile.job["state"], profile.total("calls"), profile["peers"]) == ("finished", 4, [])

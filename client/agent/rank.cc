@@ -166,7 +166,8 @@ void Rank::DescribeState(v1::Rank& rank) {
 
   if (!segment_) return DescribeObserved(rank);
   const bool left_in_order = has_stopped() || (exit_ && exit_->status && WIFEXITED(*exit_->status));
-  if (IsIn(Phase::kFinalized) || (IsIn(Phase::kNoMpi) && left_in_order))
+  const bool may_leave = IsIn(Phase::kNoMpi) || IsIn(Phase::kBetweenSessions);
+  if (IsIn(Phase::kFinalized) || (may_leave && left_in_order))
     return rank.set_state(v1::Rank::FINISHED);
   if (!exit_ && !is_aborting()) return rank.set_state(v1::Rank::RUNNING);
   DescribeDeath(rank);

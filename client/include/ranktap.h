@@ -189,7 +189,13 @@ int ranktap_reduce_over_fortran(int comm);
 /* Whether MPI has been initialised and not yet finalised, so that a handle can be converted. */
 int ranktap_mpi_is_running(void);
 #define RANKTAP_COMM_(comm) \
-  (ranktap_mpi_is_running() ? (int)MPI_Comm_c2f(comm) : (int)RANKTAP_OWN_COMM)
+  (ranktap_mpi_is_running() ? (int)RANKTAP_COMM_TO_INT_(comm) : (int)RANKTAP_OWN_COMM)
+/* With the standard ABI of MPI 5, which has no Fortran handles, include mpi.h first. */
+#if defined(MPI_ABI_VERSION) && MPI_ABI_VERSION > 0
+#define RANKTAP_COMM_TO_INT_ MPI_Comm_toint
+#else
+#define RANKTAP_COMM_TO_INT_ MPI_Comm_c2f
+#endif
 
 #ifdef __cplusplus
 }

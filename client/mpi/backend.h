@@ -1,4 +1,4 @@
-// The interface to a back end: the wrappers and other code in backend/, compiled for one MPI.
+// The interface to a back end: the wrappers and other code in backend/, compiled for one ABI.
 // dispatch.cc picks the one that suits the process, and the region API reduces over ranks with it.
 
 #pragma once
@@ -31,13 +31,15 @@ struct Backend {
   bool (*plant_tree)(int comm);
 };
 
-// The same back end, compiled against each MPI's header. Its address is null if the build
-// did not find that MPI.
-namespace openmpi {
-[[gnu::weak, gnu::visibility("hidden")]] extern const Backend kBackend;
+// The same back end, compiled for each ABI.
+namespace open_mpi {
+[[gnu::visibility("hidden")]] extern const Backend kBackend;
 }
 namespace mpich {
-[[gnu::weak, gnu::visibility("hidden")]] extern const Backend kBackend;
+[[gnu::visibility("hidden")]] extern const Backend kBackend;
+}
+namespace standard {
+[[gnu::visibility("hidden")]] extern const Backend kBackend;
 }
 
 // Null outside MPI's lifetime, and for an MPI that we do not know.

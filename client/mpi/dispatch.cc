@@ -2,9 +2,7 @@
 
 #include <unistd.h>
 
-#include <climits>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
@@ -20,23 +18,22 @@ namespace ranktap::mpi {
 namespace {
 
 const Backend* FindBackend() {
-  // A library that was opened as libmpi.so shows its version only in the file behind the link.
-  char path[PATH_MAX];
-  if (MpiLibraryPath() == nullptr || realpath(MpiLibraryPath(), path) == nullptr) return nullptr;
-  const bool is_open_mpi = MpiDefinition("ompi_mpi_comm_world") != nullptr;
-  Abi abi = AbiOf(basename(MpiLibraryPath()), is_open_mpi);
-  if (abi == Abi::kUnknown) abi = AbiOf(basename(path), is_open_mpi);
-  const Backend* backend = abi == Abi::kOpenMpi ? &openmpi::kBackend
-                           : abi == Abi::kMpich ? &mpich::kBackend
-                                                : nullptr;
-  if (backend != nullptr) return backend;
-
+  if (MpiLibraryPath() == nullptr) return nullptr;
+  switch (AbiOf(MpiDefinition)) {
+    case Abi::kOpenMpi:
+      return &open_mpi::kBackend;
+    case Abi::kMpich:
+      return &mpich::kBackend;
+    case Abi::kStandard:
+      return &standard::kBackend;
+    case Abi::kUnknown:
+      break;
+  }
   static std::atomic<bool> said;
   if (record::IsMeasured() && !said.exchange(true)) {
-    char text[200];
-    std::snprintf(text, sizeof text, "MPI calls are not measured: %.100s %s", basename(path),
-                  abi == Abi::kUnknown ? "has neither Open MPI's ABI nor MPICH's"
-                                       : "is of an MPI that this ranktap was built without");
+    char text[300];
+    std::snprintf(text, sizeof text, "MPI calls are not measured: %.100s %s",
+                  basename(MpiLibraryPath()), kUnknownAbi);
     record::NoticeForJob(text);
     record::MarkUncounted();
   }
@@ -75,11 +72,12 @@ const Backend* RunningBackend() {
 
 void* BindEntry(std::atomic<void*>& entry, const char* symbol) {
   const record::ErrnoKeeper keeper;
-  if (std::strstr(symbol, "MPI_Init") != nullptr) HideMissingSymbols();
+  const auto has = [symbol](const char* part) { return std::strstr(symbol, part) != nullptr; };
+  if (has("MPI_Init") || has("MPI_Session_init")) HideMissingSymbols();
   void* next = NextDefinition(symbol);
   // The API needs to know whether MPI runs, even when nothing is measured.
-  const bool is_needed = !record::IsDisabled() || std::strstr(symbol, "MPI_Init") != nullptr ||
-                         std::strstr(symbol, "MPI_Finalize") != nullptr;
+  const bool is_needed =
+      !record::IsDisabled() || has("MPI_Init") || has("MPI_Finalize") || has("MPI_Session");
   void* wrapper = is_needed ? WrapperFor(symbol, next) : nullptr;
   if (wrapper == nullptr && next == nullptr) {
     // As the dynamic linker would have ended it.

@@ -11,8 +11,7 @@ namespace ranktap::mpi {
 // stubs.S numbers them in the same way.
 enum class Function : uint16_t {
   kNone,
-#define MPI3(Name, name, ...) Name,
-#define MPI4(Name, name, ...) Name,
+#define CALL(Name, name, ...) Name,
 #define LARGE(Name, name, ...)
 #include "client/mpi/calls.inc"
   // Counted like calls, though they are not MPI's.
@@ -22,8 +21,7 @@ enum class Function : uint16_t {
 
 inline constexpr const char* kFunctionNames[] = {
     "",
-#define MPI3(Name, name, ...) "MPI_" #Name,
-#define MPI4(Name, name, ...) "MPI_" #Name,
+#define CALL(Name, name, ...) "MPI_" #Name,
 #define LARGE(Name, name, ...)
 #include "client/mpi/calls.inc"
     "(declared)",

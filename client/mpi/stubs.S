@@ -31,8 +31,7 @@
   .globl stubs_begin, stubs_end
   .hidden stubs_begin, stubs_end
 stubs_begin:
-#define MPI3(Name, name, ...) function Name, name;
-#define MPI4(Name, name, ...) function Name, name;
+#define CALL(Name, name, ...) function Name, name;
 #define LARGE(Name, name, ...) large Name, name;
 #include "client/mpi/calls.inc"
 stubs_end:

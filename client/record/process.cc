@@ -236,6 +236,11 @@ void BeforeMpiAbort(int code) {
   Enter(Phase::kAborting, Request::kSave);
 }
 
+void SetBetweenSessions(bool is_between) {
+  if (ThisArena() != nullptr)
+    process.arena->header().phase = is_between ? Phase::kBetweenSessions : Phase::kInitialized;
+}
+
 void AfterMpiFinalize() { Enter(Phase::kFinalized, Request::kSave); }
 
 }  // namespace ranktap::record

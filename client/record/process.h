@@ -38,6 +38,7 @@ void AfterMpiInit(int rank, int ranks, std::string_view mpi_library);
 // The process has an MPI whose calls cannot be counted, so `ranktap run` may observe it at once.
 void MarkUncounted();
 void BeforeMpiAbort(int code);
+void SetBetweenSessions(bool is_between);
 void AfterMpiFinalize();
 
 }  // namespace ranktap::record

@@ -307,6 +307,7 @@ enum class Phase : uint32_t {
   kInitialized,  // rank, ranks, main_thread and mpi_library are valid.
   kAborting,     // abort_code is valid.
   kFinalized,
+  kBetweenSessions,  // Its last MPI session is closed. It may end, or open another.
 };
 
 // What the figures cannot show. Each is a bit of Header.caveats.

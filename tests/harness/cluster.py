@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.harness.lab import until
+from tests.harness.lab import launcher_of, until
 
 
 def require_namespaces():
@@ -52,6 +52,8 @@ class Cluster:
     def __init__(self, lab):
         require_namespaces()
         self.lab = lab
+        # Open MPI 5 would put the programs of an MPMD line on one node.
+        del lab.env["PRTE_MCA_rmaps_default_mapping_policy"]
         self.switch = Host(lab, "switch")
         self.switch.sh("ip link add hub type bridge; ip link set hub up")
         addresses = {name: f"10.77.0.{number}" for number, name in enumerate(self.NAMES, 1)}
@@ -100,7 +102,7 @@ class Cluster:
         if mpi == "mpich":
             return ["mpirun.mpich", "-launcher", "rsh", "-launcher-exec", self.rsh, "-hosts", nodes]
         return [
-            "mpirun.openmpi",
+            launcher_of(mpi),
             "--mca",
             "plm_rsh_agent",
             self.rsh,

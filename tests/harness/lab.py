@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from tests.harness.current_mpis import CURRENT
 from tests.harness.profile import Profile
 
 TOP = Path(__file__).resolve().parents[2]
@@ -29,8 +30,12 @@ MELT = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
 OWN_NODE = ["sh", "-c", 'RANKTAP_NODE=n$OMPI_COMM_WORLD_RANK$PMI_RANK exec "$0" "$@"']
 
 
+def launcher_of(mpi):
+    return CURRENT[mpi].home / "bin/mpirun" if mpi in CURRENT else f"mpirun.{mpi}"
+
+
 def mpirun(mpi, ranks, *words):
-    return [f"mpirun.{mpi}", "-n", ranks, *words]
+    return [launcher_of(mpi), "-n", ranks, *words]
 
 
 @functools.cache
@@ -53,7 +58,9 @@ def build(source, mpi="openmpi", *flags, link=False):
             ["pkg-config", "--cflags", "--libs", PREFIX / "lib/pkgconfig/ranktap.pc"], text=True
         )
         flags += tuple(shlex.split(found))
-    compiler = f"{wrapper}.{mpi}" if mpi else plain
+    if mpi in CURRENT:
+        flags += tuple(CURRENT[mpi].flags(is_fortran=source.suffix == ".F90"))
+    compiler = f"{wrapper}.{mpi}" if mpi in MPIS else plain
     subprocess.run(
         [compiler, "-g", "-O1", "-pthread", source, "-o", program, *flags],
         check=True,
@@ -127,6 +134,10 @@ class Lab:
             OMPI_MCA_mpi_yield_when_idle="1",
             OMPI_MCA_btl_vader_backing_directory=str(folder),
             OMPI_MCA_orte_tmpdir_base=str(folder),
+            PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe",
+            PRTE_MCA_prte_tmpdir_base=str(folder),
+            I_MPI_FABRICS="shm",
+            I_MPI_PIN="off",
         )
         if WORKER:  # Or the jobs of all workers would be bound to the first core.
             self.env["OMPI_MCA_hwloc_base_binding_policy"] = "none"

@@ -11,7 +11,7 @@ static const int kPlaces[] = {0, 8, 16};
 static const int kBytePlaces[] = {0, 32, 64};
 static const MPI_Aint kAddresses[] = {0, 32, 64};
 
-#if MPI_VERSION >= 4
+#if HAS_MPI_4
 #define PERSISTENT(Name, sent, received, ...)                    \
   CALL(Name##_init, 0, 0, __VA_ARGS__, MPI_INFO_NULL, &request); \
   for (int i = 0; i < 5; ++i) {                                  \

@@ -6,6 +6,9 @@
 #include <mpi.h>
 #include <stdio.h>
 
+// Open MPI 5 says that it is MPI 3.1, but has all of MPI 4 except the large counts.
+#define HAS_MPI_4 (MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5)
+
 static int rank;
 static FILE* expectations;
 

@@ -272,13 +272,16 @@ static void Callbacks(void) {
 }
 
 static void Mpi4(void) {
-#if MPI_VERSION >= 4
+#if HAS_MPI_4
   const int other = 1 - rank;
   PASS(Send, 999, WORLD);  // MPICH reuses its request, status and all.
   CALL(Isendrecv, 5, 5, out, 5, MPI_CHAR, other, 0, in, 5, MPI_CHAR, other, 0, WORLD, &request);
   WAIT(request);
   CALL(Isendrecv_replace, 6, 6, in, 6, MPI_CHAR, other, 0, other, 0, WORLD, &request);
   WAIT(request);
+#if MPI_VERSION < 4
+#define MPI_Sendrecv_c MPI_Sendrecv
+#endif
   MPI_Sendrecv_c(out, 7, MPI_CHAR, other, 0, in, 99, MPI_CHAR, other, 0, WORLD, MPI_STATUS_IGNORE);
   fprintf(expectations, "call MPI_Sendrecv 1 7 7\n");
   for (int bytes = 5; bytes <= 7; ++bytes) EXPECT_MESSAGE(other, bytes);
@@ -292,6 +295,16 @@ static void Mpi4(void) {
     WAIT(request);
   }
   CALL(Request_free, 0, 0, &request);
+#endif
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+  // The bytes count once, though the request is seen to be complete twice.
+  CALL(Irecv, 0, 8, in, 99, MPI_CHAR, other, 1, WORLD, &request);
+  CALL(Send, 8, 0, out, 8, MPI_CHAR, other, 1, WORLD);
+  EXPECT_MESSAGE(other, 8);
+  for (int done = 0; !done;)
+    CALL(Request_get_status_all, 0, 0, 1, &request, &done, MPI_STATUSES_IGNORE);
+  WAIT(request);
+  CALL(Comm_flush_buffer, 0, 0, WORLD);
 #endif
 }
 

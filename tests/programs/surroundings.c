@@ -9,23 +9,6 @@
 
 #define IS(name) (strcmp(argv[1], name) == 0)
 
-static int UseOnlySessions(void) {
-#if MPI_VERSION >= 4
-  MPI_Session session;
-  MPI_Group group;
-  MPI_Comm comm;
-  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
-  MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
-  MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm);
-  MPI_Barrier(comm);
-  MPI_Comm_free(&comm);
-  MPI_Group_free(&group);
-  return MPI_Session_finalize(&session);
-#else
-  return 1;
-#endif
-}
-
 static void Spawn(char** command) {
   int value = 0;
   MPI_Comm children;
@@ -36,7 +19,6 @@ static void Spawn(char** command) {
 }
 
 int main(int argc, char** argv) {
-  if (IS("sessions")) return UseOnlySessions();
   if (IS("unruly")) closefrom(3 + (getenv("PMI_FD") != NULL) * 1000);
   MPI_Init(&argc, &argv);
   if (IS("spawn")) Spawn(argv + 2);

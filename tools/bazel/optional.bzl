@@ -1,46 +1,34 @@
-"""What the build can do without: either MPI, Fortran and PostgreSQL's header.
+"""What the build can do without: MPI's compilers, Fortran and PostgreSQL's header.
 
 The repository has:
-  found.bzl       MPIS, the names of those found; GFORTRAN, a path or None; HAS_LIBPQ
+  found.bzl       GFORTRAN, a path or None; HAS_LIBPQ
   left-out.txt    a line for each thing that is missing, for the user
-  NAME            for each MPI, its headers; and NAME_linked, for programs
+  NAME_linked     each MPI that is found, for the example and the benchmarks. The library needs none.
   libpq           its headers. The library is opened at run time.
 """
 
 load(":flags.bzl", "PUBLIC", "library_of", "words_of")
 
 # By the macro that its header defines.
-_MPIS = {"MPICH_VERSION": ("mpich", "MPICH"), "OPEN_MPI": ("openmpi", "Open MPI")}
-
-def _preprocess(ctx, compiler, *options):
-    return ctx.execute([compiler, "-E", "probe.c"] + list(options)).stdout
+_MPIS = {"MPICH_VERSION": "mpich", "OPEN_MPI": "openmpi"}
 
 def _find_mpis(ctx):
-    """By name, the first compiler of each kind, and the folder of its mpi.h."""
+    """By name, the first compiler of each kind."""
     ctx.file("probe.c", "#include <mpi.h>\n")
     found = {}
     for word in (ctx.os.environ.get("MPICC") or "mpicc mpicc.openmpi mpicc.mpich").split(" "):
         compiler = word if "/" in word else word and ctx.which(word)
-        macros = _preprocess(ctx, compiler, "-dM") if compiler else ""
-        for macro, (name, _) in _MPIS.items():
+        macros = ctx.execute([compiler, "-E", "-dM", "probe.c"]).stdout if compiler else ""
+        for macro, name in _MPIS.items():
             if "#define %s " % macro in macros and name not in found:
-                headers = [part for part in _preprocess(ctx, compiler).split('"') if part.endswith("/mpi.h")]
-                found[name] = (compiler, headers[0].rpartition("/")[0])
+                found[name] = compiler
     return found
 
 def _optional_parts(ctx):
     build = PUBLIC + 'exports_files(["left-out.txt"])\n'
     left_out = []
 
-    mpis = _find_mpis(ctx)
-    if not mpis:
-        fail("No Open MPI or MPICH was found. Put its mpicc on PATH, or name it in MPICC.")
-    for name, title in _MPIS.values():
-        if name not in mpis:
-            left_out.append("%s: its mpicc was not found, so its programs run unmeasured" % title)
-            continue
-        compiler, folder = mpis[name]
-        build += library_of(ctx, name, ["-I" + folder])
+    for name, compiler in _find_mpis(ctx).items():
         build += library_of(ctx, name + "_linked", words_of(ctx, compiler, "-show") or [])
 
     gfortran = ctx.which("gfortran")
@@ -58,8 +46,8 @@ def _optional_parts(ctx):
 
     ctx.file("BUILD.bazel", build)
     ctx.file("left-out.txt", "".join(["Left out %s.\n" % line for line in left_out]))
-    ctx.file("found.bzl", "MPIS = %r\nGFORTRAN = %r\nHAS_LIBPQ = %r\n" %
-                          (sorted(mpis), gfortran and str(gfortran), libpq != None))
+    ctx.file("found.bzl", "GFORTRAN = %r\nHAS_LIBPQ = %r\n" %
+                          (gfortran and str(gfortran), libpq != None))
 
 _repository = repository_rule(
     implementation = _optional_parts,

@@ -6,13 +6,14 @@
 #include <new>
 #include <numeric>
 
+#include "client/mpi/backend/world.h"
 #include "client/mpi/handle_table.h"
 #include "client/record/pages.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
 namespace {
 
-constinit int attribute_key = MPI_KEYVAL_INVALID;
+constinit int attribute_key = 0;
 constinit std::mutex learning;
 constinit HandleTable<CallKey> makers;
 [[gnu::tls_model("initial-exec")]] constinit thread_local Communicator::Freeing* t_freeing =
@@ -45,6 +46,11 @@ Neighbours NeighboursIn(MPI_Comm handle, int rank) {
 
 void Communicator::Prepare() {
   BARE(Comm_create_keyval)(NeverCopy, Forget, &attribute_key, nullptr);
+  if (world_ == nullptr) world_ = &unknown;
+  ++generation_;
+}
+
+void Communicator::MeetTheWorld() {
   Fetch(MPI_COMM_SELF);  // First in, so that it outlasts the program's attributes.
   world_ = &Fetch(MPI_COMM_WORLD);
   world_handle_ = MPI_COMM_WORLD;
@@ -105,7 +111,7 @@ Communicator* Communicator::Learn(MPI_Comm handle) {
 
 // By the program's name for it, or else by where it was made.
 void Communicator::Label(MPI_Comm handle) {
-  static_assert(sizeof label.name >= MPI_MAX_OBJECT_NAME);
+  static_assert(sizeof label.name >= 128);  // The largest MPI_MAX_OBJECT_NAME.
   int length = 0;
   BARE(Comm_get_name)(handle, label.name, &length);
   const bool has_maker = length == 0 && maker_.word != 0;
@@ -122,20 +128,16 @@ void Communicator::MapToWorld(MPI_Comm handle) {
   const std::lock_guard lock(learning);
   if (is_mapped_ || peers == 0) return;
   MPI_Group group{};
-  MPI_Group world{};
-  int likeness = MPI_UNEQUAL;
   (is_inter ? BARE(Comm_remote_group) : BARE(Comm_group))(handle, &group);
-  BARE(Comm_group)(MPI_COMM_WORLD, &world);
-  BARE(Group_compare)(group, world, &likeness);
-  auto* ranks =
-      likeness == MPI_IDENT ? nullptr : static_cast<int*>(std::calloc(peers, 2 * sizeof(int)));
-  if (likeness == MPI_IDENT) {
+  const World world;
+  const bool is_world = world.Is(group);
+  auto* ranks = is_world ? nullptr : static_cast<int*>(std::calloc(peers, 2 * sizeof(int)));
+  if (is_world) {
     first_ = 0;
     stride_ = 1;
   } else if (ranks != nullptr) {
     std::iota(ranks + peers, ranks + peers + peers, 0);
-    BARE(Group_translate_ranks)(group, peers, ranks + peers, world, ranks);
-    std::replace(ranks, ranks + peers, int{MPI_UNDEFINED}, -1);
+    world.Translate(group, {ranks + peers, ranks + peers + peers}, ranks);
     first_ = ranks[0];
     stride_ = peers > 1 ? ranks[1] - ranks[0] : 0;
     const auto uneven = [this](int rank, int next) { return next - rank != stride_; };
@@ -145,7 +147,6 @@ void Communicator::MapToWorld(MPI_Comm handle) {
   }
   is_mapped_.store(true, std::memory_order_release);
   BARE(Group_free)(&group);
-  BARE(Group_free)(&world);
 }
 
 int Communicator::Forget(MPI_Comm handle, int /*key*/, void* attribute, void* /*unused*/) {

@@ -24,8 +24,10 @@ struct Neighbours {
 // attribute, so that it goes when the communicator does.
 class Communicator {
  public:
-  // After MPI_Init, before any other use.
+  // Before any other use, and again whenever MPI is opened after it was closed.
   static void Prepare();
+  // After MPI_Init.
+  static void MeetTheWorld();
 
   // `handle` must be valid. The result lasts until the program frees it.
   static Communicator& Of(MPI_Comm handle) {

@@ -9,28 +9,31 @@
 namespace ranktap::mpi::RANKTAP_MPI {
 
 // The sizes of the commonest predefined types, which spare a call into MPI. A program's own types
-// are never kept, since their handles are reused.
+// are never kept, since their handles are reused. A size is learnt when the program has used the
+// type: to ask about one that the library was built without, as it may be Fortran's, is fatal.
 class CommonTypes {
  public:
-  // After MPI_Init, before any other use.
+  // Before any other use.
   static void Prepare() {
     for (MPI_Datatype type : {MPI_CHAR, MPI_LONG, MPI_LONG_LONG, MPI_UNSIGNED, MPI_FLOAT, MPI_REAL,
                               MPI_INTEGER, MPI_INT, MPI_BYTE, MPI_DOUBLE_PRECISION, MPI_DOUBLE}) {
-      EntryFor(type) = {type, Ask(type)};
+      EntryFor(type).wanted = type;
     }
   }
 
   static MPI_Count SizeOf(MPI_Datatype type) {
     const Entry& entry = EntryFor(type);
-    if (entry.type == type) [[likely]]
-      return entry.size;
+    if (entry.learnt.load(std::memory_order_acquire) == type) [[likely]]
+      return entry.size.load(std::memory_order_relaxed);
     return Ask(type);
   }
 
  private:
+  // Every thread would store the same. The release of `learnt` publishes `size`.
   struct Entry {
-    MPI_Datatype type;
-    MPI_Count size;
+    std::atomic<MPI_Datatype> learnt;
+    std::atomic<MPI_Count> size;
+    alignas(16) MPI_Datatype wanted;
   };
 
   static Entry& EntryFor(MPI_Datatype type) {
@@ -40,6 +43,10 @@ class CommonTypes {
   [[gnu::noinline]] static MPI_Count Ask(MPI_Datatype type) {
     MPI_Count size = 0;
     BARE(Type_size_x)(type, &size);
+    if (Entry& entry = EntryFor(type); entry.wanted == type) {
+      entry.size.store(size, std::memory_order_relaxed);
+      entry.learnt.store(type, std::memory_order_release);
+    }
     return size;
   }
 

@@ -6,12 +6,28 @@
 #include <optional>
 
 #include "client/mpi/backend/family.h"
-#include "client/record/notice.h"
+#include "client/mpi/backend/world.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
 
-// Learns about the world, tells the agent, and turns measuring on.
-void OnInitialized();
+void BeforeOpening();
+// For MPI_Init, `session` is null. The first time, it tells the agent and turns measuring on.
+void AfterOpening(const MPI_Session* session);
+void AfterFinalize();
+void AfterSessionFinalize();
+
+[[gnu::always_inline]] inline int Open(CallKey key, const MPI_Session* session, auto make) {
+  BeforeOpening();
+  // A rank's time starts when this returns, unless a region or a session has started it already.
+  std::optional<Call::Timer> timer;
+  if (record::t_recorder != nullptr) timer.emplace(Call::Always(*record::t_recorder, key));
+  const int error = make();
+  if (error != MPI_SUCCESS) return error;
+  AfterOpening(session);
+  if (!timer && record::ThisRecorder() != nullptr)
+    Call::Always(*record::t_recorder, key).CountUntimed();
+  return error;
+}
 
 struct Init {
   // One form of MPI_Init may call the other.
@@ -19,28 +35,13 @@ struct Init {
 
   [[gnu::always_inline]] static int Intercept(CallKey key, auto bare, auto... arguments) {
     if (std::exchange(entered, true)) return bare(arguments...);
-    record::BeforeMpiInit();
-    // A rank's time starts when this returns, unless a region has started it already.
-    std::optional<Call::Timer> timer;
-    if (record::t_recorder != nullptr) timer.emplace(Call::Always(*record::t_recorder, key));
-    const int error = bare(arguments...);
-    if (error != MPI_SUCCESS) return error;
-    OnInitialized();
-    if (!timer && record::t_recorder != nullptr)
-      Call::Always(*record::t_recorder, key).CountUntimed();
-    return error;
+    return Open(key, nullptr, [&] { return bare(arguments...); });
   }
 };
 
 struct SessionInit {
-  static int Intercept(CallKey /*key*/, auto bare, auto... arguments) {
-    static constinit std::atomic<bool> said;
-    if (CurrentMode() == Mode::kOff && record::IsMeasured() && !said.exchange(true)) {
-      record::NoticeForJob(
-          "the program uses MPI Sessions; only its calls between MPI_Init and MPI_Finalize are "
-          "measured");
-    }
-    return bare(arguments...);
+  [[gnu::always_inline]] static int Intercept(CallKey key, auto bare, auto... arguments) {
+    return Open(key, Last(arguments...), [&] { return bare(arguments...); });
   }
 };
 
@@ -51,9 +52,20 @@ struct Finalize {
     if (const Call call = Call::Of(key, Role::kFinalize)) timer.emplace(call);
     const int error = bare();
     timer.reset();
-    SetMode(Mode::kOff);
+    if (error == MPI_SUCCESS) AfterFinalize();
+    return error;
+  }
+};
 
-    if (error == MPI_SUCCESS) record::AfterMpiFinalize();
+struct SessionFinalize {
+  [[gnu::always_inline]] static int Intercept(CallKey key, auto bare, MPI_Session* session) {
+    if (session == nullptr || !RemoveSession(*session)) return bare(session);
+    std::optional<Call::Timer> timer;
+    if (const Call call = Call::Of(key, Role::kUnknown)) timer.emplace(call);
+    const MPI_Session handle = *session;
+    const int error = bare(session);
+    timer.reset();
+    error == MPI_SUCCESS ? AfterSessionFinalize() : AddSession(handle);
     return error;
   }
 };

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "client/mpi/backend/world.h"
 #include "client/record/process.h"
 #include "core/model/sampling.h"
 
@@ -12,18 +13,13 @@ constinit std::mutex counting;
 // How many have been made of each set of members, among those that have no parent to count them.
 constinit HandleTable<uint64_t> orphans;
 
-// In MPI_COMM_WORLD, or -1.
-int FirstMember(MPI_Comm comm, decltype(&PMPI_Comm_group) group_of) {
+// In the world, or -1.
+int FirstMember(MPI_Comm comm, Plain::Comm_group* group_of) {
   MPI_Group group{};
-  MPI_Group world{};
-  const int first = 0;
-  int rank = MPI_UNDEFINED;
   group_of(comm, &group);
-  BARE(Comm_group)(MPI_COMM_WORLD, &world);
-  BARE(Group_translate_ranks)(group, 1, &first, world, &rank);
+  const int rank = World().Translate(group, 0);
   BARE(Group_free)(&group);
-  BARE(Group_free)(&world);
-  return rank == MPI_UNDEFINED ? -1 : rank;
+  return rank;
 }
 
 void Enrol(uint64_t handle, uint64_t id, int number, int size, int first_peer) {

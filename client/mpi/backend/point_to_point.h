@@ -35,6 +35,12 @@ struct SendInit : Deferred<Sending> {
   }
 };
 
+struct Iflush {
+  static void Count(Call call, auto... arguments) {
+    RememberActive(call, *Last(arguments...), Awaits::kNothing);
+  }
+};
+
 using Probe = Between<On<2>, kAbsent, 0>;
 
 struct Iprobe : Probe, Polls<Role::kProbing, 3> {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "client/mpi/backend/world.h"
 #include "client/mpi/handle_table.h"
 #include "client/record/process.h"
 
@@ -22,14 +23,10 @@ constinit HandleTable<Window> windows;
 int32_t Translate(MPI_Win window, int target) {
   const record::ErrnoKeeper keeper;
   MPI_Group group{};
-  MPI_Group world{};
-  int rank = MPI_UNDEFINED;
   BARE(Win_get_group)(window, &group);
-  BARE(Comm_group)(MPI_COMM_WORLD, &world);
-  BARE(Group_translate_ranks)(group, 1, &target, world, &rank);
+  const int rank = World().Translate(group, target);
   BARE(Group_free)(&group);
-  BARE(Group_free)(&world);
-  return rank == MPI_UNDEFINED ? -1 : rank;
+  return rank;
 }
 
 }  // namespace

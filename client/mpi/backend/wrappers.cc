@@ -1,4 +1,4 @@
-// A wrapper for each row of calls.inc, with the signature that this MPI's header gives it.
+// A wrapper for each row of calls.inc, with its signature in this back end's ABI.
 
 #include <cstring>
 
@@ -51,29 +51,15 @@ void* WrapperLike(int (* /*signature*/)(Arguments...)) {
   return reinterpret_cast<void*>(&Wrap<kFunction, kSymbol, Family, Arguments...>);
 }
 
-// MPI_Pcontrol's further arguments mean nothing to MPI.
-template <Function kFunction, SymbolName kSymbol, class Family>
-void* WrapperLike(int (* /*signature*/)(int, ...)) {
-  Symbol<kSymbol>();
-  return reinterpret_cast<void*>(&Wrap<kFunction, kSymbol, Family, int>);
-}
-
 }  // namespace
 
-#define WRAPPER(Name, symbol, ...)       \
-  if (std::strcmp(wanted, #symbol) == 0) \
-    return WrapperLike<Function::Name, #symbol, __VA_ARGS__>(decltype(&(symbol)){});
+#define WRAPPER(Name, symbol, Form, ...) \
+  if (std::strcmp(wanted, symbol) == 0)  \
+    return WrapperLike<Function::Name, symbol, __VA_ARGS__>(static_cast<Form::Name*>(nullptr));
 
 void* WrapperOf(const char* wanted) {
-#define MPI3(Name, name, ...) WRAPPER(Name, PMPI_##Name, __VA_ARGS__)
-#if MPI_VERSION >= 4
-#define MPI4(Name, name, ...) WRAPPER(Name, PMPI_##Name, __VA_ARGS__)
-#define LARGE(Name, name, ...) WRAPPER(Name, PMPI_##Name##_c, __VA_ARGS__)
-#else
-#define MPI4(Name, name, ...)
-#define LARGE(Name, name, ...)
-#endif
-
+#define CALL(Name, name, ...) WRAPPER(Name, "PMPI_" #Name, Plain, __VA_ARGS__)
+#define LARGE(Name, name, ...) WRAPPER(Name, "PMPI_" #Name "_c", Large, __VA_ARGS__)
 #include "client/mpi/calls.inc"
   return nullptr;
 }
