@@ -92,6 +92,8 @@ def test_the_totals_agree_across_all_formats(lab, browser):
     exported(lab, "-o", "job.h5")
     with h5py.File(lab.folder / "job.h5") as file:
         names = list(file["symbols"].asstr())
+        lines = (lab.folder / "job.sym").read_text().splitlines()
+        assert lines == [f"{number}\t{name}" for number, name in enumerate(names)]
         calls = file["calls"][:]
         assert calls[calls[:, :, 0] == names.index("MPI_Send")][:, 1].sum() == sends
         assert calls[:, :, 3].sum() == file["callsites"][:, :, 4].sum() == sent

@@ -7,14 +7,19 @@ import signal
 import ssl
 import urllib.request
 
-from tests.harness.lab import PREFIX, RANKTAP, build, mpirun, until
+import pytest
+
+from tests.harness.lab import MPIS, PREFIX, RANKTAP, build, mpirun, until
 from tests.harness.profile import ring_peers
+
+on_each_launcher = pytest.mark.parametrize("mpi", [*MPIS, "openmpi5"])
 
 
 def nodes_of(profile):
     return [rank["node"] for rank in profile["ranks"]]
 
 
+@on_each_launcher
 def test_a_linked_program_uses_the_tree_by_itself_and_a_proxy_is_ignored(lab, cluster, mpi):
     for name in ("http_proxy", "https_proxy", "grpc_proxy"):
         lab.env[name] = lab.env["OMPI_" + name] = "http://127.0.0.1:9"
@@ -25,11 +30,10 @@ def test_a_linked_program_uses_the_tree_by_itself_and_a_proxy_is_ignored(lab, cl
     assert nodes_of(profile) == ["a", "b"]
     assert profile.peers() == ring_peers(2, laps)
     assert abs(profile["ranks"][0]["seconds"] - profile["ranks"][1]["seconds"]) < 60
-    assert profile.job["mpi_library"].startswith(
-        {"openmpi": "Open MPI v", "mpich": "MPICH Version"}[mpi]
-    )
+    assert profile.job["mpi_library"].startswith("MPICH V" if mpi == "mpich" else "Open MPI v")
 
 
+@on_each_launcher
 def test_an_mpmd_line_with_the_users_own_variables_and_preload(lab, cluster, mpi):
     check = [
         "sh",
@@ -39,7 +43,7 @@ def test_an_mpmd_line_with_the_users_own_variables_and_preload(lab, cluster, mpi
     ]
     own = (
         ["-x", "MINE=1", "-x", "LD_PRELOAD=libz.so.1"]
-        if mpi == "openmpi"
+        if mpi != "mpich"
         else ["-env", "MINE", "1", "-env", "LD_PRELOAD", "libz.so.1"]
     )
     profile = lab.measure(
@@ -132,10 +136,11 @@ def test_the_variables_for_apptainer_work_in_a_clean_environment(lab):
     assert lab.profile("boxed").calls("Barrier") == 51
 
 
+@on_each_launcher
 def test_a_node_without_the_library_runs_unmeasured_with_a_notice(lab, cluster, mpi):
     cluster.hosts["b"].hide(PREFIX)
     result = lab.run([*cluster.launcher(mpi), "-n", 2, build("ending.c", mpi), "well"])
-    assert {"openmpi": "b is not measured", "mpich": "cannot be preloaded"}[mpi] in result.stderr
+    assert ("cannot be preloaded" if mpi == "mpich" else "b is not measured") in result.stderr
     assert nodes_of(lab.profile()) == ["a"]
 
 

@@ -141,3 +141,19 @@ def test_a_hang_before_init_on_other_nodes(lab, cluster, mpi):
     command = [*cluster.launcher(mpi), "-n", 2, build("unseen.c", mpi), "never"]
     lab.start(command, "--stall-after", "1s")
     assert "Rank 1 on b has not come to MPI_Init" in stall(lab, [1])["text"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ("LD_PRELOAD=libz.so.1 exec", "missing from its LD_PRELOAD"),
+        ("LD_PRELOAD=libmpich.so.12:$LD_PRELOAD exec", "has MPI in front"),
+        ("unset LD_PRELOAD ${!RANKTAP_*}; exec", "missing from its LD_PRELOAD"),
+    ],
+)
+def test_a_script_that_spoils_the_preload_is_observed_and_told_why(lab, change, reason):
+    rank = f"{change} {build('ring.c', 'mpich')}"
+    job = lab.start(mpirun("mpich", 2, "bash", "-c", rank), "--stall-after", "10m")
+    lab.until(lambda profile: profile.job["observed_ranks"] == 2)
+    until(lambda: reason in job.log.with_suffix(".err").read_text())
+    assert stop(lab, job).stderr.count("only observed") == 1

@@ -1,11 +1,12 @@
 """Batch jobs under a real Slurm."""
 
 import os
+import shlex
 import signal
 
 import pytest
 
-from tests.harness.lab import RANKTAP, build, until
+from tests.harness.lab import RANKTAP, build, mpirun, until
 from tests.harness.profile import ring_peers
 from tests.harness.slurm import PMI
 
@@ -155,7 +156,8 @@ def test_an_abort_saves_every_nodes_totals_first(lab, slurm, mpi):
         "-n6",
     )
     profile, _ = ended(lab, slurm, batch)
-    assert [profile.calls("Barrier", rank=rank) for rank in range(6)] == [51, 50, 51, 51, 51, 51]
+    # The others may not have come to their last barrier yet.
+    assert {profile.calls("Barrier", rank=rank) for rank in range(6)} in ({50}, {50, 51})
     assert [row["ranks"] for row in profile.findings("crash")] == [[1]]
 
 
@@ -216,3 +218,67 @@ def test_no_task_epilog_waits_for_an_agent_that_is_stopped(lab, slurm):
     slurm.drain()
     calls = (lab.folder / "waits").read_text()
     assert (calls.count("connect("), calls.count("poll(")) == (4, 0)
+
+
+@pytest.mark.parametrize("export", ["NONE", "MINE,SLURM_CONF"])
+def test_a_batch_script_that_exports_little_is_measured_and_exports_no_more(lab, slurm, export):
+    lab.env["MINE"] = "mine"
+    task = f"""sh -c 'echo "=$MINE$SECRET="; exec {build("ending.c", "mpich")} well'"""
+    batch = slurm.sbatch(
+        f"export SECRET=secret PYTHONPATH=/secret TEST_LAB={lab.folder}\n"
+        f"{RUN} --home {lab.home} -- srun --mpi=pmi2 /bin/{task}",
+        "-N2",
+        f"--export={export}",
+    )
+    slurm.drain()
+    assert slurm.output(batch).count("==" if export == "NONE" else "=mine=") == 2
+    assert lab.profile(batch).calls("Barrier") == 102
+
+
+def test_variables_that_srun_is_told_to_set_reach_the_ranks(lab, slurm):
+    task = f"grep -q libz.so /proc/self/maps && echo $PYTHONPATH && exec {build('ending.c')} well"
+    export = "--export=ALL,LD_PRELOAD=libz.so.1,PYTHONPATH=/mine"
+    batch = slurm.sbatch(f"{RUN} -- srun --mpi=pmix {export} sh -c '{task}'", "-N2")
+    slurm.drain()
+    assert (slurm.output(batch).count("/mine\n"), lab.profile(batch).calls("Barrier")) == (2, 102)
+
+
+def test_an_srun_in_a_script_that_withholds_the_library_is_named_at_once(lab, slurm):
+    line = f"srun --export=NONE --mpi=pmi2 {build('ring.c', 'mpich')}; true"
+    batch = slurm.sbatch(f"{RUN} -- sh -c '{line}'", "-N2")
+    until(lambda: (lab.folder / f"{batch}.out").exists())
+    until(lambda: "srun's --export keeps" in slurm.output(batch))
+    assert lab.until(lambda it: it.job["observed_ranks"] == 2, batch).job["state"] == "running"
+
+
+def test_the_shell_of_srun_pty_is_no_rank_but_what_it_launches_is(lab, slurm):
+    program = build("ending.c", "mpich")
+    (lab.folder / "typed").write_text(
+        f"set -m; {RUN} --name typed -- {program} well 2>typed.err\n"
+        f"srun --overlap --mpi=pmi2 -n 2 {RUN} --name nested -- {program} well 2>nested.err; true\n"
+    )
+    lab.call(
+        [
+            "script",
+            "-qec",
+            "srun --pty --mpi=pmi2 -n 2 bash -c 'rank0() { . ./typed; }; "
+            "[ $SLURM_PROCID = 1 ] || { unset PMI_FD PMI_RANK PMI_SIZE; export PMIX_RANK=0; rank0; }'",
+            "/dev/null",
+        ]
+    )
+    assert "more: `ranktap report" in (lab.folder / "typed.err").read_text()
+    assert (lab.folder / "nested.err").read_text() == ""
+    assert [lab.profile(name).job["measured_ranks"] for name in ("typed", "nested")] == [1, 2]
+
+
+def test_open_mpi_5_in_an_allocation(lab, slurm):
+    # Its daemons refuse to talk over the loopback.
+    del lab.env["OMPI_MCA_oob_tcp_if_include"]
+    script = "ip link add d0 up type veth; ip link set veth0 up; ip addr add 10.77.0.1/24 dev d0"
+    lab.call(["sh", "-ec", script])
+    line = shlex.join(
+        map(str, mpirun("openmpi5", 2, "-N", 1, build("ending.c", "openmpi5"), "well"))
+    )
+    batch = slurm.sbatch(f"{RUN} -- {line}", "-N2")
+    slurm.drain()
+    assert lab.profile(batch).calls("Barrier") == 102, slurm.output(batch)

@@ -13,6 +13,7 @@
 #include "cli/launch/program.h"
 #include "cli/rpc/daemon.h"
 #include "cli/terminal/terminal.h"
+#include "core/os/batch_job.h"
 #include "core/os/status.h"
 #include "core/os/subprocess.h"
 #include "core/text/text.h"
@@ -30,7 +31,13 @@ absl::StatusOr<std::vector<Probe>> LaunchProbes(const Invocation& invocation, co
   Words command = invocation.operands;
   command.insert(command.end(),
                  {probe, "doctor-probe", home.path, invocation.settings.ConnectionFile(), mark});
-  RETURN_IF_ERROR(FindProgram(command[0]).status());
+  ASSIGN_OR_RETURN(const fs::path launcher, FindProgram(command[0]));
+  if (!invocation.operands.empty())
+    command.push_back("--launcher=" + fs::absolute(launcher).string());
+  if (invocation.Has("program")) {
+    ASSIGN_OR_RETURN(const fs::path program, FindProgram(invocation.Get("program")));
+    command.push_back("--program=" + fs::absolute(program).string());
+  }
   const Launch launch = environment.ToLaunch(command);
   for (const auto& [name, value] : launch.variables) setenv(name.c_str(), value.c_str(), 1);
 
@@ -80,7 +87,9 @@ absl::StatusOr<int> Doctor(const Invocation& invocation) {
     if (probe.failures.empty() && probe.warnings.empty()) {
       nodes_by_result
           [{"ok    ",
-            "The library loads, the agent starts, the collector answers and the home is shared."}]
+            "The library loads, the agent starts, the collector answers and the home is shared. "
+            "Calls can be counted in " +
+                absl::StrJoin(probe.counted_mpis, " and in ") + "."}]
               .insert(probe.node);
     }
   }
@@ -102,9 +111,10 @@ absl::StatusOr<int> Doctor(const Invocation& invocation) {
 Command DoctorCommand() {
   return {"doctor",
           "[LAUNCHER...]",
-          "Try the whole way from each node to the collector",
+          "Try the MPI, and the whole way from each node to the collector",
           "ranktap doctor -- srun -N 4",
-          {},
+          {{"program", "FILE",
+            "Try the MPI that this program loads, in place of those that are found"}},
           Doctor};
 }
 

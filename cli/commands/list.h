@@ -33,5 +33,6 @@ Command EnvCommand();
 Command MoveCommand();
 Command DoctorCommand();
 Command ProbeCommand();
+Command MpiProbeCommand();
 
 }  // namespace ranktap::cli

@@ -5,16 +5,21 @@
 
 #include <dlfcn.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "cli/commands/list.h"
 #include "cli/launch/installation.h"
+#include "cli/launch/installed_mpi.h"
 #include "cli/launch/limits.h"
+#include "cli/launch/program.h"
 #include "cli/rpc/daemon.h"
 #include "cli/terminal/terminal.h"
+#include "client/mpi/abi.h"
 #include "core/os/status.h"
 #include "core/os/subprocess.h"
 
@@ -41,6 +46,53 @@ void CheckRank(const Home& home, Probe& probe) {
   }
   if (const absl::Status limits = CheckFileSizeLimit(); !limits.ok())
     probe.failures.push_back(absl::StrCat(limits.message(), "."));
+}
+
+constexpr char kMpiMark[] = "\nranktap-mpi\t";
+
+// By file, the version of each that can be counted, or nothing.
+std::map<std::string, std::optional<std::string>> Try(const std::vector<std::string>& libraries) {
+  std::map<std::string, std::optional<std::string>> tried;
+  for (const std::string& library : libraries) {
+    const std::string said =
+        OutputOf({Installation::OfThisCommand().command(), "doctor-mpi", library},
+                 absl::Seconds(30))
+            .value_or("");
+    const std::string line =
+        std::pair<std::string, std::string>(absl::StrSplit(said, kMpiMark)).second;
+    const std::vector<std::string> fields = absl::StrSplit(line.substr(0, line.find('\n')), '\t');
+    if (!line.empty())
+      tried[fields[0]] = fields.size() > 1 ? std::optional(fields[1]) : std::nullopt;
+  }
+  return tried;
+}
+
+void CheckMpi(const std::string& launcher, const fs::path& program, Probe& probe) {
+  constexpr char kObserved[] = "so its calls cannot be counted. A job would only be observed.";
+  const std::optional<Linkage> linkage = program.empty() ? std::nullopt : LinkageOf(program);
+  if (std::error_code error; !program.empty() && !fs::exists(program, error))
+    return probe.failures.push_back(program.string() + " is not there.");
+  if (linkage && linkage->is_static)
+    return probe.failures.push_back(program.string() + " is linked statically, " + kObserved);
+  const bool starts_itself = linkage && linkage->has_interpreter;
+  const auto tried = Try(starts_itself ? MpiLibrariesOf(program) : MpiLibrariesNear(launcher));
+  for (const auto& [file, version] : tried) {
+    version ? probe.counted_mpis.push_back(absl::StrCat(file, " (", *version, ")"))
+            : probe.failures.push_back(absl::StrCat(file, " ", mpi::kUnknownAbi, ", ", kObserved));
+  }
+  if (!tried.empty()) return;
+  probe.warnings.push_back(
+      starts_itself
+          ? program.string() + " loads no shared MPI library when it starts, so none was tried."
+          : "No MPI library could be loaded, so none was tried. Load your MPI's module, or name "
+            "your program with --program.");
+}
+
+absl::StatusOr<int> RunMpiProbe(const Invocation& invocation) {
+  ASSIGN_OR_RETURN(const LoadedMpi mpi, LoadedMpi::From(invocation.operands[0]));
+  RETURN_IF_ERROR(
+      Print(absl::StrCat(kMpiMark, mpi.file, mpi.can_be_counted ? "\t" + mpi.version : "", "\n")));
+  return 0;
 }
 
 void CheckDelivery(const Home& home, const fs::path& connection_file, const fs::path& mark,
@@ -76,6 +128,7 @@ absl::StatusOr<int> RunProbe(const Invocation& invocation) {
   const Home home{invocation.operands[0]};
   Probe probe{NodeName(), absl::ToUnixSeconds(absl::Now())};
   CheckRank(home, probe);
+  CheckMpi(invocation.Get("launcher"), invocation.Get("program"), probe);
   CheckDelivery(home, invocation.operands[1], invocation.operands[2], probe);
   const std::string json =
       nlohmann::json(probe).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -86,7 +139,14 @@ absl::StatusOr<int> RunProbe(const Invocation& invocation) {
 }  // namespace
 
 Command ProbeCommand() {
-  return {"doctor-probe", "HOME CONNECTION_FILE MARK", nullptr, "", {}, RunProbe};
+  return {"doctor-probe",
+          "HOME CONNECTION_FILE MARK",
+          nullptr,
+          "",
+          {{"launcher", "FILE", ""}, {"program", "FILE", ""}},
+          RunProbe};
 }
+
+Command MpiProbeCommand() { return {"doctor-mpi", "LIBRARY", nullptr, "", {}, RunMpiProbe}; }
 
 }  // namespace ranktap::cli

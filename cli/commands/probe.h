@@ -18,8 +18,9 @@ struct Probe {
   int64_t unix_seconds = 0;
   std::vector<std::string> failures;
   std::vector<std::string> warnings;
+  std::vector<std::string> counted_mpis;  // Those that it tried and can count.
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, node, unix_seconds, failures, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, node, unix_seconds, failures, warnings, counted_mpis)
 
 }  // namespace ranktap::cli

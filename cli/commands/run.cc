@@ -11,6 +11,7 @@
 #include "cli/rpc/daemon.h"
 #include "cli/terminal/terminal.h"
 #include "client/record/launcher.h"
+#include "core/os/batch_job.h"
 #include "core/os/status.h"
 #include "core/os/variables.h"
 #include "core/text/text.h"
@@ -80,7 +81,8 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
         "front of it");
   if (environment.ok()) Become({invocation.operands, environment->ForRank()});
   const std::string local_rank = Variable("OMPI_COMM_WORLD_LOCAL_RANK") +
-                                 Variable("MPI_LOCALRANKID") + Variable("SLURM_LOCALID");
+                                 Variable("MPI_LOCALRANKID") + Variable("SLURM_LOCALID") +
+                                 Variable("FLUX_TASK_LOCAL_ID") + Variable("PALS_LOCAL_RANKID");
   if (local_rank.find_first_not_of('0') == std::string::npos)
     Say(absl::StrCat("this node is not measured: ", environment.status().message()));
   Become({invocation.operands, ForAnyProgram()});

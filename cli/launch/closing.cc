@@ -10,6 +10,7 @@
 #include "cli/rpc/daemon.h"
 #include "cli/terminal/terminal.h"
 #include "core/model/job_end.h"
+#include "core/os/batch_job.h"
 #include "core/os/clock.h"
 #include "core/os/status.h"
 #include "core/os/watchdog.h"
@@ -40,7 +41,7 @@ std::string WhyNothingWasMeasured(const std::vector<std::string>& command, int s
     return *program + " is linked statically, and ended before any rank of it could be observed";
   if (status != 0)
     return "the command failed before any came through MPI_Init with ranktap's library";
-  return "no process that had ranktap's library came through MPI_Init in a shared MPI library, or "
+  return "no process that had ranktap's library started a shared MPI library that it can count, or "
          "opened a region; an MPI tool loaded in front can also keep calls from it";
 }
 

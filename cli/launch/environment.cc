@@ -3,7 +3,9 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "cli/launch/apptainer.h"
 #include "cli/launch/fork_agent.h"
+#include "cli/launch/forwarding.h"
 #include "cli/launch/installation.h"
 #include "cli/launch/program.h"
 #include "core/os/sanitizer.h"
@@ -18,6 +20,19 @@ std::string ListWith(const char* variable, const std::string& last) {
   const std::string theirs = Variable(variable);
   return absl::StrContains(theirs, last) ? theirs
                                          : absl::StrCat(theirs, theirs.empty() ? "" : ":", last);
+}
+
+// sbatch sets the first from its own --export, and srun takes either for its own.
+constexpr const char* kExportLists[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
+
+// What must reach the ranks besides the library.
+Variables ToForward(const Variables& ours) {
+  Variables forwarded = ours;
+  forwarded["PYTHONPATH"] = Installation::OfThisCommand().python();
+  if (const std::string theirs = Variable("SLURM_TASK_EPILOG");
+      !theirs.empty() && !absl::EndsWith(theirs, "/ranktap/task-epilog"))
+    forwarded[kTaskEpilogVariable] = theirs;
+  return forwarded;
 }
 
 }  // namespace
@@ -48,8 +63,8 @@ absl::StatusOr<RankEnvironment> RankEnvironment::For(const Invocation& invocatio
 Variables RankEnvironment::ForRank() const {
   Variables variables = ours;
   variables.merge(ForAnyProgram());
-  // The user's own preloads keep their place in front: a sanitizer's runtime insists on it.
-  variables["LD_PRELOAD"] = ListWith("LD_PRELOAD", library);
+  variables.merge(ForApptainer(ours, library));
+  variables["LD_PRELOAD"] = PreloadWith(Variable("LD_PRELOAD"), library);
   variables["ASAN_OPTIONS"] = ListWith("ASAN_OPTIONS", kAsanOption);
   return variables;
 }
@@ -57,28 +72,38 @@ Variables RankEnvironment::ForRank() const {
 Variables RankEnvironment::ForLauncher() const {
   Variables variables = ForRank();
   variables.merge(ForkAgentVariables(ours, library, Installation::OfThisCommand().python()));
-  const std::string epilog = Installation::OfThisCommand().task_epilog();
-  const std::string theirs = Variable("SLURM_TASK_EPILOG");
-  variables["SLURM_TASK_EPILOG"] = epilog;
-  if (!theirs.empty() && !absl::EndsWith(theirs, "/ranktap/task-epilog"))
-    variables[kTaskEpilogVariable] = theirs;
+  variables["SLURM_TASK_EPILOG"] = Installation::OfThisCommand().task_epilog();
+  const Variables forwarded = ToForward(ours);
+  variables.insert(forwarded.begin(), forwarded.end());
+  for (const char* name : kExportLists) {
+    if (!Variable(name).empty())
+      variables[name] = ExportListWith(Variable(name), forwarded, library);
+  }
   return variables;
 }
 
 Launch RankEnvironment::ToLaunch(const Words& command) const {
-  Variables forwarded = ours;
-  if (absl::c_none_of(
-          command, [](const std::string& word) { return absl::StrContains(word, "PYTHONPATH"); }))
-    forwarded["PYTHONPATH"] = Installation::OfThisCommand().python();
-  return {WithForwarding(LauncherOf(command), command, forwarded, library), ForLauncher()};
+  Variables forwarded = ToForward(ours);
+  if (absl::c_any_of(command,
+                     [](const std::string& word) { return absl::StrContains(word, "PYTHONPATH"); }))
+    forwarded.erase("PYTHONPATH");
+  const Launcher launcher = LauncherOf(command);
+  Launch launch = {WithForwarding(launcher, command, forwarded, library), ForLauncher()};
+  // With `--export=ALL,NAME=VALUE`, srun prefers a variable that it has, so we must not add it.
+  for (const std::string& item : launcher == Launcher::kSrun ? ExportedBy(command) : Words()) {
+    const std::string name = item.substr(0, item.find('='));
+    if (name != item && std::getenv(name.c_str()) == nullptr) launch.variables.erase(name);
+  }
+  return launch;
 }
 
 bool AllRanksHaveTheLibrary(const Words& command) {
   const Launcher launcher = LauncherOf(command);
   // Under this, srun may pass our variables to some ranks and not to others.
-  if (launcher == Launcher::kSrun &&
-      !absl::c_linear_search(Words{"", "ALL"}, Variable("SLURM_EXPORT_ENV")))
-    return false;
+  const auto withholds = [](const char* name) {
+    return !absl::c_linear_search(Words{"", "ALL"}, Variable(name));
+  };
+  if (launcher == Launcher::kSrun && absl::c_any_of(kExportLists, withholds)) return false;
   const std::optional<std::string> name = SoleProgramOf(launcher, command);
   const absl::StatusOr<fs::path> program = name ? FindProgram(*name) : absl::NotFoundError("");
   const std::optional<Linkage> linkage = program.ok() ? LinkageOf(*program) : std::nullopt;

@@ -11,6 +11,7 @@
 #include "cli/launch/command_end.h"
 #include "cli/rpc/daemon.h"
 #include "cli/terminal/terminal.h"
+#include "core/os/batch_job.h"
 #include "core/os/clock.h"
 #include "core/os/status.h"
 

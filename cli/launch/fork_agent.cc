@@ -12,20 +12,23 @@
 namespace ranktap::cli {
 namespace {
 
-// Open MPI splits this at spaces, and may pass it through any number of shells in double quotes. So
-// it has tabs for spaces, and no dollar or double quote: the octal spells `exec "$0" "$@"`, for a
-// rank that the script does not reach. -p keeps bash from reading start-up files.
+// Open MPI splits this at spaces, and may pass it through any number of shells in double quotes.
+// Its version 5 cuts it at an equals sign. So it has tabs for spaces, and no dollar, double quote
+// or equals sign: the octal spells `exec "$0" "$@"`, for a rank that the script does not reach. -p
+// keeps bash from reading start-up files.
 constexpr char kForkAgent[] =
     "/bin/bash --norc -pc "
     ".\t<(printenv\tOMPI_RANKTAP_SCRIPT||printf\t'exec\\40\\42\\0440\\42\\40\\42\\44@\\42')";
 
 // The program is sought as mpirun seeks it, and inherits no child or descriptor of the script's.
+// The library's place in LD_PRELOAD is that of PreloadWith().
 constexpr char kScript[] = R"sh(
 wait $! 2>/dev/null; eval "exec ${BASH_SOURCE##*/}<&-";
 case :${PYTHONPATH-}: in *:"$ranktap_python":*) ;; *) export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$ranktap_python ;; esac;
 ranktap_error=$(LD_PRELOAD=$ranktap_library /bin/true 2>&1);
 if [ -z "$ranktap_error" ]; then
-  case :${LD_PRELOAD-}: in *:"$ranktap_library":*) ;; *) export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$ranktap_library ;; esac;
+  case :${LD_PRELOAD-}: in :"$ranktap_library":*) ;; *[:/\ ]libmpi*) export LD_PRELOAD=$ranktap_library:$LD_PRELOAD ;;
+    *:"$ranktap_library":*) ;; *) export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$ranktap_library ;; esac;
   case ${ASAN_OPTIONS-} in *"$ranktap_asan"*) ;; *) export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}$ranktap_asan ;; esac;
 elif [ "${OMPI_COMM_WORLD_LOCAL_RANK-0}" = 0 ]; then
   echo "ranktap: $HOSTNAME is not measured: it cannot load $ranktap_library" >&2;
@@ -46,12 +49,15 @@ Variables ForkAgentVariables(const Variables& ours, const std::string& library,
     absl::StrAppend(&script, " [ -n \"${", name, "+set}\" ] || export ", name, "=",
                     ShellLine({value}), ";");
   }
-  const std::string theirs = Variable("OMPI_MCA_orte_fork_agent");
-  return {{"OMPI_RANKTAP_SCRIPT", script + absl::StrReplaceAll(kScript, {{"\n", " "}})},
-          {"OMPI_MCA_orte_fork_agent",
-           absl::StartsWith(theirs, kForkAgent)
-               ? theirs
-               : absl::StrCat(kForkAgent, theirs.empty() ? "" : " ", theirs)}};
+  Variables variables = {
+      {"OMPI_RANKTAP_SCRIPT", script + absl::StrReplaceAll(kScript, {{"\n", " "}})}};
+  for (const char* name : {"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"}) {
+    const std::string theirs = Variable(name);
+    variables[name] = absl::StartsWith(theirs, kForkAgent)
+                          ? theirs
+                          : absl::StrCat(kForkAgent, theirs.empty() ? "" : " ", theirs);
+  }
+  return variables;
 }
 
 }  // namespace ranktap::cli

@@ -1,5 +1,6 @@
 // Gets ranktap's variables to every rank that Open MPI starts, through what Open MPI calls a fork
-// agent (no relation of ranktap's agent). RankEnvironment::ForLauncher() uses it.
+// agent, and from version 5 an exec agent (no relation of ranktap's agent).
+// RankEnvironment::ForLauncher() uses it.
 #pragma once
 
 #include <string>
@@ -8,7 +9,7 @@
 
 namespace ranktap::cli {
 
-// The variables that make Open MPI 4 give every rank, on any node, `ours`, the library and the
+// The variables that make Open MPI give every rank, on any node, `ours`, the library and the
 // folder of the Python package.
 //
 // It forwards only its own variables. -x covers one context of an MPMD line, and cannot reach an

@@ -4,7 +4,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "cli/launch/program.h"
@@ -25,7 +24,7 @@ HarmlessFlags HarmlessFlagsOf(Launcher launcher) {
           "oversubscribe allow-run-as-root report-bindings use-hwthread-cpus tag-output "
           "display-map pernode q quiet",
           "n np c N npernode H host hostfile machinefile rankfile bind-to map-by rank-by x",
-          "mca gmca"};
+          "mca gmca prtemca pmixmca"};
     case Launcher::kHydra:
       return {"l prepend-rank print-all-exitcodes",
               "n np ppn f hostfile machinefile hosts bind-to map-by launcher launcher-exec iface",
@@ -36,6 +35,7 @@ HarmlessFlags HarmlessFlagsOf(Launcher launcher) {
               "partition t time "
               "A account J job-name w nodelist mem mem-per-cpu gres gpus gpus-per-task hint",
               ""};
+    case Launcher::kOther:
     case Launcher::kUnknown:
       break;
   }
@@ -59,8 +59,31 @@ std::optional<size_t> ValuesAfter(Launcher launcher, absl::string_view word) {
   return std::nullopt;
 }
 
-// Where the launcher's own flags are, in every context of an MPMD line. Whatever might be the
-// program, or its arguments, is left out.
+// Open MPI 5's is a small program that becomes prte, and Intel's a script around Hydra.
+Launcher KindOfMpirun(const fs::path& file) {
+  const std::string contents = ReadFile(file).value_or("");
+  if (absl::StrContains(contents, "OMPI_PRTERUN")) return Launcher::kOpenMpi;
+  return absl::StrContains(contents, "mpiexec.hydra \"$@\"") ? Launcher::kHydra : Launcher::kOther;
+}
+
+}  // namespace
+
+Launcher LauncherOf(const Words& command) {
+  std::error_code error;
+  const fs::path path = fs::canonical(FindProgram(command[0]).value_or(""), error);
+  const std::string file = path.filename();
+  if (file == "orterun" || file == "prte") return Launcher::kOpenMpi;
+  if (file == "mpiexec.hydra") return Launcher::kHydra;
+  if (file == "srun") return Launcher::kSrun;
+  if (file.starts_with("mpirun") || file.starts_with("mpiexec")) return KindOfMpirun(path);
+  return file == "flux" || file == "aprun" || file == "jsrun" ? Launcher::kOther
+                                                              : Launcher::kUnknown;
+}
+
+absl::string_view WithoutDashes(absl::string_view flag) {
+  return absl::StripPrefix(absl::StripPrefix(flag, "-"), "-");
+}
+
 std::vector<size_t> PlacesOfFlags(Launcher launcher, const Words& command) {
   std::vector<size_t> places;
   for (size_t i = 1; i < command.size(); ++i) {
@@ -71,9 +94,10 @@ std::vector<size_t> PlacesOfFlags(Launcher launcher, const Words& command) {
       continue;
     }
     places.push_back(i);
-    if (word == "-genv" || word == "-env") {
+    const absl::string_view flag = WithoutDashes(word);
+    if (flag == "genv" || flag == "env") {
       i += i + 1 < command.size() && absl::StrContains(command[i + 1], '=') ? 1 : 2;
-    } else if (word == "-genvlist" || word == "-envlist" || word == "--export") {
+    } else if (flag == "genvlist" || flag == "envlist" || flag == "export") {
       ++i;
     } else {
       i += ValuesAfter(launcher, word).value_or(0);
@@ -82,69 +106,14 @@ std::vector<size_t> PlacesOfFlags(Launcher launcher, const Words& command) {
   return places;
 }
 
-void AddLibrary(std::string& preload, const std::string& library) {
-  if (!absl::StrContains(preload, library)) absl::StrAppend(&preload, ":", library);
-}
-
-Words ForwardThroughHydra(Words command, Variables ours, const std::string& library) {
-  bool is_withheld = false;
-  ours["LD_PRELOAD"] = library;
-  for (size_t i : PlacesOfFlags(Launcher::kHydra, command)) {
-    if (i + 1 == command.size()) break;
-    const std::string flag = command[i].substr(1);
-    const bool is_list = flag == "genvlist" || flag == "envlist";
-    is_withheld |= is_list || flag == "genvnone" || flag == "envnone";
-    if (is_list && absl::StrContains(command[i + 1], "LD_PRELOAD")) ours.erase("LD_PRELOAD");
-    if (flag != "genv" && flag != "env") continue;
-    const size_t value = command[i + 1] == "LD_PRELOAD" ? i + 2 : i + 1;
-    if (value >= command.size() ||
-        (value == i + 1 && !absl::StartsWith(command[value], "LD_PRELOAD=")))
-      continue;
-    AddLibrary(command[value], library);
-    if (flag == "genv") ours.erase("LD_PRELOAD");
-  }
-  if (!is_withheld) return command;
-  for (const auto& [name, value] : ours)
-    command.insert(command.begin() + 1, {"-genv", absl::StrCat(name, "=", value)});
-  return command;
-}
-
-Words ForwardThroughSrun(Words command, const Variables& ours, const std::string& library) {
-  for (size_t i : PlacesOfFlags(Launcher::kSrun, command)) {
-    const bool is_joined = absl::StartsWith(command[i], "--export=");
-    if (!is_joined && (command[i] != "--export" || ++i == command.size())) continue;
-    const std::string list(absl::StripPrefix(command[i], "--export="));
-    std::string mended;
-    bool has_preload = false;
-    for (std::string item : std::vector<std::string>(absl::StrSplit(list, ','))) {
-      if (absl::StartsWith(item, "LD_PRELOAD=")) AddLibrary(item, library);
-      has_preload |= absl::StartsWith(item, "LD_PRELOAD") || absl::EqualsIgnoreCase(item, "ALL");
-      if (!absl::EqualsIgnoreCase(item, "NONE")) absl::StrAppend(&mended, item, ",");
-    }
-    if (!has_preload) absl::StrAppend(&mended, "LD_PRELOAD=", library, ",");
-    for (const auto& [name, value] : ours) absl::StrAppend(&mended, name, ",");
-    mended.pop_back();
-    command[i] = absl::StrCat(is_joined ? "--export=" : "", mended);
-  }
-  return command;
-}
-
-}  // namespace
-
-Launcher LauncherOf(const Words& command) {
-  std::error_code error;
-  const std::string file = fs::canonical(FindProgram(command[0]).value_or(""), error).filename();
-  if (file == "orterun") return Launcher::kOpenMpi;
-  if (file == "mpiexec.hydra") return Launcher::kHydra;
-  return file == "srun" ? Launcher::kSrun : Launcher::kUnknown;
-}
-
 std::optional<std::string> SoleProgramOf(Launcher launcher, const Words& command) {
   const auto raises_doubt = [](const std::string& word) {
     return word == ":" || absl::StrContains(word, "RANKTAP_") ||
-           absl::StrContains(word, "fork_agent");
+           absl::StrContains(word, "fork_agent") || absl::StrContains(word, "exec_agent");
   };
-  if (launcher == Launcher::kUnknown || absl::c_any_of(command, raises_doubt)) return std::nullopt;
+  if (launcher == Launcher::kUnknown || launcher == Launcher::kOther ||
+      absl::c_any_of(command, raises_doubt))
+    return std::nullopt;
   for (size_t i = 1; i < command.size(); ++i) {
     if (!absl::StartsWith(command[i], "-")) return command[i];
     const std::optional<size_t> values = ValuesAfter(launcher, command[i]);
@@ -161,13 +130,6 @@ int64_t RanksAskedFor(Launcher launcher, const Words& command) {
     if (uint32_t ranks = 0; gives_ranks && absl::SimpleAtoi(command[i + 1], &ranks)) sum += ranks;
   }
   return sum;
-}
-
-Words WithForwarding(Launcher launcher, Words command, const Variables& ours,
-                     const std::string& library) {
-  if (launcher == Launcher::kHydra) return ForwardThroughHydra(std::move(command), ours, library);
-  if (launcher == Launcher::kSrun) return ForwardThroughSrun(std::move(command), ours, library);
-  return command;
 }
 
 }  // namespace ranktap::cli

@@ -37,19 +37,24 @@ std::optional<Linkage> LinkageOf(const fs::path& program) {
 
   Linkage linkage;
   GElf_Phdr part;
+  GElf_Ehdr file_header{};
+  bool is_program =
+      gelf_getehdr(elf.get(), &file_header) != nullptr && file_header.e_type == ET_EXEC;
   for (int i = 0; gelf_getphdr(elf.get(), i, &part) != nullptr; ++i)
-    linkage.is_static &= part.p_type != PT_INTERP;
+    linkage.has_interpreter |= part.p_type == PT_INTERP;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNAMIC) continue;
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(elf_getdata(section, nullptr), i, &entry) != nullptr; ++i) {
+      is_program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0;
       const char* name = entry.d_tag == DT_NEEDED
                              ? elf_strptr(elf.get(), header.sh_link, entry.d_un.d_val)
                              : nullptr;
       if (name != nullptr) linkage.libraries.emplace_back(name);
     }
   }
+  linkage.is_static = is_program && !linkage.has_interpreter;
   return linkage;
 }
 

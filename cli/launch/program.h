@@ -17,7 +17,8 @@ namespace ranktap::cli {
 absl::StatusOr<fs::path> FindProgram(const std::string& name);
 
 struct Linkage {
-  bool is_static = true;
+  bool has_interpreter = false;  // The dynamic linker. A shared library has none.
+  bool is_static = false;
   std::vector<std::string> libraries;  // Those that it names itself.
 };
 

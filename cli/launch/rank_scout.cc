@@ -8,6 +8,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "cli/launch/forwarding.h"
 #include "cli/launch/program.h"
 #include "cli/terminal/terminal.h"
 #include "core/config/home.h"
@@ -34,9 +35,30 @@ bool LacksLibrary(const FoundLaunch::Rank& rank) {
          !absl::StrContains(Process(rank.pid).ReadEnvironment().Get("LD_PRELOAD"), "libranktap");
 }
 
+bool HasMpiInFront(const FoundLaunch::Rank& rank) {
+  return rank.inside.library == Library::kLoaded &&
+         PreloadsMpiFirst(Process(rank.pid).ReadEnvironment().Get("LD_PRELOAD"));
+}
+
+// Why no rank of this launcher can be measured, as far as its command line shows; or empty.
+std::string ObstacleIn(pid_t launcher) {
+  const Words command = Process(launcher).Arguments();
+  if (const std::optional<std::string> program = FirstStaticProgram(command))
+    return *program + " is linked statically, so";
+  const Words exported = IsMpiLauncher(launcher) ? Words() : ExportedBy(command);
+  const auto passes_it = [](const std::string& item) {
+    return absl::EqualsIgnoreCase(item, "ALL") || item == "LD_PRELOAD" ||
+           absl::StrContains(item, "libranktap");
+  };
+  if (exported.empty() || absl::c_any_of(exported, passes_it)) return "";
+  return "srun's --export keeps ranktap's library from the job. To mend that, put `ranktap run` "
+         "right in front of that srun. As it is,";
+}
+
 bool IsUnmeasurable(const FoundLaunch::Rank& rank) {
   const bool is_the_program = rank.inside.has_mpi || (rank.pid == rank.top && !rank.is_wrapper);
-  return rank.inside.library == Library::kUncounted ||
+  // A script that has MPI preloaded has it loaded too.
+  return rank.inside.library == Library::kUncounted || (!rank.is_wrapper && HasMpiInFront(rank)) ||
          (rank.inside.is_static && Process(rank.pid).Children().empty()) ||
          (is_the_program && LacksLibrary(rank));
 }
@@ -92,11 +114,14 @@ void RankScout::Look() {
     const Watched& watched = launchers_.try_emplace(pid, Watched{SteadyNow()}).first->second;
     awaits_srun |= is_srun && watched.next_look != absl::InfiniteFuture();
   }
+  const std::set<pid_t> descendants(processes.begin(), processes.end());
   // Slurm's tasks are no children of ours.
   if (awaits_srun) processes = agent::UsersProcesses();
   std::vector<FoundLaunch> found =
       agent::LaunchesAmong(processes, [&](pid_t pid, const agent::Environment& variables) {
-        return !tops.contains(pid) && variables.Get(kRunIdVariable) == run_.id;
+        // A script or a launcher's flag may have withheld all our variables.
+        const std::string id = variables.Get(kRunIdVariable);
+        return !tops.contains(pid) && (id == run_.id || (id.empty() && descendants.contains(pid)));
       });
   if (found.empty() && launchers_.empty() && processes.size() == 1) LookAtCommand();
   for (const LocalLaunch& launch : ByLaunch(std::move(found))) LookAt(launch);
@@ -159,9 +184,8 @@ absl::Duration RankScout::PatienceFor(const FoundLaunch& launch,
 void RankScout::LookAtLauncher(pid_t launcher, Watched& watched) {
   const absl::Time now = SteadyNow();
   if (now < watched.next_look || now - watched.since < kFollowsWithin) return;
-  const std::optional<std::string> static_program =
-      FirstStaticProgram(Process(launcher).Arguments());
-  if (!static_program && !has_unmeasurable_ && now - watched.since < patience_) return;
+  const std::string obstacle = ObstacleIn(launcher);
+  if (obstacle.empty() && !has_unmeasurable_ && now - watched.since < patience_) return;
   watched.next_look = now + std::min(now - watched.since, absl::Seconds(30));
   const std::optional<std::vector<v1::Job>> jobs = Jobs();
   if (!jobs || stopping_.HasBeenNotified()) return;
@@ -179,7 +203,7 @@ void RankScout::LookAtLauncher(pid_t launcher, Watched& watched) {
   observers.OnNodesOf(launcher);
   if (!observers.has_started_any()) return;
   has_observed_ = true;
-  if (static_program) Tell(*static_program + " is linked statically, so");
+  if (!obstacle.empty()) Tell(obstacle);
 }
 
 void RankScout::LookAtCommand() {
@@ -223,10 +247,13 @@ Observers RankScout::ObserversFor(const LocalLaunch& launch) {
 // Of an MPI that it does not know, the library has told by itself.
 void RankScout::Explain(const FoundLaunch& launch, const FoundLaunch::Rank& rank) {
   const std::string name = NameOfProgram(rank.pid);
+  if (rank.inside.library == Library::kUncounted) return;
   if (IsUnmeasurable(rank)) {
-    if (rank.inside.library != Library::kUncounted)
-      Tell(name + (rank.inside.is_static ? " is linked statically, so"
-                                         : " has not loaded ranktap's library, so"));
+    Tell(name + (rank.inside.is_static ? " is linked statically, so"
+                 : HasMpiInFront(rank)
+                     ? " has MPI in front of ranktap's library in its LD_PRELOAD, so"
+                     : " has not loaded ranktap's library, which is missing from its LD_PRELOAD. A "
+                       "script or a launcher's flag may have replaced that. So"));
   } else if (!rank.inside.has_mpi && !rank.is_wrapper &&
              launch.by == agent::Placement::By::kMpiLauncher) {
     Tell(name + " has loaded no shared MPI library so far. Unless it does,");

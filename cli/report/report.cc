@@ -38,14 +38,15 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
                             job.mpi_library().empty() ? "" : ", with ", job.mpi_library()));
   if (EndedQuietly(job) && !job.ending().empty()) text += Wrap("End      ", job.ending());
   if (const v1::Scheduler& scheduler = job.scheduler(); job.has_scheduler()) {
-    text +=
-        Wrap("Batch    ", absl::StrCat("job ", scheduler.id(),
-                                       scheduler.array_id().empty()
-                                           ? ""
-                                           : absl::StrCat(", task ", scheduler.array_task(),
-                                                          " of array ", scheduler.array_id()),
-                                       scheduler.has_limit_time()
-                                           ? ", time limit " + FormatTime(scheduler.time_limit_ns())
+    text += Wrap(
+        "Batch    ",
+        absl::StrCat(
+            "job ", scheduler.id(),
+            scheduler.array_id().empty() ? ""
+                                         : absl::StrCat(", task ", scheduler.array_task(),
+                                                        " of array ", scheduler.array_id()),
+            scheduler.time_limit_ns() != 0 ? ", time limit " + FormatTime(scheduler.time_limit_ns())
+            : scheduler.has_limit_time()   ? ", time limit at " + LocalTime(scheduler.limit_time())
                                            : ""));
   }
   if (const int64_t windows = job.windows_by_tree() + job.windows_straight(); job.nodes() > 1) {

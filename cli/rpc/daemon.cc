@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "core/os/batch_job.h"
 #include "core/os/clock.h"
 #include "core/os/status.h"
 #include "core/os/subprocess.h"

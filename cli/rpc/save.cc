@@ -16,6 +16,7 @@
 #include "core/os/descriptor.h"
 #include "core/os/status.h"
 #include "server/export/formats.h"
+#include "server/export/hdf5_file.h"
 
 namespace ranktap::cli {
 namespace {
@@ -57,6 +58,10 @@ absl::Status OfFlag(const absl::Status& status) {
   return is_flag ? absl::Status(status.code(), absl::StrCat("--", status.message())) : status;
 }
 
+absl::Status CannotWrite(const fs::path& path) {
+  return SystemError(absl::StrCat("cannot write ", path.string()));
+}
+
 absl::Status Pour(const Client& client, const v1::ExportJobRequest& request, int file,
                   const fs::path& name) {
   Progress progress("exporting");
@@ -65,8 +70,36 @@ absl::Status Pour(const Client& client, const v1::ExportJobRequest& request, int
     if (shows_progress) progress.Show(piece.progress());
     return WriteAll(file, piece.data(), name);
   })));
-  return Descriptor(dup(file)).Close() ? absl::OkStatus()
-                                       : SystemError(absl::StrCat("cannot write ", name.string()));
+  return Descriptor(dup(file)).Close() ? absl::OkStatus() : CannotWrite(name);
+}
+
+// Makes the file whole by `fill(descriptor)`, and only then puts it in the place of any that was
+// there, or that a link there leads to.
+absl::Status Replace(const fs::path& path, absl::FunctionRef<absl::Status(int)> fill) {
+  std::error_code error;
+  fs::path target = path;
+  for (int links = 0; links < 40 && fs::is_symlink(target, error); ++links)
+    target = target.parent_path() / fs::read_symlink(target, error);
+  const Draft draft(target.parent_path() / absl::StrCat(".ranktap-", RandomHex(4), ".part"));
+  const Descriptor file(open(draft.path(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) return CannotWrite(path);
+  if (struct stat old{}; stat(path.c_str(), &old) == 0) fchmod(*file, old.st_mode);
+  RETURN_IF_ERROR(fill(*file));
+  return fsync(*file) == 0 && rename(draft.path(), target.c_str()) == 0 ? absl::OkStatus()
+                                                                        : CannotWrite(path);
+}
+
+// Loupe's reader wants the names of NAME.h5 in NAME.sym. They are taken from the saved file, since
+// a second export of a running job could number them differently.
+absl::Status SaveSymbolsOf(const fs::path& hdf5) {
+  const auto names = exporting::Hdf5File::TextsIn(hdf5.c_str(), "symbols");
+  if (!names) return absl::DataLossError(absl::StrCat("cannot read ", hdf5.string(), " back"));
+  std::string lines;
+  for (size_t id = 0; id < names->size(); ++id)
+    absl::StrAppend(&lines, id, "\t", (*names)[id], "\n");
+  const bool is_usual = hdf5.extension() == ".h5" || hdf5.extension() == ".hdf5";
+  const fs::path path = (is_usual ? fs::path(hdf5).replace_extension() : hdf5).string() + ".sym";
+  return Replace(path, [&](int file) { return WriteAll(file, lines, path); });
 }
 
 }  // namespace
@@ -95,7 +128,6 @@ absl::Status Destination::Save(const Client& client, const std::string& job) con
   request.set_table(ValidUtf8(table));
   if (path == "-") return Pour(client, request, STDOUT_FILENO, "stdout");
 
-  const auto failure = [&] { return SystemError(absl::StrCat("cannot write ", path.string())); };
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
   // As by /dev/stdout. Replacing a log would lose what it holds.
@@ -107,19 +139,10 @@ absl::Status Destination::Save(const Client& client, const std::string& job) con
   // A device or a pipe cannot be replaced, and is written as it is.
   if (exists && !S_ISREG(old.st_mode)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    return file ? Pour(client, request, *file, path) : failure();
+    return file ? Pour(client, request, *file, path) : CannotWrite(path);
   }
-  std::error_code error;
-  fs::path target = path;
-  for (int links = 0; links < 40 && fs::is_symlink(target, error); ++links)
-    target = target.parent_path() / fs::read_symlink(target, error);
-  const Draft draft(target.parent_path() / absl::StrCat(".ranktap-", RandomHex(4), ".part"));
-  const Descriptor file(open(draft.path(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) return failure();
-  if (exists) fchmod(*file, old.st_mode);
-  RETURN_IF_ERROR(Pour(client, request, *file, path));
-  return fsync(*file) == 0 && rename(draft.path(), target.c_str()) == 0 ? absl::OkStatus()
-                                                                        : failure();
+  RETURN_IF_ERROR(Replace(path, [&](int file) { return Pour(client, request, file, path); }));
+  return format == "hdf5" ? SaveSymbolsOf(path) : absl::OkStatus();
 }
 
 }  // namespace ranktap::cli

@@ -19,7 +19,8 @@ struct Destination {
   static absl::StatusOr<Destination> Of(fs::path path, const std::string& format,
                                         std::string table = "");
 
-  // A failure or an interruption leaves no half file, and spoils none that was there.
+  // A failure or an interruption leaves no half file, and spoils none that was there. An HDF5 file
+  // gets a file of its names beside it.
   absl::Status Save(const Client& client, const std::string& job) const;
 
   fs::path path;

@@ -46,7 +46,7 @@ uint64_t KeyOfJob(uint64_t job_key, int pid, const segment::Header& header) {
   // One launch can make many worlds of one rank, as MPICH does under srun without --mpi=pmi2.
   if (header.ranks == 1) return Mix(Mix(job_key, pid), header.origin.nanoseconds);
   const auto own = [](const char* name) { return std::getenv(name); };
-  if (header.phase != segment::Phase::kNoMpi || !record::IsWorkerIn(own)) return job_key;
+  if (header.phase != segment::Phase::kNoMpi || !record::IsWorkerIn(own, pid)) return job_key;
   // The variables of workers repeat from launch to launch. Only a step makes them any job's own.
   static const uint64_t of_this_agent = Hash(RandomHex(8));
   const int local = record::FirstNumber(own, {"LOCAL_WORLD_SIZE"});

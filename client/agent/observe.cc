@@ -11,6 +11,7 @@
 #include "client/agent/agent.h"
 #include "client/agent/describe.h"
 #include "client/agent/proc/launches.h"
+#include "core/os/batch_job.h"
 #include "core/os/clock.h"
 #include "core/os/variables.h"
 #include "core/wire/channel.h"
@@ -55,11 +56,13 @@ std::vector<FoundLaunch> LaunchesAsked(const ObserveRequest& request) {
 
 // An agent that a rank starts has the rank's variables, and describes the job from them.
 void TakeVariablesOf(const FoundLaunch& launch) {
-  for (const char* name : {"SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID",
-                           "SLURM_TASK_PID", "PBS_JOBID", "LSB_JOBID", "SGE_O_HOST", "JOB_ID"}) {
+  const auto take = [&](const char* name) {
     const char* value = launch.environment(name);
     value == nullptr ? unsetenv(name) : setenv(name, value, 1);
-  }
+  };
+  std::ranges::for_each(BatchJob::kVariables, take);
+  take("SLURM_TASK_PID");
+  take("FLUX_URI");
   setenv(kNodeVariable, launch.node.c_str(), 1);
   setenv(kRunIdVariable, launch.RunId().c_str(), 0);
 }

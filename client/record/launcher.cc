@@ -91,10 +91,11 @@ pid_t ParentOf(pid_t pid) {
   return after_name == nullptr ? 0 : std::atoi(after_name + 3);
 }
 
-int LauncherRank() { return LauncherRankIn(Own); }
+int LauncherRank() { return LauncherRankIn(Own, getpid()); }
 
 uint64_t JobKey() {
-  if (LauncherRank() < 0) return ProcessKey();
+  // Under `srun --pty gdb`, the first rank looks like a command of a shell.
+  if (InheritedRankIn(Own) < 0) return ProcessKey();
   uint64_t key = HydraKey();
   if (key == 0) key = LaunchKeyIn(Own);
   return key == 0 ? ProcessKey() : Mix(key, HashOfVariables(Own, {kRunIdVariable}));
@@ -102,7 +103,7 @@ uint64_t JobKey() {
 
 // What a task's script starts one after another cannot be told apart, so only the task counts.
 std::optional<Task> ThisTask() {
-  if (IsWorkerIn(Own))
+  if (IsWorkerIn(Own, getpid()))
     return HasMpiLibrary() ? std::nullopt
                            : std::optional(Task{
                                  FirstNumber(Own, {"RANK"}), FirstNumber(Own, {"WORLD_SIZE"}),

@@ -120,13 +120,6 @@ std::string Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::string BatchJobId() {
-  for (const char* name : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
-    if (std::string id = Variable(name); !id.empty()) return id;
-  }
-  return Variable("SGE_O_HOST").empty() ? "" : Variable("JOB_ID");
-}
-
 std::string HostName() {
   utsname names{};
   uname(&names);

@@ -40,8 +40,6 @@ fs::path InstalledPrefix();
 
 // The variable's value, or empty.
 std::string Variable(const char* name);
-// The id that Slurm, PBS, LSF or Grid Engine gave the job that we are in, or empty.
-std::string BatchJobId();
 std::string HostName();
 // RANKTAP_NODE, or else the host's name.
 std::string NodeName();

@@ -88,7 +88,8 @@ std::string TimeLimitAt(const v1::Job& job, absl::Time time) {
   const absl::Duration slack = absl::Seconds(2);  // The limit is known to the second.
   if (!job.scheduler().has_limit_time() || time + slack < FromProto(job.scheduler().limit_time()))
     return "";
-  return absl::StrCat("it reached its time limit of ", FormatTime(job.scheduler().time_limit_ns()));
+  const int64_t limit_ns = job.scheduler().time_limit_ns();
+  return "it reached its time limit" + (limit_ns == 0 ? "" : " of " + FormatTime(limit_ns));
 }
 
 // SIGUSR1 and its like often ask for a checkpoint, so they explain only a death by that very

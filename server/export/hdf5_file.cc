@@ -12,6 +12,24 @@ hid_t CreateQuietly(const char* path) {
 
 }  // namespace
 
+std::optional<std::vector<std::string>> Hdf5File::TextsIn(const char* path, const char* name) {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const Handle access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_file_locking(access, false, true);  // Some of a cluster's file systems refuse locks.
+  const Handle file = H5Fopen(path, H5F_ACC_RDONLY, access);
+  const Handle dataset = H5Dopen2(file, name, H5P_DEFAULT);
+  const Handle space = H5Dget_space(dataset);
+  std::vector<char*> pointers(std::max<hssize_t>(H5Sget_simple_extent_npoints(space), 0));
+  if (H5Dread(dataset, TextType(), H5S_ALL, H5S_ALL, H5P_DEFAULT, pointers.data()) < 0)
+    return std::nullopt;
+  std::vector<std::string> texts;
+  for (char* pointer : pointers) {
+    texts.emplace_back(pointer == nullptr ? "" : pointer);
+    H5free_memory(pointer);
+  }
+  return texts;
+}
+
 Hdf5File::Hdf5File(const char* path) : file_(CreateQuietly(path)) {}
 
 Hdf5File::Handle Hdf5File::SpaceOf(const Shape& sizes, const hsize_t* most) {

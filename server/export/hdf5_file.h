@@ -1,10 +1,12 @@
-// A small wrapper over the HDF5 C library, for writing one file. The HDF5 export (hdf5.cc) uses it.
+// A small wrapper over the HDF5 C library, for writing one file. The HDF5 export (hdf5.cc) uses it,
+// and the command that saves one reads its names back.
 #pragma once
 
 #include <hdf5.h>
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -16,6 +18,9 @@ namespace ranktap::exporting {
 class Hdf5File {
  public:
   using Shape = std::vector<hsize_t>;
+
+  // Reads back what PutTexts() has put in a file that is closed.
+  static std::optional<std::vector<std::string>> TextsIn(const char* path, const char* name);
 
   // Replaces the file.
   explicit Hdf5File(const char* path);

@@ -63,8 +63,12 @@ bool Tables::IsTaken(const std::string& id) {
 
 void Tables::PutJob(const v1::Job& job) {
   const v1::Scheduler& scheduler = job.scheduler();
-  const std::string array_task =
-      scheduler.array_id().empty() ? "" : scheduler.array_id() + "_" + scheduler.array_task();
+  // What else people call the batch job: an id of PBS without its server, or its place in an array.
+  const size_t dot = scheduler.id().find('.');
+  const std::string array_task = dot != std::string::npos ? scheduler.id().substr(0, dot)
+                                 : scheduler.array_id().empty()
+                                     ? ""
+                                     : scheduler.array_id() + "_" + scheduler.array_task();
   database_.Execute(
       "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
       "ON CONFLICT (id) DO UPDATE SET start_ns = excluded.start_ns, record = excluded.record",

@@ -82,14 +82,18 @@ FoundLaunch::Rank Choose(const std::vector<const Candidate*>& sharers) {
 std::optional<Placement> Placement::Of(const Process& process, const Environment& environment) {
   using record::FirstNumber;
   Placement placement;
-  if (record::IsWorkerIn(environment)) {
+  if (record::IsWorkerIn(environment, process.pid())) {
     placement = {record::WorkersKeyIn(environment), FirstNumber(environment, {"RANK"}),
                  FirstNumber(environment, {"WORLD_SIZE"}), By::kWorkers};
   } else {
-    placement.rank = record::LauncherRankIn(environment);
-    placement.ranks =
-        FirstNumber(environment, {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+    placement.rank = record::LauncherRankIn(environment, process.pid());
+    placement.ranks = FirstNumber(
+        environment, {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE", "SLURM_STEP_NUM_TASKS"});
     if (placement.rank < 0 || placement.rank >= placement.ranks) return std::nullopt;
+    // The shell of `srun --pty` itself.
+    if (environment("SLURM_PTY_PORT") != nullptr && getsid(process.pid()) == process.pid() &&
+        FirstNumber(environment, {"SLURM_TASK_PID"}) == process.pid() && IsWrapper(process.pid()))
+      return std::nullopt;
     if (environment("PMI_RANK") != nullptr) placement.launch = HydraKeyAbove(process);
     if (placement.launch == 0) placement.launch = record::LaunchKeyIn(environment);
     if (placement.launch == 0)
