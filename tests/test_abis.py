@@ -1,4 +1,4 @@
-"""The library is built without any mpi.h, so what it states of each ABI is held to the real ones."""
+"""The library is built without any mpi.h, so its facts of each ABI are held to the real ones."""
 
 import re
 import subprocess

@@ -62,8 +62,21 @@ def test_what_mpi_4_added_is_counted_whatever_version_the_library_reports(lab, m
 @each_mpi
 @pytest.mark.parametrize(
     "way",
-    "collectives modes nothing persistent polls large threads paused one-sided files callbacks "
-    "mpi4 restarted".split(),
+    [
+        "collectives",
+        "modes",
+        "nothing",
+        "persistent",
+        "polls",
+        "large",
+        "threads",
+        "paused",
+        "one-sided",
+        "files",
+        "callbacks",
+        "mpi4",
+        "restarted",
+    ],
 )
 def test_the_whole_table_of_calls(lab, mpi, way):
     if way == "collectives":
@@ -173,3 +186,6 @@ def test_the_doctor_fails_an_mpi_that_cannot_be_counted(lab):
     assert doctor(lab, "--program", build("ring.c")).startswith("ok ")
     static = build("own_mpi.c", None, "-static")
     assert "is linked statically" in doctor(lab, "--program", static, status=1)
+    assert "no compiled program" in doctor(lab, "--program", CURRENT["intel"].home / "bin/mpirun")
+    library.unlink()
+    assert "which is not found" in doctor(lab, "--program", program, status=1)

@@ -372,3 +372,11 @@ def test_a_log_or_a_link_is_written_through_and_not_replaced(lab):
     exported(lab, "-o", "link.json")
     assert json.loads((lab.folder / "target.json").read_text())["version"] == 1
     assert "not the name of a file" in lab.run(["true"], "-o", lab.folder, status=1).stderr
+
+
+def test_the_names_of_an_hdf5_file_replace_only_their_like(lab):
+    lab.run([build("regions.cc", None, link=True), "scopes"], "-o", "job.h5")
+    assert lab.ranktap("export", "-o", "job.h5").stderr == ""
+    (lab.folder / "app.sym").write_text("precious")
+    assert "left as it is" in lab.ranktap("export", "-o", "app.h5").stderr
+    assert (lab.folder / "app.sym").read_text() == "precious"

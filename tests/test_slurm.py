@@ -254,18 +254,13 @@ def test_an_srun_in_a_script_that_withholds_the_library_is_named_at_once(lab, sl
 def test_the_shell_of_srun_pty_is_no_rank_but_what_it_launches_is(lab, slurm):
     program = build("ending.c", "mpich")
     (lab.folder / "typed").write_text(
-        f"set -m; {RUN} --name typed -- {program} well 2>typed.err\n"
-        f"srun --overlap --mpi=pmi2 -n 2 {RUN} --name nested -- {program} well 2>nested.err; true\n"
+        f"""[ $SLURM_PROCID = 0 ] || exit 0
+        set -m  # As an interactive shell does.
+        {RUN} --name typed -- {program} well 2>typed.err
+        srun --overlap --mpi=pmi2 -n 2 {RUN} --name nested -- {program} well 2>nested.err
+        true"""
     )
-    lab.call(
-        [
-            "script",
-            "-qec",
-            "srun --pty --mpi=pmi2 -n 2 bash -c 'rank0() { . ./typed; }; "
-            "[ $SLURM_PROCID = 1 ] || { unset PMI_FD PMI_RANK PMI_SIZE; export PMIX_RANK=0; rank0; }'",
-            "/dev/null",
-        ]
-    )
+    lab.call(["script", "-qec", "srun --pty --mpi=pmix -n 2 bash typed", "/dev/null"])
     assert "more: `ranktap report" in (lab.folder / "typed.err").read_text()
     assert (lab.folder / "nested.err").read_text() == ""
     assert [lab.profile(name).job["measured_ranks"] for name in ("typed", "nested")] == [1, 2]

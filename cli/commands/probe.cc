@@ -75,7 +75,14 @@ void CheckMpi(const std::string& launcher, const fs::path& program, Probe& probe
   if (linkage && linkage->is_static)
     return probe.failures.push_back(program.string() + " is linked statically, " + kObserved);
   const bool starts_itself = linkage && linkage->has_interpreter;
-  const auto tried = Try(starts_itself ? MpiLibrariesOf(program) : MpiLibrariesNear(launcher));
+  if (!program.empty() && !starts_itself)
+    return probe.warnings.push_back(
+        program.string() + " is no compiled program, so its MPI is not known and none was tried.");
+  const auto libraries = starts_itself ? MpiLibrariesOf(program) : MpiLibrariesNear(launcher);
+  if (!libraries.ok())
+    return probe.failures.push_back(
+        absl::StrCat(libraries.status().message(), ". Load its modules."));
+  const auto tried = Try(*libraries);
   for (const auto& [file, version] : tried) {
     version ? probe.counted_mpis.push_back(absl::StrCat(file, " (", *version, ")"))
             : probe.failures.push_back(absl::StrCat(file, " ", mpi::kUnknownAbi, ", ", kObserved));

@@ -1,5 +1,6 @@
 #include "cli/launch/apptainer.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "cli/launch/forwarding.h"
@@ -8,6 +9,7 @@
 namespace ranktap::cli {
 namespace {
 
+constexpr char kApptainerBinds[] = "APPTAINER_BIND";
 constexpr char kPreload[] = "APPTAINERENV_LD_PRELOAD";
 
 // A bind hides what the image has there, so of a prefix such as /usr only our own files are bound.
@@ -31,17 +33,31 @@ Variables ForApptainer(const Variables& ours, const std::string& library) {
   paths.emplace_back(file == ours.end() || file->second.starts_with(home + "/") ? home
                                                                                 : file->second);
   // It still reads the names of its predecessor, but only where its own are not set.
-  std::string binds = Variable("APPTAINER_BIND");
-  if (binds.empty()) binds = Variable("SINGULARITY_BIND");
+  const char* name = Variable(kApptainerBinds).empty() && !Variable("SINGULARITY_BIND").empty()
+                         ? "SINGULARITY_BIND"
+                         : kApptainerBinds;
+  std::string binds = Variable(name);
   for (const fs::path& path : paths) {
     std::error_code error;
     if (fs::exists(path, error) && path.native().find_first_of(",:") == std::string::npos &&
         !absl::StrContains("," + binds + ",", "," + path.string() + ","))
       absl::StrAppend(&binds, binds.empty() ? "" : ",", path.string());
   }
-  Variables variables = {{"APPTAINER_BIND", binds}};
+  Variables variables = {{name, binds}};
   if (!Variable(kPreload).empty()) variables[kPreload] = PreloadWith(Variable(kPreload), library);
   return variables;
+}
+
+void SpareWritableContainer(const Words& command, Variables& variables) {
+  const auto apptainer = absl::c_find_if(command, [](const std::string& word) {
+    return word.ends_with("apptainer") || word.ends_with("singularity");
+  });
+  const auto is_writable = [](const std::string& word) {
+    return word == "-w" || word == "--writable";
+  };
+  if (std::none_of(apptainer, command.end(), is_writable)) return;
+  variables.erase(kApptainerBinds);
+  variables.erase("SINGULARITY_BIND");
 }
 
 Variables ForCleanApptainer(const Variables& ours, const std::string& library) {

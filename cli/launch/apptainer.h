@@ -13,6 +13,10 @@ namespace ranktap::cli {
 // `ours` are the variables for the ranks, which name the home and the connection file.
 Variables ForApptainer(const Variables& ours, const std::string& library);
 
+// Takes the binds out again if the command asks for a writable container, which would not start
+// with a bind that its image has no place for.
+void SpareWritableContainer(const Words& command, Variables& variables);
+
 // With --cleanenv, it passes on only the variables that have its prefix.
 Variables ForCleanApptainer(const Variables& ours, const std::string& library);
 

@@ -89,6 +89,7 @@ Launch RankEnvironment::ToLaunch(const Words& command) const {
     forwarded.erase("PYTHONPATH");
   const Launcher launcher = LauncherOf(command);
   Launch launch = {WithForwarding(launcher, command, forwarded, library), ForLauncher()};
+  SpareWritableContainer(command, launch.variables);
   // With `--export=ALL,NAME=VALUE`, srun prefers a variable that it has, so we must not add it.
   for (const std::string& item : launcher == Launcher::kSrun ? ExportedBy(command) : Words()) {
     const std::string name = item.substr(0, item.find('='));

@@ -19,12 +19,12 @@ namespace ranktap::cli {
 namespace {
 
 // A process, told from a later one with the same id by when it started.
-struct Process {
-  static Process Of(pid_t pid) {
+struct Offspring {
+  static Offspring Of(pid_t pid) {
     const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat")).value_or("");
     const std::vector<std::string> fields =
         absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
-    Process process{pid};
+    Offspring process{pid};
     if (fields.size() > 19 && fields[0] != "Z" && absl::SimpleAtoi(fields[1], &process.parent))
       process.started = fields[19];
     return process;
@@ -38,17 +38,17 @@ struct Process {
 };
 
 // With the process itself first. Agents have left its family, and so outlive this.
-std::vector<Process> FamilyOf(pid_t root) {
-  std::multimap<pid_t, Process> children;
+std::vector<Offspring> FamilyOf(pid_t root) {
+  std::multimap<pid_t, Offspring> children;
   std::error_code error;
   for (fs::directory_iterator entry("/proc", error), end; !error && entry != end;
        entry.increment(error)) {
     if (pid_t pid = 0; absl::SimpleAtoi(entry->path().filename().string(), &pid)) {
-      const Process process = Process::Of(pid);
+      const Offspring process = Offspring::Of(pid);
       children.emplace(process.parent, process);
     }
   }
-  std::vector<Process> family = {Process::Of(root)};
+  std::vector<Offspring> family = {Offspring::Of(root)};
   for (size_t i = 0; i < family.size(); ++i) {
     while (auto child = children.extract(family[i].pid))
       family.push_back(std::move(child.mapped()));
@@ -167,10 +167,10 @@ absl::Status FindingWatcher::KillIfStillStuck(const Client& client, const std::s
 // The command may be a script that passes no signal on, and a stopped rank takes none until it goes
 // on.
 void FindingWatcher::EndTheJob() {
-  std::vector<Process> family = FamilyOf(command_);
+  std::vector<Offspring> family = FamilyOf(command_);
   const auto send = [&](int signal) {
-    std::erase_if(family, [](const Process& process) { return !process.Lives(); });
-    for (const Process& process : family) kill(process.pid, signal);
+    std::erase_if(family, [](const Offspring& process) { return !process.Lives(); });
+    for (const Offspring& process : family) kill(process.pid, signal);
   };
   send(SIGTERM);
   send(SIGCONT);

@@ -1,13 +1,12 @@
 #include "cli/launch/forwarding.h"
 
-#include <filesystem>
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "cli/launch/program.h"
 
 namespace ranktap::cli {
 namespace {
@@ -18,7 +17,7 @@ Words EntriesOf(const std::string& preload) {
   return absl::StrSplit(preload, absl::ByAnyChar(": "), absl::SkipEmpty());
 }
 
-std::string FileOf(const std::string& entry) { return std::filesystem::path(entry).filename(); }
+std::string FileOf(const std::string& entry) { return fs::path(entry).filename(); }
 
 // Changes a word that holds LD_PRELOAD=VALUE, perhaps behind a flag or in quotes.
 void AddLibrary(std::string& word, const std::string& library) {
@@ -90,6 +89,7 @@ Words ThroughSrun(Words command, const Variables& ours, const std::string& libra
 // They pass the environment on, and each has one of these flags to set a variable.
 Words ThroughOther(Words command, const std::string& library) {
   for (size_t i = 1; i < command.size(); ++i) {
+    if (FindProgram(command[i]).ok()) break;  // The rest is that program's.
     const bool follows_flag =
         command[i - 1].starts_with('-') &&
         absl::c_linear_search(Words{"env", "genv", "e", "E"}, WithoutDashes(command[i - 1]));

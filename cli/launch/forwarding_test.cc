@@ -28,6 +28,18 @@ TEST(Forwarding, NeverTouchesTheProgramsArguments) {
             "mpiexec a -envnone -env LD_PRELOAD=x : -env LD_PRELOAD=y:/lib.so b");
 }
 
+TEST(Forwarding, StopsAtTheProgramOfAnyLauncher) {
+  const char* line = "flux run -n1 grep -e LD_PRELOAD=x log";
+  EXPECT_EQ(Mended(Launcher::kOther, line), line);
+}
+
+TEST(Forwarding, LooksBeyondTheValuesOfOtherFlags) {
+  EXPECT_EQ(Mended(Launcher::kSrun, "srun -o log --qos long --export=NONE app"),
+            "srun -o log --qos long --export=LD_PRELOAD=/lib.so,RANKTAP_HOME app");
+  EXPECT_EQ(Mended(Launcher::kHydra, "mpiexec -wdir here -genv LD_PRELOAD x app"),
+            "mpiexec -wdir here -genv LD_PRELOAD x:/lib.so app");
+}
+
 TEST(Forwarding, JoinsTheUsersOwnPreload) {
   EXPECT_EQ(Mended(Launcher::kHydra, "mpiexec -genv LD_PRELOAD x.so app"),
             "mpiexec -genv LD_PRELOAD x.so:/lib.so app");

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "cli/launch/program.h"
 #include "client/mpi/abi.h"
@@ -39,7 +40,7 @@ std::string MpiLibraryBeside(const std::string& command) {
 
 }  // namespace
 
-std::vector<std::string> MpiLibrariesOf(const fs::path& program) {
+absl::StatusOr<std::vector<std::string>> MpiLibrariesOf(const fs::path& program) {
   // With this, the dynamic linker lists "NAME => PATH (ADDRESS)" and does not run the program.
   const std::vector<std::string> environment = {"LD_TRACE_LOADED_OBJECTS=1",
                                                 "LD_LIBRARY_PATH=" + Variable("LD_LIBRARY_PATH")};
@@ -47,6 +48,10 @@ std::vector<std::string> MpiLibrariesOf(const fs::path& program) {
   std::vector<std::string> libraries;
   for (absl::string_view line : absl::StrSplit(listed, '\n')) {
     const std::pair<std::string, std::string> sides = absl::StrSplit(line, " => ");
+    if (sides.second == "not found")
+      return absl::NotFoundError(absl::StrCat(program.string(), " needs ",
+                                              absl::StripAsciiWhitespace(sides.first),
+                                              ", which is not found"));
     std::string path = sides.second.empty() ? sides.first : sides.second;
     path = std::string(absl::StripAsciiWhitespace(path.substr(0, path.rfind(" (0x"))));
     if (absl::StrContains(sides.first, "mpi")) libraries.push_back(path);

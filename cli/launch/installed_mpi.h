@@ -12,7 +12,8 @@
 namespace ranktap::cli {
 
 // Those that a dynamically linked program loads when it starts, and that may be MPI.
-std::vector<std::string> MpiLibrariesOf(const fs::path& program);
+// Fails if one is not found.
+absl::StatusOr<std::vector<std::string>> MpiLibrariesOf(const fs::path& program);
 
 // Those of the installations that the launcher, mpicc and LD_LIBRARY_PATH lead to. If there are
 // none, the names under which the system may have one.

@@ -59,6 +59,24 @@ std::optional<size_t> ValuesAfter(Launcher launcher, absl::string_view word) {
   return std::nullopt;
 }
 
+// Whether it is one of the other flags that are known to take the next word as their value.
+bool TakesValue(Launcher launcher, absl::string_view flag) {
+  constexpr char kOfHydra[] =
+      "wdir gwdir path gpath host hostlist bootstrap bootstrap-exec rmk demux membind perhost grr "
+      "outfile-pattern errfile-pattern prepend-pattern configfile genvlist envlist nameserver";
+  constexpr char kOfSrun[] =
+      "B C D d e F G i L M o q r S T W x bb begin chdir clusters comment constraint "
+      "cores-per-socket "
+      "cpu-freq cpus-per-gpu deadline dependency epilog error exclude export gpu-bind gpu-freq "
+      "gpus-per-node gpus-per-socket gres-flags het-group input jobid licenses mail-type mail-user "
+      "mem-bind mem-per-gpu network ntasks-per-core ntasks-per-gpu ntasks-per-socket open-mode "
+      "output prolog qos relative reservation signal sockets-per-node task-epilog task-prolog "
+      "threads-per-core time-min tmp tres-per-task wait wckey";
+  const std::vector<absl::string_view> names =
+      absl::StrSplit(launcher == Launcher::kHydra ? kOfHydra : kOfSrun, ' ');
+  return absl::c_linear_search(names, flag);
+}
+
 // Open MPI 5's is a small program that becomes prte, and Intel's a script around Hydra.
 Launcher KindOfMpirun(const fs::path& file) {
   const std::string contents = ReadFile(file).value_or("");
@@ -97,7 +115,7 @@ std::vector<size_t> PlacesOfFlags(Launcher launcher, const Words& command) {
     const absl::string_view flag = WithoutDashes(word);
     if (flag == "genv" || flag == "env") {
       i += i + 1 < command.size() && absl::StrContains(command[i + 1], '=') ? 1 : 2;
-    } else if (flag == "genvlist" || flag == "envlist" || flag == "export") {
+    } else if (TakesValue(launcher, flag)) {
       ++i;
     } else {
       i += ValuesAfter(launcher, word).value_or(0);

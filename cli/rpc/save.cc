@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <fstream>
 #include <map>
 
 #include "absl/strings/ascii.h"
@@ -99,6 +100,15 @@ absl::Status SaveSymbolsOf(const fs::path& hdf5) {
     absl::StrAppend(&lines, id, "\t", (*names)[id], "\n");
   const bool is_usual = hdf5.extension() == ".h5" || hdf5.extension() == ".hdf5";
   const fs::path path = (is_usual ? fs::path(hdf5).replace_extension() : hdf5).string() + ".sym";
+  // Programs' debug symbols go by such names too.
+  std::string start;
+  if (std::ifstream old(path);
+      old.read(start.assign(2, '\0').data(), 2).gcount() > 0 && start != "0\t") {
+    Say(absl::StrCat(path.string(),
+                     " is something else, and is left as it is; Loupe's reader cannot open ",
+                     hdf5.string()));
+    return absl::OkStatus();
+  }
   return Replace(path, [&](int file) { return WriteAll(file, lines, path); });
 }
 

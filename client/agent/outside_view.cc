@@ -93,7 +93,7 @@ std::optional<v1::Standing> OutsideView::Look() {
 void OutsideView::Describe(v1::Rank& rank) const {
   rank.add_notices(
       "It is only observed from outside, so its time in MPI is an estimate. Its calls, bytes and "
-      "peers are not known: for those, start a program that uses a shared Open MPI or MPICH with "
+      "peers are not known: for those, start a program that uses a shared MPI library with "
       "`ranktap run`.");
   if (!report_.obstacle.empty())
     rank.add_notices(absl::StrCat(

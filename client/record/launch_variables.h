@@ -35,13 +35,15 @@ uint64_t HashOfVariables(const auto& get, std::initializer_list<const char*> nam
 // Whether the process comes from the shell of an `srun --pty`, whose variables are a rank's. All
 // that the shell starts inherit SLURM_PTY_PORT, even a further srun's tasks. But only a task that
 // has a terminal leads a session, and only an interactive shell puts commands in other groups.
+// It does not put all there, but a task that is alone has no use for a rank anyway.
 bool IsFromSlurmShell(const auto& get, pid_t pid) {
   if (get("SLURM_PTY_PORT") == nullptr ||
       FirstNumber(get, {"OMPI_COMM_WORLD_RANK", "MPI_LOCALRANKID", "FLUX_TASK_RANK"}) >= 0)
     return false;
   const pid_t task = FirstNumber(get, {"SLURM_TASK_PID"});
   const pid_t session = task > 0 ? getsid(task) : -1;
-  return session < 0 || (session == task && getpgid(pid) != task);
+  const bool is_alone = FirstNumber(get, {"SLURM_STEP_NUM_TASKS"}) == 1;
+  return session < 0 || (session == task && (is_alone || getpgid(pid) != task));
 }
 
 // The number that a launcher gave it or a process above it, or -1.

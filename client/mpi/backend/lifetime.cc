@@ -109,7 +109,7 @@ void AfterOpening(const MPI_Session* session) {
   if (before == Stage::kOpening) BeginMeasuring();
   if (before != Stage::kOpen) Communicator::Prepare();
   // Each session has a thread level of its own, which the MPIs name and grant in different ways.
-  if (before != Stage::kOpen && session != nullptr) AllowForThreads();
+  if (session != nullptr) AllowForThreads();
   LearnSharedRequests(session == nullptr);
   if (session == nullptr) MeetCommWorld();
   if (before == Stage::kBetweenSessions) record::SetBetweenSessions(false);

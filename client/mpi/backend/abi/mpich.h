@@ -45,9 +45,9 @@ inline constexpr MPI_Datatype MPI_LONG_LONG = 0x4c000809;
 inline constexpr MPI_Datatype MPI_REAL = 0x4c00041c;
 inline constexpr MPI_Datatype MPI_UNSIGNED = 0x4c000406;
 
-#define MPI_IN_PLACE reinterpret_cast<void*>(-1)
-#define MPI_STATUS_IGNORE reinterpret_cast<MPI_Status*>(1)
-#define MPI_STATUSES_IGNORE reinterpret_cast<MPI_Status*>(1)
+#define MPI_IN_PLACE (reinterpret_cast<void*>(-1))
+#define MPI_STATUS_IGNORE (reinterpret_cast<MPI_Status*>(1))
+#define MPI_STATUSES_IGNORE (reinterpret_cast<MPI_Status*>(1))
 
 inline constexpr int MPI_ANY_SOURCE = -2;
 inline constexpr int MPI_ANY_TAG = -1;

@@ -27,27 +27,27 @@ struct MPI_Status {
 };
 
 // Its predefined handles are the addresses of its variables.
-#define MPI_COMM_NULL static_cast<MPI_Comm>(Symbol<"ompi_mpi_comm_null">())
-#define MPI_COMM_SELF static_cast<MPI_Comm>(Symbol<"ompi_mpi_comm_self">())
-#define MPI_COMM_WORLD static_cast<MPI_Comm>(Symbol<"ompi_mpi_comm_world">())
-#define MPI_ERRORS_RETURN static_cast<MPI_Errhandler>(Symbol<"ompi_mpi_errors_return">())
-#define MPI_NO_OP static_cast<MPI_Op>(Symbol<"ompi_mpi_op_no_op">())
+#define MPI_COMM_NULL (static_cast<MPI_Comm>(Symbol<"ompi_mpi_comm_null">()))
+#define MPI_COMM_SELF (static_cast<MPI_Comm>(Symbol<"ompi_mpi_comm_self">()))
+#define MPI_COMM_WORLD (static_cast<MPI_Comm>(Symbol<"ompi_mpi_comm_world">()))
+#define MPI_ERRORS_RETURN (static_cast<MPI_Errhandler>(Symbol<"ompi_mpi_errors_return">()))
+#define MPI_NO_OP (static_cast<MPI_Op>(Symbol<"ompi_mpi_op_no_op">()))
 
-#define MPI_BYTE static_cast<MPI_Datatype>(Symbol<"ompi_mpi_byte">())
-#define MPI_CHAR static_cast<MPI_Datatype>(Symbol<"ompi_mpi_char">())
-#define MPI_DOUBLE static_cast<MPI_Datatype>(Symbol<"ompi_mpi_double">())
-#define MPI_DOUBLE_PRECISION static_cast<MPI_Datatype>(Symbol<"ompi_mpi_dblprec">())
-#define MPI_FLOAT static_cast<MPI_Datatype>(Symbol<"ompi_mpi_float">())
-#define MPI_INT static_cast<MPI_Datatype>(Symbol<"ompi_mpi_int">())
-#define MPI_INTEGER static_cast<MPI_Datatype>(Symbol<"ompi_mpi_integer">())
-#define MPI_LONG static_cast<MPI_Datatype>(Symbol<"ompi_mpi_long">())
-#define MPI_LONG_LONG static_cast<MPI_Datatype>(Symbol<"ompi_mpi_long_long_int">())
-#define MPI_REAL static_cast<MPI_Datatype>(Symbol<"ompi_mpi_real">())
-#define MPI_UNSIGNED static_cast<MPI_Datatype>(Symbol<"ompi_mpi_unsigned">())
+#define MPI_BYTE (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_byte">()))
+#define MPI_CHAR (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_char">()))
+#define MPI_DOUBLE (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_double">()))
+#define MPI_DOUBLE_PRECISION (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_dblprec">()))
+#define MPI_FLOAT (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_float">()))
+#define MPI_INT (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_int">()))
+#define MPI_INTEGER (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_integer">()))
+#define MPI_LONG (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_long">()))
+#define MPI_LONG_LONG (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_long_long_int">()))
+#define MPI_REAL (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_real">()))
+#define MPI_UNSIGNED (static_cast<MPI_Datatype>(Symbol<"ompi_mpi_unsigned">()))
 
-#define MPI_IN_PLACE reinterpret_cast<void*>(1)
-#define MPI_STATUS_IGNORE static_cast<MPI_Status*>(nullptr)
-#define MPI_STATUSES_IGNORE static_cast<MPI_Status*>(nullptr)
+#define MPI_IN_PLACE (reinterpret_cast<void*>(1))
+#define MPI_STATUS_IGNORE (static_cast<MPI_Status*>(nullptr))
+#define MPI_STATUSES_IGNORE (static_cast<MPI_Status*>(nullptr))
 
 inline constexpr int MPI_ANY_SOURCE = -1;
 inline constexpr int MPI_ANY_TAG = -1;

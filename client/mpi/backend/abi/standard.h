@@ -26,27 +26,27 @@ struct MPI_Status {
   int opaque[5];
 };
 
-#define MPI_COMM_NULL reinterpret_cast<MPI_Comm>(0x100)
-#define MPI_COMM_SELF reinterpret_cast<MPI_Comm>(0x102)
-#define MPI_COMM_WORLD reinterpret_cast<MPI_Comm>(0x101)
-#define MPI_ERRORS_RETURN reinterpret_cast<MPI_Errhandler>(0x143)
-#define MPI_NO_OP reinterpret_cast<MPI_Op>(0x3d)
+#define MPI_COMM_NULL (reinterpret_cast<MPI_Comm>(0x100))
+#define MPI_COMM_SELF (reinterpret_cast<MPI_Comm>(0x102))
+#define MPI_COMM_WORLD (reinterpret_cast<MPI_Comm>(0x101))
+#define MPI_ERRORS_RETURN (reinterpret_cast<MPI_Errhandler>(0x143))
+#define MPI_NO_OP (reinterpret_cast<MPI_Op>(0x3d))
 
-#define MPI_BYTE reinterpret_cast<MPI_Datatype>(0x247)
-#define MPI_CHAR reinterpret_cast<MPI_Datatype>(0x243)
-#define MPI_DOUBLE reinterpret_cast<MPI_Datatype>(0x214)
-#define MPI_DOUBLE_PRECISION reinterpret_cast<MPI_Datatype>(0x21c)
-#define MPI_FLOAT reinterpret_cast<MPI_Datatype>(0x210)
-#define MPI_INT reinterpret_cast<MPI_Datatype>(0x209)
-#define MPI_INTEGER reinterpret_cast<MPI_Datatype>(0x219)
-#define MPI_LONG reinterpret_cast<MPI_Datatype>(0x20a)
-#define MPI_LONG_LONG reinterpret_cast<MPI_Datatype>(0x20b)
-#define MPI_REAL reinterpret_cast<MPI_Datatype>(0x21a)
-#define MPI_UNSIGNED reinterpret_cast<MPI_Datatype>(0x20d)
+#define MPI_BYTE (reinterpret_cast<MPI_Datatype>(0x247))
+#define MPI_CHAR (reinterpret_cast<MPI_Datatype>(0x243))
+#define MPI_DOUBLE (reinterpret_cast<MPI_Datatype>(0x214))
+#define MPI_DOUBLE_PRECISION (reinterpret_cast<MPI_Datatype>(0x21c))
+#define MPI_FLOAT (reinterpret_cast<MPI_Datatype>(0x210))
+#define MPI_INT (reinterpret_cast<MPI_Datatype>(0x209))
+#define MPI_INTEGER (reinterpret_cast<MPI_Datatype>(0x219))
+#define MPI_LONG (reinterpret_cast<MPI_Datatype>(0x20a))
+#define MPI_LONG_LONG (reinterpret_cast<MPI_Datatype>(0x20b))
+#define MPI_REAL (reinterpret_cast<MPI_Datatype>(0x21a))
+#define MPI_UNSIGNED (reinterpret_cast<MPI_Datatype>(0x20d))
 
-#define MPI_IN_PLACE reinterpret_cast<void*>(1)
-#define MPI_STATUS_IGNORE static_cast<MPI_Status*>(nullptr)
-#define MPI_STATUSES_IGNORE static_cast<MPI_Status*>(nullptr)
+#define MPI_IN_PLACE (reinterpret_cast<void*>(1))
+#define MPI_STATUS_IGNORE (static_cast<MPI_Status*>(nullptr))
+#define MPI_STATUSES_IGNORE (static_cast<MPI_Status*>(nullptr))
 
 inline constexpr int MPI_ANY_SOURCE = -1;
 inline constexpr int MPI_ANY_TAG = -2;
