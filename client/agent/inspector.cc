@@ -25,7 +25,7 @@ void Inspector::Begin(const v1::Inspection& inspection, std::span<Rank* const> r
   if (chosen.empty() || !begun_.insert(inspection.id()).second) return;
   const bool is_sample = inspection.kind() == v1::Inspection::SAMPLE;
   v1::Stacks answer = AnswerTo(inspection);
-  if (is_sample && samples_.size() < kMostAtOnce) {
+  if (is_sample && samples_.size() - samples_.count(kWholeRunCallers) < kMostAtOnce) {
     const absl::Time end = now + absl::Nanoseconds(inspection.duration_ns());
     Sample& sample = samples_[inspection.id()] = {std::move(answer), now, end, end};
     for (Rank* rank : chosen) AddTo(sample, *rank);
@@ -41,6 +41,12 @@ void Inspector::Begin(const v1::Inspection& inspection, std::span<Rank* const> r
 
 void Inspector::SampleWholeRun(Rank& rank, absl::Time now) {
   AddToWholeRun(kWholeRunSample, v1::Inspection::SAMPLE, rank, now);
+}
+
+void Inspector::WatchCallers(Rank& rank, absl::Time now) {
+  has_segments_ = true;
+  callers_.Add(rank.number(), rank.process().pid(), rank.segment()->view());
+  AddToWholeRun(kWholeRunCallers, v1::Inspection::CALLERS, rank, now);
 }
 
 void Inspector::Observe(Rank& rank, bool expects_mpi, absl::Time now) {
@@ -94,7 +100,15 @@ void Inspector::Answer(absl::Time now, bool at_once, v1::Delivery& delivery) {
       answer.set_cpu_time_ns(answer.cpu_time_ns() +
                              static_cast<int64_t>(rank->CpuNanoseconds() - at_start));
     v1::Stacks& sent = *delivery.add_stacks() = answer;
-    id == kWholeRunCallers ? looker_.Encode(sent) : sampler_.Encode(id, sent);
+    if (id != kWholeRunCallers) {
+      sampler_.Encode(id, sent);
+    } else {
+      has_segments_ ? callers_.Encode(sent) : looker_.Encode(sent);
+    }
+    if (id == kWholeRunCallers && has_segments_ && sent.stacks().empty()) {
+      delivery.mutable_stacks()->RemoveLast();
+      continue;
+    }
     v1::Caveat ended;
     ended.set_text("The rank ended before the sample did.");
     for (const auto& [rank, at_start] : sample.cpu_ns) {

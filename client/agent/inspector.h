@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "client/agent/rank.h"
+#include "client/agent/stacks/caller_watch.h"
 #include "client/agent/stacks/sampler.h"
 #include "ranktap/v1/ingest.pb.h"
 
@@ -28,6 +29,9 @@ class Inspector {
   void Begin(const v1::Inspection& inspection, std::span<Rank* const> ranks, absl::Time now);
   // Samples the rank until it ends.
   void SampleWholeRun(Rank& rank, absl::Time now);
+
+  // For a rank with a segment: finds who calls its sites, until it ends.
+  void WatchCallers(Rank& rank, absl::Time now);
 
   // For a rank with no segment: looks at it and samples it until it ends.
   void Observe(Rank& rank, bool expects_mpi, absl::Time now);
@@ -59,6 +63,8 @@ class Inspector {
   Unwinder unwinder_{sites_};
   Sampler sampler_{unwinder_};
   Looker looker_{unwinder_};
+  CallerWatch callers_{unwinder_};
+  bool has_segments_ = false;  // An agent has either ranks with one, or ranks without.
   absl::flat_hash_set<uint64_t> begun_;
   std::list<std::pair<v1::Stacks, std::future<StackCounts>>> stack_requests_;
   std::map<uint64_t, Sample> samples_;  // By id.

@@ -1,6 +1,7 @@
 #include "client/agent/node.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -43,7 +44,8 @@ void Node::Meet(const Path& path, std::string_view module) {
 }
 
 void Node::Admit(Rank& rank, int32_t number, bool is_sampled) {
-  rank.Begin(number, routes_);
+  rank.Begin(number, routes_, std::bind_front(&Sites::Merge, &sites_, rank.process().pid()));
+  if (rank.segment() != nullptr && rank.IsActive()) inspector_.WatchCallers(rank, SteadyNow());
   if (is_sampled && rank.IsActive()) inspector_.SampleWholeRun(rank, SteadyNow());
   ranks_.push_back(&rank);
   window_is_open_ = true;

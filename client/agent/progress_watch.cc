@@ -21,6 +21,14 @@ constexpr std::string_view kCallsThatConnect[] = {"MPI_Comm_accept", "MPI_Comm_c
                                                   "MPI_Comm_join", "MPI_Comm_spawn",
                                                   "MPI_Comm_spawn_multiple"};
 
+// Then the other threads are a library's helpers, as NumPy's are, and run none of the script. A
+// thread's state begins with the addresses of the one before and the one after.
+bool IsAloneInPython(uint64_t thread_state, const Process& process) {
+  constexpr size_t kLinks = 2 * sizeof(uint64_t);
+  return thread_state != 0 &&
+         process.ReadMemory(thread_state, kLinks).value_or("") == std::string(kLinks, '\0');
+}
+
 }  // namespace
 
 // Time is added up look by look, so that only what was seen counts as standing still.
@@ -126,7 +134,8 @@ void ProgressWatch::Describe(Standing& standing) const {
   // A thread started after MPI_Init may yet call MPI. The threads that MPI started never do.
   const int threads_at_init = view_.header().threads_at_init;
   standing.set_has_other_threads(
-      users > 1 || (threads_at_init > 0 && process_.ReadStatus().threads > threads_at_init));
+      users > 1 || (threads_at_init > 0 && process_.ReadStatus().threads > threads_at_init &&
+                    !IsAloneInPython(view_.header().python_thread, process_)));
   const Process::State state = process_.ReadState(process_.pid());
   Waits waits(view_, process_);
   if (!state.is_stopped) {

@@ -54,13 +54,13 @@ v1::Place Rank::MainPlace() const {
   return segment_ ? segment_->watch().MainPlace() : outside_ ? outside_->Place() : v1::Place();
 }
 
-void Rank::Begin(int32_t number, segment::RecordRoutes& routes) {
+void Rank::Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger) {
   number_ = number;
   program_ =
       ValidUtf8(ProgramName(segment_ ? ArgumentsIn(segment_->header()) : process_.Arguments()));
   began_at_ = EndOrNow();
   cpu_time_at_start_ = process_.CpuNanoseconds();
-  if (segment_) segment_->Begin(process_, routes);
+  if (segment_) segment_->Begin(process_, routes, std::move(merger));
   sources_ = SourcesOf(subject_);
 }
 

@@ -44,7 +44,7 @@ class Rank {
   bool IsOver() const { return exit_ || detached_at_; }
 
   // Fixes its number, and starts reading. Needed for all that follows. `routes` must outlive it.
-  void Begin(int32_t number, segment::RecordRoutes& routes);
+  void Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger = nullptr);
 
   // For one with no segment, after Begin(). `looker` must outlive it.
   void Observe(Looker& looker, bool expects_mpi) {

@@ -5,10 +5,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "client/segment/caveats.h"
 #include "core/text/text.h"
+#include "core/wire/uncaught.h"
 
 namespace ranktap::agent {
 namespace {
@@ -33,10 +35,11 @@ std::unique_ptr<RankSegment> RankSegment::Map(int memfd) {
 
 RankSegment::~RankSegment() { munmap(memory_, segment::kBytes); }
 
-void RankSegment::Begin(const Process& process, segment::RecordRoutes& routes) {
+void RankSegment::Begin(const Process& process, segment::RecordRoutes& routes,
+                        segment::SiteMerger merger) {
   const double tick =
       segment::NanosecondsPerTick(clock(), header().origin, kCalibrationNanoseconds);
-  reader_.emplace(segment::View(memory_, tick), routes);
+  reader_.emplace(segment::View(memory_, tick, std::move(merger)), routes);
   watch_.emplace(reader_->view(), process);
 }
 
@@ -83,6 +86,11 @@ void RankSegment::Describe(v1::Rank& rank) const {
     rank.add_notices(absl::StrCat("Past ", FormatCount(HistoryNames::kMostRows),
                                   " names on a node, the history over time folds new regions into "
                                   "(other), and leaves out new values."));
+  if (header().has_uncaught_exception) {
+    const auto& text = header().uncaught_exception;
+    rank.add_notices(absl::StrCat(std::string(kUncaughtNotice),
+                                  ValidUtf8(std::string(text, strnlen(text, sizeof text))), "."));
+  }
   if (progress_) *rank.mutable_progress() = *progress_;
 }
 

@@ -28,7 +28,7 @@ class RankSegment {
   // Whether the library has stopped the rank's clock, as it does on an orderly way out.
   bool has_stopped() const { return header().stopped_at != 0; }
 
-  // The only parts of the segment that the agent writes.
+  // What the agent writes, besides the requests of its CallerWatch.
   segment::Mail& mail() const {
     return *reinterpret_cast<segment::Mail*>(static_cast<char*>(memory_) + segment::kMailOffset);
   }
@@ -41,7 +41,8 @@ class RankSegment {
   void NoticeExit() { exit_ticks_ = Now(); }
 
   // Starts reading. Needed for all that follows. Both must outlive it.
-  void Begin(const Process& process, segment::RecordRoutes& routes);
+  void Begin(const Process& process, segment::RecordRoutes& routes, segment::SiteMerger merger);
+  const segment::View& view() const { return reader_->view(); }
 
   // Returns the rank's time and traffic so far.
   const Figures& Read();

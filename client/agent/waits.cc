@@ -50,12 +50,11 @@ void Append(const Wait& wait, v1::Standing& standing) {
 
 v1::Place PlaceOfCall(const segment::View& view, const segment::Call* call) {
   v1::Place place;
-  const auto* function = call == nullptr ? nullptr : view.At<segment::Record>(call->function);
-  if (function == nullptr) return place;
-  const std::string_view name = view.NameAt(function->name);
-  place.set_function(ValidUtf8(name));
-  place.set_site(PathId(PathId(0, PathKind::kFunction, name), PathKind::kSite,
-                        view.NameAt(call->name), call->module_offset));
+  const auto site = call == nullptr ? std::nullopt : view.IdentityOf(*call);
+  if (!site) return place;
+  place.set_function(ValidUtf8(site->name));
+  place.set_site(PathId(PathId(0, PathKind::kFunction, site->name), PathKind::kSite,
+                        segment::FileOfSite(site->module), site->module_offset));
   return place;
 }
 

@@ -1,6 +1,7 @@
 #include "client/mpi/call.h"
 
 #include "client/mpi/modules.h"
+#include "client/mpi/script.h"
 #include "client/record/pages.h"
 
 namespace ranktap::mpi {
@@ -89,7 +90,18 @@ void Call::Repay(record::Recorder& recorder, uint64_t lead) {
   recorder.charged->ticks.Add(lead);
 }
 
+// No record has the key of a site in mpi4py, so all calls from Python come here.
 Call Call::OfSlowly(CallKey key, segment::Role role) {
+  record::Recorder* recorder = record::t_recorder;
+  if (script::IsFromBindings(key) && recorder != nullptr &&
+      !recorder->slow_calls.load(std::memory_order_relaxed)) {
+    if (record::CallRecord* record = recorder->RecallCall(script::KeyOfLine(key).word))
+      return {recorder, record};
+  }
+  return OfNewKey(key, role);
+}
+
+[[gnu::noinline]] Call Call::OfNewKey(CallKey key, segment::Role role) {
   if (record::t_recorder != nullptr && !record::t_recorder->slow_calls)
     return Always(*record::t_recorder, key, role);
   record::Recorder* recorder = current_mode == Mode::kOff ? nullptr : record::ThisRecorder();
@@ -111,8 +123,13 @@ Call Call::OfSlowly(CallKey key, segment::Role role) {
 }
 
 Call Call::Always(record::Recorder& recorder, CallKey key, segment::Role role) {
+  if (script::IsFromBindings(key)) key = script::KeyOfLine(key);
   if (record::CallRecord* known = recorder.FindCall(key.word)) return {&recorder, known};
   const record::ErrnoKeeper keeper;
+  if (!script::IsLine(key.site()) && script::MeetCaller(key.site())) key = script::KeyOfLine(key);
+  if (script::IsLine(key.site()))
+    return {&recorder, &recorder.AddCall(key.word, NameOf(key.function()),
+                                         script::SiteOfLine(key.site()), role)};
   const Caller caller(key.site());
   if (!caller.is_mpi())
     return {&recorder, &recorder.AddCall(key.word, NameOf(key.function()), caller.site(), role)};
@@ -127,8 +144,10 @@ void Call::Meet(Call call, uint64_t handle, uint64_t generation, const Communica
                                             : recorder.FindCommunicator(label.key);
   if (communicator == nullptr) {
     const record::ErrnoKeeper keeper;
-    communicator =
-        &recorder.AddCommunicator(label.key, label.name, Caller(label.site).site(), label.size);
+    communicator = &recorder.AddCommunicator(
+        label.key, label.name,
+        script::IsLine(label.site) ? script::SiteOfLine(label.site) : Caller(label.site).site(),
+        label.size);
   }
   call.record_->last_handle = handle;
   call.record_->last_generation = generation;

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "client/mpi/function.h"
+#include "client/mpi/stack_copy.h"
 #include "client/record/process.h"
 
 namespace ranktap::mpi {
@@ -153,6 +154,7 @@ class Call {
   }
 
   static Call OfSlowly(CallKey key, segment::Role role);
+  static Call OfNewKey(CallKey key, segment::Role role);
   static record::CallRecord& Counterpart(record::Recorder& recorder, const Origin& origin);
   static void Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label);
   static bool IsNested(const void* frame, record::Recorder& recorder);
@@ -206,6 +208,10 @@ class Call::Timer {
     record_.ticks.Add(ticks);
     record_.histograms->durations.Count(ticks * nanoseconds_per_tick_ >> kFractionBits);
     recorder_.charged->ticks.Add(ticks);
+    // Relaxed: CopyStack() looks again.
+    const auto call = reinterpret_cast<uintptr_t>(&record_);
+    if (recorder_.stack_request.load(std::memory_order_relaxed) == call) [[unlikely]]
+      CopyStack(recorder_, call);
   }
 
  private:

@@ -32,7 +32,8 @@ inline const char* NameOf(Function function) {
   return kFunctionNames[static_cast<size_t>(function)];
 }
 
-// A function and the address that it returns to, in one word. Code lies below 2^48.
+// A function and the address that it returns to, in one word. Code lies below 2^47, and the lines
+// of a script go by numbers above that; see script.h.
 struct CallKey {
   static CallKey Of(Function function, const void* site) {
     return {static_cast<uint64_t>(function) << 48 | reinterpret_cast<uintptr_t>(site)};

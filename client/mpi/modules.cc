@@ -39,8 +39,7 @@ std::optional<dl_phdr_info> FindModule(Predicate holds) {
 
 // Unlike dladdr, this does not search the module's symbols.
 Module ModuleAt(uintptr_t address) {
-  const auto found =
-      FindModule([address](const dl_phdr_info& module) { return Holds(module, address); });
+  const auto found = ModuleHolding(address);
   return found ? Module{found->dlpi_name, found->dlpi_addr} : Module{};
 }
 
@@ -77,6 +76,10 @@ const char* ProgramPath() {
 
 std::optional<dl_phdr_info> NthModule(int n) {
   return FindModule([&n](const dl_phdr_info& /*module*/) { return n-- == 0; });
+}
+
+std::optional<dl_phdr_info> ModuleHolding(uintptr_t address) {
+  return FindModule([address](const dl_phdr_info& module) { return Holds(module, address); });
 }
 
 bool Holds(const dl_phdr_info& module, uintptr_t address) {

@@ -16,6 +16,7 @@ namespace ranktap::mpi {
 
 // The program is the first.
 std::optional<dl_phdr_info> NthModule(int n);
+std::optional<dl_phdr_info> ModuleHolding(uintptr_t address);
 bool Holds(const dl_phdr_info& module, uintptr_t address);
 
 // The definition of `symbol` that the program would use without us, or null.

@@ -41,6 +41,11 @@ constinit struct {
   Recorder* free_slots = nullptr;  // A thread that ends leaves its recorder to the next.
 } process;
 
+// With glibc's own function, the library could not be loaded in a container of CentOS 7.
+int MakeMemfd(const char* name, unsigned flags) {
+  return static_cast<int>(syscall(SYS_memfd_create, name, flags));
+}
+
 // Null, with a notice, if it cannot be had.
 void* MapSharedSegment() {
   // A memfd is a file, and to grow one past the limit is a fatal signal.
@@ -50,7 +55,7 @@ void* MapSharedSegment() {
         "the job is not measured: it needs a file size limit (ulimit -f) of 32 MiB or more");
     return nullptr;
   }
-  const int memfd = memfd_create(segment::kSegmentName, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  const int memfd = MakeMemfd(segment::kSegmentName, MFD_CLOEXEC | MFD_ALLOW_SEALING);
   struct stat status {};
   void* memory = MAP_FAILED;
   if (ftruncate(memfd, segment::kBytes) == 0 && fstat(memfd, &status) == 0 &&
@@ -225,7 +230,7 @@ void AfterMpiInit(int rank, int ranks, std::string_view mpi_library) {
 
 void MarkUncounted() {
   const ErrnoKeeper keeper;
-  const Descriptor memfd(memfd_create(segment::kUncountedName, MFD_CLOEXEC));
+  const Descriptor memfd(MakeMemfd(segment::kUncountedName, MFD_CLOEXEC));
   static_cast<void>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, *memfd, 0));
 }
 

@@ -29,6 +29,9 @@ constexpr std::pair<Caveat, const char*> kSentences[] = {
     {kAnotherTool,
      "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted, and "
      "sites are its own."},
+    {kUnknownPython,
+     "This Python is not CPython 3.9 to 3.14 with the GIL, or may not be read, so sites are in "
+     "mpi4py and not in the script."},
     {kNoCounters,
      "PAPI or its hardware counters cannot be had, so flops or accesses are only those that the "
      "program counts itself."},

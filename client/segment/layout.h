@@ -8,7 +8,8 @@
 //   +--------+-----------------------------+-----------------+--------+
 //   |<------ the rank writes, the agent reads -------------->| both   |
 //
-// Outside the Mail (see mail.h), the agent writes only Header.bell and each Thread's slow_ flags.
+// Outside the Mail (see mail.h), the agent writes only Header.bell, and each Thread's slow_ flags
+// and stack_request.
 //
 // A reader finds the records by following lists, each from newest to oldest:
 //
@@ -40,12 +41,13 @@
 
 #include "client/segment/clock.h"
 #include "client/segment/mail.h"
+#include "client/segment/stack_copy.h"
 #include "client/segment/waits.h"
 #include "core/model/metrics.h"
 
 namespace ranktap::segment {
 
-inline constexpr uint32_t kVersion = 4;
+inline constexpr uint32_t kVersion = 5;
 inline constexpr uint32_t kBytes = 32 << 20;
 // Everything starts on a cache line of its own, so that threads share none.
 inline constexpr uint32_t kAlignment = 64;
@@ -203,7 +205,8 @@ struct Sends {
 };
 
 // Calls of one function from one site in one region, which is the parent. The name is the site's
-// module; there is none if the site is unknown.
+// module; there is none if the site is unknown. For a line of Python, the name is its file, a null
+// and its function, and the offset is the line's number.
 struct Call : Record {
   static constexpr Kind kKind = Kind::kCall;
 
@@ -289,6 +292,8 @@ struct Thread {
   std::atomic<bool> slow_calls{true};
   std::atomic<bool> slow_regions{true};
 
+  std::atomic<uintptr_t> stack_request{0};  // See stack_copy.h.
+
   // The handles of its latest wait or test.
   Posted<uint32_t> waited_count;
   std::array<Posted<uint64_t>, 64> waited;
@@ -324,6 +329,7 @@ enum Caveat : uint32_t {
   kNoMemoryGauge = 1 << 9,
   kDroppedGauges = 1 << 10,
   kPollsEstimated = 1 << 11,
+  kUnknownPython = 1 << 12,
 };
 
 struct Header {
@@ -358,6 +364,13 @@ struct Header {
   std::atomic<Offset> main_thread{0};  // The one that initialised MPI, or else the first.
   std::atomic<uint32_t> caveats{0};
   std::atomic<uint64_t> misuses{0};
+
+  std::atomic<Offset> stack_copy{0};
+  // The address of the state of a thread that has called MPI from Python, or zero.
+  std::atomic<uint64_t> python_thread{0};
+  // "ValueError at sim.py:13 relax". The flag is stored after it.
+  char uncaught_exception[256] = {};
+  std::atomic<bool> has_uncaught_exception{false};
 
   // For a leader; see mail.h. The size is stored last, with release.
   int32_t tree_position = 0;

@@ -107,8 +107,8 @@ void RecordRoutes::RouteCall(const Route& region, const Identity& call, Lists& l
   if (sole_profiler_) return;
   for (uint64_t scope : ListOf(region, kPaths)) {
     const uint64_t everywhere = index_.Declare(scope, PathKind::kFunction, call.name);
-    const uint64_t site =
-        index_.Declare(everywhere, PathKind::kSite, call.module, call.module, call.module_offset);
+    const uint64_t site = index_.Declare(everywhere, PathKind::kSite, FileOfSite(call.module),
+                                         call.module, call.module_offset);
     lists[kPaths].push_back(site);
     lists[kRows].push_back(Place({everywhere}, {.is_headline = scope == 0}, lists));
     lists[kRows].push_back(Place({site}, {.is_site = scope == 0 && !call.is_poll}, lists));

@@ -58,15 +58,7 @@ std::optional<Identity> View::IdentityOf(Offset offset) const {
     case Kind::kFunction:
       return if_whole(At<Function>(offset));
     case Kind::kCall:
-      if (const Call* call = At<Call>(offset)) {
-        const Record* function = At<Record>(call->function);
-        if (function == nullptr) break;
-        return Identity{.kind = Kind::kCall,
-                        .name = NameAt(function->name),
-                        .module = identity.name,
-                        .module_offset = call->module_offset,
-                        .is_poll = call->is_poll()};
-      }
+      if (const Call* call = At<Call>(offset)) return IdentityOf(*call);
       break;
     case Kind::kPeer:
       if (const Peer* peer = At<Peer>(offset))
@@ -79,7 +71,7 @@ std::optional<Identity> View::IdentityOf(Offset offset) const {
     case Kind::kCommunicator:
       if (const auto* communicator = At<Communicator>(offset)) {
         identity.module = NameAt(communicator->module);
-        identity.module_offset = communicator->module_offset;
+        identity.module_offset = Merged("", identity.module, communicator->module_offset);
         identity.index = communicator->size;
         return identity;
       }
@@ -88,6 +80,22 @@ std::optional<Identity> View::IdentityOf(Offset offset) const {
       break;
   }
   return std::nullopt;
+}
+
+std::optional<Identity> View::IdentityOf(const Call& call) const {
+  const Record* function = At<Record>(call.function);
+  if (function == nullptr) return std::nullopt;
+  Identity identity = {.kind = Kind::kCall,
+                       .name = NameAt(function->name),
+                       .module = NameAt(call.name),
+                       .is_poll = call.is_poll()};
+  identity.module_offset = Merged(identity.name, identity.module, call.module_offset);
+  return identity;
+}
+
+uint64_t View::Merged(std::string_view function, std::string_view module, uint64_t offset) const {
+  const bool is_compiled = offset != 0 && FileOfSite(module) == module;
+  return merger_ && is_compiled ? merger_(function, module, offset) : offset;
 }
 
 Counters View::Read(const Region& region, const Extremes& extremes, uint64_t now) const {

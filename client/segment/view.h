@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -25,11 +26,23 @@ struct Identity {
   bool is_poll = false;
 };
 
+// Gives the offset by which a site in compiled code is to go, so that several can be one. The
+// function is empty for where a communicator was made.
+using SiteMerger =
+    std::function<uint64_t(std::string_view function, std::string_view module, uint64_t offset)>;
+
+// The name of a site's path: its module, or a script's file.
+inline std::string_view FileOfSite(std::string_view module) {
+  return module.substr(0, module.find('\0'));
+}
+
 class View {
  public:
   // `segment` is kBytes long and outlives the view.
-  View(const void* segment, double nanoseconds_per_tick)
-      : header_(static_cast<const Header*>(segment)), nanoseconds_per_tick_(nanoseconds_per_tick) {}
+  View(const void* segment, double nanoseconds_per_tick, SiteMerger merger = nullptr)
+      : header_(static_cast<const Header*>(segment)),
+        nanoseconds_per_tick_(nanoseconds_per_tick),
+        merger_(std::move(merger)) {}
 
   const Header& header() const { return *header_; }
 
@@ -46,6 +59,7 @@ class View {
   std::vector<Offset> RecordsAfter(const Thread& thread, Offset newest_known) const;
   // For an offset from RecordsAfter(). Empty unless it is a whole record of a kind with counters.
   std::optional<Identity> IdentityOf(Offset offset) const;
+  std::optional<Identity> IdentityOf(const Call& call) const;
 
   // Each is a record's own counters at `now`, in ticks.
   Counters Read(const Region& region, const Extremes& extremes, uint64_t now) const;
@@ -60,9 +74,11 @@ class View {
 
  private:
   uint64_t TicksOf(const Call& call, const Thread& thread, uint64_t now) const;
+  uint64_t Merged(std::string_view function, std::string_view module, uint64_t offset) const;
 
   const Header* header_;
   double nanoseconds_per_tick_;
+  SiteMerger merger_;
 };
 
 }  // namespace ranktap::segment

@@ -29,6 +29,7 @@ LAYERS = [
     "client/mpi",
     "client/record",
     "client/segment",
+    "client/interpreter",
     "client/arch",
     "core/delivery",
     "core/config",
@@ -39,7 +40,7 @@ LAYERS = [
 ]
 
 # What is linked into libranktap.so.
-_IN_RANKS = ["client", "client/api", "client/mpi", "client/record", "client/segment", "client/arch"]
+_IN_RANKS = ["client", "client/api", "client/mpi", "client/record", "client/segment", "client/interpreter", "client/arch"]
 
 def users(ranks = False):
     """The visibility of this package's targets: the folders before it, and the tests.

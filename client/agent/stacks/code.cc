@@ -31,17 +31,21 @@ Descriptor CopyOfVdso() {
   return file;
 }
 
-Descriptor Open(const Mappings::Mapping& mapping, pid_t pid) {
-  if (mapping.path == "[vdso]") return CopyOfVdso();
-  if (!mapping.is_deleted) return Descriptor(open(mapping.path.c_str(), O_RDONLY | O_CLOEXEC));
-  const std::string program = absl::StrCat("/proc/", pid, "/exe");
-  std::error_code error;
-  return fs::read_symlink(program, error) == mapping.path + kDeleted
-             ? Descriptor(open(program.c_str(), O_RDONLY | O_CLOEXEC))
-             : Descriptor();
-}
-
 }  // namespace
+
+Descriptor Mappings::Mapping::Open(pid_t pid) const {
+  if (path == "[vdso]") return CopyOfVdso();
+  const std::string process = absl::StrCat("/proc/", pid);
+  std::error_code error;
+  if (is_deleted && fs::read_symlink(process + "/exe", error) != path + kDeleted)
+    return Descriptor();
+  // In a container, the path may mean another file than it does here.
+  const bool is_alive = fs::exists(process + "/root", error);
+  const std::string file = is_deleted ? process + "/exe"
+                           : is_alive ? process + "/root" + path
+                                      : path;
+  return Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+}
 
 absl::StatusOr<Mappings> Mappings::Of(pid_t pid) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(absl::StrCat("/proc/", pid, "/maps")));
@@ -80,7 +84,7 @@ const Mappings::Mapping* Mappings::At(uint64_t address) const {
 Module& Modules::Behind(const Mappings::Mapping& mapping, pid_t pid) {
   Module*& module = latest_[{mapping.path, mapping.inode}];
   if (module != nullptr && module->IsCurrent()) return *module;
-  Module fresh(mapping.path, Open(mapping, pid));
+  Module fresh(mapping.path, mapping.Open(pid));
   // Modules are kept for good, so a file that stays unreadable gets just one.
   if (module == nullptr || *module || fresh) module = &modules_.emplace_back(std::move(fresh));
   return *module;

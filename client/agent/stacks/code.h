@@ -8,11 +8,14 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/agent/stacks/module.h"
+#include "client/interpreter/layout.h"
 
 namespace ranktap::agent {
 
@@ -20,6 +23,9 @@ namespace ranktap::agent {
 class Mappings {
  public:
   struct Mapping {
+    // Its file as the process sees it. Nothing for one that has been deleted, but for the program.
+    Descriptor Open(pid_t pid) const;
+
     uint64_t start = 0;
     uint64_t end = 0;
     uint64_t file_offset = 0;
@@ -32,6 +38,14 @@ class Mappings {
     mutable uint64_t load_address = 0;
   };
 
+  // Its Python, if `layout` is not null.
+  struct Interpreter {
+    const interpreter::Layout* layout = nullptr;
+    uint64_t runtime = 0;
+    uint64_t code_type = 0;
+    const char* caveat = nullptr;  // Why it has one that cannot be read.
+  };
+
   static absl::StatusOr<Mappings> Of(pid_t pid);
 
   pid_t pid() const { return pid_; }
@@ -39,6 +53,10 @@ class Mappings {
   std::string MpiLibrary() const;
   // Null outside the code of files.
   const Mapping* At(uint64_t address) const;
+  std::span<const Mapping> all() const { return mappings_; }
+
+  // For the ScriptReader, which looks for it once.
+  mutable std::optional<Interpreter> python;
 
  private:
   pid_t pid_ = 0;

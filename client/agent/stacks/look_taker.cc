@@ -19,6 +19,7 @@ std::optional<Look> LookTaker::Next() {
   std::optional<Look> look = std::exchange(ready_, std::nullopt);
   // One that is not awaited came too late.
   const bool has_capture = Collect() && std::exchange(awaits_capture_, false);
+  const ScriptStack script = armed_script_;
   const Process::State state = process_.IsRunning()
                                    ? Process::State{.is_alive = true, .is_running = true}
                                    : process_.ReadState(process_.pid());
@@ -29,7 +30,7 @@ std::optional<Look> LookTaker::Next() {
     // It went to sleep before it could be captured.
     if (std::exchange(awaits_capture_, false)) look = ready_;
   }
-  return has_capture ? LookAt({captured_registers_, captured_stack_}) : look;
+  return has_capture ? LookAt({captured_registers_, captured_stack_}, script) : look;
 }
 
 bool LookTaker::Collect() {
@@ -54,6 +55,7 @@ std::optional<Look> LookTaker::Arm() {
     event_->Rearm();
   }
   is_armed_ = awaits_capture_ = true;
+  armed_script_ = unwinder_.ReadScript(*mappings_, process_.pid());
   return std::nullopt;
 }
 
@@ -62,18 +64,19 @@ std::optional<Look> LookTaker::ReadInPlace(const Process::State& state) {
   constexpr size_t kStackBytes = 63 << 10;
   const absl::StatusOr<std::string> stack = process_.ReadMemory(state.stack_pointer, kStackBytes);
   if (state.is_hidden || absl::IsPermissionDenied(stack.status())) return Unread(WhyHidden());
+  const ScriptStack script = unwinder_.ReadScript(*mappings_, process_.pid());
   if (!stack.ok() || process_.IsRunning()) return std::nullopt;
   Capture capture{{}, *stack};
   capture.registers[kStackPointer] = state.stack_pointer;
   capture.registers[kProgramCounter] = state.program_counter;
-  return LookAt(capture);
+  return LookAt(capture, script);
 }
 
-Look LookTaker::LookAt(const Capture& capture) {
-  Unwinder::Result found = unwinder_.Unwind(capture, *mappings_, Unwinder::Detail::kLines);
+Look LookTaker::LookAt(const Capture& capture, const ScriptStack& script) {
+  Unwinder::Result found = unwinder_.Unwind(capture, *mappings_, Unwinder::Detail::kLines, script);
   if (found.has_unmapped_code && SteadyNow() - mapped_at_ > absl::Milliseconds(250)) {
     ReadMappings();
-    found = unwinder_.Unwind(capture, *mappings_, Unwinder::Detail::kLines);
+    found = unwinder_.Unwind(capture, *mappings_, Unwinder::Detail::kLines, script);
   }
   const bool is_nameless = std::ranges::none_of(found.stack, [](const Frame* frame) {
     return frame->owner == v1::Frame::PROGRAM && !frame->function.empty();

@@ -33,7 +33,7 @@ class LookTaker {
   bool Collect();
   std::optional<Look> Arm();
   std::optional<Look> ReadInPlace(const Process::State& state);
-  Look LookAt(const Capture& capture);
+  Look LookAt(const Capture& capture, const ScriptStack& script);
   Look Unread(std::string why);
   void ReadMappings();
 
@@ -47,6 +47,7 @@ class LookTaker {
   bool awaits_capture_ = false;
   Registers captured_registers_;
   std::string captured_stack_;
+  ScriptStack armed_script_;  // As of the capture that is awaited.
   std::optional<Look> ready_;
   std::string obstacle_;
   std::string mpi_library_;

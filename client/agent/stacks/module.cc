@@ -192,10 +192,22 @@ std::string Module::NameAt(uint64_t address) {
                 : "";
 }
 
-std::vector<v1::Source> Module::FunctionsAt(uint64_t address) {
+uint64_t Module::VariableCalled(const std::string& name) {
+  const auto [known, is_new] = variables_.try_emplace(name);
+  for (int i = 0, count = is_new ? dwfl_module_getsymtab(module_) : 0; i < count; ++i) {
+    GElf_Sym symbol{};
+    GElf_Addr start = 0;
+    const char* found =
+        dwfl_module_getsym_info(module_, i, &symbol, &start, nullptr, nullptr, nullptr);
+    if (found != nullptr && found == name && symbol.st_shndx != SHN_UNDEF) known->second = start;
+  }
+  return known->second;
+}
+
+std::optional<uint64_t> Module::UnitAt(uint64_t address) {
   Dwarf_Addr bias = 0;
   Dwarf* debug = dwfl_module_getdwarf(module_, &bias);
-  if (debug == nullptr) return {};
+  if (debug == nullptr) return std::nullopt;
   Dwarf_Die unit;
   if (!units_) {
     units_.emplace();
@@ -203,7 +215,44 @@ std::vector<v1::Source> Module::FunctionsAt(uint64_t address) {
          dwarf_get_units(debug, each, &each, nullptr, nullptr, &unit, nullptr) == 0;)
       AddRanges(&unit, &*units_);
   }
-  if (!FindEntry(debug, *units_, address - bias, unit)) return {};
+  if (!FindEntry(debug, *units_, address - bias, unit)) return std::nullopt;
+  return dwarf_dieoffset(&unit);
+}
+
+std::optional<uint64_t> Module::StartOfLineAt(uint64_t address) {
+  const std::optional<uint64_t> place = UnitAt(address);
+  if (!place) return std::nullopt;
+  Dwarf_Addr bias = 0;
+  Dwarf_Die unit;
+  dwarf_offdie(dwfl_module_getdwarf(module_, &bias), *place, &unit);
+  const auto line_of = [](Dwarf_Line* row) {
+    int number = 0;
+    const char* file = dwarf_linesrc(row, nullptr, nullptr);
+    dwarf_lineno(row, &number);
+    return std::pair(number, std::string_view(file == nullptr ? "" : file));
+  };
+  const auto wanted = line_of(dwarf_getsrc_die(&unit, address - bias));
+  Dwarf_Lines* rows = nullptr;
+  size_t count = 0;
+  if (wanted.first == 0 || dwarf_getsrclines(&unit, &rows, &count) != 0) return std::nullopt;
+  for (size_t i = 0; i < count; ++i) {
+    Dwarf_Line* row = dwarf_onesrcline(rows, i);
+    // Several lines may begin at one address, which belongs to only one of them.
+    if (Dwarf_Addr start = 0; line_of(row) == wanted && dwarf_lineaddr(row, &start) == 0 &&
+                              dwarf_haspc(&unit, start) == 1 &&
+                              line_of(dwarf_getsrc_die(&unit, start)) == wanted)
+      return start + bias;
+  }
+  return std::nullopt;
+}
+
+std::vector<v1::Source> Module::FunctionsAt(uint64_t address) {
+  const std::optional<uint64_t> place = UnitAt(address);
+  if (!place) return {};
+  Dwarf_Addr bias = 0;
+  Dwarf* debug = dwfl_module_getdwarf(module_, &bias);
+  Dwarf_Die unit;
+  dwarf_offdie(debug, *place, &unit);
   const auto [functions, is_new] = functions_.try_emplace(dwarf_dieoffset(&unit));
   if (is_new) dwarf_getfuncs(&unit, AddRanges, &functions->second, 0);
 

@@ -50,6 +50,12 @@ class Module {
   // Demangled, or empty.
   std::string NameAt(uint64_t address);
 
+  // Zero if it has none of that name.
+  uint64_t VariableCalled(const std::string& name);
+
+  // The lowest address, in the same source file's code, of the line that this one belongs to.
+  std::optional<uint64_t> StartOfLineAt(uint64_t address);
+
   // The function that holds the address, and then each that is inlined there, the innermost last.
   // Each has the line that calls the next. Empty without debug information.
   std::vector<v1::Source> FunctionsAt(uint64_t address);
@@ -63,6 +69,8 @@ class Module {
   using Ranges = std::map<uint64_t, std::pair<uint64_t, uint64_t>>;
 
   std::tuple<int64_t, int64_t, int64_t> Stamp() const;
+  // The offset of its entry in the debug information, or nothing.
+  std::optional<uint64_t> UnitAt(uint64_t address);
 
   std::shared_ptr<Dwfl> session_;
   Dwfl_Module* module_ = nullptr;
@@ -70,6 +78,7 @@ class Module {
   std::tuple<int64_t, int64_t, int64_t> stamp_;
   // libdw would search all symbols and functions for each address, and cannot find Clang's units.
   std::optional<std::vector<Symbol>> symbols_;  // In order.
+  std::map<std::string, uint64_t> variables_;
   std::optional<Ranges> units_;
   std::map<uint64_t, Ranges> functions_;  // By the offset of their unit.
 };

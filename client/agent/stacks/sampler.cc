@@ -92,7 +92,8 @@ bool Sampler::FollowSamples() {
   for (auto& [number, rank] : ranks_) {
     for (auto& [id, thread] : rank.threads) {
       open_events_ += thread.event ? 1 : 0;
-      if (thread.event && interval_ != before) thread.event->SetInterval(interval_);
+      if (thread.event && !thread.runs_python && interval_ != before)
+        thread.event->SetInterval(interval_);
     }
   }
   return true;
@@ -108,18 +109,25 @@ void Sampler::Survey(int number, Rank& rank) {
                 [&](const auto& entry) { return std::ranges::count(living, entry.first) == 0; });
   for (pid_t id : living) {
     Thread& thread = rank.threads[id];
+    rank.has_new_code |= thread.runs_python;  // A single event does not tell of it.
     if (thread.event) continue;
     const uint64_t before = std::exchange(thread.cpu_ns, rank.process.CpuNanosecondsOf(id));
     // Zero is from a kernel that does not tell.
     if (id != rank.process.pid() && thread.cpu_ns != 0 && thread.cpu_ns - before < kWorkNanoseconds)
       continue;
+    const ScriptStack script =
+        rank.mappings.ok() ? unwinder_.ReadScript(*rank.mappings, id) : ScriptStack();
+    thread.runs_python = !script.entries.empty() || !script.is_still;
+    if (script.caveat != nullptr && !thread.runs_python) Count(number, {}, script.caveat);
     absl::StatusOr<PerfEvent> event =
         !rank.mappings.ok() ? absl::PermissionDeniedError(WhyHidden())
         : open_events_ >= kMostThreads
             ? absl::ResourceExhaustedError(absl::StrCat("a node samples at most ", kMostThreads))
-            : PerfEvent::Every(interval_, id);
+        : thread.runs_python ? PerfEvent::Once(id)
+                             : PerfEvent::Every(interval_, id);
     if (event.ok()) {
       thread.event = *std::move(event);
+      if (thread.runs_python) thread.script = unwinder_.ReadScript(*rank.mappings, id);
       ++open_events_;
       rank.has_new_code = true;  // It may have mapped some while it had no event.
     } else if (!absl::IsNotFound(event.status())) {
@@ -130,26 +138,36 @@ void Sampler::Survey(int number, Rank& rank) {
 }
 
 void Sampler::Drain(int number, Rank& rank) {
-  const auto on_capture = [&](const Capture& capture) {
-    if (std::exchange(rank.has_new_code, false)) {
-      absl::StatusOr<Mappings> fresh = Mappings::Of(rank.process.pid());
-      if (fresh.ok() && !rank.process.HasExited()) rank.mappings = std::move(fresh);
-    }
-    const Unwinder::Result found =
-        unwinder_.Unwind(capture, *rank.mappings, Unwinder::Detail::kFunctions);
-    Count(number, found.stack, found.caveat);
-  };
-  const auto on_new_code = [&] { rank.has_new_code = true; };
-  for (auto& [id, thread] : rank.threads) {
-    if (thread.event) thread.event->Drain({on_capture, on_new_code});
+  for (auto& entry : rank.threads) {
+    const pid_t id = entry.first;
+    Thread& thread = entry.second;
+    const auto on_capture = [&](const Capture& capture) {
+      if (std::exchange(rank.has_new_code, false)) {
+        absl::StatusOr<Mappings> fresh = Mappings::Of(rank.process.pid());
+        if (fresh.ok() && !rank.process.HasExited()) rank.mappings = std::move(fresh);
+      }
+      const Unwinder::Result found =
+          unwinder_.Unwind(capture, *rank.mappings, Unwinder::Detail::kFunctions,
+                           std::exchange(thread.script, std::nullopt).value_or(ScriptStack()));
+      if (!thread.runs_python) return Count(number, found.stack, found.caveat, interval_);
+      // It stands for the CPU time since the one before.
+      const uint64_t cpu_ns = std::max(rank.process.CpuNanosecondsOf(id), thread.cpu_ns);
+      Count(number, found.stack, found.caveat,
+            absl::Nanoseconds(cpu_ns - std::exchange(thread.cpu_ns, cpu_ns)));
+    };
+    if (!thread.event) continue;
+    thread.event->Drain({on_capture, [&] { rank.has_new_code = true; }});
+    if (!thread.runs_python || thread.script || !rank.process.ReadState(id).is_running) continue;
+    thread.event->Rearm();
+    thread.script = unwinder_.ReadScript(*rank.mappings, id);
   }
 }
 
-void Sampler::Count(int rank, const Stack& stack, const char* caveat) {
+void Sampler::Count(int rank, const Stack& stack, const char* caveat, absl::Duration time) {
   const absl::MutexLock lock(&mutex_);
   for (auto& [id, sample] : samples_) {
     if (!sample.ranks.contains(rank)) continue;
-    if (!stack.empty()) sample.counts.Add(rank, {stack}, absl::ToInt64Nanoseconds(interval_));
+    if (!stack.empty()) sample.counts.Add(rank, {stack}, absl::ToInt64Nanoseconds(time));
     if (caveat != nullptr) sample.counts.Note(rank, caveat);
   }
 }

@@ -41,7 +41,11 @@ class Sampler {
 
   struct Thread {
     std::optional<PerfEvent> event;
-    uint64_t cpu_ns = 0;  // As of the last survey, while it has no event.
+    // As of the last survey while it has no event, or of its last sample if it runs Python.
+    uint64_t cpu_ns = 0;
+    // Python's frames must be read when the capture is taken, so each is asked for by itself.
+    bool runs_python = false;
+    std::optional<ScriptStack> script;  // As of the capture that is awaited.
   };
 
   struct Rank {
@@ -56,7 +60,7 @@ class Sampler {
   bool FollowSamples();
   void Survey(int number, Rank& rank);
   void Drain(int number, Rank& rank);
-  void Count(int rank, const Stack& stack, const char* caveat);
+  void Count(int rank, const Stack& stack, const char* caveat, absl::Duration time = {});
 
   Unwinder& unwinder_;
   std::atomic<double> most_share_ = SampleRate::kUsualShare;

@@ -16,6 +16,10 @@ namespace ranktap::agent {
 
 class Sites {
  public:
+  // The offset that a site of this process goes by; see segment::SiteMerger. All copies that the
+  // compiler has made of one line get the same.
+  uint64_t Merge(pid_t pid, std::string_view function, std::string_view module, uint64_t offset);
+
   // Takes each new path, parents first, and fills in its source if it has one.
   void Meet(v1::Path& path, const std::string& module);
 
@@ -26,7 +30,13 @@ class Sites {
   std::string FunctionReturningTo(uint64_t offset) const;
 
  private:
-  std::map<std::string, Module> modules_;
+  struct File {
+    Module module;
+    absl::flat_hash_map<uint64_t, uint64_t> merged;     // By the offset of a return address.
+    absl::flat_hash_map<uint64_t, v1::Source> sources;  // By merged offset.
+  };
+
+  std::map<std::string, File, std::less<>> files_;
   absl::flat_hash_map<uint64_t, std::string> names_;  // Of functions and sites, by id.
   mutable absl::Mutex mutex_;
   absl::flat_hash_map<uint64_t, std::string> functions_ ABSL_GUARDED_BY(mutex_);  // By offset.

@@ -2,7 +2,7 @@
 
 namespace ranktap::agent {
 
-void StackCounts::Add(int rank, Sighting sighting, uint64_t time_ns) {
+void StackCounts::Add(int rank, Sighting sighting, uint64_t time_ns, uint64_t times) {
   auto key =
       std::tuple(std::move(sighting.stack), std::move(sighting.state), sighting.is_other_thread);
   Stack& stack = std::get<Stack>(key);
@@ -12,7 +12,7 @@ void StackCounts::Add(int rank, Sighting sighting, uint64_t time_ns) {
     if (counts_.size() >= kMostStacks * 3 / 2 && !counts_.contains(key)) stack.pop_back();
   }
   Count& count = counts_[std::move(key)][rank];
-  ++count.count;
+  count.count += times;
   count.time_ns += time_ns;
 }
 

@@ -28,7 +28,7 @@ class StackCounts {
     bool is_other_thread = false;
   };
 
-  void Add(int rank, Sighting sighting, uint64_t time_ns = 0);
+  void Add(int rank, Sighting sighting, uint64_t time_ns = 0, uint64_t times = 1);
   void Note(int rank, const std::string& caveat) { caveats_[caveat].insert(rank); }
   // As if it had never been seen.
   void Forget(int rank);

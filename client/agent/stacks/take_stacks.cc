@@ -62,6 +62,7 @@ class Glancer {
     const Rank& rank;
     pid_t id;
     std::optional<PerfEvent> event;
+    ScriptStack script;  // As of its latest capture.
   };
 
   // False if it is worth another try.
@@ -92,19 +93,22 @@ class Glancer {
 
   absl::Status Await(Thread& thread) {
     if (!thread.event && open_events_ < kMostEvents) {
+      ReadScript(thread);  // The first reading is slow, so it must not be the one that counts.
       absl::StatusOr<PerfEvent> event = PerfEvent::Once(thread.id);
       if (!event.ok()) return event.status();
       thread.event = *std::move(event);
       ++open_events_;
+      ReadScript(thread);
     }
     return absl::UnavailableError("for a second, it was in the kernel or had no core");
   }
 
-  absl::Status ReadInPlace(const Thread& thread, const Process::State& state) {
+  absl::Status ReadInPlace(Thread& thread, const Process::State& state) {
     const Process& process = thread.rank.process;
     const absl::StatusOr<std::string> stack = process.ReadMemory(state.stack_pointer, kStackBytes);
     if (state.is_hidden || absl::IsPermissionDenied(stack.status()))
       return absl::PermissionDeniedError(WhyHidden());
+    ReadScript(thread);
     if (!stack.ok() || process.ReadState(thread.id) != state)
       return absl::UnavailableError("it kept waking while it was read");
     Capture capture{{}, *stack};
@@ -116,11 +120,12 @@ class Glancer {
     return absl::OkStatus();
   }
 
-  bool ReadStopped(const Thread& thread, const Process::State& state) {
+  bool ReadStopped(Thread& thread, const Process::State& state) {
     Registers registers;
     std::string stack;
     const absl::Status status = WhileStopped(thread.id, [&](const Registers& now) {
       registers = now;
+      ReadScript(thread);
       stack = thread.rank.process.ReadMemory(*now[kStackPointer], kStackBytes).value_or("");
     });
     if (!status.ok()) {
@@ -132,9 +137,13 @@ class Glancer {
     return !stack.empty();
   }
 
+  void ReadScript(Thread& thread) {
+    thread.script = unwinder_.ReadScript(*thread.rank.mappings, thread.id);
+  }
+
   Unwinder::Result Unwind(const Thread& thread, const Capture& capture) {
     Unwinder::Result found =
-        unwinder_.Unwind(capture, *thread.rank.mappings, Unwinder::Detail::kLines);
+        unwinder_.Unwind(capture, *thread.rank.mappings, Unwinder::Detail::kLines, thread.script);
     // Nobody misses the rest of a thread that is MPI's own.
     const bool is_mpis = !thread.is_first() && found.stack.size() == 2 &&
                          found.stack.back()->owner == v1::Frame::MPI;
@@ -149,9 +158,16 @@ class Glancer {
 
   void GiveUp(const Thread& thread, const Process::State& state, const absl::Status& why) {
     const Target& target = thread.rank.target;
-    const Frame* remark = unwinder_.Remark(absl::StrCat(
-        "(not read", thread.is_first() && !target.place.empty() ? "; " + target.place : "", ")"));
-    counts_.Add(target.rank, {{remark}, Describe(state), !thread.is_first()});
+    const Frame* remark = unwinder_.Intern(Frame::Remark(absl::StrCat(
+        "(not read", thread.is_first() && !target.place.empty() ? "; " + target.place : "", ")")));
+    // Python's frames need no capture.
+    const ScriptStack script = thread.rank.mappings.ok()
+                                   ? unwinder_.ReadScript(*thread.rank.mappings, thread.id)
+                                   : ScriptStack();
+    Stack stack;
+    for (const ScriptStack::Entry& entry : script.entries) stack.push_back(entry.line);
+    stack.push_back(remark);
+    counts_.Add(target.rank, {stack, Describe(state), !thread.is_first()});
     const bool stopping_would_help = !may_stop_ && state.is_running && !state.is_hidden;
     counts_.Note(target.rank,
                  absl::StrCat("A thread was not read: ", why.message(), ".",

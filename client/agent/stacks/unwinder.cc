@@ -37,7 +37,8 @@ bool IsSystemHeader(const v1::Source& function) {
 
 }  // namespace
 
-Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappings, Detail detail) {
+Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappings, Detail detail,
+                                  const ScriptStack& script) {
   const absl::MutexLock lock(&mutex_);
   if (spots_.size() > kMostSpots) spots_.clear();
   Stack stack;
@@ -80,7 +81,13 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
       stack, [&](size_t i) { return sites_.FunctionReturningTo(returns[i]); }, frames_)};
   result.before_mpi = before_mpi;
   result.has_unmapped_code = caveat == kUnmapped;
-  if (!is_whole) {
+  if (!script.entries.empty()) {
+    // What lies above the innermost frame of Python is known from the script.
+    is_whole |= std::ranges::any_of(result.stack, Evaluates);
+    result.stack = WithScript(result.stack, script, detail == Detail::kLines, frames_);
+    if (!is_whole) result.caveat = caveat;
+    result.is_cut = !is_whole;
+  } else if (!is_whole) {
     result.stack.insert(result.stack.begin(), frames_.Intern(Frame::Remark("(cut)")));
     result.caveat = caveat;
     result.is_cut = true;
@@ -89,12 +96,24 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
   } else if (std::ranges::any_of(result.stack, &std::string::empty, &Frame::function)) {
     result.caveat = kStripped;
   }
+  if (script.caveat != nullptr) result.caveat = script.caveat;
   return result;
 }
 
-const Frame* Unwinder::Remark(std::string text) {
+ScriptStack Unwinder::ReadScript(const Mappings& mappings, pid_t thread) {
   const absl::MutexLock lock(&mutex_);
-  return frames_.Intern(Frame::Remark(std::move(text)));
+  return scripts_.Read(mappings, thread);
+}
+
+ScriptStack Unwinder::NameScript(const Mappings& mappings,
+                                 std::span<const interpreter::RawFrame> raw) {
+  const absl::MutexLock lock(&mutex_);
+  return scripts_.Name(mappings, raw);
+}
+
+const Frame* Unwinder::Intern(Frame frame) {
+  const absl::MutexLock lock(&mutex_);
+  return frames_.Intern(std::move(frame));
 }
 
 const Unwinder::Spot& Unwinder::SpotAt(uint64_t address, const Mappings& mappings) {
@@ -122,7 +141,9 @@ Unwinder::Spot Unwinder::Describe(const Mappings::Mapping* mapping, uint64_t add
   if (!module) spot.caveat = kGone;
   // The others' lines would only be folded away, and can take long to read.
   std::vector<v1::Source> functions;
-  if (OwnerOf(mapping->path) == v1::Frame::PROGRAM) functions = module.FunctionsAt(address);
+  if (OwnerOf(mapping->path) == v1::Frame::PROGRAM && !IsInterpreter(mapping->path) &&
+      !IsBindings(mapping->path))
+    functions = module.FunctionsAt(address);
   if (functions.empty()) functions.emplace_back().set_symbol(module.NameAt(address));
   while (functions.size() > 1 && IsSystemHeader(functions.back())) functions.pop_back();
   for (const v1::Source& function : functions) {

@@ -14,6 +14,7 @@
 #include "client/agent/stacks/code.h"
 #include "client/agent/stacks/frame.h"
 #include "client/agent/stacks/rule.h"
+#include "client/agent/stacks/script_reader.h"
 #include "client/agent/stacks/sites.h"
 
 namespace ranktap::agent {
@@ -34,8 +35,12 @@ class Unwinder {
   // `sites` must outlive it.
   explicit Unwinder(const Sites& sites) : sites_(sites) {}
 
-  Result Unwind(const Capture& capture, const Mappings& mappings, Detail detail);
-  const Frame* Remark(std::string text);
+  Result Unwind(const Capture& capture, const Mappings& mappings, Detail detail,
+                const ScriptStack& script);
+  // See ScriptReader. Read a running thread right after its capture has been asked for.
+  ScriptStack ReadScript(const Mappings& mappings, pid_t thread);
+  ScriptStack NameScript(const Mappings& mappings, std::span<const interpreter::RawFrame> raw);
+  const Frame* Intern(Frame frame);
 
  private:
   // What is known of one address.
@@ -56,6 +61,7 @@ class Unwinder {
   absl::Mutex mutex_;
   Modules modules_ ABSL_GUARDED_BY(mutex_);
   Frames frames_ ABSL_GUARDED_BY(mutex_);
+  ScriptReader scripts_ ABSL_GUARDED_BY(mutex_){modules_, frames_};
   absl::node_hash_map<std::pair<const Module*, uint64_t>, Spot> spots_ ABSL_GUARDED_BY(mutex_);
 };
 

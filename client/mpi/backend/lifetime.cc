@@ -8,6 +8,7 @@
 #include "client/mpi/abi.h"
 #include "client/mpi/backend/completion.h"
 #include "client/mpi/backend/tree.h"
+#include "client/mpi/script.h"
 #include "client/record/notice.h"
 
 namespace ranktap::mpi::RANKTAP_MPI {
@@ -44,6 +45,8 @@ void BeginMeasuring() {
     memberships.Share(*arena, arena->header().memberships);
   }
   CommonTypes::Prepare();
+  if (record::HasAgent()) script::MeetInterpreter();
+  OfferStackCopies();
   carry_mail = CarryMail;
 }
 

@@ -1,0 +1,153 @@
+#include "client/mpi/script.h"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <optional>
+
+#include "client/interpreter/frames.h"
+#include "client/mpi/handle_table.h"
+#include "client/mpi/modules.h"
+#include "client/mpi/uncaught.h"
+#include "client/record/process.h"
+
+namespace ranktap::mpi::script {
+namespace {
+
+using interpreter::Place;
+using interpreter::RawFrame;
+
+// A thread's own frames cannot change while it is in MPI.
+struct OwnMemory {
+  static bool Read(uint64_t address, void* into, size_t bytes) {
+    __builtin_memcpy(into, reinterpret_cast<const void*>(address), bytes);
+    return true;
+  }
+};
+
+// The same through the kernel, where a wrong address does no harm.
+struct DoubtedMemory {
+  static bool Read(uint64_t address, void* into, size_t bytes) {
+    const iovec to{into, bytes};
+    const iovec from{reinterpret_cast<void*>(address), bytes};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == static_cast<ssize_t>(bytes);
+  }
+};
+
+struct Line {
+  char* text;  // See segment::Call.
+  uint32_t size;
+  int32_t number;
+};
+
+// Each piece of code that a script compiles as it goes has new ones.
+constexpr int kMostLines = 50'000;
+
+constinit std::mutex mutex;
+constinit bool has_interpreter = false;
+using StateGetter = uint64_t();
+constinit StateGetter* this_thread_state = nullptr;
+// Set once, before MPI is open or `bindings_bytes` is stored.
+constinit std::optional<interpreter::Frames<OwnMemory>> frames;
+constinit HandleTable<Line> lines;
+constinit int line_count = 0;
+
+uint64_t AddressOf(const char* symbol) {
+  return reinterpret_cast<uint64_t>(GlobalDefinition(symbol));
+}
+
+// Other interpreters borrow CPython's version numbers, so it must also be seen to have its layout.
+void TryInterpreter() {
+  const auto version = reinterpret_cast<const char* (*)()>(GlobalDefinition("Py_GetVersion"));
+  const auto state =
+      reinterpret_cast<StateGetter*>(GlobalDefinition("PyGILState_GetThisThreadState"));
+  has_interpreter = version != nullptr;
+  if (!has_interpreter || state == nullptr || std::strncmp(version(), "3.", 2) != 0) return;
+  const interpreter::Layout* layout = interpreter::Layout::Of(std::atoi(version() + 2));
+  if (layout == nullptr || state() == 0) return;
+  const interpreter::Frames doubted(*layout, AddressOf("PyCode_Type"), DoubtedMemory());
+  RawFrame frame;
+  Place place;
+  if (!doubted.Suits(AddressOf("_PyRuntime")) || doubted.Walk(state(), {&frame, 1}) == 0 ||
+      !doubted.Describe(frame, place))
+    return;
+  this_thread_state = state;
+  frames.emplace(*layout, AddressOf("PyCode_Type"), OwnMemory());
+}
+
+// Of this thread. While a module is imported, it is the line of the `import`.
+Line DescribeLine() {
+  RawFrame raw[16];
+  const size_t count = CopyFrames(raw);
+  Place place;
+  size_t at = 0;
+  do {
+    if (at == count || !frames->Describe(raw[at++], place)) return {};
+  } while (std::string_view(place.file).starts_with("<frozen importlib"));
+  const int number = place.line;
+  for (Place caller; at < count && frames->Describe(raw[at++], caller) && place.IsPartOf(caller);)
+    place = caller;
+  const size_t size = std::strlen(place.file) + 1 + std::strlen(place.function);
+  char* text = static_cast<char*>(std::malloc(size + 1));
+  if (text == nullptr) return {};
+  std::snprintf(text, size + 1, "%s%c%s", place.file, '\0', place.function);
+  return {text, static_cast<uint32_t>(size), number};
+}
+
+}  // namespace
+
+void MeetInterpreter() {
+  const std::lock_guard lock(mutex);
+  if (!frames) TryInterpreter();
+  if (frames) WatchForUncaughtException(this_thread_state());
+}
+
+bool MeetCaller(uintptr_t site) {
+  const std::optional<dl_phdr_info> module = ModuleHolding(site);
+  if (!module || std::strstr(module->dlpi_name, "/mpi4py/") == nullptr) return false;
+  const std::lock_guard lock(mutex);
+  if (!frames) TryInterpreter();
+  segment::Header& header = record::ThisArena()->header();
+  if (!frames) {
+    if (has_interpreter) header.caveats |= segment::kUnknownPython;
+    return false;
+  }
+  if (header.python_thread == 0) header.python_thread = this_thread_state();
+  for (const ElfW(Phdr) & part : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    const uintptr_t start = module->dlpi_addr + part.p_vaddr;
+    if (part.p_type != PT_LOAD || site - start >= part.p_memsz || bindings_bytes != 0) continue;
+    bindings_start = start;
+    bindings_bytes = part.p_memsz;
+  }
+  return true;
+}
+
+[[gnu::flatten]] CallKey KeyOfLine(CallKey key) {
+  const uint64_t thread = this_thread_state();
+  RawFrame frame;
+  if (thread == 0 || frames->Walk(thread, {&frame, 1}) == 0) return key;
+  return CallKey::Of(key.function(),
+                     reinterpret_cast<const void*>(frames->IdOf(frame) >> 17 | uint64_t{1} << 47));
+}
+
+record::Site SiteOfLine(uintptr_t site) {
+  const std::lock_guard lock(mutex);
+  Line* line = lines.Find(site);
+  if (line == nullptr && line_count < kMostLines && (line = lines.FindOrAdd(site)) != nullptr) {
+    ++line_count;
+    *line = DescribeLine();
+  }
+  if (line == nullptr || line->text == nullptr) return {};
+  return {{line->text, line->size}, static_cast<uint64_t>(line->number)};
+}
+
+size_t CopyFrames(std::span<RawFrame> into) {
+  const uint64_t thread = frames ? this_thread_state() : 0;
+  return thread == 0 ? 0 : frames->Walk(thread, into);
+}
+
+}  // namespace ranktap::mpi::script
