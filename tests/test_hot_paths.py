@@ -31,19 +31,21 @@ class Cost:
 
 
 def cost_in(dump):
-    """The path's name, and what libranktap.so itself did."""
-    cost, ours, is_of_callee = Cost(), False, False
+    """The path's name, and what libranktap.so itself did, unless the agent had asked for it."""
+    cost, ours, is_asked, is_of_callee = Cost(), False, False, False
     for line in dump.splitlines():
         key, _, value = line.partition("=")
         if key == "ob":
             ours = "libranktap" in value
+        elif key == "fn":
+            is_asked = "CopyStack" in value or "CopyFrames" in value
         elif key == "cfn" and ours:
             cost.callees.add(value)
         elif key == "calls":
             is_of_callee = True
         elif re.match(r"[-+*\d]", line):
             counts = [*map(int, line.split()[1:]), 0, 0]
-            if ours and not is_of_callee:
+            if ours and not is_asked and not is_of_callee:
                 cost.instructions += counts[0]
                 cost.system_calls += counts[1]
             is_of_callee = False

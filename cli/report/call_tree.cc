@@ -123,11 +123,18 @@ std::string StacksSection(const ReportData& data, const ReportOptions& /*options
 }
 
 std::string CallersSection(const ReportData& data, const ReportOptions& options) {
-  if (!data.callers) return "";
+  constexpr uint64_t kLeastLooks = 50;  // Below that, the exact sites say more.
+  constexpr size_t kPathsShown = 3;
+  if (!data.callers || (data.job.observed_ranks() == 0 && data.callers->count() < kLeastLooks))
+    return "";
   const CallersTable callers = CallersTable::Of(*data.callers, "function", options.top);
-  return Titled(absl::StrCat("TIME IN MPI, BY CALLER: estimated from ",
-                             Plural(data.callers->count(), "look"), " that found a rank there"),
-                callers.table, callers.total);
+  std::string text =
+      Titled(absl::StrCat("TIME IN MPI, BY CALLER: estimated from ",
+                          Plural(data.callers->count(), "look"), " that found a rank there"),
+             callers.table, callers.total);
+  for (size_t i = 0; i < std::min(callers.paths.size(), kPathsShown); ++i)
+    text += Wrap(absl::StrCat("Row ", i + 1, " is mostly "), callers.paths[i]);
+  return text;
 }
 
 std::string HottestSection(const ReportData& data, const ReportOptions& options) {

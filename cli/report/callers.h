@@ -1,7 +1,10 @@
-// The time in MPI of ranks that are only observed, by function and caller, for the report and
+// The time in MPI by function and use, for the report and
 // `ranktap top`.
 
 #pragma once
+
+#include <string>
+#include <vector>
 
 #include "core/text/text_table.h"
 #include "ranktap/v1/stacks.pb.h"
@@ -13,7 +16,8 @@ struct CallersTable {
   static CallersTable Of(const v1::CallTree& tree, const char* heading, size_t most_rows);
 
   TextTable table;
-  size_t total = 0;  // With the rows that were left out.
+  size_t total = 0;                // With the rows that were left out.
+  std::vector<std::string> paths;  // For each row, the most travelled, from the function outwards.
 };
 
 }  // namespace ranktap::cli

@@ -76,8 +76,8 @@ std::string RenderReport(const ReportData& data, const ReportOptions& options) {
   std::string text;
   for (const auto section :
        {Opening, FindingsSection, StacksSection, PulseSection, HottestSection, EfficiencySection,
-        RanksSection, CallersSection, ValuesSection, MarksSection, EpochsSection, RegionsSection,
-        FunctionsSection, FilesSection, SitesSection, ComputeSection, PeersSection,
+        RanksSection, ValuesSection, MarksSection, EpochsSection, RegionsSection, FunctionsSection,
+        FilesSection, CallersSection, SitesSection, ComputeSection, PeersSection,
         CommunicatorsSection, HistogramsSection}) {
     const std::string part = section(data, options);
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/wire/source.h"
+#include "server/diagnose/uses.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -58,6 +59,10 @@ void CallTree::Add(const v1::Stacks& stacks) {
       visited[node = Child(node, frame, is_last ? stack.state() : "")] = is_last;
       if (stacks.inspection().kind() == v1::Inspection::SAMPLE)
         visited[Child(kFlat, frame, "")] = is_last;
+    }
+    if (stacks.inspection().kind() == v1::Inspection::CALLERS && !stack.frames().empty()) {
+      visited[node = Child(kByFunction, places[*stack.frames().rbegin()], "")] = false;
+      for (uint32_t frame : stack.frames()) visited[node = Child(node, places[frame], "")] = false;
     }
     for (int i = 0; i < stack.ranks_size(); ++i) {
       if (!Includes(ranks_, stack.ranks(i))) continue;
@@ -116,6 +121,7 @@ v1::CallTree CallTree::Encode() const {
   });
   functions.resize(std::min(functions.size(), kMostFunctions));
   for (size_t place : functions) *tree.add_functions() = Encode(nodes_[place], 0);
+  AddUses(tree);
 
   for (const auto& [text, ranks] : caveats_) {
     if (tree.caveats_size() == kMostCaveats) break;
@@ -126,6 +132,27 @@ v1::CallTree CallTree::Encode() const {
     }
   }
   return tree;
+}
+
+void CallTree::AddUses(v1::CallTree& tree) const {
+  constexpr size_t kMostUses = 12;  // Of each function.
+  const PathTree paths = {
+      [&](size_t node) { return Sorted(nodes_[node].children); },
+      [&](size_t node) { return nodes_[node].figures.time_ns().total(); },
+      [&](size_t node) -> const v1::Frame& { return frames_[nodes_[node].frame]; }};
+  for (size_t function : Sorted(nodes_[kByFunction].children)) {
+    *tree.add_functions() = Encode(nodes_[function], 0);
+    std::vector<Use> uses = UsesUnder(function, paths);
+    uses.resize(std::min(uses.size(), kMostUses));
+    for (const Use& use : uses) {
+      (*tree.add_functions() = Encode(nodes_[use.node], 1)).set_place(use.caller);
+      for (size_t i = use.path.size(); i-- > 0;) {
+        v1::CallTree::Node& caller = *tree.add_functions();
+        caller.set_depth(2);
+        caller.set_place(PlaceOf(*caller.mutable_frame() = paths.frame(use.path[i])));
+      }
+    }
+  }
 }
 
 size_t CallTree::Intern(const v1::Frame& frame) {

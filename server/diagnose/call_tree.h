@@ -42,18 +42,21 @@ class CallTree {
     v1::CallTree::Node figures;
   };
 
-  static constexpr size_t kTree = 0;  // The roots of the tree and of the flat list.
+  // The roots of the tree, of the flat list, and of a tree for each MPI function.
+  static constexpr size_t kTree = 0;
   static constexpr size_t kFlat = 1;
+  static constexpr size_t kByFunction = 2;
 
   size_t Intern(const v1::Frame& frame);
   size_t Child(size_t parent, size_t frame, const std::string& state);
   std::vector<size_t> Sorted(std::vector<size_t> siblings) const;
+  void AddUses(v1::CallTree& tree) const;
   v1::CallTree::Node Encode(const Node& node, int depth) const;
 
   const RankList ranks_;
   std::vector<v1::Frame> frames_;
   absl::flat_hash_map<std::string, size_t> frame_places_;
-  std::vector<Node> nodes_{2};
+  std::vector<Node> nodes_{3};
   absl::flat_hash_map<std::tuple<size_t, size_t, std::string>, size_t> node_places_;
   std::map<std::string, std::set<int>> caveats_;
   v1::CallTree totals_;

@@ -15,13 +15,16 @@ namespace {
 
 using Stack = v1::Stacks::Stack;
 
-// The innermost frame that is the program's own, or null.
+// The innermost frame that is the program's own, or null. One with a line, or a name, goes first.
 const v1::Frame* OwnFrame(const v1::Stacks& stacks, const Stack& stack) {
+  const auto detail_of = [](const v1::Frame& frame) {
+    return std::pair(frame.line() != 0, !frame.function().empty());
+  };
   const v1::Frame* own = nullptr;
   for (uint32_t place : stack.frames()) {
     const v1::Frame& frame = stacks.frames(static_cast<int>(place));
     if (frame.owner() == v1::Frame::PROGRAM &&
-        (own == nullptr || frame.line() != 0 || own->line() == 0))
+        (own == nullptr || detail_of(frame) >= detail_of(*own)))
       own = &frame;
   }
   return own;

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "core/text/text.h"
 #include "core/wire/finding.h"
 #include "core/wire/rank_list.h"
+#include "core/wire/uncaught.h"
 #include "server/diagnose/mismatch.h"
 #include "server/diagnose/observed_stall.h"
 #include "server/diagnose/stack_evidence.h"
@@ -60,6 +62,7 @@ class HangSearch : StandingWords {
     for (Finding& finding : findings_) {
       finding.mutable_evidence()->Add(groups.begin(), groups.end());
       if (!IsHang(finding.kind())) continue;
+      BlameException(in_finalize, finding);
       finding.set_cost_ns(std::max(finding.cost_ns(), finding.stuck_ns()));
       finding.set_begin_ns(std::max<int64_t>(known_.now_ns - finding.cost_ns(), 0));
     }
@@ -68,6 +71,24 @@ class HangSearch : StandingWords {
 
  private:
   bool MayAwaitOutsider(int rank) const { return wait_states_.standing(rank).may_await_outsider(); }
+
+  // A script that fails goes to MPI_Finalize, where it waits for ranks that wait for it.
+  void BlameException(const Ranks& in_finalize, Finding& hang) const {
+    for (int number : in_finalize) {
+      const v1::Rank* rank = FindRank(known_, number);
+      if (rank == nullptr) continue;
+      for (std::string_view notice : rank->notices()) {
+        if (!notice.starts_with(kUncaughtNotice)) continue;
+        notice = notice.substr(kUncaughtNotice.size(), notice.size() - kUncaughtNotice.size() - 1);
+        hang.mutable_text()->front() = absl::ascii_tolower(hang.text().front());
+        hang.set_text(absl::StrCat("Rank ", number, "'s script ended by an uncaught ",
+                                   std::string(notice), "; ", hang.text()));
+        return hang.set_advice(
+            "Start the script with `python -m mpi4py`, which ends the whole job when one rank "
+            "fails.");
+      }
+    }
+  }
 
   void AddStall(const Ranks& culprits, const Ranks& held_up) {
     const Standing& typical = wait_states_.standing(Grouped(culprits)[0][0]);

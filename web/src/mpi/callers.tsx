@@ -1,4 +1,4 @@
-// The time in MPI of ranks that are only observed, by function and caller.
+// The time in MPI, by function and caller.
 
 import { fraction } from "../figures";
 import { count, plural, share, time } from "../format";
@@ -6,45 +6,61 @@ import { type CallTree, type CallTree_Node, Inspection_Kind } from "../gen/rankt
 import { useLook } from "../job/inspection";
 import { useScope } from "../job/view";
 import { Panel } from "../parts/panel";
-import { type Column, figureColumn, Name, Table } from "../parts/table";
+import { type Column, figureColumn, Table } from "../parts/table";
 
-interface Call {
+interface Use {
   node: CallTree_Node;
-  /** The nearest first. */
-  callers: string;
+  name: string;
+  /** Its most travelled path, the nearest caller first. */
+  path: string[];
 }
 
-function callsIn({ nodes }: CallTree): Call[] {
-  const path: string[] = [];
-  return nodes.flatMap((node) => {
-    path.length = node.depth;
-    const callers = path.toReversed().join(" < ");
-    path.push(node.place);
-    return node.selfTimeNs?.total ? [{ node, callers }] : [];
-  });
+function usesIn({ functions }: CallTree): Use[] {
+  const uses: Use[] = [];
+  let name = "";
+  for (const node of functions) {
+    if (node.depth === 0) name = node.place;
+    if (node.depth === 1) uses.push({ node, name, path: [] });
+    if (node.depth === 2) uses.at(-1)?.path.push(node.place);
+  }
+  return uses;
 }
 
-function columnsOf(tree: CallTree): Column<Call>[] {
+function Path({ node, path }: Use) {
+  return (
+    <details class="path">
+      <summary>{node.place}</summary>
+      <ol>
+        {path.map((place) => (
+          <li>{place}</li>
+        ))}
+      </ol>
+    </details>
+  );
+}
+
+function columnsOf(tree: CallTree): Column<Use>[] {
   return [
-    { key: "function", title: "Function", kind: "text", cell: ({ node }) => node.place },
+    { key: "function", title: "Function", kind: "text", cell: ({ name }) => name },
     {
       key: "callers",
-      title: "Called from",
+      title: "Called for",
+      tip: "The caller that tells this use from the others. It opens to the whole path, the nearest caller first.",
       kind: "name",
-      cell: ({ callers }) => <Name text={callers} />,
+      cell: (use) => <Path {...use} />,
     },
     figureColumn(
       "share",
       "Share",
       "Of the time in MPI.",
-      ({ node }) => fraction(node.selfTimeNs?.total ?? 0n, tree.timeNs),
+      ({ node }) => fraction(node.timeNs?.total ?? 0n, tree.timeNs),
       share,
     ),
     figureColumn(
       "most",
       "Most",
       "The time of the rank that was there longest.",
-      ({ node }) => Number(node.selfTimeNs?.max ?? 0n),
+      ({ node }) => Number(node.timeNs?.max ?? 0n),
       time,
     ),
     figureColumn(
@@ -63,7 +79,7 @@ export function CallersPanel({ rank }: { rank?: number }) {
     <Panel
       id="caller-list"
       title="Time in MPI, by caller"
-      tip="Estimates, from looks at each rank's first thread."
+      tip="Estimates, from looks at each rank's main thread."
       scope={useScope() && "not of this stretch"}
       live={look.tree}
     >
@@ -73,8 +89,8 @@ export function CallersPanel({ rank }: { rank?: number }) {
             <Table
               id="callers"
               columns={columnsOf(tree)}
-              items={callsIn(tree)}
-              keyOf={({ node, callers }) => `${node.place} ${callers}`}
+              items={usesIn(tree)}
+              keyOf={({ name, path }) => `${name} ${path}`}
               usualSort="-share"
               basis={look.tree.basis}
             />

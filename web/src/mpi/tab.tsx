@@ -99,7 +99,7 @@ export function MpiTab() {
   return (
     <>
       {!isOnlyObserved(job) && <Counted />}
-      {job.observedRanks > 0 && <CallersPanel />}
+      <CallersPanel />
     </>
   );
 }

@@ -142,9 +142,8 @@ function Panels({ number }: { number: number }) {
           {(data) => <TreeTable id="regions" tree={treeOfRows(data)} most={20} />}
         </Panel>
       )}
-      {rank?.isObserved ? (
-        <CallersPanel rank={number} />
-      ) : (
+      <CallersPanel rank={number} />
+      {!rank?.isObserved && (
         <Panel id="rank-sites" title="Its call sites" scope={scope} live={profile}>
           {(data) => <SitesTable profile={data} />}
         </Panel>

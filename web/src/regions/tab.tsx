@@ -135,7 +135,7 @@ function Regions() {
               <p class="caveat" id="no-regions">
                 This program has no regions. <a href={linkWith({ of: "samples" })}>Samples</a> show
                 its functions with no change to it, and <code>RANKTAP_SCOPE("name")</code> adds a
-                region.
+                region, or in Python <code>with ranktap.region("name")</code>.
               </p>
             )}
           </>
