@@ -52,6 +52,7 @@ def cost_in(dump):
     return re.search(r"Trigger: Client Request: (\w+)", dump)[1], cost
 
 
+@pytest.mark.alone
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 def test_each_keeps_to_its_instructions_and_neither_allocates_nor_enters_the_kernel(lab):
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"

@@ -149,3 +149,18 @@ def test_stacks_agree_with_py_spy(lab, version):
     theirs = [f"{Path(it['filename']).name}:{it['line']} {it['name']}" for it in thread["frames"]]
     assert len(theirs) == 3
     assert stack_of(lab.profile(), 0)[:3] == theirs[::-1]
+
+
+def test_an_exception_that_was_caught_is_not_blamed(lab):
+    code = "from mpi4py import MPI; import code; code.InteractiveInterpreter().runsource('1 / 0')"
+    assert lab.measure(["/usr/bin/python3", "-c", code])["ranks"][0]["notices"] == []
+
+
+def test_another_thread_has_its_own_lines(lab):
+    code = (
+        "import threading; from mpi4py import MPI\n"
+        "def work(): MPI.COMM_SELF.Barrier()\n"
+        "threading.Thread(target=work).start()"
+    )
+    site = lab.measure(["/usr/bin/python3", "-c", code]).row("sites", function="MPI_Barrier")
+    assert (site["line"], site["symbol"]) == (2, "work")

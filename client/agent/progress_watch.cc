@@ -21,12 +21,21 @@ constexpr std::string_view kCallsThatConnect[] = {"MPI_Comm_accept", "MPI_Comm_c
                                                   "MPI_Comm_join", "MPI_Comm_spawn",
                                                   "MPI_Comm_spawn_multiple"};
 
-// Then the other threads are a library's helpers, as NumPy's are, and run none of the script. A
-// thread's state begins with the addresses of the one before and the one after.
-bool IsAloneInPython(uint64_t thread_state, const Process& process) {
+// Whether the threads that were started after MPI_Init are a library's idle helpers, as NumPy's
+// are: Python knows none of them, and each waits for work.
+bool HasOnlyIdleHelpers(const segment::Header& header, const Process& process) {
+  // A thread's state begins with the addresses of the one before and the one after.
   constexpr size_t kLinks = 2 * sizeof(uint64_t);
-  return thread_state != 0 &&
-         process.ReadMemory(thread_state, kLinks).value_or("") == std::string(kLinks, '\0');
+  if (header.python_thread == 0 ||
+      process.ReadMemory(header.python_thread, kLinks).value_or("") != std::string(kLinks, '\0'))
+    return false;
+  const std::vector<pid_t> threads = process.Threads();  // The oldest first.
+  const auto late =
+      threads.begin() + std::min<ptrdiff_t>(header.threads_at_init, std::ssize(threads));
+  return std::all_of(late, threads.end(), [&](pid_t thread) {
+    const std::string call = process.ReadState(thread).system_call;
+    return call == "futex" || call == "pause";
+  });
 }
 
 }  // namespace
@@ -133,9 +142,9 @@ void ProgressWatch::Describe(Standing& standing) const {
   *standing.mutable_place() = PlaceOf(*chosen, call);
   // A thread started after MPI_Init may yet call MPI. The threads that MPI started never do.
   const int threads_at_init = view_.header().threads_at_init;
-  standing.set_has_other_threads(
-      users > 1 || (threads_at_init > 0 && process_.ReadStatus().threads > threads_at_init &&
-                    !IsAloneInPython(view_.header().python_thread, process_)));
+  standing.set_has_other_threads(users > 1 || (threads_at_init > 0 &&
+                                               process_.ReadStatus().threads > threads_at_init &&
+                                               !HasOnlyIdleHelpers(view_.header(), process_)));
   const Process::State state = process_.ReadState(process_.pid());
   Waits waits(view_, process_);
   if (!state.is_stopped) {

@@ -39,7 +39,8 @@ void RankSegment::Begin(const Process& process, segment::RecordRoutes& routes,
                         segment::SiteMerger merger) {
   const double tick =
       segment::NanosecondsPerTick(clock(), header().origin, kCalibrationNanoseconds);
-  reader_.emplace(segment::View(memory_, tick, std::move(merger)), routes);
+  merger_ = std::move(merger);
+  reader_.emplace(segment::View(memory_, tick, merger_ ? &merger_ : nullptr), routes);
   watch_.emplace(reader_->view(), process);
 }
 

@@ -71,6 +71,7 @@ class RankSegment {
   uint64_t Now() const { return clock().Now(); }
 
   void* const memory_;
+  segment::SiteMerger merger_;
   std::optional<segment::Reader> reader_;
   std::optional<ProgressWatch> watch_;
   std::optional<uint64_t> exit_ticks_;

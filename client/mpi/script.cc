@@ -21,7 +21,7 @@ namespace {
 using interpreter::Place;
 using interpreter::RawFrame;
 
-// A thread's own frames cannot change while it is in MPI.
+// A thread's own frames cannot change while it is in MPI; but see OwnState.
 struct OwnMemory {
   static bool Read(uint64_t address, void* into, size_t bytes) {
     __builtin_memcpy(into, reinterpret_cast<const void*>(address), bytes);
@@ -48,13 +48,46 @@ struct Line {
 constexpr int kMostLines = 50'000;
 
 constinit std::mutex mutex;
-constinit bool has_interpreter = false;
 using StateGetter = uint64_t();
 constinit StateGetter* this_thread_state = nullptr;
 // Set once, before MPI is open or `bindings_bytes` is stored.
 constinit std::optional<interpreter::Frames<OwnMemory>> frames;
 constinit HandleTable<Line> lines;
 constinit int line_count = 0;
+
+constinit std::atomic<uint64_t> main_state{0};
+constinit std::atomic<bool> may_others_read{false};
+constinit std::atomic<int> other_readers{0};
+
+// This thread's state, or zero, for as long as this lives. When Python ends, its main thread frees
+// the frames of threads that still run. So those read only while we are sure to hear of that first.
+class OwnState {
+ public:
+  OwnState() : state_(frames ? this_thread_state() : 0), is_main_(state_ == main_state) {
+    if (is_main_) return;
+    ++other_readers;
+    if (!may_others_read) state_ = 0;
+  }
+  OwnState(const OwnState&) = delete;
+  ~OwnState() {
+    if (!is_main_) --other_readers;
+  }
+
+  size_t Walk(std::span<RawFrame> into) const {
+    return state_ == 0 ? 0 : frames->Walk(state_, into);
+  }
+
+ private:
+  uint64_t state_;
+  const bool is_main_;
+};
+
+void SetRunning(bool is_running) {
+  main_state = this_thread_state();
+  may_others_read = is_running;
+  // With a limit, since a forked child may have the count of a thread that it lacks.
+  for (int left = 1000; !is_running && other_readers != 0 && left > 0; --left) usleep(1000);
+}
 
 uint64_t AddressOf(const char* symbol) {
   return reinterpret_cast<uint64_t>(GlobalDefinition(symbol));
@@ -65,8 +98,7 @@ void TryInterpreter() {
   const auto version = reinterpret_cast<const char* (*)()>(GlobalDefinition("Py_GetVersion"));
   const auto state =
       reinterpret_cast<StateGetter*>(GlobalDefinition("PyGILState_GetThisThreadState"));
-  has_interpreter = version != nullptr;
-  if (!has_interpreter || state == nullptr || std::strncmp(version(), "3.", 2) != 0) return;
+  if (version == nullptr || state == nullptr || std::strncmp(version(), "3.", 2) != 0) return;
   const interpreter::Layout* layout = interpreter::Layout::Of(std::atoi(version() + 2));
   if (layout == nullptr || state() == 0) return;
   const interpreter::Frames doubted(*layout, AddressOf("PyCode_Type"), DoubtedMemory());
@@ -77,12 +109,15 @@ void TryInterpreter() {
     return;
   this_thread_state = state;
   frames.emplace(*layout, AddressOf("PyCode_Type"), OwnMemory());
+  main_state = state();
+  WatchForExit(SetRunning);
 }
 
 // Of this thread. While a module is imported, it is the line of the `import`.
 Line DescribeLine() {
   RawFrame raw[16];
-  const size_t count = CopyFrames(raw);
+  const OwnState state;
+  const size_t count = state.Walk(raw);
   Place place;
   size_t at = 0;
   do {
@@ -103,7 +138,6 @@ Line DescribeLine() {
 void MeetInterpreter() {
   const std::lock_guard lock(mutex);
   if (!frames) TryInterpreter();
-  if (frames) WatchForUncaughtException(this_thread_state());
 }
 
 bool MeetCaller(uintptr_t site) {
@@ -113,7 +147,7 @@ bool MeetCaller(uintptr_t site) {
   if (!frames) TryInterpreter();
   segment::Header& header = record::ThisArena()->header();
   if (!frames) {
-    if (has_interpreter) header.caveats |= segment::kUnknownPython;
+    header.caveats |= segment::kUnknownPython;
     return false;
   }
   if (header.python_thread == 0) header.python_thread = this_thread_state();
@@ -127,9 +161,9 @@ bool MeetCaller(uintptr_t site) {
 }
 
 [[gnu::flatten]] CallKey KeyOfLine(CallKey key) {
-  const uint64_t thread = this_thread_state();
+  const OwnState state;
   RawFrame frame;
-  if (thread == 0 || frames->Walk(thread, {&frame, 1}) == 0) return key;
+  if (state.Walk({&frame, 1}) == 0) return key;
   return CallKey::Of(key.function(),
                      reinterpret_cast<const void*>(frames->IdOf(frame) >> 17 | uint64_t{1} << 47));
 }
@@ -145,9 +179,11 @@ record::Site SiteOfLine(uintptr_t site) {
   return {{line->text, line->size}, static_cast<uint64_t>(line->number)};
 }
 
-size_t CopyFrames(std::span<RawFrame> into) {
-  const uint64_t thread = frames ? this_thread_state() : 0;
-  return thread == 0 ? 0 : frames->Walk(thread, into);
+size_t CopyFrames(std::span<RawFrame> into, uint64_t* ids) {
+  const OwnState state;
+  const size_t count = state.Walk(into);
+  for (size_t i = 0; i < count; ++i) ids[i] = frames->IdOf(into[i]);
+  return count;
 }
 
 }  // namespace ranktap::mpi::script

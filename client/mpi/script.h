@@ -38,7 +38,7 @@ inline bool IsLine(uintptr_t site) { return site >> 47 != 0; }
 // The first time, this thread must still be at that line.
 record::Site SiteOfLine(uintptr_t site);
 
-// This thread's frames, the innermost first. Returns how many.
-size_t CopyFrames(std::span<interpreter::RawFrame> into);
+// This thread's frames, the innermost first, each with its id. Returns how many.
+size_t CopyFrames(std::span<interpreter::RawFrame> into, uint64_t* ids);
 
 }  // namespace ranktap::mpi::script

@@ -42,7 +42,7 @@ void OfferStackCopies() {
   const uintptr_t depth = t_stack_top - copy->registers[0];
   copy->bytes = depth <= stack_bytes ? std::min(depth, copy->stack.size()) : 0;
   arch::CopyUnchecked(copy->stack.data(), copy->registers[0], copy->bytes);
-  copy->python_frames = script::CopyFrames(copy->python);
+  copy->python_frames = script::CopyFrames(copy->python, copy->python_ids.data());
   recorder.stack_request = StackCopy::kCopied;
 }
 

@@ -11,6 +11,9 @@ namespace ranktap::mpi::script {
 namespace {
 
 using Object = void*;
+using Listener = void(bool);
+
+constinit Listener* listener = nullptr;
 
 // Calls a function of Python's stable ABI.
 template <class Result = Object, class... Arguments>
@@ -55,8 +58,11 @@ class Reference {
 
 // Python has left the exception in `sys` by the time that it runs these.
 Object AtExit(Object /*self*/, Object /*arguments*/) {
+  listener(false);
   Reference innermost = Reference::InSys("last_traceback");
-  if (record::Arena* arena = record::ThisArena(); arena != nullptr && innermost.IsSomething()) {
+  // Tools such as pytest leave one there that they have caught, and so that has a caller.
+  if (record::Arena* arena = record::ThisArena(); arena != nullptr && innermost.IsSomething() &&
+                                                  !innermost["tb_frame"]["f_back"].IsSomething()) {
     while (innermost["tb_next"].IsSomething()) innermost.Swap(innermost["tb_next"]);
     const Reference code = innermost["tb_frame"]["f_code"];
     const Reference line(Python("PyObject_Str", innermost["tb_lineno"].get()));
@@ -76,22 +82,30 @@ struct Method {
   const char* description;
 };
 
-}  // namespace
-
-void WatchForUncaughtException(uint64_t thread) {
+// The import runs Python, and so perhaps a signal's handler, whose exception must go on its way.
+int Register(void* /*unused*/) {
   constexpr int kTakesNoArguments = 4;
   static constinit Method method = {"ranktap", AtExit, kTakesNoArguments, nullptr};
-  void* current = GlobalDefinition("PyThreadState_GetUnchecked");
-  if (current == nullptr) current = GlobalDefinition("_PyThreadState_UncheckedGet");
-  if (thread == 0 || current == nullptr || reinterpret_cast<uint64_t (*)()>(current)() != thread ||
-      Python("PyErr_Occurred") != nullptr)
-    return;
-  const Reference add = Reference(Python("PyImport_ImportModule", "atexit"))["register"];
+  Object module = Python("PyImport_ImportModule", "atexit");
+  if (module == nullptr &&
+      Python<int>("PyErr_ExceptionMatches",
+                  *static_cast<Object*>(GlobalDefinition("PyExc_ImportError"))) == 0)
+    return -1;
+  const Reference add = Reference(module)["register"];
   const Reference function(Python("PyCFunction_NewEx", &method, Object(), Object()));
-  if (!add.IsSomething() || !function.IsSomething()) return;
   const auto call =
       reinterpret_cast<Object (*)(Object, ...)>(GlobalDefinition("PyObject_CallFunctionObjArgs"));
-  const Reference result(call(add.get(), function.get(), Object()));
+  if (add.IsSomething() && function.IsSomething() &&
+      Reference(call(add.get(), function.get(), Object())).IsSomething())
+    listener(true);
+  return 0;
+}
+
+}  // namespace
+
+void WatchForExit(void (*tell)(bool is_running)) {
+  listener = tell;
+  Python<int>("Py_AddPendingCall", &Register, Object());
 }
 
 }  // namespace ranktap::mpi::script

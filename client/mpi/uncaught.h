@@ -3,12 +3,11 @@
 
 #pragma once
 
-#include <cstdint>
-
 namespace ranktap::mpi::script {
 
-// Registers a function with Python's `atexit`, if this thread holds the GIL, as it does while it
-// imports mpi4py. `thread` is its thread state. The script's own hooks are left alone.
-void WatchForUncaughtException(uint64_t thread);
+// Has Python's main thread register a function with `atexit`, the next time that it runs Python.
+// The script's own hooks are left alone. That thread calls `tell(true)` once it has done so, and
+// `tell(false)` when the script has ended, before the interpreter is taken down.
+void WatchForExit(void (*tell)(bool is_running));
 
 }  // namespace ranktap::mpi::script

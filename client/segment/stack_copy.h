@@ -27,7 +27,8 @@ struct StackCopy {
   uint32_t bytes;  // Zero if the thread was on a stack that is not its own, as a coroutine's is.
   uint32_t python_frames;
   std::array<interpreter::RawFrame, 128> python;
-  std::array<char, 60 << 10> stack;  // From the stack pointer up.
+  std::array<uint64_t, 128> python_ids;  // By the time they are read, their code may be other code.
+  std::array<char, 60 << 10> stack;      // From the stack pointer up.
 };
 
 }  // namespace ranktap::segment

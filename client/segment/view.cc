@@ -95,7 +95,7 @@ std::optional<Identity> View::IdentityOf(const Call& call) const {
 
 uint64_t View::Merged(std::string_view function, std::string_view module, uint64_t offset) const {
   const bool is_compiled = offset != 0 && FileOfSite(module) == module;
-  return merger_ && is_compiled ? merger_(function, module, offset) : offset;
+  return merger_ != nullptr && is_compiled ? (*merger_)(function, module, offset) : offset;
 }
 
 Counters View::Read(const Region& region, const Extremes& extremes, uint64_t now) const {

@@ -38,11 +38,11 @@ inline std::string_view FileOfSite(std::string_view module) {
 
 class View {
  public:
-  // `segment` is kBytes long and outlives the view.
-  View(const void* segment, double nanoseconds_per_tick, SiteMerger merger = nullptr)
+  // `segment` is kBytes long. It outlives the view, and so does any `merger`.
+  View(const void* segment, double nanoseconds_per_tick, const SiteMerger* merger = nullptr)
       : header_(static_cast<const Header*>(segment)),
         nanoseconds_per_tick_(nanoseconds_per_tick),
-        merger_(std::move(merger)) {}
+        merger_(merger) {}
 
   const Header& header() const { return *header_; }
 
@@ -78,7 +78,7 @@ class View {
 
   const Header* header_;
   double nanoseconds_per_tick_;
-  SiteMerger merger_;
+  const SiteMerger* merger_;
 };
 
 }  // namespace ranktap::segment

@@ -76,7 +76,9 @@ class HangSearch : StandingWords {
   void BlameException(const Ranks& in_finalize, Finding& hang) const {
     for (int number : in_finalize) {
       const v1::Rank* rank = FindRank(known_, number);
-      if (rank == nullptr) continue;
+      if (rank == nullptr ||
+          (hang.kind() != Finding::MISMATCH && std::ranges::count(hang.ranks(), number) == 0))
+        continue;
       for (std::string_view notice : rank->notices()) {
         if (!notice.starts_with(kUncaughtNotice)) continue;
         notice = notice.substr(kUncaughtNotice.size(), notice.size() - kUncaughtNotice.size() - 1);

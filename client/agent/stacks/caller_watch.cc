@@ -91,7 +91,8 @@ void CallerWatch::Collect(Rank& rank, const StackCopy& copy) {
   const auto unwind = [&] {
     return unwinder_.Unwind(
         capture, *rank.mappings, Unwinder::Detail::kLines,
-        python.empty() ? ScriptStack() : unwinder_.NameScript(*rank.mappings, python));
+        python.empty() ? ScriptStack()
+                       : unwinder_.NameScript(*rank.mappings, python, copy.python_ids.data()));
   };
   Unwinder::Result found =
       rank.mappings.ok() ? unwind() : Unwinder::Result{.has_unmapped_code = true};

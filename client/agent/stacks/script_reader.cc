@@ -43,7 +43,7 @@ bool ScriptReader::Memory::Read(uint64_t address, void* into, size_t bytes) cons
 
 const Mappings::Interpreter& ScriptReader::InterpreterOf(const Mappings& mappings) {
   if (mappings.python) return *mappings.python;
-  Mappings::Interpreter& found = mappings.python.emplace();
+  Mappings::Interpreter& found = *(mappings.python = Mappings::Interpreter());
   for (const Mappings::Mapping& mapping : mappings.all()) {
     if (!IsInterpreter(mapping.path)) continue;
     Module& module = modules_.Behind(mapping, mappings.pid());
@@ -120,7 +120,8 @@ ScriptStack ScriptReader::Read(const Mappings& mappings, pid_t thread) {
   return script;
 }
 
-ScriptStack ScriptReader::Name(const Mappings& mappings, std::span<const RawFrame> raw) {
+ScriptStack ScriptReader::Name(const Mappings& mappings, std::span<const RawFrame> raw,
+                               const uint64_t* ids) {
   const Mappings::Interpreter& python = InterpreterOf(mappings);
   if (python.layout == nullptr) return {.caveat = python.caveat};
   if (places_.size() > kMostPlaces) places_.clear();
@@ -130,7 +131,8 @@ ScriptStack ScriptReader::Name(const Mappings& mappings, std::span<const RawFram
   const interpreter::Place* named_after = nullptr;
   for (size_t i = raw.size(); i-- > 0;) {
     const interpreter::Place* place = PlaceOf(reader, mappings.pid(), raw[i]);
-    if (place == nullptr) return {.caveat = kChangedPython};
+    if (place == nullptr || (ids != nullptr && ids[i] != reader.IdOf(raw[i])))
+      return {.caveat = kChangedPython};
     if (std::strcmp(place->file, "__init__") == 0) continue;  // The interpreter's own, from 3.13.
     if (caller != nullptr && place->IsPartOf(*caller)) {
       ScriptStack::Entry& outer = script.entries.back();

@@ -20,8 +20,10 @@ class ScriptReader {
   ScriptReader(Modules& modules, Frames& frames) : modules_(modules), frames_(frames) {}
 
   ScriptStack Read(const Mappings& mappings, pid_t thread);
-  // For frames that the thread has copied itself, the innermost first.
-  ScriptStack Name(const Mappings& mappings, std::span<const interpreter::RawFrame> raw);
+  // For frames that the thread has copied itself, the innermost first, with the ids that they had
+  // then, if those are known.
+  ScriptStack Name(const Mappings& mappings, std::span<const interpreter::RawFrame> raw,
+                   const uint64_t* ids = nullptr);
 
  private:
   struct Memory {

@@ -106,9 +106,9 @@ ScriptStack Unwinder::ReadScript(const Mappings& mappings, pid_t thread) {
 }
 
 ScriptStack Unwinder::NameScript(const Mappings& mappings,
-                                 std::span<const interpreter::RawFrame> raw) {
+                                 std::span<const interpreter::RawFrame> raw, const uint64_t* ids) {
   const absl::MutexLock lock(&mutex_);
-  return scripts_.Name(mappings, raw);
+  return scripts_.Name(mappings, raw, ids);
 }
 
 const Frame* Unwinder::Intern(Frame frame) {

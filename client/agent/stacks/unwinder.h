@@ -39,7 +39,8 @@ class Unwinder {
                 const ScriptStack& script);
   // See ScriptReader. Read a running thread right after its capture has been asked for.
   ScriptStack ReadScript(const Mappings& mappings, pid_t thread);
-  ScriptStack NameScript(const Mappings& mappings, std::span<const interpreter::RawFrame> raw);
+  ScriptStack NameScript(const Mappings& mappings, std::span<const interpreter::RawFrame> raw,
+                         const uint64_t* ids);
   const Frame* Intern(Frame frame);
 
  private:
