@@ -56,6 +56,44 @@ def test_the_copies_of_a_line_are_one_site(lab):
     assert site["calls"] == profile.calls("Allreduce", rank=0)
 
 
+def test_a_headers_line_is_one_site_in_all_source_files(lab):
+    (lab.folder / "sum.h").write_text(
+        "#include <mpi.h>\nstatic int meet(void) { return 1 + MPI_Barrier(MPI_COMM_WORLD); }"
+    )
+    (lab.folder / "a.c").write_text('#include "sum.h"\nint a(void) { return meet(); }')
+    (lab.folder / "b.c").write_text(
+        '#include "./sum.h"\nint a(void);\n'
+        "int main(void) { MPI_Init(0, 0); a(); meet(); return MPI_Finalize(); }"
+    )
+    lab.call(["mpicc.openmpi", "-g", "-O2", "a.c", "b.c"])
+    site = lab.measure(mpirun("openmpi", 1, "./a.out")).row("sites", function="MPI_Barrier")
+    assert (site["calls"], site["line"], site["symbol"]) == (2, 2, "meet")
+
+
+def test_findings_lead_with_the_caller(lab):
+    lab.start(mpirun("openmpi", 2, build("layers.c", "openmpi", "-O2")), "--stall-after", "1s")
+    through = f", through {line('reduces', 'global_or')}"
+    pressure = f"MPI_Allreduce at {line('first', 'run')} > solve_pressure{through}"
+    lab.until(lambda it: any(pressure in row["text"] for row in it.findings("straggler")))
+    (lab.folder / "hang").touch()
+    velocity = f"MPI_Allreduce at {line('second', 'run')} > solve_velocity{through}"
+    lab.until(lambda it: any(velocity in row["text"] for row in it.findings("stall")))
+
+
+def test_a_stripped_site_goes_by_its_nearest_named_caller(lab):
+    (lab.folder / "norm.c").write_text(
+        "#include <mpi.h>\nstatic void hidden(void) { MPI_Barrier(MPI_COMM_WORLD); }\n"
+        "void norm(void) { hidden(); }"
+    )
+    lab.call(["mpicc.openmpi", "-s", "-shared", "-fPIC", "norm.c", "-o", "norm.so"])
+    script = (
+        "import ctypes, time; from mpi4py import MPI; library = ctypes.CDLL('./norm.so')\n"
+        "for _ in range(5): time.sleep(MPI.COMM_WORLD.rank / 5); library.norm()"
+    )
+    lab.run(mpirun("openmpi", 2, "/usr/bin/python3", "-c", script))
+    assert "norm > norm.so+0x" in lab.ranktap("report").stdout.partition("CALL SITES")[2]
+
+
 def test_a_sanitized_stack_is_copied(lab):
     lab.env["ASAN_OPTIONS"] = "detect_leaks=0:detect_stack_use_after_return=1"
     program = lab.own(build("layers.c", "openmpi", "-fsanitize=address"))

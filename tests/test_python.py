@@ -164,3 +164,31 @@ def test_another_thread_has_its_own_lines(lab):
     )
     site = lab.measure(["/usr/bin/python3", "-c", code]).row("sites", function="MPI_Barrier")
     assert (site["line"], site["symbol"]) == (2, "work")
+
+
+def test_threads_that_still_call_mpi_as_the_script_ends_do_no_harm(lab):
+    code = (
+        "import mpi4py, threading, time; mpi4py.rc.finalize = False; from mpi4py import MPI\n"
+        "def work():\n  while True: MPI.COMM_SELF.Iprobe()\n"
+        "for _ in range(3): threading.Thread(target=work, daemon=True).start()\n"
+        "time.sleep(0.2); print('done')"
+    )
+    assert lab.run(["/usr/bin/python3", "-c", code]).stdout == "done\n"
+    assert lab.profile().calls("Iprobe") > 0
+
+
+def test_advice_on_stripped_code_fits_a_script(lab):
+    (lab.folder / "idle.c").write_text(
+        "#include <pthread.h>\n#include <unistd.h>\nstatic void* rest(void* it) { pause(); }\n"
+        "void start(void) { pthread_t it; pthread_create(&it, 0, rest, 0); }"
+    )
+    lab.call(["gcc", "-O1", "-s", "-shared", "-fPIC", "idle.c", "-o", "idle.so"])
+    code = (
+        "import ctypes, time; ctypes.CDLL('./idle.so').start(); from mpi4py import MPI\n"
+        "time.sleep(99)"
+    )
+    lab.start(["/usr/bin/python3", "-c", code])
+    lab.until(lambda profile: profile["ranks"])
+    stacks = lab.ranktap("stacks").stdout
+    assert "stripped" in stacks
+    assert "-g" not in stacks.split()

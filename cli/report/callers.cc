@@ -23,15 +23,13 @@ CallersTable CallersTable::Of(const v1::CallTree& tree, const char* heading, siz
   }
   std::ranges::stable_sort(rows, std::greater(),
                            [](const Row& row) { return row.use->time_ns().total(); });
-  CallersTable made = {
-      TextTable({heading, "called for", ">share", ">mean time", ">ranks", ">max [rank]"}),
-      rows.size()};
+  CallersTable made = {TextTable({heading, "called for", ">share", ">mean time", ">max [rank]"}),
+                       rows.size()};
   rows.resize(std::min(rows.size(), most_rows));
   for (const auto& [use, path] : rows) {
     const v1::Spread& time = use->time_ns();
     made.table.Add({path[0], use->place(), FormatShare(time.total(), tree.time_ns()),
                     FormatTime(time.total() / std::max(tree.ranks(), 1)),
-                    FormatCount(use->rank_count()),
                     absl::StrCat(FormatTime(time.max()), " [", time.max_rank(), "]")});
     made.paths.push_back(absl::StrJoin(path, " < "));
   }

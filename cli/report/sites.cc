@@ -10,6 +10,11 @@ struct Site {
   const Rows::Row* row;
 };
 
+// An older collector does not word it.
+std::string PlaceOf(const v1::Row& site) {
+  return site.place().empty() ? ranktap::PlaceOf(site.source(), site.name()) : site.place();
+}
+
 std::vector<Site> SitesBy(const Rows& rows, const Order& order) {
   std::vector<Site> sites;
   for (const Rows::Row* function : rows.Children(rows.top(), v1::KIND_FUNCTION)) {
@@ -29,9 +34,9 @@ std::string SitesSection(const ReportData& data, const ReportOptions& options) {
   TextTable table({"function", "called from", ">calls", ">mean time", ">max [rank]", ">bytes"});
   for (size_t i = 0; i < std::min(sites.size(), options.top); ++i) {
     const auto& [about, figures] = *sites[i].row;
-    table.Add({sites[i].function, PlaceOf(about.source(), about.name()),
-               FormatCount(figures[kCalls].total), MeanTime(figures[kTime], data.rows.ranks()),
-               MaxTime(figures[kTime]), BytesOrDash(Order::Bytes().Of(*sites[i].row))});
+    table.Add({sites[i].function, PlaceOf(about), FormatCount(figures[kCalls].total),
+               MeanTime(figures[kTime], data.rows.ranks()), MaxTime(figures[kTime]),
+               BytesOrDash(Order::Bytes().Of(*sites[i].row))});
   }
   return Titled("CALL SITES", table, sites.size());
 }
@@ -45,8 +50,7 @@ std::string ComputeSection(const ReportData& data, const ReportOptions& options)
   TextTable table({"leading up to", "called from", ">share", ">min [rank]", ">max [rank]"});
   for (size_t i = 0; i < std::min(sites.size(), options.top); ++i) {
     const auto& [about, figures] = *sites[i].row;
-    table.Add({sites[i].function, PlaceOf(about.source(), about.name()),
-               FormatShare(figures[kLeadTime].total, all),
+    table.Add({sites[i].function, PlaceOf(about), FormatShare(figures[kLeadTime].total, all),
                MinTime(figures, kLeadTime, data.rows.ranks()), MaxTime(figures[kLeadTime])});
   }
   return Titled("COMPUTE: the time from one MPI call to the next, by the call that ends it", table,

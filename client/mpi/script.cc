@@ -3,11 +3,13 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "client/interpreter/frames.h"
 #include "client/mpi/handle_table.h"
@@ -73,14 +75,33 @@ class OwnState {
     if (!is_main_) --other_readers;
   }
 
-  size_t Walk(std::span<RawFrame> into) const {
-    return state_ == 0 ? 0 : frames->Walk(state_, into);
+  size_t Walk(std::span<RawFrame> into) const { return state_ == 0 ? 0 : Walk(*frames, into); }
+  size_t Walk(const interpreter::Frames<OwnMemory>& reader, std::span<RawFrame> into) const {
+    return state_ == 0 ? 0 : reader.Walk(state_, into);
   }
 
  private:
   uint64_t state_;
   const bool is_main_;
 };
+
+// Once for each version, so that its layout is a constant.
+template <size_t kVersion>
+[[gnu::flatten]] CallKey KeyOfLineIn(CallKey key) {
+  constexpr interpreter::Frames reader(interpreter::kLayouts[kVersion], 0, OwnMemory());
+  const OwnState state;
+  RawFrame frame;
+  if (state.Walk(reader, {&frame, 1}) == 0) return key;
+  return CallKey::Of(key.function(),
+                     reinterpret_cast<const void*>(reader.IdOf(frame) >> 17 | uint64_t{1} << 47));
+}
+
+constexpr auto kKeysOfLine = []<size_t... kVersions>(std::index_sequence<kVersions...>) {
+  return std::array{KeyOfLineIn<kVersions>...};
+}
+(std::make_index_sequence<std::size(interpreter::kLayouts)>());
+using LineKeyer = CallKey(CallKey);
+constinit LineKeyer* key_of_line = nullptr;  // Set with `frames`.
 
 void SetRunning(bool is_running) {
   main_state = this_thread_state();
@@ -108,6 +129,7 @@ void TryInterpreter() {
       !doubted.Describe(frame, place))
     return;
   this_thread_state = state;
+  key_of_line = kKeysOfLine[layout - interpreter::kLayouts];
   frames.emplace(*layout, AddressOf("PyCode_Type"), OwnMemory());
   main_state = state();
   WatchForExit(SetRunning);
@@ -160,13 +182,7 @@ bool MeetCaller(uintptr_t site) {
   return true;
 }
 
-[[gnu::flatten]] CallKey KeyOfLine(CallKey key) {
-  const OwnState state;
-  RawFrame frame;
-  if (state.Walk({&frame, 1}) == 0) return key;
-  return CallKey::Of(key.function(),
-                     reinterpret_cast<const void*>(frames->IdOf(frame) >> 17 | uint64_t{1} << 47));
-}
+CallKey KeyOfLine(CallKey key) { return key_of_line(key); }
 
 record::Site SiteOfLine(uintptr_t site) {
   const std::lock_guard lock(mutex);

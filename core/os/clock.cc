@@ -10,6 +10,12 @@ absl::Time SteadyNow() {
   return absl::TimeFromTimespec(now);
 }
 
+absl::Duration ThreadCpuTime() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return absl::DurationFromTimespec(used);
+}
+
 google::protobuf::Timestamp ToProto(absl::Time time) {
   const timespec parts = absl::ToTimespec(time);
   google::protobuf::Timestamp timestamp;

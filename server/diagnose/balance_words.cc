@@ -52,10 +52,13 @@ std::string WhereTheyDiffer(const JobFacts& known, const Unevenness& unevenness,
   const uint64_t site =
       MostlyIn(known, profiles, v1::KIND_SITE, [](const Figures& row) { return row[kLeadTime]; });
   const v1::Path& path = store::PathOf(known.paths, site);
-  const std::string before =
-      absl::StrCat("the code before ", ValidUtf8(store::PathOf(known.paths, path.parent()).name()),
-                   AtSite(known.paths, site));
-  if (site != 0 && function.empty() && path.source().line() > 0) return " in " + before;
+  const std::string call = ValidUtf8(store::PathOf(known.paths, path.parent()).name());
+  const std::string caller =
+      site == 0 ? ""
+                : known.callers().WhereLonger(call, unevenness.usual_rank, unevenness.heavy_rank);
+  const std::string before = absl::StrCat(
+      "the code before ", call, caller.empty() ? AtSite(known.paths, site) : " at " + caller);
+  if (function.empty() && (path.source().line() > 0 || !caller.empty())) return " in " + before;
   if (site != 0) finding.add_evidence("most of the extra time is in " + before);
   return function.empty() ? "" : " in " + function;
 }

@@ -47,6 +47,7 @@ void ReadHistory(store::Tables& tables, const v1::Diagnosis& diagnosis, JobFacts
   known.vitals_of = [&](std::span<const store::Piece> pieces) {
     return store::ReadVitals(tables, job.id(), pieces, 0, INT32_MAX);
   };
+  known.callers = [&] { return CallerPaths::Of(tables, job); };
   known.profile_of = [&](int rank) {
     const std::vector<v1::Snapshot> snapshots = tables.ListSnapshots(job.id(), rank, 1);
     return snapshots.empty() ? Profile() : DecodeProfile(snapshots[0].rows());

@@ -20,6 +20,11 @@ std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
   nodes.reserve(all.size());
   for (store::Heard& heard : all)
     nodes.push_back({std::move(heard.heartbeat), absl::ToInt64Nanoseconds(latest - heard.at)});
+  if (std::ranges::none_of(nodes, [](const Node& node) { return node.heartbeat.has_stacks(); }))
+    return nodes;
+  CallerPaths callers = CallerPaths::Of(tables, job);
+  for (const Node& node : nodes) callers.Add(node.heartbeat.stacks());
+  for (Node& node : nodes) callers.NameCallers(node.heartbeat);
   return nodes;
 }
 

@@ -11,6 +11,7 @@
 
 #include "core/wire/window.h"
 #include "ranktap/v1/ingest.pb.h"
+#include "server/diagnose/caller_paths.h"
 #include "server/diagnose/loads.h"
 #include "server/store/history.h"
 #include "server/store/snapshots.h"
@@ -42,6 +43,7 @@ struct JobFacts {
   // Each node's answer to a sample of those blamed, which is asked for if the finding `holds`.
   std::function<std::vector<v1::Stacks>(const v1::Finding&, bool holds)> sample_of =
       [](const v1::Finding&, bool) { return std::vector<v1::Stacks>(); };
+  std::function<CallerPaths()> callers = [] { return CallerPaths(); };
   // A rank's totals.
   std::function<Profile(int rank)> profile_of = [](int) { return Profile(); };
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_replace.h"
 #include "core/wire/source.h"
 
 namespace ranktap::diagnose {
@@ -13,6 +14,17 @@ constexpr double kNearlyAll = 0.95;
 constexpr double kTooMuch = 0.8;
 // What a caller calls is named too, if there is room.
 constexpr size_t kLongestPair = 48;
+
+// "fvMatrix<Vector>::solve" for "Foam::fvMatrix<Foam::Vector>::solve", if that is too long.
+std::string Brief(v1::Frame frame) {
+  const std::string& name = frame.function();
+  const size_t colons = name.find("::");
+  const size_t start = name.rfind(' ', colons) + 1;  // A template's name follows its result's type.
+  if (PlaceOf(frame).size() > kLongestPair - 4 && colons < name.find('<'))
+    frame.set_function(
+        absl::StrReplaceAll(name.substr(start), {{name.substr(start, colons + 2 - start), ""}}));
+  return PlaceOf(frame);
+}
 
 class UseSearch {
  public:
@@ -44,16 +56,19 @@ class UseSearch {
       std::vector<size_t> path = above;
       path.push_back(child);
       const bool is_most = Time(child) > kTooMuch * whole_ns_;
-      is_most&& Forks(child) ? Part(child, path) : Add(path, Time(child) >= kNearlyAll * whole_ns_);
+      is_most&& Forks(child) ? Part(child, path) : Add(path);
     }
   }
 
-  void Add(std::vector<size_t> path, bool is_only) {
+  void Add(std::vector<size_t> path) {
     const size_t node = path.back();
     const size_t lead = path.size() - 1;
     for (std::vector<size_t> next; !(next = tree_.children(path.back())).empty();)
       path.push_back(next[0]);
     path.pop_back();
+    // Beside slight other uses, the site's own line says most. A library's function does not.
+    const bool has_line = !path.empty() && tree_.frame(path.back()).line() != 0;
+    const bool is_only = Time(node) >= (has_line ? kNearlyAll : 1) * whole_ns_;
     std::vector<const v1::Frame*>& names = names_.emplace_back();
     for (size_t i = lead; i < path.size() && !is_only; ++i) {
       if (HasName(path[i])) names.push_back(&tree_.frame(path[i]));
@@ -72,14 +87,15 @@ class UseSearch {
     const std::vector<const v1::Frame*>& names = names_[use];
     auto telling = names.begin();
     for (size_t other = 0; other < uses.size(); ++other) {
-      if (Time(uses[other].node) < (1 - kNearlyAll) * whole_ns_) continue;
+      const double rest_ns = whole_ns_ - Time(uses[use].node);
+      if (Time(uses[other].node) < (1 - kNearlyAll) * std::min(whole_ns_, 2 * rest_ns)) continue;
       const auto differing =
           std::mismatch(names.begin(), names.end(), names_[other].begin(), names_[other].end())
               .first;
       if (differing != names.end()) telling = std::max(telling, differing);
     }
     if (telling == names.end()) return "";
-    const std::string caller = PlaceOf(**telling);
+    const std::string caller = Brief(**telling);
     const std::string both =
         telling + 1 == names.end() ? caller : caller + " > " + telling[1]->function();
     return both.size() <= kLongestPair ? both : caller;

@@ -61,6 +61,16 @@ TEST(Uses, WithNoNameGoByTheFork) {
             (Texts{"(no symbol, in ?a) 2", "(no symbol, in ?b) 1"}));
 }
 
+TEST(Uses, LoseTheirNamespaceBeforeTheyAreCut) {
+  EXPECT_EQ(UsesOf({{"Foam::fvMatrix<Foam::Vector<double>>::solveSegregated", 1}}),
+            (Texts{"fvMatrix<Vector<double>>::solveSegregated 1"}));
+}
+
+TEST(Uses, ThatAreNearlyAllInALibraryStillGoByTheirCaller) {
+  EXPECT_EQ(UsesOf({{"?a solve scalar sum", 98}, {"?b solve vector sum", 2}})[0],
+            "scalar > sum 98");
+}
+
 TEST(Uses, OfOnePathGoByTheNearestName) {
   EXPECT_EQ(UsesOf({{"main norm ?", 1}}), (Texts{"norm 1"}));
 }

@@ -9,6 +9,7 @@
 #include "core/wire/codec.h"
 #include "core/wire/rank_list.h"
 #include "core/wire/source.h"
+#include "server/diagnose/caller_paths.h"
 #include "server/diagnose/efficiency.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
@@ -42,6 +43,24 @@ v1::Row RowOf(Key key, const v1::Path& path, const Spreads& spreads) {
   row.set_ranks(static_cast<int>(spreads.ranks));
   *row.mutable_figures() = Encode(spreads);
   return row;
+}
+
+absl::Status NameStrippedSites(store::Store& store, const v1::Job& job,
+                               v1::ListRowsResponse& response) {
+  const auto is_stripped = [](const v1::Row& row) {
+    return row.kind() == v1::KIND_SITE && row.source().offset() != 0 &&
+           row.source().symbol().empty() && row.source().file().empty();
+  };
+  if (absl::c_none_of(response.rows(), is_stripped)) return absl::OkStatus();
+  return store.Read([&](store::Tables& tables) {
+    const auto callers = diagnose::CallerPaths::Of(tables, job);
+    for (v1::Row& row : *response.mutable_rows()) {
+      const std::string name =
+          is_stripped(row) ? callers.NameAbove(row.name(), row.source().offset()) : "";
+      if (!name.empty()) row.set_place(absl::StrCat(name, " > ", row.place()));
+    }
+    return absl::OkStatus();
+  });
 }
 
 // Rows by name are not stored, so their paths are kept apart, in `derived`.
@@ -191,7 +210,9 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
 
   RowGatherer gatherer(store, job, request, std::move(paths), first, size);
   RETURN_IF_ERROR(request.has_range() ? gatherer.FromHistory() : gatherer.FromSnapshots());
-  return std::move(gatherer).Finish();
+  v1::ListRowsResponse response = std::move(gatherer).Finish();
+  RETURN_IF_ERROR(NameStrippedSites(store, job, response));
+  return response;
 }
 
 }  // namespace ranktap::query

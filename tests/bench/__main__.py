@@ -13,6 +13,7 @@ from tests.bench import (
     export,
     hot_path,
     job,
+    lines,
     regions,
     stacks,
     start,
@@ -23,6 +24,7 @@ from tests.harness.lab import Lab
 BENCHMARKS = {
     "hot-path": hot_path.measure,
     "regions": regions.measure,
+    "lines": lines.measure,
     "diagnosis": diagnosis.measure,
     "stacks": stacks.measure,
     "attach": attach.measure,

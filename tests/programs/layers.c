@@ -1,7 +1,9 @@
 // All MPI goes through one wrapper, until a file named "stop" appears. Rank 0 waits in it three
 // times as long for the pressure as for the velocity. With an argument, it runs as a coroutine.
+// A file named "hang" stops rank 1 for good.
 
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -10,9 +12,12 @@
 
 static int rank;
 static volatile int stop;
+static double waited[2];  // For the pressure, and in all.
 
 APART static void global_or(int* flag) {
+  waited[1] -= MPI_Wtime();
   MPI_Allreduce(MPI_IN_PLACE, flag, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);  // reduces
+  waited[1] += MPI_Wtime();
   stop |= *flag;
 }
 
@@ -24,12 +29,15 @@ static inline __attribute__((always_inline)) void meet(void) {
 
 APART static void solve_pressure(int* flag) {
   usleep(rank * 15000);
+  waited[0] -= waited[1];
   global_or(flag);  // pressure
+  waited[0] += waited[1];
   meet();
 }
 
 APART static void solve_velocity(int* flag) {
   usleep(rank * 5000);
+  if (rank == 1 && access("hang", F_OK) == 0) pause();
   global_or(flag);  // velocity
   meet();
 }
@@ -56,5 +64,6 @@ int main(int argc, char** argv) {
   makecontext(&inner, run, 0);
   if (argc > 1) swapcontext(&outer, &inner);
   free(inner.uc_stack.ss_sp);
+  if (rank == 0) printf("%g\n", waited[0] / waited[1]);
   return MPI_Finalize();
 }

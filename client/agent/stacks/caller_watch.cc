@@ -1,10 +1,7 @@
 #include "client/agent/stacks/caller_watch.h"
 
 #include <algorithm>
-#include <random>
-#include <thread>
 
-#include "absl/time/clock.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
 
@@ -23,41 +20,27 @@ constexpr char kForeignStack[] =
 constexpr char kTooManyPaths[] =
     "There were too many different paths to keep, so some are under (other).";
 
-absl::Duration CpuTimeOfWatch() {
-  return absl::Nanoseconds(segment::NanosecondsOn(CLOCK_THREAD_CPUTIME_ID));
-}
-
 }  // namespace
+
+CallerWatch::CallerWatch(Unwinder& unwinder)
+    : unwinder_(unwinder), loop_(kShareOfOneCore, [this] { return Round(); }) {}
 
 void CallerWatch::Add(int rank, pid_t pid, const segment::View& view) {
   const absl::MutexLock lock(&mutex_);
   ranks_.try_emplace(rank, Rank{pid, view, {}, {}, absl::UnknownError("not read yet")});
-  try {
-    if (!is_running_) std::thread([this] { Run(); }).detach();
-    is_running_ = true;
-  } catch (const std::system_error&) {
+  if (!loop_.Start())
     ranks_.at(rank).caveats.insert("The agent could not start a thread; see `ulimit -u`.");
-  }
 }
 
-void CallerWatch::Run() {
-  // Pauses vary, or a program's own rhythm might match them.
-  std::minstd_rand random(getpid());
-  std::uniform_real_distribution jitter(0.5, 1.5);
-  absl::Duration cost;  // Of a round.
-  for (size_t next = 0;;) {
-    const absl::Duration spent = CpuTimeOfWatch();
-    absl::SleepFor(std::max(kBetweenRounds, cost / kShareOfOneCore) * jitter(random));
-    std::vector<Rank*> ranks;
-    {
-      const absl::MutexLock lock(&mutex_);
-      for (auto& [number, rank] : ranks_) ranks.push_back(&rank);
-    }
-    for (size_t left = std::min(ranks.size(), kMostLooksInRound); left > 0; --left)
-      LookAt(*ranks[next++ % ranks.size()]);
-    // A round that has read a file's symbols says nothing of the next.
-    cost += (std::min(CpuTimeOfWatch() - spent, 4 * cost + absl::Microseconds(100)) - cost) / 16;
+absl::Duration CallerWatch::Round() {
+  std::vector<Rank*> ranks;
+  {
+    const absl::MutexLock lock(&mutex_);
+    for (auto& [number, rank] : ranks_) ranks.push_back(&rank);
   }
+  for (size_t left = std::min(ranks.size(), kMostLooksInRound); left > 0; --left)
+    LookAt(*ranks[next_++ % ranks.size()]);
+  return kBetweenRounds;
 }
 
 void CallerWatch::LookAt(Rank& rank) {

@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_set.h"
 #include "absl/synchronization/mutex.h"
+#include "client/agent/stacks/paced_loop.h"
 #include "client/agent/stacks/stack_counts.h"
 #include "client/agent/stacks/unwinder.h"
 #include "client/segment/view.h"
@@ -21,7 +22,7 @@ namespace ranktap::agent {
 // must the ranks' segments; so none is ever destroyed.
 class CallerWatch {
  public:
-  explicit CallerWatch(Unwinder& unwinder) : unwinder_(unwinder) {}
+  explicit CallerWatch(Unwinder& unwinder);
 
   void Add(int rank, pid_t pid, const segment::View& view);
   // Each site's exact time is shared out among its paths, by how often each was seen. See
@@ -42,7 +43,7 @@ class CallerWatch {
     uint64_t looks = 0;         // That have found it in that call.
   };
 
-  void Run();
+  absl::Duration Round();
   void LookAt(Rank& rank);
   void Collect(Rank& rank, const segment::StackCopy& copy);
 
@@ -50,7 +51,8 @@ class CallerWatch {
   absl::Mutex mutex_;
   std::map<int, Rank> ranks_ ABSL_GUARDED_BY(mutex_);
   absl::node_hash_set<Stack> paths_ ABSL_GUARDED_BY(mutex_);
-  bool is_running_ ABSL_GUARDED_BY(mutex_) = false;
+  size_t next_ = 0;  // The thread's own.
+  PacedLoop loop_;
 };
 
 }  // namespace ranktap::agent

@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/agent/proc/inside.h"
+#include "client/agent/stacks/script_stack.h"
 #include "core/os/status.h"
 #include "core/os/system.h"
 
@@ -63,6 +64,7 @@ absl::StatusOr<Mappings> Mappings::Of(pid_t pid) {
     absl::string_view path = line.substr(path_at);
     mapping.is_deleted = absl::ConsumeSuffix(&path, kDeleted);
     mapping.path = std::string(path);
+    all.has_interpreter_ |= IsInterpreter(mapping.path);
     if (path_at > 0 && !path.empty()) all.mappings_.push_back(std::move(mapping));
   }
   return all;

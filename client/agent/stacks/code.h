@@ -51,6 +51,7 @@ class Mappings {
   pid_t pid() const { return pid_; }
   // The file name of its MPI library, or empty.
   std::string MpiLibrary() const;
+  bool has_interpreter() const { return has_interpreter_; }
   // Null outside the code of files.
   const Mapping* At(uint64_t address) const;
   std::span<const Mapping> all() const { return mappings_; }
@@ -60,6 +61,7 @@ class Mappings {
 
  private:
   pid_t pid_ = 0;
+  bool has_interpreter_ = false;
   std::vector<Mapping> mappings_;  // In order.
 };
 

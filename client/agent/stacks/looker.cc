@@ -1,11 +1,7 @@
 #include "client/agent/stacks/looker.h"
 
 #include <algorithm>
-#include <random>
-#include <thread>
 
-#include "absl/time/clock.h"
-#include "client/segment/clock.h"
 #include "core/os/clock.h"
 
 namespace ranktap::agent {
@@ -14,21 +10,15 @@ namespace {
 constexpr absl::Duration kShortestInterval = absl::Milliseconds(20);
 constexpr double kShareOfCore = 0.015;
 
-absl::Duration CpuTimeOfLooker() {
-  return absl::Nanoseconds(segment::NanosecondsOn(CLOCK_THREAD_CPUTIME_ID));
-}
-
 }  // namespace
+
+Looker::Looker(Unwinder& unwinder)
+    : unwinder_(unwinder), loop_(kShareOfCore, [this] { return LookAtNext(); }) {}
 
 void Looker::Add(int rank, pid_t pid, bool expects_mpi) {
   const absl::MutexLock lock(&mutex_);
   ranks_[rank] = {pid, expects_mpi};
-  try {
-    if (!is_running_) std::thread([this] { Run(); }).detach();
-    is_running_ = true;
-  } catch (const std::system_error&) {
-    ranks_[rank].obstacle = "the agent could not start a thread; see `ulimit -u`";
-  }
+  if (!loop_.Start()) ranks_[rank].obstacle = "the agent could not start a thread; see `ulimit -u`";
 }
 
 void Looker::Drop(int rank) {
@@ -49,39 +39,31 @@ void Looker::Encode(v1::Stacks& stacks) {
 
 // On a full node this thread displaces a rank, and the others soon wait for that one. So it wakes
 // for each look alone, or it would find them in MPI because of itself.
-void Looker::Run() {
-  std::map<int, Watch> watches;
-  // Pauses vary, or a program's own rhythm might match them.
-  std::minstd_rand random(getpid());
-  std::uniform_real_distribution jitter(0.5, 1.5);
-  absl::Duration cost = absl::Microseconds(100);  // Of a look.
-  absl::Time returned_at = absl::InfinitePast();
-  for (;;) {
-    FollowRanks(watches);
-    if (watches.empty()) absl::SleepFor(kShortestInterval);
-    for (auto& [number, watch] : watches) {
-      const absl::Duration spent = CpuTimeOfLooker();
-      const absl::Duration pause =
-          std::max(kShortestInterval / std::ssize(watches), cost / kShareOfCore) * jitter(random);
-      const absl::Time due = SteadyNow() + pause;
-      absl::SleepFor(pause);
-      // As when Slurm has frozen the agent with the ranks.
-      if (SteadyNow() - due > absl::Seconds(2)) returned_at = SteadyNow();
-      if (std::optional<Look> look = watch.taker.Next())
-        Count(number, watch, *std::move(look), SteadyNow(), watch.counted_until < returned_at);
-      // A look that has read a file's symbols says nothing of the next.
-      cost += (std::min(CpuTimeOfLooker() - spent, 4 * cost) - cost) / 64;
-    }
+absl::Duration Looker::LookAtNext() {
+  // As when Slurm has frozen the agent with the ranks.
+  if (SteadyNow() - paused_at_ > absl::Seconds(2)) returned_at_ = SteadyNow();
+  auto next = watches_.upper_bound(last_rank_);
+  if (next == watches_.end()) {
+    FollowRanks();
+    next = watches_.begin();
   }
+  if (next != watches_.end()) {
+    Watch& watch = next->second;
+    last_rank_ = next->first;
+    if (std::optional<Look> look = watch.taker.Next())
+      Count(last_rank_, watch, *std::move(look), SteadyNow(), watch.counted_until < returned_at_);
+  }
+  paused_at_ = SteadyNow();
+  return kShortestInterval / std::max<ptrdiff_t>(std::ssize(watches_), 1);
 }
 
-void Looker::FollowRanks(std::map<int, Watch>& watches) {
+void Looker::FollowRanks() {
   const absl::MutexLock lock(&mutex_);
   for (const auto& [number, rank] : ranks_) {
     if (rank.is_dropped) {
-      watches.erase(number);
-    } else if (!watches.contains(number)) {
-      watches.emplace(number, Watch{{rank.pid, rank.expects_mpi, unwinder_}, SteadyNow()});
+      watches_.erase(number);
+    } else if (!watches_.contains(number)) {
+      watches_.emplace(number, Watch{{rank.pid, rank.expects_mpi, unwinder_}, SteadyNow()});
     }
   }
 }

@@ -10,6 +10,7 @@
 #include "absl/synchronization/mutex.h"
 #include "client/agent/stacks/look_taker.h"
 #include "client/agent/stacks/look_tally.h"
+#include "client/agent/stacks/paced_loop.h"
 #include "client/agent/stacks/stack_counts.h"
 
 namespace ranktap::agent {
@@ -18,7 +19,7 @@ namespace ranktap::agent {
 // never destroyed. Unlike the Sampler, it goes by the clock and not by CPU time.
 class Looker {
  public:
-  explicit Looker(Unwinder& unwinder) : unwinder_(unwinder) {}
+  explicit Looker(Unwinder& unwinder);
 
   // See LookTaker.
   void Add(int rank, pid_t pid, bool expects_mpi);
@@ -44,21 +45,26 @@ class Looker {
     std::string mpi_library;
   };
 
-  // The thread's own.
   struct Watch {
     LookTaker taker;
     absl::Time counted_until;
   };
 
-  void Run();
-  void FollowRanks(std::map<int, Watch>& watches);
+  absl::Duration LookAtNext();
+  void FollowRanks();
   void Count(int rank, Watch& watch, Look look, absl::Time now, bool was_absent);
 
   Unwinder& unwinder_;
   absl::Mutex mutex_;
   std::map<int, Rank> ranks_ ABSL_GUARDED_BY(mutex_);
   StackCounts callers_ ABSL_GUARDED_BY(mutex_);
-  bool is_running_ ABSL_GUARDED_BY(mutex_) = false;
+
+  // The thread's own.
+  std::map<int, Watch> watches_;
+  int last_rank_ = 0;
+  absl::Time paused_at_ = absl::InfiniteFuture();
+  absl::Time returned_at_ = absl::InfinitePast();
+  PacedLoop loop_;
 };
 
 }  // namespace ranktap::agent

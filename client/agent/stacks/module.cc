@@ -18,6 +18,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/arch/cpu.h"
+#include "core/model/hash.h"
 #include "core/os/system.h"
 #include "core/text/text.h"
 
@@ -219,7 +220,7 @@ std::optional<uint64_t> Module::UnitAt(uint64_t address) {
   return dwarf_dieoffset(&unit);
 }
 
-std::optional<uint64_t> Module::StartOfLineAt(uint64_t address) {
+std::optional<uint64_t> Module::KeyOfLineAt(uint64_t address) {
   const std::optional<uint64_t> place = UnitAt(address);
   if (!place) return std::nullopt;
   Dwarf_Addr bias = 0;
@@ -235,6 +236,14 @@ std::optional<uint64_t> Module::StartOfLineAt(uint64_t address) {
   Dwarf_Lines* rows = nullptr;
   size_t count = 0;
   if (wanted.first == 0 || dwarf_getsrclines(&unit, &rows, &count) != 0) return std::nullopt;
+  // A unit that the linker has optimised is called "<artificial>".
+  const char* compiled = dwarf_diename(&unit);
+  Dwarf_Attribute attribute;
+  const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  if (const auto file =
+          (fs::path(folder == nullptr ? "" : folder) / wanted.second).lexically_normal();
+      compiled != nullptr && *compiled != '<' && file.filename() != fs::path(compiled).filename())
+    return Mix(Hash(file.native()), wanted.first) >> 17 | uint64_t{1} << 47;
   for (size_t i = 0; i < count; ++i) {
     Dwarf_Line* row = dwarf_onesrcline(rows, i);
     // Several lines may begin at one address, which belongs to only one of them.

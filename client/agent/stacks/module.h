@@ -53,8 +53,10 @@ class Module {
   // Zero if it has none of that name.
   uint64_t VariableCalled(const std::string& name);
 
-  // The lowest address, in the same source file's code, of the line that this one belongs to.
-  std::optional<uint64_t> StartOfLineAt(uint64_t address);
+  // A number that all copies of this address's line share. It is the line's lowest address. But a
+  // header's line may be in any source file's code, so that has a hash, which is above all
+  // addresses.
+  std::optional<uint64_t> KeyOfLineAt(uint64_t address);
 
   // The function that holds the address, and then each that is inlined there, the innermost last.
   // Each has the line that calls the next. Empty without debug information.

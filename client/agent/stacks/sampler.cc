@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "client/segment/clock.h"
 #include "core/os/clock.h"
 #include "core/wire/codec.h"
 
@@ -14,10 +13,6 @@ namespace {
 constexpr size_t kMostThreads = 512;  // Each locks 132 KiB.
 constexpr int kIntervalsPerDrain = 4;
 constexpr int kDrainsPerSurvey = 16;
-
-absl::Duration OwnCpuTime() {
-  return absl::Nanoseconds(segment::NanosecondsOn(CLOCK_THREAD_CPUTIME_ID));
-}
 
 }  // namespace
 
@@ -47,7 +42,7 @@ void Sampler::End(uint64_t inspection) {
 
 void Sampler::Run() {
   absl::Time judged_at = SteadyNow();
-  absl::Duration spent = OwnCpuTime();
+  absl::Duration spent = ThreadCpuTime();
   while (FollowSamples()) {
     for (auto& [number, rank] : ranks_) Survey(number, rank);
     bool has_changed = false;
@@ -60,7 +55,7 @@ void Sampler::Run() {
       for (auto& [number, rank] : ranks_) Drain(number, rank);
     }
     if (const absl::Time now = SteadyNow(); !has_changed) {
-      const absl::Duration before = std::exchange(spent, OwnCpuTime());
+      const absl::Duration before = std::exchange(spent, ThreadCpuTime());
       rate_.Spend(spent - before, now - std::exchange(judged_at, now), most_share_);
     }
   }

@@ -47,7 +47,7 @@ uint64_t Sites::Merge(pid_t pid, std::string_view function, std::string_view mod
     File& file = known->second;
     // One that was written in place, or caught half written.
     if (!file.module.IsCurrent()) file.module = Module(path, OpenAsMapped(pid, path));
-    const uint64_t merged = file.module.StartOfLineAt(offset - 1).value_or(offset - 1) + 1;
+    const uint64_t merged = file.module.KeyOfLineAt(offset - 1).value_or(offset - 1) + 1;
     file.merged[offset] = merged;
     file.sources.try_emplace(merged, SourceOf(file.module, offset));
   }

@@ -20,6 +20,8 @@ constexpr char kCut[] =
 constexpr char kStripped[] =
     "Some code is stripped of its symbols, so only its file is named. Build with -g for functions "
     "and lines.";
+constexpr char kStrippedUnderScript[] =
+    "Some compiled code is stripped of its symbols, so only its file is named.";
 constexpr char kGuessed[] =
     "The callers of a blocked function were found by searching its stack, and may be wrong.";
 constexpr char kGone[] =
@@ -94,7 +96,7 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
   } else if (is_guess) {
     result.caveat = kGuessed;
   } else if (std::ranges::any_of(result.stack, &std::string::empty, &Frame::function)) {
-    result.caveat = kStripped;
+    result.caveat = mappings.has_interpreter() ? kStrippedUnderScript : kStripped;
   }
   if (script.caveat != nullptr) result.caveat = script.caveat;
   return result;

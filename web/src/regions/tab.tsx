@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { plural, time } from "../format";
-import { Kind } from "../gen/ranktap/v1/model_pb";
+import { type Job, Kind } from "../gen/ranktap/v1/model_pb";
 import { Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
 import { Caveats, isPending, LookTools, TakeButton, useLook } from "../job/inspection";
 import { listRows } from "../job/rows";
@@ -83,7 +83,7 @@ function TablePanel({ live, scope }: { live: Live<Tree>; scope?: string }) {
 }
 
 function Regions() {
-  const { range } = useView();
+  const { job, range } = useView();
   const isFlat = shapeOf() === "flat";
   const [scope, flatScope] = [useScope(true), useScope()];
   const rows = useAnswer(listRows, { kinds: [Kind.REGION, Kind.PROFILER, Kind.FUNCTION], range });
@@ -134,8 +134,8 @@ function Regions() {
             {rows.data && !range && !rows.busy && !hasRegions(rows.data) && (
               <p class="caveat" id="no-regions">
                 This program has no regions. <a href={linkWith({ of: "samples" })}>Samples</a> show
-                its functions with no change to it, and <code>RANKTAP_SCOPE("name")</code> adds a
-                region, or in Python <code>with ranktap.region("name")</code>.
+                its functions with no change to it, and <code>{regionSyntaxOf(job)}</code> adds a
+                region.
               </p>
             )}
           </>
@@ -204,6 +204,9 @@ function Samples() {
     </>
   );
 }
+
+const regionSyntaxOf = ({ program }: Job): string =>
+  /^\S*python|\.py\b/.test(program) ? 'with ranktap.region("name")' : 'RANKTAP_SCOPE("name")';
 
 export function RegionsTab() {
   return isOnlyObserved(useView().job) || sourceOf() === "samples" ? <Samples /> : <Regions />;
