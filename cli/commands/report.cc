@@ -121,6 +121,11 @@ absl::StatusOr<ReportData> Gather(const Invocation& invocation, size_t top) {
        {v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE, v1::KIND_SIZES, v1::KIND_DURATIONS,
         v1::KIND_COMMUNICATOR, v1::KIND_EPOCH, v1::KIND_PROFILER, v1::KIND_VALUE})
     rows.add_kinds(kind);
+  // An older collector refuses kinds that it does not know, and gives its jobs no layout.
+  if (data.job.context().contains("threads_per_rank")) {
+    for (v1::Kind kind : {v1::KIND_FILE, v1::KIND_THREAD, v1::KIND_IDLE_THREADS})
+      rows.add_kinds(kind);
+  }
   ASSIGN_OR_RETURN(data.listed, client.ListRows(rows));
   data.rows = Rows(data.listed, epoch);
 

@@ -67,16 +67,36 @@ std::string Changes(const Comparison& comparison, v1::Kind kind, const char* hea
   return total == 0 ? "" : "\n" + Titled(title, table, total);
 }
 
+std::string Differences(const Comparison& comparison) {
+  TextTable table({"what differs", "A", "B"});
+  for (const Comparison::Difference& each : comparison.differences())
+    table.Add({each.name(), each.a().empty() ? "(none)" : each.a(),
+               each.b().empty() ? "(none)" : each.b()});
+  return table.size() == 0 ? "" : "\n" + table.Render();
+}
+
+std::string Accounts(const Comparison& comparison) {
+  TextTable table({"part", ">A", ">B", ">change", ">"});
+  for (const Comparison::Change& part : comparison.account()) {
+    const double more = part.b_ns() - part.a_ns();
+    table.Add({part.name(), FormatTime(part.a_ns()), FormatTime(part.b_ns()),
+               (more > 0 ? "+" : "") + FormatTime(more), Relative(part.a_ns(), part.b_ns())});
+  }
+  return table.size() == 0
+             ? ""
+             : "\n" + Titled("ACCOUNT: a mean rank's time, estimated", table, table.size());
+}
+
 }  // namespace
 
 std::string RenderComparison(const Comparison& comparison, size_t top) {
   const bool is_whole = comparison.basis() == Comparison::WALL_TIME;
   std::string text =
       absl::StrCat(SideOf("A  ", comparison.a(), is_whole), SideOf("B  ", comparison.b(), is_whole),
-                   "\n", Wrap("", Outcome(comparison)));
+                   Differences(comparison), "\n", Wrap("", Outcome(comparison)));
   for (const std::string& warning : comparison.warnings()) text += Wrap("Warning: ", warning);
   return absl::StrCat(
-      text,
+      text, Accounts(comparison),
       Changes(comparison, v1::KIND_REGION, "region",
               "REGIONS: a mean rank's time, less the regions and MPI calls inside", top),
       Changes(comparison, v1::KIND_FUNCTION, "function", "MPI FUNCTIONS", top),

@@ -8,10 +8,37 @@
 
 namespace ranktap::cli {
 
+namespace {
+
+// What the efficiencies of MPI leave out, where that matters.
+std::string BeyondMpi(const ReportData& data) {
+  const v1::Efficiency& of = data.job.efficiency();
+  const Figures totals = Decode(data.job.totals(), 0).Totals();
+  if (!data.epoch.empty()) return "";
+  std::string text;
+  if (10 * totals[kIoTime] > totals[kTime] && ReportedRanks(data.job) > 1)
+    text = Wrap("", absl::StrCat("Communication here takes in MPI's file calls, which are ",
+                                 FormatShare(totals[kIoTime], totals[kTime]), " of the time."));
+  if (!of.has_overall() || (totals[kWorkerTime] == 0 && of.computing() > 0.95)) return text;
+  const auto share = [](double part) { return FormatShare(part, 1); };
+  return text +
+         Wrap("", absl::StrCat("The overall efficiency is an estimated ", share(of.overall()),
+                               ": MPI leaves ", share(of.parallel()), "; ",
+                               totals[kWorkerTime] == 0
+                                   ? ""
+                                   : absl::StrCat("serial code leaves the threads ",
+                                                  share(of.serial()), " of that; uneven work ",
+                                                  share(of.thread_balance()), " of that; "),
+                               "and files, sleep and other waits leave ", share(of.computing()),
+                               " of that."));
+}
+
+}  // namespace
+
 std::string EfficiencySection(const ReportData& data, const ReportOptions& options) {
-  if (ReportedRanks(data.job) < 2 || (!data.job.has_efficiency() && data.efficiencies.size() < 2) ||
-      !data.selection.empty())
-    return "";
+  if (!data.selection.empty()) return "";
+  if (ReportedRanks(data.job) < 2 || (!data.job.has_efficiency() && data.efficiencies.size() < 2))
+    return BeyondMpi(data);
   const bool has_nodes = data.job.nodes() > 1;
   TextTable table({"region", ">parallel", ">communication", ">balance",
                    has_nodes ? ">in nodes" : "", has_nodes ? ">between" : "", ">imbalance",
@@ -34,7 +61,8 @@ std::string EfficiencySection(const ReportData& data, const ReportOptions& optio
       Titled(absl::StrCat(
                  "EFFICIENCY", data.job.observed_ranks() > 0 ? ", estimated" : "",
                  ": parallel is communication times balance; imbalance is what balance would save"),
-             table, total);
+             table, total) +
+      BeyondMpi(data);
   const v1::Waiting& waiting = data.job.waiting();
   if (!data.job.has_waiting() || !data.epoch.empty()) return text;
   std::string charges;

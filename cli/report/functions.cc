@@ -25,9 +25,9 @@ std::string Functions(const ReportData& data, const ReportOptions& options, bool
                BytesOrDash(figures[of_files ? kWrittenBytes : kSentBytes].total),
                BytesOrDash(figures[of_files ? kReadBytes : kReceivedBytes].total)});
   }
-  return Titled(
-      of_files ? "FILE I/O" : "MPI FUNCTIONS: times are per rank; calls and bytes are totals",
-      table, functions.size());
+  return Titled(of_files ? "FILE I/O through MPI"
+                         : "MPI FUNCTIONS: times are per rank; calls and bytes are totals",
+                table, functions.size());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
 #include "core/text/text.h"
@@ -28,22 +29,24 @@ std::string RanksSection(const ReportData& data, const ReportOptions& options) {
     const auto top = static_cast<ptrdiff_t>(options.top);
     shown.erase(shown.begin() + (top + 1) / 2, shown.end() - top / 2);
   }
-  const bool has_io = data.job.totals().contains("io_time_ns");
+  const bool has_io =
+      data.job.totals().contains("io_time_ns") || data.job.totals().contains("file_time_ns");
   const bool is_final = data.job.running_ranks() == 0;
-  TextTable table({">rank", "node", ">time", ">in MPI", ">", has_io ? ">in files" : "", ">CPU",
-                   ">sent", ">received", ">peak memory", is_final ? "" : "as of"});
+  TextTable table({">rank", "node", ">time", ">in MPI", ">", has_io ? ">in files" : "",
+                   ">cores busy", ">sent", ">received", ">peak memory", is_final ? "" : "as of"});
   for (const auto& [share, rank] : shown) {
     const Figures totals = Decode(rank->totals());
     const auto counted = [&, is_observed = rank->is_observed()](Metric metric) {
       return is_observed ? "?" : BytesOrDash(totals[metric]);
     };
-    table.Add({absl::StrCat(rank->rank()), rank->node(), FormatTime(totals[kTime]),
-               IsUnread(*rank) ? "?" : FormatTime(totals[kMpiTime]),
-               MpiShareOf(totals, rank->is_observed()),
-               has_io ? FormatShare(totals[kIoTime], totals[kTime]) : "",
-               FormatShare(totals[kCpuTime], totals[kTime]), counted(kSentBytes),
-               counted(kReceivedBytes), BytesOrDash(totals[kPeakRss]),
-               is_final ? rank->ending() : LocalTime(rank->read_time()).substr(5)});
+    table.Add(
+        {absl::StrCat(rank->rank()), rank->node(), FormatTime(totals[kTime]),
+         IsUnread(*rank) ? "?" : FormatTime(totals[kMpiTime]),
+         MpiShareOf(totals, rank->is_observed()),
+         has_io ? FormatShare(std::max(totals[kIoTime], totals[kFileTime]), totals[kTime]) : "",
+         absl::StrFormat("%.2f", totals.Number(kCpuTime) / std::max(totals.Number(kTime), 1.0)),
+         counted(kSentBytes), counted(kReceivedBytes), BytesOrDash(totals[kPeakRss]),
+         is_final ? rank->ending() : LocalTime(rank->read_time()).substr(5)});
   }
   return Titled(is_cut ? "RANKS, those with the least and the most time in MPI" : "RANKS", table,
                 data.ranks.size());

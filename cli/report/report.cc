@@ -7,6 +7,7 @@
 #include "cli/report/sections.h"
 #include "cli/report/words.h"
 #include "core/text/text.h"
+#include "core/wire/context.h"
 #include "core/wire/observed.h"
 
 namespace ranktap::cli {
@@ -27,6 +28,29 @@ std::string Notices(const ReportData& data) {
   return text;
 }
 
+std::string Context(const v1::Job& job) {
+  const auto of = [&](const char* key) { return ContextOf(job, key); };
+  std::string text;
+  if (!of("ranks_per_node").empty())
+    text += Wrap(
+        "Layout   ",
+        absl::StrCat(
+            "ranks on a node: ", of("ranks_per_node"), "; cores for a rank: ", of("cores_per_rank"),
+            "; its threads at work: ", of("threads_per_rank"),
+            of("unused_cores").empty()
+                ? ""
+                : "; cores that the ranks hold and have no thread for: " + of("unused_cores")));
+  if (!of("kernel").empty())
+    text += Wrap("Machine  ", absl::StrCat(of("cpu_model"), of("cpu_model").empty() ? "" : ", ",
+                                           "Linux ", of("kernel")));
+  if (!of("modules").empty()) text += Wrap("Modules  ", of("modules"));
+  std::map<std::string, std::string> variables(job.context().begin(), job.context().end());
+  std::erase_if(variables, [](const auto& entry) { return !IsVariable(entry.first); });
+  if (!variables.empty())
+    text += Wrap("Set      ", absl::StrJoin(variables, " ", absl::PairFormatter("=")));
+  return text;
+}
+
 std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
   const v1::Job& job = data.job;
   std::string text = absl::StrCat(Wrap("", Headline(job)), "\n", Wrap("", job.verdict()), "\n",
@@ -36,6 +60,7 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
   text += Wrap(IsOnlyObserved(job) ? "Since    " : "Started  ",
                absl::StrCat(LocalTime(job.start_time()), " by ", job.user(),
                             job.mpi_library().empty() ? "" : ", with ", job.mpi_library()));
+  text += Context(job);
   if (EndedQuietly(job) && !job.ending().empty()) text += Wrap("End      ", job.ending());
   if (const v1::Scheduler& scheduler = job.scheduler(); job.has_scheduler()) {
     text += Wrap(
@@ -74,11 +99,14 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
 
 std::string RenderReport(const ReportData& data, const ReportOptions& options) {
   std::string text;
-  for (const auto section :
-       {Opening, FindingsSection, StacksSection, PulseSection, HottestSection, EfficiencySection,
-        RanksSection, ValuesSection, MarksSection, EpochsSection, RegionsSection, FunctionsSection,
-        FilesSection, CallersSection, SitesSection, ComputeSection, PeersSection,
-        CommunicatorsSection, HistogramsSection}) {
+  for (const auto section : {Opening,          FindingsSection,  StacksSection,
+                             AccountSection,   FileTimesSection, ThreadsSection,
+                             PulseSection,     HottestSection,   EfficiencySection,
+                             RanksSection,     ValuesSection,    MarksSection,
+                             EpochsSection,    RegionsSection,   FunctionsSection,
+                             FilesSection,     CallersSection,   SitesSection,
+                             ComputeSection,   PeersSection,     CommunicatorsSection,
+                             HistogramsSection}) {
     const std::string part = section(data, options);
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);
   }

@@ -53,8 +53,8 @@ std::string ComputeSection(const ReportData& data, const ReportOptions& options)
     table.Add({sites[i].function, PlaceOf(about), FormatShare(figures[kLeadTime].total, all),
                MinTime(figures, kLeadTime, data.rows.ranks()), MaxTime(figures[kLeadTime])});
   }
-  return Titled("COMPUTE: the time from one MPI call to the next, by the call that ends it", table,
-                sites.size());
+  return Titled("OUTSIDE MPI: the time from one MPI call to the next, by the call that ends it",
+                table, sites.size());
 }
 
 }  // namespace ranktap::cli

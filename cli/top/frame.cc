@@ -9,6 +9,7 @@
 #include "cli/report/callers.h"
 #include "cli/report/words.h"
 #include "core/text/text_table.h"
+#include "core/wire/account.h"
 #include "core/wire/codec.h"
 #include "core/wire/finding.h"
 #include "core/wire/observed.h"
@@ -45,6 +46,8 @@ Lines Head(const FrameData& shown, const Layout& layout) {
   if (IsOnlyObserved(job))
     lines.push_back({"Estimates, from outside. For calls and bytes, start it with `ranktap run`.",
                      Tone::kMuted});
+  if (const std::optional<Account> account = Account::Of(Decode(job.totals(), 0).Totals()))
+    lines.push_back({"Time, estimated: " + account->Text()});
   if (job.has_progress()) lines.push_back({"Progress: " + ProgressOf(job)});
   return lines;
 }
@@ -104,7 +107,7 @@ std::string DoingOf(const v1::Scene::Group& group) {
   if (group.is_unread()) return "not known";
   if (group.is_silent()) return "not heard";
   if (group.activity() == v1::Standing::ACTIVITY_UNSPECIFIED)
-    return group.function().empty() ? "computing" : "in MPI";
+    return group.function().empty() ? "outside MPI" : "in MPI";
   return absl::StrCat(absl::AsciiStrToLower(v1::Standing::Activity_Name(group.activity())), " ",
                       FormatTime(group.idle_ns()));
 }
@@ -136,7 +139,11 @@ Lines RowLines(const FrameData& shown, const Layout& layout, const char* title, 
     const Spreads spreads = Decode(row.figures(), row.ranks());
     sorted.insert({spreads[metric].total, {&row, spreads}});
   }
-  const uint64_t whole = Decode(shown.job.totals(), 0)[kTime].total;
+  // Rows add up the threads, and so does the root region.
+  uint64_t whole = Decode(shown.job.totals(), 0)[kTime].total;
+  for (const v1::Row& row : shown.rows.rows()) {
+    if (row.id() == RootId()) whole = Decode(row.figures(), row.ranks())[kTime].total;
+  }
   TextTable table({title, ">calls", time, ">share", ">most", ">rank"});
   for (const auto& [total, entry] : sorted) {
     const auto& [row, spreads] = entry;

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "absl/container/flat_hash_set.h"
+#include "client/agent/account/account_watch.h"
 #include "client/agent/rank.h"
 #include "client/agent/stacks/caller_watch.h"
 #include "client/agent/stacks/sampler.h"
@@ -35,6 +36,9 @@ class Inspector {
 
   // For a rank with no segment: looks at it and samples it until it ends.
   void Observe(Rank& rank, bool expects_mpi, absl::Time now);
+
+  // It shares the symbols that have been read here.
+  AccountWatch& account_watch() { return account_watch_; }
 
   // Adds the answers that are ready. `at_once` asks for samples as far as they have come.
   void Answer(absl::Time now, bool at_once, v1::Delivery& delivery);
@@ -64,6 +68,7 @@ class Inspector {
   Sampler sampler_{unwinder_};
   Looker looker_{unwinder_};
   CallerWatch callers_{unwinder_};
+  AccountWatch account_watch_{unwinder_};
   bool has_segments_ = false;  // An agent has either ranks with one, or ranks without.
   absl::flat_hash_set<uint64_t> begun_;
   std::list<std::pair<v1::Stacks, std::future<StackCounts>>> stack_requests_;

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "client/agent/context.h"
 #include "core/model/hash.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
@@ -44,7 +45,9 @@ void Node::Meet(const Path& path, std::string_view module) {
 }
 
 void Node::Admit(Rank& rank, int32_t number, bool is_sampled) {
-  rank.Begin(number, routes_, std::bind_front(&Sites::Merge, &sites_, rank.process().pid()));
+  rank.Begin(number, routes_, std::bind_front(&Sites::Merge, &sites_, rank.process().pid()),
+             &inspector_.account_watch(), &node_watch_);
+  if (ranks_.empty()) DescribeContext(rank.process().ReadEnvironment(), *pending_.mutable_job());
   if (rank.segment() != nullptr && rank.IsActive()) inspector_.WatchCallers(rank, SteadyNow());
   if (is_sampled && rank.IsActive()) inspector_.SampleWholeRun(rank, SteadyNow());
   ranks_.push_back(&rank);
@@ -202,7 +205,12 @@ void Node::SpendSnapshotBudget() {
 }
 
 size_t Node::AddSnapshot(Rank& rank) {
-  std::optional<v1::Snapshot> snapshot = rank.TakeSnapshot(name_, start_);
+  std::optional<v1::Snapshot> snapshot =
+      rank.TakeSnapshot(name_, start_, [this](PathKind kind, const std::string& name) {
+        const Path path = {0, kind, name};
+        Meet(path, "");
+        return path.id();
+      });
   if (!snapshot) return 0;
   // Until the uplink has packed them, snapshots take several times their size.
   if (pending_snapshot_bytes_ > kMostPendingSnapshotBytes) SendPending(SteadyNow());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/agent/rank.h"
+#include "client/agent/sources/node_watch.h"
 #include "client/agent/stall_stacks.h"
 #include "client/agent/suspension.h"
 #include "client/agent/tree_link.h"
@@ -67,6 +68,7 @@ class Node {
   const int32_t world_size_;
   Sites sites_;
   Inspector inspector_;
+  NodeWatch node_watch_;
   StallStacks stall_stacks_;
   Suspension suspension_;
   Uplink uplink_;

@@ -30,7 +30,7 @@ bool Rank::NoticeExit() {
   if (IsOver() || !process_.HasExited()) return false;
   exit_ = {process_.ExitStatus(), absl::Now(), SteadyNow()};
   if (segment_) segment_->NoticeExit();
-  if (outside_) outside_->Stop();
+  EndSources();
   exit_->ran_out_of_memory =
       exit_->status.value_or(SIGKILL) == SIGKILL && !has_stopped() && cgroup_.SawKill();
   return true;
@@ -43,7 +43,13 @@ void Rank::Detach(bool is_superseded) {
   if (!outside_ || detached_at_ || (exit_ && !is_superseded)) return;
   detached_at_ = EndOrNow();
   is_superseded_ = is_superseded;
-  outside_->Stop();
+  if (!exit_) Read();
+  EndSources();
+}
+
+void Rank::EndSources() {
+  if (outside_) outside_->Stop();
+  for (const std::unique_ptr<Source>& source : sources_) source->End();
 }
 
 absl::Time Rank::EndOrNow() const {
@@ -54,14 +60,22 @@ v1::Place Rank::MainPlace() const {
   return segment_ ? segment_->watch().MainPlace() : outside_ ? outside_->Place() : v1::Place();
 }
 
-void Rank::Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger) {
+void Rank::Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger,
+                 AccountWatch* account_watch, NodeWatch* node_watch) {
   number_ = number;
   program_ =
       ValidUtf8(ProgramName(segment_ ? ArgumentsIn(segment_->header()) : process_.Arguments()));
   began_at_ = EndOrNow();
   cpu_time_at_start_ = process_.CpuNanoseconds();
   if (segment_) segment_->Begin(process_, routes, std::move(merger));
+  // In another namespace of processes, the rank's own id for its thread means nothing here.
+  const pid_t told = segment_ ? segment_->header().main_thread_id : 0;
+  subject_.main_thread = std::ranges::count(process_.Threads(), told) > 0 ? told : process_.pid();
+  subject_.view = segment_ ? &segment_->view() : nullptr;
+  subject_.account_watch = account_watch;
+  subject_.node_watch = node_watch;
   sources_ = SourcesOf(subject_);
+  if (IsOver()) EndSources();
 }
 
 uint64_t Rank::CpuNanoseconds() {
@@ -79,19 +93,19 @@ void Rank::Read() {
     now.Set(kTime, absl::ToInt64Nanoseconds(EndOrNow() - began_at_));
     if (outside_) outside_->Read(vitals_, now);
   }
+  CountSuspension(now);
   // A process that is on its way out is read once more, so that its last snapshot stands.
   if (!exit_ && (is_active || now[kTime] != vitals_[kTime])) {
     for (const std::unique_ptr<Source>& source : sources_) source->Read(now);
   }
-  CountSuspension(now);
   vitals_.AdvanceTo(now);
-  if (segment_ && is_active) CountPolling();
   read_time_ = absl::Now();
   read_at_ = SteadyNow();
 }
 
 // A suspension counts where the rank was. It takes up most of the time since the last read.
-void Rank::CountSuspension(const Figures& now) {
+void Rank::CountSuspension(Figures& now) {
+  for (Metric metric : {kSuspendedTime, kSuspendedMpiTime}) now.Set(metric, vitals_[metric]);
   const uint64_t passed = now[kTime] - std::min(now[kTime], vitals_[kTime]);
   const uint64_t suspended = std::min(unread_suspension_ns_, passed);
   if (suspended == 0) return;
@@ -99,17 +113,9 @@ void Rank::CountSuspension(const Figures& now) {
   const double in_mpi =
       static_cast<double>(now[kMpiTime] - vitals_[kMpiTime] + now[kIoTime] - vitals_[kIoTime]) /
       static_cast<double>(passed);
-  vitals_.Add(kSuspendedTime, suspended);
-  vitals_.Add(kSuspendedMpiTime,
-              static_cast<uint64_t>(std::min(in_mpi, 1.0) * static_cast<double>(suspended)));
-}
-
-void Rank::CountPolling() {
-  // MPI spins while it waits, except for files.
-  const uint64_t awake =
-      vitals_[kCpuTime] + vitals_[kQueueTime] + vitals_[kSuspendedTime] + vitals_[kIoTime];
-  vitals_.Set(kPollingTime, polling_time_.Follow(segment_->NanosecondsBetweenPolls(),
-                                                 vitals_[kTime] - std::min(vitals_[kTime], awake)));
+  now.Add(kSuspendedTime, suspended);
+  now.Add(kSuspendedMpiTime,
+          static_cast<uint64_t>(std::min(in_mpi, 1.0) * static_cast<double>(suspended)));
 }
 
 void Rank::AddSuspension(absl::Duration time, bool goes_on) {
@@ -136,7 +142,8 @@ void Rank::AddTo(Window& window, const HistoryNames& names) {
   if (segment_) segment_->AddRowsTo(window, number_, change[kTime], names);
 }
 
-std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node, absl::Time job_start) {
+std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node, absl::Time job_start,
+                                               const PathNamer& namer) {
   v1::Snapshot snapshot;
   v1::Rank& rank = *snapshot.mutable_rank();
   DescribeState(rank);
@@ -153,7 +160,9 @@ std::optional<v1::Snapshot> Rank::TakeSnapshot(const std::string& node, absl::Ti
   rank.set_read_ns(absl::ToInt64Nanoseconds(read_at_ - job_start));
   *rank.mutable_totals() = Encode(vitals_);
   snapshot.set_revision(++revision_ + (segment_ ? kFirstExactRevision : 0));
-  if (segment_) *snapshot.mutable_rows() = Encode(segment_->SumProfile());
+  Profile rows = segment_ ? segment_->SumProfile() : Profile();
+  for (const std::unique_ptr<Source>& source : sources_) source->AddRows(namer, rows);
+  if (!rows.rows().empty()) *snapshot.mutable_rows() = Encode(rows);
   return snapshot;
 }
 

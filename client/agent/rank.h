@@ -11,7 +11,6 @@
 
 #include "absl/time/time.h"
 #include "client/agent/outside_view.h"
-#include "client/agent/polling_time.h"
 #include "client/agent/proc/cgroup.h"
 #include "client/agent/proc/process.h"
 #include "client/agent/rank_segment.h"
@@ -43,8 +42,10 @@ class Rank {
   // Whether nothing more will be learnt of it.
   bool IsOver() const { return exit_ || detached_at_; }
 
-  // Fixes its number, and starts reading. Needed for all that follows. `routes` must outlive it.
-  void Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger = nullptr);
+  // Fixes its number, and starts reading. Needed for all that follows. `routes` and the watches
+  // must outlive it.
+  void Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger = nullptr,
+             AccountWatch* account_watch = nullptr, NodeWatch* node_watch = nullptr);
 
   // For one with no segment, after Begin(). `looker` must outlive it.
   void Observe(Looker& looker, bool expects_mpi) {
@@ -77,7 +78,8 @@ class Rank {
   std::optional<v1::Standing> Look();
   // All that has been read, or nothing if the last snapshot had the same. `job_start` is by
   // SteadyNow().
-  std::optional<v1::Snapshot> TakeSnapshot(const std::string& node, absl::Time job_start);
+  std::optional<v1::Snapshot> TakeSnapshot(const std::string& node, absl::Time job_start,
+                                           const PathNamer& namer = nullptr);
 
  private:
   struct Exit {
@@ -89,8 +91,8 @@ class Rank {
 
   bool has_stopped() const { return segment_ && segment_->has_stopped(); }
   absl::Time EndOrNow() const;
-  void CountSuspension(const Figures& now);
-  void CountPolling();
+  void CountSuspension(Figures& now);
+  void EndSources();
   void DescribeState(v1::Rank& rank);
   void DescribeObserved(v1::Rank& rank);
   void DescribeDeath(v1::Rank& rank);
@@ -99,7 +101,7 @@ class Rank {
   MemoryCgroup cgroup_;
   const std::unique_ptr<RankSegment> segment_;
   std::optional<OutsideView> outside_;
-  const Subject subject_ = {process_, [this] { return CpuNanoseconds(); }};
+  Subject subject_ = {process_, [this] { return CpuNanoseconds(); }};
   std::vector<std::unique_ptr<Source>> sources_;
   int32_t number_ = 0;
   std::string program_;
@@ -114,7 +116,6 @@ class Rank {
   std::optional<absl::Time> lost_launcher_at_;
   bool has_lost_launcher_ = false;
   uint64_t unread_suspension_ns_ = 0;
-  PollingTime polling_time_;
 
   Figures vitals_;
   absl::Time read_time_;

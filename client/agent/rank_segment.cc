@@ -44,11 +44,6 @@ void RankSegment::Begin(const Process& process, segment::RecordRoutes& routes,
   watch_.emplace(reader_->view(), process);
 }
 
-uint64_t RankSegment::NanosecondsBetweenPolls() const {
-  const auto* main = reader_->view().At<segment::Thread>(header().main_thread);
-  return main == nullptr ? 0 : reader_->view().Nanoseconds(main->between_polls.Read());
-}
-
 const Figures& RankSegment::Read() {
   reader_->Read(exit_ticks_.value_or(Now()));
   if (const segment::Value* value = reader_->progress()) {

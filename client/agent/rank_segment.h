@@ -55,8 +55,6 @@ class RankSegment {
   std::vector<v1::Event> TakeEvents(int32_t rank, absl::Duration job_age);
   // As of the last window.
   const std::vector<uint32_t>& most_called_sites() const { return changes_.most_called_sites(); }
-  // Of the main thread; see segment::Thread::between_polls.
-  uint64_t NanosecondsBetweenPolls() const;
   // Adds notices and progress.
   void Describe(v1::Rank& rank) const;
 

@@ -21,6 +21,11 @@ inline constexpr int kStackPointer = 7;
 inline constexpr int kProgramCounter = 16;
 using Registers = std::array<std::optional<uint64_t>, 17>;
 
+// While a thread is in a system call, the kernel keeps -ENOSYS in the first, and the call's first
+// arguments in the others.
+inline constexpr int kCallResult = 0;
+inline constexpr int kCallArguments[] = {5, 4};
+
 // Those that a caller has again after a call.
 inline constexpr int kPreservedRegisters[] = {3, kFramePointer, 12, 13, 14, 15, kProgramCounter};
 

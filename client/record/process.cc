@@ -223,6 +223,7 @@ void AfterMpiInit(int rank, int ranks, std::string_view mpi_library) {
   header.rank = rank;
   header.ranks = ranks;
   header.main_thread = t_recorder->thread();
+  header.main_thread_id = static_cast<int32_t>(syscall(SYS_gettid));
   mpi_library.copy(header.mpi_library, sizeof header.mpi_library - 1);
   Enter(Phase::kInitialized, Request::kLook);
   CloseMemfd();

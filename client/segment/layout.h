@@ -47,7 +47,7 @@
 
 namespace ranktap::segment {
 
-inline constexpr uint32_t kVersion = 5;
+inline constexpr uint32_t kVersion = 6;
 inline constexpr uint32_t kBytes = 32 << 20;
 // Everything starts on a cache line of its own, so that threads share none.
 inline constexpr uint32_t kAlignment = 64;
@@ -344,6 +344,7 @@ struct Header {
   int32_t rank = 0;
   int32_t ranks = 1;
   int32_t abort_code = 0;
+  int32_t main_thread_id = 0;  // The kernel's, of the thread that initialised MPI.
   char mpi_library[128] = {};
   Wildcards wildcards;
   int32_t threads_at_init = 0;  // Zero unless any thread may call MPI at any time.

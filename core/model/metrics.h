@@ -51,6 +51,26 @@ enum Metric : uint16_t {
   kValue,
   kBusiestThreadTime,
 
+  kComputeTime,
+  kFileTime,
+  kGpuWaitTime,
+  kSleepTime,
+  kNoCoreTime,
+  kProcessReadBytes,
+  kProcessWrittenBytes,
+  kProcessIoCalls,
+  kUsefulTime,
+  kWorkerTime,
+  kWorkerUsefulTime,
+  kSpinningTime,
+  kSerialIdleTime,
+  kUnevenIdleTime,
+  kOthersCpuTime,
+  kThrottledTime,
+  kMemoryStallTime,
+  kSwappedInBytes,
+  kMegacycles,
+
   // Added metrics are numbered from here, as a process meets them.
   kFirstAddedMetric,
   kFirstAddedPeak = 0x8000,
@@ -107,6 +127,25 @@ inline constexpr std::array<MetricInfo, kFirstAddedMetric> kBuiltInMetrics = {{
     {"gauge", Rule::kReal},
     {"value", Rule::kLevel},
     {"busiest_thread_time_ns", Rule::kPeak},
+    {"compute_time_ns"},
+    {"file_time_ns"},
+    {"gpu_wait_time_ns"},
+    {"sleep_time_ns"},
+    {"no_core_time_ns"},
+    {"process_read_bytes"},
+    {"process_written_bytes"},
+    {"process_io_calls"},
+    {"useful_time_ns"},
+    {"worker_time_ns"},
+    {"worker_useful_time_ns"},
+    {"spinning_time_ns"},
+    {"serial_idle_time_ns"},
+    {"uneven_idle_time_ns"},
+    {"others_cpu_time_ns"},
+    {"throttled_time_ns"},
+    {"memory_stall_time_ns"},
+    {"swapped_in_bytes"},
+    {"clock_megacycles"},
 }};
 
 constexpr bool IsAdded(Metric metric) { return metric >= kFirstAddedMetric; }
@@ -128,6 +167,11 @@ inline constexpr Metric kTrafficMetrics[] = {kSentBytes,        kReceivedBytes, 
 inline constexpr std::array kVitalMetrics = {
     kMpiTime,       kIoTime,       kCpuTime,          kQueueTime, kCalls,        kSentBytes,
     kReceivedBytes, kSentMessages, kReceivedMessages, kReadBytes, kWrittenBytes, kPeakRss};
+
+// The same, for the jobs that have any of them.
+inline constexpr std::array kOccasionalVitalMetrics = {
+    kComputeTime, kFileTime,         kGpuWaitTime,         kSleepTime,       kNoCoreTime,
+    kPollingTime, kProcessReadBytes, kProcessWrittenBytes, kWorkerUsefulTime};
 
 // What gauges read beside time. Like it, they include the regions inside.
 inline constexpr std::array kGaugeMetrics = {kCpuTime, kResidentChange, kVirtualChange, kPeakChange,

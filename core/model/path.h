@@ -29,6 +29,9 @@ enum class PathKind : uint8_t {
   kValue,
   kName,
   kTargets,
+  kFile,
+  kThread,
+  kIdleThreads,
 };
 
 inline uint64_t PathId(uint64_t parent, PathKind kind, std::string_view name, uint64_t offset = 0) {
@@ -43,6 +46,13 @@ inline constexpr std::string_view kProgressName = "(progress)";
 
 // The name that stands for all those past a cap.
 inline constexpr std::string_view kOther = "(other)";
+
+// The indexes of rows of kIdleThreads.
+inline constexpr int kInSerialCode = 0;
+inline constexpr int kInUnevenCode = 1;
+
+// What stands for a file that cannot be named.
+inline constexpr char kUnknownFile[] = "(unknown file)";
 
 // Its time is I/O, and its bytes are read and written.
 inline bool IsFileFunction(std::string_view name) { return name.starts_with("MPI_File_"); }

@@ -211,8 +211,8 @@ Spreads Decode(const SpreadMap& map, uint64_t ranks) {
   return spreads;
 }
 
-static_assert(static_cast<int>(PathKind::kTargets) == v1::KIND_TARGETS &&
-              v1::KIND_TARGETS == v1::Kind_MAX);
+static_assert(static_cast<int>(PathKind::kIdleThreads) == v1::KIND_IDLE_THREADS &&
+              v1::KIND_IDLE_THREADS == v1::Kind_MAX);
 
 v1::Path Encode(const Path& path) {
   return MakePath(path.parent, static_cast<v1::Kind>(path.kind), path.name, path.offset);

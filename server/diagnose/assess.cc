@@ -9,9 +9,11 @@
 #include "absl/strings/str_cat.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
+#include "core/wire/account.h"
 #include "core/wire/observed.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/ending.h"
+#include "server/diagnose/layout.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -67,6 +69,29 @@ v1::Job::State QuietEndOf(const std::vector<v1::Rank>& ranks) {
                                                                           : v1::Job::FINISHED;
 }
 
+// The largest parts, until they make up half of the time.
+std::string WhatMostly(const Figures& vitals, const std::optional<Account>& account) {
+  const double in_mpi = vitals.Number(kMpiTime) + vitals.Number(kPollingTime);
+  std::vector<std::pair<double, const char*>> parts = {
+      {static_cast<double>(UsefulTime(vitals)), "outside MPI"},
+      {in_mpi, Account::NamesOf(Account::kMpi).doing},
+      {vitals.Number(kIoTime), Account::NamesOf(Account::kFiles).doing}};
+  if (account) {
+    parts.clear();
+    for (Account::Part part : Account::kParts)
+      parts.emplace_back(account->ns(part), Account::NamesOf(part).doing);
+    if (SleepsBesideWorkers(vitals))
+      parts[Account::kCompute].first += std::exchange(parts[Account::kSleep].first, 0);
+  }
+  std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.first; });
+  std::string text;
+  for (double named = 0; const auto& [time, doing] : parts) {
+    absl::StrAppend(&text, text.empty() ? "" : ", or ", doing);
+    if (2 * (named += time) >= vitals.Number(kTime)) break;
+  }
+  return text;
+}
+
 }  // namespace
 
 bool HasEfficiency(const v1::Job& job) { return !job.mpi_library().empty() && KnowsMpiTime(job); }
@@ -88,18 +113,26 @@ std::string HowTimeIsSpent(const v1::Job& job, const Figures& vitals) {
                             : (job.running_ranks() > 0 ? "run" : "ran"),
         " for ", FormatTime(length_ns));
   const auto share = [&](Metric metric) { return vitals.Number(metric) / vitals.Number(kTime); };
-  const char* mostly = 2 * UsefulTime(vitals) >= vitals[kTime] ? "computing"
-                       : vitals[kIoTime] > vitals[kMpiTime] + vitals[kPollingTime]
-                           ? "reading and writing"
-                           : "communicating or waiting";
-  std::string text = absl::StrCat("Mostly ", mostly, ": MPI takes ",
+  const std::optional<Account> account = Account::Of(vitals);
+  std::vector<std::pair<const char*, double>> others = {
+      {"files", account ? account->share(Account::kFiles) : share(kIoTime)},
+      {"sleep between polls", share(kPollingTime)}};
+  if (account)
+    others.insert(others.end(), {{"waiting for a GPU", account->share(Account::kGpuWait)},
+                                 {SleepsBesideWorkers(vitals) ? "waiting for threads" : "sleep",
+                                  account->share(Account::kSleep)},
+                                 {"waiting for a core", account->share(Account::kNoCore)}});
+  std::erase_if(others, [](const auto& other) { return other.second < 0.05; });
+  std::string text = absl::StrCat("Mostly ", WhatMostly(vitals, account), ": MPI takes ",
                                   job.observed_ranks() > 0 ? "an estimated " : "",
                                   FormatShare(share(kMpiTime), 1), " of the time");
-  for (const auto& [metric, name] :
-       {std::pair(kIoTime, "file I/O"), {kPollingTime, "sleep between polls"}}) {
-    if (share(metric) >= 0.005)
-      absl::StrAppend(&text, " and ", name, " ", FormatShare(share(metric), 1));
-  }
+  for (const auto& other : others)
+    absl::StrAppend(&text, &other == &others.back() ? " and " : ", ", other.first, " ",
+                    FormatShare(other.second, 1));
+  if (const ThreadTimes threads = account ? ThreadTimes::Of(vitals, *account) : ThreadTimes();
+      threads.all_ns > 1.5 * vitals.Number(kTime))
+    absl::StrAppend(&text, "; its threads compute for ",
+                    FormatShare(threads.useful_ns, threads.all_ns), " of theirs");
   return text;
 }
 
@@ -151,8 +184,11 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   job.set_memory_limit_bytes(MemoryForEach(ranks));
   // If not, Examine() takes it from the history.
   if (!HasEfficiency(job)) job.clear_efficiency();
-  if (HasEfficiency(job) && !ages.Differ(job))
+  if (HasEfficiency(job) && !ages.Differ(job)) {
     *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(longest_unsuspended_ns));
+    AddHybridEfficiencies(unsuspended, *job.mutable_efficiency());
+  }
+  DescribeLayout(ranks, job);
   if (const v1::Progress* progress = SlowestProgress(ranks)) *job.mutable_progress() = *progress;
 
   job.clear_ending();

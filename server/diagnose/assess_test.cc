@@ -4,6 +4,7 @@
 
 #include "core/model/metrics.h"
 #include "core/os/clock.h"
+#include "core/wire/metric_names.h"
 #include "gtest/gtest.h"
 
 namespace ranktap::diagnose {
@@ -31,9 +32,25 @@ v1::Job Assessed(const std::vector<v1::Rank>& ranks) {
 }
 
 TEST(Assess, SaysHowTheTimeIsSpentAndNothingOfBalance) {
-  EXPECT_EQ(Assessed(Ranks({2, 78})).verdict(), "Mostly computing: MPI takes 40% of the time.");
+  EXPECT_EQ(Assessed(Ranks({2, 78})).verdict(), "Mostly outside MPI: MPI takes 40% of the time.");
   EXPECT_EQ(Assessed(Ranks({90})).verdict(),
             "Mostly communicating or waiting: MPI takes 90% of the time.");
+}
+
+TEST(Assess, TheAccountSaysWhatTheTimeOutsideMpiIs) {
+  const auto verdict = [](const Figures& seconds) {
+    std::vector<v1::Rank> ranks = Ranks({10});
+    for (const auto& [metric, count] : seconds.cells())
+      (*ranks[0].mutable_totals())[NameOf(metric)] = count * 1'000'000'000;
+    return Assessed(ranks).verdict();
+  };
+  EXPECT_EQ(verdict({{kComputeTime, 90}}), "Mostly computing: MPI takes 10% of the time.");
+  EXPECT_EQ(
+      verdict({{kComputeTime, 20}, {kFileTime, 30}, {kSleepTime, 40}}),
+      "Mostly asleep, or reading and writing: MPI takes 10% of the time, files 30% and sleep 40%.");
+  EXPECT_EQ(verdict({{kSleepTime, 90}, {kWorkerTime, 100}, {kWorkerUsefulTime, 180}}),
+            "Mostly computing: MPI takes 10% of the time and waiting for threads 90%; its threads "
+            "compute for 90% of theirs.");
 }
 
 TEST(Assess, SleepBetweenPollsIsNotComputing) {

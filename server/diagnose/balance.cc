@@ -155,7 +155,7 @@ class BalanceSearch {
     const bool holds = since_ns <= static_cast<int64_t>(kBlip) * known_.job.period_ns() ||
                        2 * since_ns <= 3 * episode.longest_gap_ns;
     v1::Finding finding =
-        WordUnevenness(known_, roles_, episode.unevenness,
+        WordUnevenness(known_, roles_, episode.unevenness, episode.times,
                        {episode.times.seconds() * kSecondNs, episode.stretches, holds});
     finding.set_cost_ns(static_cast<int64_t>(episode.cost_ns()));
     finding.set_begin_ns(BeginOf(episode));

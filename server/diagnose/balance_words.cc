@@ -7,6 +7,7 @@
 #include "core/model/path.h"
 #include "core/text/text.h"
 #include "server/diagnose/efficiency.h"
+#include "server/diagnose/lateness.h"
 #include "server/diagnose/stack_evidence.h"
 
 namespace ranktap::diagnose {
@@ -39,9 +40,11 @@ uint64_t MostlyIn(const JobFacts& known, const Profile (&profiles)[2], v1::Kind 
 }
 
 // " in step/solve (UpdateCells)" or the like, or empty. A place with no line is only evidence.
-std::string WhereTheyDiffer(const JobFacts& known, const Unevenness& unevenness, bool holds,
-                            v1::Finding& finding) {
-  const std::string function = finding.kind() == v1::Finding::STRAGGLER
+std::string WhereTheyDiffer(const JobFacts& known, const Unevenness& unevenness,
+                            const Lateness& lateness, bool holds, v1::Finding& finding) {
+  // Samples are of CPU time, so they say nothing of a rank that sleeps or lacks a core.
+  const bool is_on_core = lateness.part != Account::kSleep && lateness.part != Account::kNoCore;
+  const std::string function = finding.kind() == v1::Finding::STRAGGLER && is_on_core
                                    ? SlowFunction(known.sample_of(finding, holds), finding)
                                    : "";
   const Profile profiles[] = {known.profile_of(unevenness.heavy_rank),
@@ -88,48 +91,65 @@ const char* AdviceFor(const JobFacts& known, const Unevenness& unevenness) {
 }
 
 // "it computes 3 times as long as rank 0".
-std::string HowMuchLonger(const Unevenness& unevenness, bool holds) {
-  const bool is_one = unevenness.blamed.size() == 1;
-  const std::string heavy = absl::StrCat("rank ", unevenness.heavy_rank);
-  const std::string usual = absl::StrCat("rank ", unevenness.usual_rank);
-  const std::string as_long_as = absl::StrCat(
-      holds ? " computes " : " computed ",
-      unevenness.usual_load < unevenness.heavy_load / 100
-          ? "over 100"
-          : absl::StrCat(std::round(10 * unevenness.heavy_load / unevenness.usual_load) / 10),
-      " times as long as ");
-  if (unevenness.shape == Shape::kSpread) return heavy + as_long_as + usual + ", with no outlier";
-  const std::string subject = (is_one ? "it" : heavy) + as_long_as;
-  if (unevenness.shape == Shape::kRole)
-    return subject + usual + ", which has another role in the job";
-  return subject + (unevenness.role->ranks.size() == 2 ? usual : "the median of the others");
+std::string HowMuchLonger(const Unevenness& unevenness, const Lateness& lateness, bool holds) {
+  const bool is_spread = unevenness.shape == Shape::kSpread;
+  const double late = lateness.part ? lateness.late_share : unevenness.heavy_load;
+  const double usual = lateness.part ? lateness.usual_share : unevenness.usual_load;
+  const std::string other =
+      unevenness.shape == Shape::kOutliers && unevenness.role->ranks.size() != 2
+          ? "the median of the others"
+          : absl::StrCat("rank ", unevenness.usual_rank);
+  return absl::StrCat(
+      unevenness.blamed.size() == 1 && !is_spread ? "it"
+                                                  : absl::StrCat("rank ", unevenness.heavy_rank),
+      " ", holds ? lateness.does : lateness.did,
+      usual < late / 20
+          ? absl::StrCat(" for ", FormatShare(late, 1), " of the time, against ",
+                         FormatShare(usual, 1), " for ")
+          : absl::StrCat(" ", std::round(10 * late / usual) / 10, " times as long as "),
+      other,
+      is_spread                          ? ", with no outlier"
+      : unevenness.shape == Shape::kRole ? ", which has another role in the job"
+                                         : "",
+      lateness.node_cause);
 }
 
 }  // namespace
 
 v1::Finding WordUnevenness(const JobFacts& known, std::span<const Role> roles,
-                           const Unevenness& unevenness, Extent extent) {
+                           const Unevenness& unevenness, const RankTimes& times, Extent extent) {
+  const Figures vitals[] = {times.VitalsOf(known, unevenness.heavy_rank),
+                            times.VitalsOf(known, unevenness.usual_rank)};
+  const v1::Rank* heavy = FindRank(known, unevenness.heavy_rank);
+  const Lateness lateness =
+      Lateness::Of(vitals[0], vitals[1], heavy == nullptr ? "its node" : heavy->node());
   v1::Finding finding = MakeFinding(
       unevenness.shape == Shape::kOutliers ? v1::Finding::STRAGGLER : v1::Finding::IMBALANCE,
-      unevenness.blamed, "uneven", AdviceFor(known, unevenness));
+      unevenness.blamed, "uneven",
+      lateness.advice != nullptr ? lateness.advice : AdviceFor(known, unevenness));
   finding.add_evidence(absl::StrCat(
       "over ", FormatTime(extent.length_ns), ", time outside MPI: rank ", unevenness.heavy_rank,
       " ", FormatTime(unevenness.heavy_load * extent.length_ns), ", rank ", unevenness.usual_rank,
       " ", FormatTime(unevenness.usual_load * extent.length_ns)));
+  if (lateness.part)
+    finding.add_evidence(absl::StrCat("estimated, rank ", unevenness.heavy_rank, ": ",
+                                      Account::Of(vitals[0])->Text(), "; rank ",
+                                      unevenness.usual_rank, ": ", Account::Of(vitals[1])->Text()));
   if (known.job.observed_ranks() > 0)
-    finding.add_evidence("those times are estimated from looks at the ranks from outside");
+    finding.add_evidence(
+        "the times outside MPI are estimated from looks at the ranks from outside");
   if (roles.size() > 1)
     finding.add_evidence(absl::StrCat("by their programs and MPI calls, the ranks have ",
                                       roles.size(), " roles; that of rank ", unevenness.heavy_rank,
                                       " has ", Plural(unevenness.role->ranks.size(), "rank")));
-  const std::string where = WhereTheyDiffer(known, unevenness, extent.holds, finding);
+  const std::string where = WhereTheyDiffer(known, unevenness, lateness, extent.holds, finding);
   finding.set_text(Sentence(absl::StrCat(
       Culprits(known, roles, unevenness),
       extent.holds ? Verb(unevenness.blamed, " holds", " hold") : " held", " the others up", where,
       extent.stretches > 1 ? absl::StrCat(", in ", extent.stretches, " stretches") : "",
       known.job.observed_ranks() > 0 ? ", at an estimated cost of " : ", at a cost of ",
       FormatTime(unevenness.lost_share * extent.length_ns), ": ",
-      HowMuchLonger(unevenness, extent.holds))));
+      HowMuchLonger(unevenness, lateness, extent.holds))));
   return finding;
 }
 

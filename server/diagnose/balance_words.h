@@ -16,6 +16,6 @@ struct Extent {
 
 // It leaves the finding's cost and times to the caller.
 v1::Finding WordUnevenness(const JobFacts& known, std::span<const Role> roles,
-                           const Unevenness& unevenness, Extent extent);
+                           const Unevenness& unevenness, const RankTimes& times, Extent extent);
 
 }  // namespace ranktap::diagnose

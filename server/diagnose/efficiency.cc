@@ -3,9 +3,15 @@
 #include <algorithm>
 
 #include "core/model/path.h"
+#include "core/wire/account.h"
 #include "core/wire/codec.h"
 
 namespace ranktap::diagnose {
+namespace {
+
+double Ratio(double part, double whole) { return whole > 0 ? std::min(part / whole, 1.0) : 1; }
+
+}  // namespace
 
 void Ages::Add(const v1::Rank& rank) {
   const auto time = rank.totals().find(NameOf(kTime));
@@ -35,17 +41,26 @@ v1::Efficiency Loads::Efficiency(const NodeSizes& sizes) const {
     mean += useful / ranks;
     heaviest_node = std::max(heaviest_node, useful / sizes.at(node));
   }
-  const auto ratio = [](double part, double whole) {
-    return whole > 0 ? std::min(part / whole, 1.0) : 1;
-  };
   v1::Efficiency efficiency;
-  efficiency.set_parallel(ratio(mean, longest_));
-  efficiency.set_load_balance(ratio(mean, most_useful_));
-  efficiency.set_balance_within_nodes(ratio(heaviest_node, most_useful_));
-  efficiency.set_balance_between_nodes(ratio(mean, heaviest_node));
-  efficiency.set_communication(ratio(most_useful_, longest_));
+  efficiency.set_parallel(Ratio(mean, longest_));
+  efficiency.set_load_balance(Ratio(mean, most_useful_));
+  efficiency.set_balance_within_nodes(Ratio(heaviest_node, most_useful_));
+  efficiency.set_balance_between_nodes(Ratio(mean, heaviest_node));
+  efficiency.set_communication(Ratio(most_useful_, longest_));
   efficiency.set_imbalance_ns(static_cast<int64_t>(std::max(most_useful_ - mean, 0.0)));
   return efficiency;
+}
+
+void AddHybridEfficiencies(const Figures& vitals, v1::Efficiency& efficiency) {
+  const std::optional<Account> account = Account::Of(vitals);
+  if (!account) return;
+  const ThreadTimes threads = ThreadTimes::Of(vitals, *account);
+  const double less_serial = threads.outside_mpi_ns - threads.serial_idle_ns;
+  const double less_uneven = less_serial - threads.uneven_idle_ns;
+  efficiency.set_overall(Ratio(threads.useful_ns, threads.all_ns));
+  efficiency.set_serial(Ratio(less_serial, threads.outside_mpi_ns));
+  efficiency.set_thread_balance(Ratio(less_uneven, less_serial));
+  efficiency.set_computing(Ratio(threads.useful_ns, less_uneven));
 }
 
 Profile InclusiveRegions(const v1::Rank& rank, const Profile& profile, const store::Paths& paths,

@@ -30,7 +30,10 @@ inline Figures LessSuspensions(Figures vitals) {
     return taken;
   };
   take(kTime, vitals[kSuspendedTime]);
-  take(kIoTime, vitals[kSuspendedMpiTime] - take(kMpiTime, vitals[kSuspendedMpiTime]));
+  take(kFileTime,
+       take(kIoTime, vitals[kSuspendedMpiTime] - take(kMpiTime, vitals[kSuspendedMpiTime])));
+  take(kSleepTime,
+       vitals[kSuspendedTime] - std::min(vitals[kSuspendedTime], vitals[kSuspendedMpiTime]));
   return vitals;
 }
 
@@ -65,6 +68,9 @@ class Loads {
   double most_useful_ = 0;
   double longest_ = 0;
 };
+
+// Sets the fields that rest on the account, if these vitals of all ranks have one.
+void AddHybridEfficiencies(const Figures& vitals, v1::Efficiency& efficiency);
 
 // One rank's regions of the default profiler in an epoch, with the MPI time of all that is inside.
 // The times are of the clock: a region that several threads were in has that of the busiest.

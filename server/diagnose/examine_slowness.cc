@@ -47,6 +47,9 @@ void ReadHistory(store::Tables& tables, const v1::Diagnosis& diagnosis, JobFacts
   known.vitals_of = [&](std::span<const store::Piece> pieces) {
     return store::ReadVitals(tables, job.id(), pieces, 0, INT32_MAX);
   };
+  known.vitals_of_rank = [&](std::span<const store::Piece> pieces, int rank) {
+    return store::ReadVitals(tables, job.id(), pieces, rank, rank).ByRank()[{0, rank}];
+  };
   known.callers = [&] { return CallerPaths::Of(tables, job); };
   known.profile_of = [&](int rank) {
     const std::vector<v1::Snapshot> snapshots = tables.ListSnapshots(job.id(), rank, 1);
@@ -87,8 +90,10 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, JobFacts& known,
     *known.job.mutable_waiting() = *waiting;
   Ages ages;
   for (const v1::Rank& rank : known.ranks) ages.Add(rank);
-  if (ages.Differ(known.job) && !known.loads.empty() && HasEfficiency(known.job))
+  if (ages.Differ(known.job) && !known.loads.empty() && HasEfficiency(known.job)) {
     *known.job.mutable_efficiency() = EfficiencyOverHistory(known);
+    AddHybridEfficiencies(LessSuspensions(vitals), *known.job.mutable_efficiency());
+  }
 
   diagnosis.set_slow_checked_ns(known.now_ns);
   *diagnosis.mutable_vitals() = Encode(LessSuspensions(vitals));

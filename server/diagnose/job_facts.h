@@ -40,6 +40,8 @@ struct JobFacts {
   std::vector<Step> history;  // In steps of equal length, with vitals summed over ranks.
   std::vector<LoadStep> loads;
   std::function<store::Vitals(std::span<const store::Piece>)> vitals_of;
+  std::function<Figures(std::span<const store::Piece>, int rank)> vitals_of_rank =
+      [](std::span<const store::Piece>, int) { return Figures(); };
   // Each node's answer to a sample of those blamed, which is asked for if the finding `holds`.
   std::function<std::vector<v1::Stacks>(const v1::Finding&, bool holds)> sample_of =
       [](const v1::Finding&, bool) { return std::vector<v1::Stacks>(); };

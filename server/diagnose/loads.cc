@@ -34,6 +34,10 @@ LoadStep LoadStep::Of(const v1::Job& job, store::Piece piece, const v1::Outline&
   }
   if (const auto* queued = store::FindVital(outline, kQueueTime))
     step.queued = std::ranges::max(queued->most());
+  for (Metric metric : {kIoTime, kFileTime}) {
+    if (const auto* files = store::FindVital(outline, metric))
+      step.in_files = std::max<double>(step.in_files, std::ranges::max(files->most()));
+  }
   if (const auto* suspended = store::FindVital(outline, kSuspendedTime))
     step.suspended = suspended->mean();
   // Of a rank that is only observed, a move stands for a call.
@@ -53,6 +57,7 @@ void LoadStep::Join(const LoadStep& later) {
   blend(mean, later.mean);
   blend(least_in_mpi, later.least_in_mpi);
   blend(queued, later.queued);
+  blend(in_files, later.in_files);
   for (size_t band = 0; band < std::min(heaviest.size(), later.heaviest.size()); ++band)
     blend(heaviest[band], later.heaviest[band]);
   end_ns = later.end_ns;

@@ -32,6 +32,7 @@ struct LoadStep {
   std::vector<double> heaviest;  // For each band of ranks.
   double least_in_mpi = 0;       // No rank has a smaller share of its time there.
   double queued = 0;             // The greatest share of any rank's time without a core.
+  double in_files = 0;           // The same in files.
   double suspended = 0;          // The mean share.
   bool has_calls = false;        // Some rank began an MPI call.
   bool all_call = false;         // Every rank did.

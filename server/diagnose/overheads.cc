@@ -8,21 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "core/text/text.h"
 #include "core/wire/observed.h"
-#include "core/wire/rank_list.h"
 #include "server/diagnose/efficiency.h"
+#include "server/diagnose/layout.h"
 #include "server/diagnose/slow.h"
 
 namespace ranktap::diagnose {
 namespace {
-
-std::set<int> CoresOf(const v1::Rank& rank) {
-  std::set<int> cores;
-  for (const v1::RankRange& range : ParseRankList(rank.resources().cores()).value_or(RankList())) {
-    for (int core = range.first(); core <= std::min(range.last(), 1 << 14); ++core)
-      cores.insert(core);
-  }
-  return cores;
-}
 
 // The kernel's count of time spent ready to run tells a rank that lacks a core from one that
 // sleeps.
@@ -74,11 +65,13 @@ Findings FindBinding(const JobFacts& known) {
       resources.threads() > own_cores &&
       worst_totals.Number(kCpuTime) >
           0.8 * static_cast<double>(own_cores) * worst_totals.Number(kTime);
+  const bool is_throttled = 2 * worst_totals[kThrottledTime] > worst_totals[kQueueTime];
   const std::string cause =
-      sharing > own_cores ? absl::StrCat(sharing, " ranks share ", cores, spare)
-      : has_busy_threads  ? absl::StrCat("the ", resources.threads(), " threads of rank ",
-                                         worst->rank(), " share ", cores, spare)
-                          : absl::StrCat("other processes use ", cores);
+      is_throttled          ? "a limit on the CPU time of its cgroup holds it back"
+      : sharing > own_cores ? absl::StrCat(sharing, " ranks share ", cores, spare)
+      : has_busy_threads    ? absl::StrCat("the ", resources.threads(), " threads of rank ",
+                                           worst->rank(), " share ", cores, spare)
+                            : absl::StrCat("other processes use ", cores);
   v1::Finding finding = MakeFinding(
       v1::Finding::BINDING, starved,
       absl::StrCat(Who(known, starved), Verb(starved, " has", " have"),

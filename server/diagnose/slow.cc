@@ -9,7 +9,8 @@ namespace ranktap::diagnose {
 
 Findings FindSlow(const JobFacts& known) {
   Findings all;
-  for (const SlowRules& rules : {BalanceRules(), PaceRules(), TrendRules(), OverheadRules()}) {
+  for (const SlowRules& rules :
+       {BalanceRules(), PaceRules(), TrendRules(), OverheadRules(), FileRules(), ThreadRules()}) {
     for (const SlowRule rule : rules) std::ranges::move(rule(known), std::back_inserter(all));
   }
   // A rank that turns slow also slows the job, and one cause is one finding.
@@ -22,7 +23,8 @@ Findings FindSlow(const JobFacts& known) {
     const int64_t length_ns = end_of(slowdown) - slowdown.begin_ns();
     const bool began_together =
         cause.begin_ns() > 0 && 2 * std::abs(cause.begin_ns() - slowdown.begin_ns()) < length_ns;
-    return IsUneven(cause.kind()) && began_together && 2 * shared_ns > length_ns &&
+    const bool may_explain = IsUneven(cause.kind()) || cause.kind() == v1::Finding::FILE_IO;
+    return may_explain && began_together && 2 * shared_ns > length_ns &&
            3 * cause.cost_ns() > slowdown.cost_ns();
   };
   Findings findings;

@@ -21,6 +21,8 @@ SlowRules BalanceRules();   // balance.cc
 SlowRules PaceRules();      // slowdown.cc
 SlowRules TrendRules();     // trends.cc
 SlowRules OverheadRules();  // overheads.cc
+SlowRules FileRules();      // file_io.cc
+SlowRules ThreadRules();    // idle_threads.cc
 
 Findings FindSlow(const JobFacts& known);
 

@@ -126,9 +126,10 @@ TEST(Slow, TwoRanksAreComparedAndTheRegionIsNamed) {
     profile[{pair}].Set(kSelfTime, rank == 0 ? 50 : 6);
     return profile;
   };
-  EXPECT_EQ(Found(v1::Finding::STRAGGLER, job).value().text(),
-            "Rank 0 on n0 holds the others up in pair, at a cost of 22.2 s: it computes 4.7 times "
-            "as long as rank 1.");
+  EXPECT_EQ(
+      Found(v1::Finding::STRAGGLER, job).value().text(),
+      "Rank 0 on n0 holds the others up in pair, at a cost of 22.2 s: it is outside MPI 4.7 times "
+      "as long as rank 1.");
 }
 
 TEST(Slow, ANodeThatSlowsLateIsFoundAndDated) {

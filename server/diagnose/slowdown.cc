@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/model/path.h"
 #include "core/text/text.h"
+#include "core/wire/account.h"
 #include "core/wire/observed.h"
 #include "server/diagnose/phases.h"
 #include "server/diagnose/pulse.h"
@@ -158,6 +159,23 @@ bool IsSameWork(Steps before, Steps after, double slowing) {
   return in_other_sites < (1 - 1 / slowing) / 2 * Sum(after, 0, kTime);
 }
 
+// The part of the account that has grown most for each pulse.
+std::string WhatGrewOutsideMpi(Steps before, Steps after, double slowing) {
+  const auto account_of = [](Steps steps) {
+    Figures vitals;
+    for (const Step& step : steps) vitals.Merge(step.window.Total());
+    return Account::Of(vitals);
+  };
+  const std::optional<Account> was = account_of(before);
+  const std::optional<Account> is = account_of(after);
+  if (!was || !is) return "the code outside MPI";
+  using enum Account::Part;
+  const Account::Part grown = std::ranges::max(
+      {kCompute, kFiles, kGpuWait, kSleep, kNoCore}, {},
+      [&](Account::Part part) { return is->share(part) * slowing - was->share(part); });
+  return grown == kSleep ? "sleep" : Account::NamesOf(grown).doing;
+}
+
 // The region or function whose time for each pulse has grown most, given how the pulse has slowed.
 std::string WhatGrew(const JobFacts& known, Steps before, Steps after, double slowing) {
   const auto growth = [&](auto time_in) {
@@ -175,7 +193,8 @@ std::string WhatGrew(const JobFacts& known, Steps before, Steps after, double sl
     const double grown = growth([&](Steps steps) {
       return Sum(steps, id, kSelfTime) - Sum(steps, id, kMpiTime) - Sum(steps, id, kIoTime);
     });
-    most = std::max(most, {grown, id == RootId() ? "computing" : RegionPath(known.paths, id)});
+    most = std::max(most, {grown, id == RootId() ? WhatGrewOutsideMpi(before, after, slowing)
+                                                 : RegionPath(known.paths, id)});
   }
   return most.second;
 }

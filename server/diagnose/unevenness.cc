@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "server/diagnose/efficiency.h"
 #include "server/diagnose/slow.h"
 
 namespace ranktap::diagnose {
@@ -121,11 +122,13 @@ RankTimes RankTimes::In(const JobFacts& known, const LoadStep& stretch) {
   RankTimes times;
   times.by_rank_.resize(known.job.ranks());
   times.seconds_ = stretch.seconds;
+  times.pieces_ = pieces;
   const store::Vitals vitals = known.vitals_of(pieces);
   double longest = 0;
   for (const auto& [number, block] : vitals.blocks()) {
     const auto all = block.ColumnOf(kTime);
     const auto looks = block.ColumnOf(kLooks);
+    const auto files = block.ColumnOf(kFileTime);
     const auto suspended = block.ColumnOf(kSuspendedTime);
     const auto suspended_in_mpi = block.ColumnOf(kSuspendedMpiTime);
     const std::array waits = {block.ColumnOf(kMpiTime), block.ColumnOf(kIoTime),
@@ -136,13 +139,16 @@ RankTimes RankTimes::In(const JobFacts& known, const LoadStep& stretch) {
       const double waited = static_cast<double>(waits[0][i] + waits[1][i] + waits[2][i]) -
                             static_cast<double>(suspended_in_mpi[i]);
       times.by_rank_[first + i] = {std::max(time - waited, 0.0), time,
-                                   static_cast<double>(looks[i])};
+                                   static_cast<double>(looks[i]), static_cast<double>(waits[1][i]),
+                                   static_cast<double>(std::max(files[i], waits[1][i]))};
       longest = std::max(longest, time);
     }
   }
   // In seconds of the whole stretch, so that stretches add up with their true weights.
   const double scale = longest > 0 ? stretch.seconds / longest : 0;
-  for (Times& each : times.by_rank_) each = {scale * each.useful, scale * each.all, each.looks};
+  for (Times& each : times.by_rank_)
+    each = {scale * each.useful, scale * each.all, each.looks, scale * each.mpi_files,
+            scale * each.files};
   return times;
 }
 
@@ -151,8 +157,15 @@ void RankTimes::Add(const RankTimes& other) {
     by_rank_[rank].useful += other.by_rank_[rank].useful;
     by_rank_[rank].all += other.by_rank_[rank].all;
     by_rank_[rank].looks += other.by_rank_[rank].looks;
+    by_rank_[rank].mpi_files += other.by_rank_[rank].mpi_files;
+    by_rank_[rank].files += other.by_rank_[rank].files;
   }
+  pieces_.insert(pieces_.end(), other.pieces_.begin(), other.pieces_.end());
   seconds_ += other.seconds_;
+}
+
+Figures RankTimes::VitalsOf(const JobFacts& known, int rank) const {
+  return LessSuspensions(known.vitals_of_rank(pieces_, rank));
 }
 
 double RankTimes::LoadOf(int rank) const {

@@ -25,6 +25,11 @@ class RankTimes {
   double LoadOf(int rank) const;
   // By how much chance may have raised the greatest of the loads that are estimated from looks.
   double DoubtOf(int rank) const;
+  // Its shares of its time in MPI's file calls, and in files of any sort.
+  double MpiFilesOf(int rank) const { return by_rank_[rank].mpi_files / by_rank_[rank].all; }
+  double FilesOf(int rank) const { return by_rank_[rank].files / by_rank_[rank].all; }
+  // All its vitals in the steps that were read, less suspensions.
+  Figures VitalsOf(const JobFacts& known, int rank) const;
   double seconds() const { return seconds_; }
 
  private:
@@ -32,9 +37,12 @@ class RankTimes {
     double useful = 0;
     double all = 0;
     double looks = 0;
+    double mpi_files = 0;
+    double files = 0;
   };
 
   std::vector<Times> by_rank_;
+  std::vector<store::Piece> pieces_;
   double seconds_ = 0;
 };
 

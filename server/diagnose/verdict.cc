@@ -34,6 +34,10 @@ const char* HeadingOf(Finding::Kind kind) {
       return "Running out of time";
     case Finding::BINDING:
       return "Short of cores";
+    case Finding::FILE_IO:
+      return "Slowed by files";
+    case Finding::IDLE_THREADS:
+      return "Idle threads";
     case Finding::CRASH:
       return "Partly silent";
     default:
@@ -98,7 +102,10 @@ std::string OfSpeed(const JobFacts& known, const v1::Diagnosis& diagnosis, bool 
   };
   if (!findings.empty() && matters(findings[0])) {
     const auto second = std::ranges::find_if(findings, [&](const Finding& other) {
-      return matters(other) &&
+      // A rank that writes while the others wait is a straggler too.
+      const bool repeats = findings[0].kind() == Finding::FILE_IO && IsUneven(other.kind()) &&
+                           std::ranges::equal(other.ranks(), findings[0].ranks());
+      return matters(other) && !repeats &&
              HeadingOf(other.kind()) != std::string_view(HeadingOf(findings[0].kind()));
     });
     return absl::StrCat(HeadingOf(findings[0].kind()), ": ", LeadOf(known, findings[0]),

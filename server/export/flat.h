@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/wire/account.h"
 #include "core/wire/metric_names.h"
 #include "server/export/cell.h"
 #include "server/export/source.h"
@@ -46,6 +47,18 @@ Fields<Item> WithAddedMetrics(Fields<Item> fields, const v1::Job& job) {
       fields.push_back(
           {NameOf(metric), [metric](const Item& it) { return Cell(it.figures[metric]); }});
   }
+  return fields;
+}
+
+// For the same: a column for each part of the account, which is null where there is none.
+template <class Item>
+Fields<Item> AccountFields(const std::string& prefix) {
+  Fields<Item> fields;
+  for (Account::Part part : Account::kParts)
+    fields.push_back({prefix + Account::NamesOf(part).field + "_seconds", [part](const Item& it) {
+                        const std::optional<Account> account = Account::Of(it.figures);
+                        return account ? Cell(account->ns(part) / 1e9) : Cell();
+                      }});
   return fields;
 }
 

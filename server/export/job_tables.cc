@@ -41,7 +41,8 @@ FlatTable SeriesTable(const v1::Job& job) {
         {NameOf(metric), [metric, is_known = !IsOnlyObserved(job)](const StepRow& row) {
            return If(is_known, row.figures[metric]);
          }});
-  return {"series", WithAddedMetrics(fields, job), [](Source& source, auto visit) {
+  return {"series", WithAddedMetrics(fields + AccountFields<StepRow>("account_"), job),
+          [](Source& source, auto visit) {
             return source.ForEachStep([&](const v1::TimeRange& range, const Window& window) {
               return visit(StepRow{range, window.Total()});
             });
@@ -127,7 +128,12 @@ std::vector<FlatTable> JobTables(const v1::Job& job) {
       RANKTAP_FIELD("balance_within_nodes", it.efficiency().balance_within_nodes()),
       RANKTAP_FIELD("balance_between_nodes", it.efficiency().balance_between_nodes()),
       RANKTAP_FIELD("communication", it.efficiency().communication()),
-      RANKTAP_FIELD("imbalance_seconds", Seconds(it.efficiency().imbalance_ns()))};
+      RANKTAP_FIELD("imbalance_seconds", Seconds(it.efficiency().imbalance_ns())),
+      RANKTAP_FIELD("overall", If(it.efficiency().has_overall(), it.efficiency().overall())),
+      RANKTAP_FIELD("serial", If(it.efficiency().has_serial(), it.efficiency().serial())),
+      RANKTAP_FIELD("thread_balance",
+                    If(it.efficiency().has_thread_balance(), it.efficiency().thread_balance())),
+      RANKTAP_FIELD("computing", If(it.efficiency().has_computing(), it.efficiency().computing()))};
   const Fields<v1::Waiting::Charge> charge = {
       RANKTAP_FIELD("rank", it.rank()), RANKTAP_FIELD("waiting_seconds", Seconds(it.waiting_ns()))};
   const Fields<StackRow> stack = {RANKTAP_FIELD("inspection", absl::StrCat(it.inspection.id())),

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/os/status.h"
+#include "core/wire/account.h"
 #include "core/wire/finding.h"
 #include "core/wire/observed.h"
 #include "server/export/formats.h"
@@ -60,6 +61,11 @@ class Trace {
                          {{kOfJob, "CPU, % of time"}, 100 * total.Number(kCpuTime) / time},
                          {{kOfJob, "sent, bytes a second"}, total.Number(kSentBytes) / seconds},
                          {{kOfJob, "peak memory of a rank, bytes"}, total.Number(kPeakRss)}};
+    if (const std::optional<Account> account = Account::Of(total)) {
+      for (Account::Part part : Account::kParts)
+        counters[{kOfJob, absl::StrCat("account: ", Account::NamesOf(part).heading,
+                                       ", % of time")}] = 100 * account->share(part);
+    }
     if (IsOnlyObserved(source_.job())) counters.erase({kOfJob, "sent, bytes a second"});
     if (!KnowsMpiTime(source_.job())) {
       std::erase_if(counters, [](const auto& each) {

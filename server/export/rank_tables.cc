@@ -119,7 +119,15 @@ RankFields RankItself() {
          RankFields{RANKTAP_FIELD("notices", ListOf(it.rank.notices())),
                     TimeField("suspended_seconds", kSuspendedTime)} +
          Unless(is_observed, {TimeField("polling_seconds", kPollingTime)}) +
-         RankFields{RANKTAP_FIELD("is_observed", it.rank.is_observed())};
+         RankFields{RANKTAP_FIELD("is_observed", it.rank.is_observed()),
+                    RANKTAP_FIELD("cores", it.rank.resources().cores()),
+                    RANKTAP_FIELD("threads", it.rank.resources().threads()),
+                    RANKTAP_FIELD("cpu_model", it.rank.resources().cpu_model())} +
+         Unless([](const v1::Rank& rank) { return rank.resources().working_threads() == 0; },
+                {RANKTAP_FIELD("working_threads", it.rank.resources().working_threads()),
+                 CountField("process_read_bytes", kProcessReadBytes),
+                 CountField("process_written_bytes", kProcessWrittenBytes),
+                 CountField("process_io_calls", kProcessIoCalls)});
 }
 
 // Gauges that were not read are null.
@@ -204,6 +212,12 @@ std::vector<FlatTable> RankTables(const v1::Job& job) {
     target.push_back(CountField(NameOf(metric), metric));
   const RankFields on_node = {RANKTAP_FIELD("on_node", it.is_on_node)};
   const RankFields profiler = {RANKTAP_FIELD("profiler", it.label->profiler)};
+  const RankFields file = {RANKTAP_FIELD("path", it.label->name), TimeField("seconds", kTime)};
+  const RankFields thread = {RANKTAP_FIELD("thread", it.index), TimeField("cpu_seconds", kCpuTime),
+                             TimeField("useful_seconds", kUsefulTime)};
+  const RankFields idle = {RANKTAP_FIELD("function", it.label->name),
+                           RANKTAP_FIELD("is_serial", it.index == kInSerialCode),
+                           TimeField("seconds", kTime)};
   return {
       {"ranks", WithAddedMetrics(rank + RankItself(), job), EachRank},
       {"regions", rank + RegionFields(), RowsOf(v1::KIND_REGION, IsOfRun)},
@@ -222,6 +236,10 @@ std::vector<FlatTable> RankTables(const v1::Job& job) {
        RowsOf(v1::KIND_REGION, IsOfProfiler)},
       {"values", rank + value, RowsOf(v1::KIND_VALUE, IsOfRun)},
       {"targets", rank + target + on_node, EachPeer(v1::KIND_TARGETS)},
+      {"account", rank + AccountFields<RankRow>(""), EachRank},
+      {"files", rank + file, RowsOf(v1::KIND_FILE, IsOfRun)},
+      {"threads", rank + thread, RowsOf(v1::KIND_THREAD, IsOfRun)},
+      {"idle_threads", rank + idle, RowsOf(v1::KIND_IDLE_THREADS, IsOfRun)},
   };
 }
 

@@ -46,6 +46,8 @@ const Fields<v1::Job>& JobFields() {
                                                                               it.labels().end()))),
       RANKTAP_FIELD("suspended", it.is_suspended()),
       RANKTAP_FIELD("observed_ranks", it.observed_ranks()),
+      RANKTAP_FIELD("context", Cell::Nested(std::map<std::string, std::string>(
+                                   it.context().begin(), it.context().end()))),
   };
   return fields;
 }

@@ -13,6 +13,7 @@
 #include "core/os/clock.h"
 #include "core/os/status.h"
 #include "core/text/text_table.h"
+#include "core/wire/account.h"
 #include "core/wire/channel.h"
 #include "core/wire/codec.h"
 #include "core/wire/finding.h"
@@ -97,6 +98,17 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
         seconds(kMpiTime));
     add("io_seconds_total", "Time in MPI's file calls, summed over ranks.", seconds(kIoTime));
   }
+  if (const std::optional<Account> account = Account::Of(totals.Totals())) {
+    // A part may shrink a little as the estimate improves, so it is no counter.
+    for (Account::Part part : Account::kParts)
+      families.Add("job_account_seconds",
+                   "The main threads' time by what they did, summed over ranks; an estimate.",
+                   absl::StrCat(labels, ",", LabelPair("part", Account::NamesOf(part).field)),
+                   account->ns(part) / 1e9);
+  }
+  if (job.efficiency().has_overall())
+    add("overall_efficiency_ratio", "The share of the working threads' time in which they compute.",
+        job.efficiency().overall());
   if (!IsOnlyObserved(job)) {
     add("mpi_calls_total", "MPI calls, summed over ranks.", totals[kCalls].total);
     add("sent_bytes_total", "Bytes sent through MPI.", totals[kSentBytes].total);

@@ -1,10 +1,15 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "core/model/path.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
+#include "core/wire/account.h"
+#include "core/wire/context.h"
 #include "core/wire/observed.h"
 #include "core/wire/source.h"
 #include "server/diagnose/efficiency.h"
@@ -165,13 +170,18 @@ double PartOfTime(const Run& run, Metric metric) {
 void Warn(const char* name, const Run& run, const Run& other, v1::Comparison& comparison) {
   constexpr double kMarkedly = 0.1;
   const bool has_queued = PartOfTime(run, kQueueTime) - PartOfTime(other, kQueueTime) > kMarkedly;
-  const Metric sign = has_queued ? kQueueTime : kCpuTime;
-  if (has_queued || PartOfTime(other, kCpuTime) - PartOfTime(run, kCpuTime) > kMarkedly)
-    comparison.add_warnings(absl::StrCat(
-        name, " had less of the CPU: it ", has_queued ? "waited for a core for " : "used ",
-        FormatShare(PartOfTime(run, sign), 1), " of its time, against ",
-        FormatShare(PartOfTime(other, sign), 1),
-        has_queued ? "." : "; it slept more, had fewer threads, or its machine was busier."));
+  if (has_queued)
+    comparison.add_warnings(absl::StrCat(name, " had less of the CPU: it waited for a core for ",
+                                         FormatShare(PartOfTime(run, kQueueTime), 1),
+                                         " of its time, against ",
+                                         FormatShare(PartOfTime(other, kQueueTime), 1), "."));
+  // The account says why, where there is one.
+  if (!has_queued && comparison.account().empty() &&
+      PartOfTime(other, kCpuTime) - PartOfTime(run, kCpuTime) > kMarkedly)
+    comparison.add_warnings(absl::StrFormat(
+        "%s had less of the CPU: a rank used %.2f cores, against %.2f; it slept more, had fewer "
+        "threads, or its machine was busier.",
+        name, PartOfTime(run, kCpuTime), PartOfTime(other, kCpuTime)));
   if (comparison.basis() == v1::Comparison::WALL_TIME && run.job.state() != v1::Job::FINISHED)
     comparison.add_warnings(absl::StrCat(
         name, " did not finish, or has not yet, so its time is not that of a whole run."));
@@ -183,6 +193,44 @@ void Warn(const char* name, const Run& run, const Run& other, v1::Comparison& co
   if (run.job.measured_ranks() < run.job.ranks())
     comparison.add_warnings(absl::StrCat("Only ", run.job.measured_ranks(), " of ", name, "'s ",
                                          Plural(run.job.ranks(), "rank"), " were measured."));
+}
+
+void CompareAccounts(const Run& a, const Run& b, v1::Comparison& comparison) {
+  const std::optional<Account> accounts[] = {Account::Of(a.vitals), Account::Of(b.vitals)};
+  if (!accounts[0] || !accounts[1]) return;
+  for (Account::Part part : Account::kParts) {
+    if (std::max(accounts[0]->share(part), accounts[1]->share(part)) < 0.005) continue;
+    v1::Comparison::Change& change = *comparison.add_account();
+    change.set_name(Account::NamesOf(part).heading);
+    change.set_a_ns(accounts[0]->share(part) * comparison.a().time_ns());
+    change.set_b_ns(accounts[1]->share(part) * comparison.b().time_ns());
+  }
+}
+
+void CompareContexts(const v1::Job& a, const v1::Job& b, v1::Comparison& comparison) {
+  const auto add = [&](const std::string& name, const std::string& in_a, const std::string& in_b) {
+    if (in_a == in_b) return;
+    v1::Comparison::Difference& difference = *comparison.add_differences();
+    difference.set_name(name);
+    difference.set_a(in_a);
+    difference.set_b(in_b);
+  };
+  add("ranks", absl::StrCat(a.ranks()), absl::StrCat(b.ranks()));
+  add("nodes", absl::StrCat(a.nodes()), absl::StrCat(b.nodes()));
+  // An observed job goes only by the file of its MPI.
+  if (IsOnlyObserved(a) == IsOnlyObserved(b)) add("MPI", a.mpi_library(), b.mpi_library());
+  add("program", a.program(), b.program());
+  if (a.context().empty() || b.context().empty()) return;
+  for (const char* key : kContextKeys)
+    add(absl::StrReplaceAll(key, {{"_", " "}, {"cpu", "CPU"}}), ContextOf(a, key),
+        ContextOf(b, key));
+  std::set<std::string> variables;
+  for (const v1::Job* job : {&a, &b}) {
+    for (const auto& [key, value] : job->context()) {
+      if (IsVariable(key)) variables.insert(key);
+    }
+  }
+  for (const std::string& key : variables) add(key, ContextOf(a, key), ContextOf(b, key));
 }
 
 std::vector<v1::Comparison::Change> ChangesOf(const Run& a, const Run& b,
@@ -239,6 +287,8 @@ absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
     *side->mutable_job() = run->job;
     *side->mutable_range() = run->range;
   }
+  CompareContexts(a.job, b.job, comparison);
+  CompareAccounts(a, b, comparison);
   Warn("A", a, b, comparison);
   Warn("B", b, a, comparison);
   ASSIGN_OR_RETURN(const v1::Comparison page,

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "core/os/status.h"
+#include "core/wire/codec.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/job_facts.h"
 #include "server/query/limits.h"
@@ -13,12 +14,14 @@ absl::StatusOr<std::vector<v1::ListEfficienciesResponse::Region>> EfficienciesOf
   store::Paths paths;
   diagnose::NodeSizes sizes;
   diagnose::Ages ages;
+  Figures vitals;
   std::map<uint64_t, diagnose::Loads> loads;
   RETURN_IF_ERROR(store::ForEachProfile(
       store, job.id(), paths, std::array{v1::KIND_REGION},
       [&](const v1::Rank& rank, const Profile& profile) {
         ++sizes[rank.node()];
         ages.Add(rank);
+        vitals.Merge(diagnose::LessSuspensions(Decode(rank.totals())));
         const Profile regions = diagnose::InclusiveRegions(rank, profile, paths, epoch);
         for (const auto& [key, figures] : regions.rows())
           loads[key.path].Add(rank.node(), static_cast<double>(diagnose::UsefulTime(figures)),
@@ -32,6 +35,7 @@ absl::StatusOr<std::vector<v1::ListEfficienciesResponse::Region>> EfficienciesOf
     region.set_id(id);
     region.set_path(diagnose::RegionPath(paths, id));
     *region.mutable_efficiency() = load.Efficiency(sizes);
+    if (id == RootId()) diagnose::AddHybridEfficiencies(vitals, *region.mutable_efficiency());
   }
   std::ranges::stable_sort(regions, std::greater(),
                            [](const auto& region) { return region.efficiency().imbalance_ns(); });

@@ -94,6 +94,8 @@ absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesReq
         v1::Series::Step& step = *series.add_steps() = SeriesStep(
             grid.RangeOf(index, index + 1, job), asked.empty() ? spreads : Only(asked, spreads));
         if (request.row() != 0) step.set_time_ns(static_cast<int64_t>(window.Total()[kTime]));
+        if (const Spreads* root = window.rows.Find({RootId()}))
+          step.set_thread_time_ns(static_cast<int64_t>((*root)[kTime].total));
         return absl::OkStatus();
       }));
   return series;

@@ -18,10 +18,11 @@ auto RateFunction(Metric metric) {
   };
 }
 
-// Diagnosis reads the last three, which few jobs have.
+// Diagnosis reads the last two, which few jobs have.
 bool IsOutlined(Metric metric) {
   return IsAdded(metric) || std::ranges::count(kVitalMetrics, metric) > 0 ||
-         metric == kPollingTime || metric == kSuspendedTime || metric == kSeenMoves;
+         std::ranges::count(kOccasionalVitalMetrics, metric) > 0 || metric == kSuspendedTime ||
+         metric == kSeenMoves;
 }
 
 v1::Outline::Vital ZeroVital(Metric metric, int bands) {
@@ -48,8 +49,10 @@ Bands Bands::Of(int first, int last, int most) {
 }
 
 std::vector<Metric> ShownVitals(const v1::Job& job) {
-  std::vector<Metric> shown = AddedMetricsOf(job.totals());
-  shown.insert(shown.begin(), kVitalMetrics.begin(), kVitalMetrics.end());
+  std::vector<Metric> shown(kVitalMetrics.begin(), kVitalMetrics.end());
+  std::ranges::copy_if(kOccasionalVitalMetrics, std::back_inserter(shown),
+                       [&](Metric metric) { return job.totals().contains(NameOf(metric)); });
+  std::ranges::copy(AddedMetricsOf(job.totals()), std::back_inserter(shown));
   return shown;
 }
 

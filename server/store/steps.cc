@@ -134,8 +134,9 @@ Window ReadPieces(Tables& tables, const std::string& job, std::span<const Piece>
   for (const auto& [level, step] : pieces) {
     v1::Window stored = tables.GetWindow(job, level, step).value_or(v1::Window());
     if (detail.row) {
-      all.rows.Merge(
-          DecodeSummary(stored.rows(), [&](uint64_t path) { return path == detail.row; }));
+      all.rows.Merge(DecodeSummary(stored.rows(), [&](uint64_t path) {
+        return detail.row != 0 && (path == detail.row || path == RootId());
+      }));
     } else {
       MergeInto(all.rows, stored.rows());
     }

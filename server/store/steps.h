@@ -79,7 +79,8 @@ struct Detail {
   // read.
   int first_rank = 0;
   int last_rank = 0;
-  // Of the window's regions, functions and values: unset reads all, a path that one, and zero none.
+  // Of the window's regions, functions and values: unset reads all, a path that one and the root,
+  // and zero none.
   std::optional<uint64_t> row;
 };
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.bench import (
+    account,
     attach,
     collector,
     dashboard,
@@ -27,6 +28,8 @@ BENCHMARKS = {
     "lines": lines.measure,
     "diagnosis": diagnosis.measure,
     "stacks": stacks.measure,
+    "account": account.accuracy,
+    "account-cost": account.cost,
     "attach": attach.measure,
     "job": job.measure,
     "agent": job.agent,

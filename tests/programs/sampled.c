@@ -1,5 +1,6 @@
 // For the benchmark of sampling. Runs until a file called "stop" appears.
 //   dozing: works for a 128th of its time, so that 128 ranks fill a core.
+//   writing: the same, but it also writes to a file each time.
 //   counting: reads the clock, and prints the share of each tenth of a second that it lost.
 #include <mpi.h>
 #include <stdio.h>
@@ -27,8 +28,11 @@ static double lost_in(double seconds) {
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Barrier(MPI_COMM_WORLD);
+  static char block[1 << 16];
+  FILE* file = strcmp(argv[1], "writing") == 0 ? tmpfile() : NULL;
   while (access("stop", F_OK) != 0) {
-    if (strcmp(argv[1], "dozing") == 0) {
+    if (strcmp(argv[1], "counting") != 0) {
+      if (file != NULL && pwrite(fileno(file), block, sizeof block, 0) < 0) return 1;
       lost_in(0.001);
       usleep(127000);
     } else {

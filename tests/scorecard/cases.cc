@@ -15,6 +15,7 @@ using v1::Finding;
 bool IsCulprit(const Job& job, int rank) { return rank == job.culprit; }
 bool IsInCycle(const Job& job, int rank) { return rank == job.culprit || rank == job.culprit + 1; }
 bool IsNobody(const Job& /*job*/, int /*rank*/) { return false; }
+bool IsAnybody(const Job& /*job*/, int /*rank*/) { return true; }
 bool IsFirst(const Job& /*job*/, int rank) { return rank == 0; }
 // Like GROMACS's ranks for long-range forces.
 bool IsFourth(const Job& /*job*/, int rank) { return rank % 4 == 3; }
@@ -28,6 +29,16 @@ Rank Even(const Job& /*job*/, int /*rank*/, bool /*is_faulty*/) { return {}; }
 template <auto kIsSlow>
 Rank Slow(const Job& job, int rank, bool is_faulty) {
   return {is_faulty && kIsSlow(job, rank) ? 3.0 : 1.0};
+}
+
+template <auto kIsLate, Metric kPart>
+Rank Delayed(const Job& job, int rank, bool is_faulty) {
+  return {.delay = is_faulty && kIsLate(job, rank) ? 2.0 : 0.0, .delay_as = kPart};
+}
+
+template <Metric kCause>
+Rank WithIdleThreads(const Job& /*job*/, int /*rank*/, bool /*is_faulty*/) {
+  return {.alone = 0.9, .alone_as = kCause};
 }
 
 Rank WithServer(const Job& job, int rank, bool /*is_faulty*/) {
@@ -71,6 +82,26 @@ constexpr Case kFaults[] = {
     {"all ranks fall to 40% of their pace",
      [](const Job& /*job*/, int /*rank*/, bool is_faulty) { return Rank{is_faulty ? 2.7 : 1}; },
      Hang::kNone, Finding::SLOWDOWN, IsNobody, "earlier speed"},
+    {"a rank takes to sleeping", Delayed<IsCulprit, kSleepTime>, Hang::kNone, Finding::STRAGGLER,
+     IsCulprit, ": it sle"},
+    {"a rank loses its core", Delayed<IsCulprit, kNoCoreTime>, Hang::kNone, Finding::STRAGGLER,
+     IsCulprit, "for a core"},
+    {"one rank writes while the rest wait", Delayed<IsCulprit, kFileTime>, Hang::kNone,
+     Finding::FILE_IO, IsCulprit, "while the rest wait", 2, Finding::STRAGGLER},
+    {"all ranks wait on files", Delayed<IsAnybody, kFileTime>, Hang::kNone, Finding::FILE_IO,
+     IsAnybody, "All ranks wait on files", 2, Finding::SLOWDOWN},
+    {.name = "threads idle in serial code",
+     .rank = WithIdleThreads<kSerialIdleTime>,
+     .kind = Finding::IDLE_THREADS,
+     .is_blamed = IsAnybody,
+     .place = "serial code",
+     .lasts_throughout = true},
+    {.name = "threads idle in an uneven loop",
+     .rank = WithIdleThreads<kUnevenIdleTime>,
+     .kind = Finding::IDLE_THREADS,
+     .is_blamed = IsAnybody,
+     .place = "uneven parallel work",
+     .lasts_throughout = true},
 };
 
 constexpr Case kHabits[] = {
@@ -86,6 +117,16 @@ constexpr Case kHabits[] = {
      [](const Job& /*job*/, int rank, bool /*is_faulty*/) {
        return Rank{1, rank == 0 ? 1 : 0, rank != 0};
      }},
+    {.name = "a server that writes while the others compute",
+     .rank =
+         [](const Job& job, int rank, bool /*is_faulty*/) {
+           return rank == job.ranks - 1
+                      ? Rank{.work = 0.05, .role = 1, .delay = 0.35, .delay_as = kFileTime}
+                      : Rank{};
+         },
+     .least_ranks = 3},
+    {"threads with a little serial code",
+     [](const Job& /*job*/, int /*rank*/, bool /*is_faulty*/) { return Rank{.alone = 0.1}; }},
     {"work that differs by a few per cent",
      [](const Job& job, int rank, bool /*is_faulty*/) {
        return Rank{0.97 + 0.06 * rank / job.ranks};

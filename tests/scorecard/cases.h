@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/metrics.h"
 #include "ranktap/v1/diagnosis.pb.h"
 
 namespace ranktap::scorecard {
@@ -50,6 +51,12 @@ struct Case {
     double work = 1;  // In one turn, against a usual rank's.
     int role = 0;
     bool sleeps_between_polls = false;
+    // More time outside MPI, in the same unit, and the part of the account that it is.
+    double delay = 0;
+    Metric delay_as = kSleepTime;
+    // The share of its work in which only one of its four threads takes part.
+    double alone = 0;
+    Metric alone_as = kSerialIdleTime;
   };
 
   const char* name;
@@ -62,6 +69,9 @@ struct Case {
   bool (*is_blamed)(const Circumstances& job, int rank) = nullptr;
   const char* place = "";  // The finding's text must have it.
   int least_ranks = 2;
+  // A second finding that is true of it too.
+  v1::Finding::Kind also = v1::Finding::KIND_UNSPECIFIED;
+  bool lasts_throughout = false;
 };
 
 std::span<const Case> Faults();

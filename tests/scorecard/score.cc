@@ -138,12 +138,15 @@ Mark Score(const Case& played, uint64_t seed, int most_ranks) {
     absl::StrAppend(&mark.story, "  in the end: ", finding.id(), " ", KindOf(finding), " ",
                     Seconds(finding.begin_ns()), "-", Seconds(finding.end_ns()), " ",
                     finding.text(), "\n");
+    if (finding.kind() == played.also) continue;
     if (is_healthy || mark.is_found || !IsTheFault(finding, played, job)) {
       ++mark.false_findings;
       continue;
     }
     mark.is_found = true;
-    mark.is_on_time = IsOnTime(finding, played, job, simulation.truth());
+    mark.is_on_time =
+        IsOnTime(finding, played, job,
+                 played.lasts_throughout ? Circumstances::Stretch() : simulation.truth());
   }
   if (is_healthy) mark.false_findings = static_cast<int>(shown.size());
   absl::StrAppend(&mark.story, "  the truth: ", simulation.truth().begin, "-",

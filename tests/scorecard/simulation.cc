@@ -41,6 +41,16 @@ const Program& TheProgram() {
   return program;
 }
 
+void AddAccount(const Case::Rank& part, double time, double outside_mpi, Figures& vitals) {
+  const double computed = outside_mpi * part.work / (part.work + part.delay);
+  vitals.Add(kComputeTime, Nanoseconds(computed));
+  vitals.Add(part.delay_as, Nanoseconds(std::max(outside_mpi - computed, 0.0)));
+  if (part.alone == 0) return;
+  vitals.Add(kWorkerTime, Nanoseconds(3 * time));
+  vitals.Add(kWorkerUsefulTime, Nanoseconds(3 * computed * (1 - part.alone)));
+  vitals.Add(part.alone_as, Nanoseconds(3 * computed * part.alone));
+}
+
 void Stand(Hang hang, const Circumstances& job, int rank, MadeUpJob& made_up) {
   const Program& program = TheProgram();
   const auto at = [](Standing& standing, const v1::Path& site) -> Standing& {
@@ -102,7 +112,7 @@ void Simulation::BeginTurn() {
   for (int number = 0; number < job_.ranks; ++number) {
     Rank& rank = ranks_[number];
     rank.part = played_.rank(job_, number, is_faulty);
-    rank.work_left = usual * working * rank.part.work * noise(random_);
+    rank.work_left = usual * working * (rank.part.work + rank.part.delay) * noise(random_);
     longest = std::max(longest, rank.work_left);
   }
   turn_left_ = longest + usual * (1 - working);
@@ -127,8 +137,10 @@ void Simulation::Run(double seconds) {
       if (is_suspended) {
         rank.period.Add(kSuspendedTime, Nanoseconds(time));
         rank.period.Add(kSuspendedMpiTime, Nanoseconds(time - worked));
+        rank.period.Add(kSleepTime, Nanoseconds(worked));
         continue;
       }
+      AddAccount(rank.part, time, worked, rank.period);
       if (rank.work_left > 0 && rank.work_left <= time) rank.period.Add(kCalls, turns_at_once_);
       rank.work_left -= worked;
     }
@@ -176,6 +188,10 @@ void Simulation::AddRank(int number, Window& window, v1::Delivery& delivery) {
   about.set_node(absl::StrCat("n", number / job_.ranks_per_node));
   about.set_state(has_ended() && !hangs() ? v1::Rank::FINISHED : v1::Rank::RUNNING);
   *about.mutable_totals() = Encode(rank.totals);
+  if (rank.part.alone == 0) return;
+  const int core = 4 * (number % job_.ranks_per_node);
+  about.mutable_resources()->set_cores(absl::StrCat(core, "-", core + 3));
+  about.mutable_resources()->set_working_threads(4);
 }
 
 void Simulation::AddHeartbeats(std::vector<v1::Delivery>& deliveries) const {

@@ -23,6 +23,7 @@ LAYERS = [
     "client",
     "client/agent",
     "client/agent/sources",
+    "client/agent/account",
     "client/agent/stacks",
     "client/agent/proc",
     "client/api",

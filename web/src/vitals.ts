@@ -14,6 +14,8 @@ export interface Vital {
 
 const perSecond = (format: (value: number) => string) => (value: number) => `${format(value)}/s`;
 
+const cores = (value: number) => value.toFixed(2);
+
 const vital = (metric: string, label: string, format: Vital["format"], tip: string): Vital => ({
   metric,
   label,
@@ -28,18 +30,60 @@ export const VITALS = {
     share,
     "The share of time inside MPI calls, without file I/O. A rank with little of it, among ranks with much, is the one that they wait for.",
   ),
-  io: vital("io_time_ns", "File I/O", share, "The share of time inside MPI_File calls."),
+  compute: vital(
+    "compute_time_ns",
+    "Compute",
+    share,
+    "An estimate: the share of time on a core, outside MPI and files.",
+  ),
+  files: vital(
+    "file_time_ns",
+    "Files",
+    share,
+    "An estimate: the share of time spent reading and writing files, through MPI or otherwise.",
+  ),
+  gpuWait: vital(
+    "gpu_wait_time_ns",
+    "GPU wait",
+    share,
+    "An estimate: the share of time spent waiting for a GPU.",
+  ),
+  sleep: vital(
+    "sleep_time_ns",
+    "Asleep",
+    share,
+    "An estimate: the share of time asleep outside MPI, as on a timer, a lock, a pipe or another thread.",
+  ),
+  noCore: vital(
+    "no_core_time_ns",
+    "No core",
+    share,
+    "An estimate: the share of time outside MPI in which it was ready to run, but had no core.",
+  ),
+  polling: vital(
+    "polling_time_ns",
+    "Between polls",
+    share,
+    "An estimate: the share of time asleep between polls that found nothing.",
+  ),
+  workers: vital(
+    "worker_useful_time_ns",
+    "Other threads",
+    cores,
+    "An estimate: how many threads beside the main one compute, on average.",
+  ),
+  io: vital("io_time_ns", "MPI-IO", share, "The share of time inside MPI_File calls."),
   cpu: vital(
     "cpu_time_ns",
-    "CPU",
-    share,
-    "CPU time of all threads over wall time. Most MPIs spin while they wait, so 100% need not be work.",
+    "Cores busy",
+    cores,
+    "CPU time of all threads over wall time. Most MPIs spin while they wait, so a busy core need not be at work.",
   ),
   queue: vital(
     "queue_time_ns",
-    "No core",
+    "Queued",
     share,
-    "The share of time spent ready to run but without a core: too many threads, or a bad binding.",
+    "The share of time spent ready to run but without a core, in MPI or outside: too many threads, or a bad binding.",
   ),
   calls: vital("calls", "Calls", perSecond(number), "MPI calls a second, with polls."),
   sent: vital("sent_bytes", "Sent", perSecond(bytes), "Bytes handed to MPI to send, a second."),
@@ -57,6 +101,18 @@ export const VITALS = {
     perSecond(bytes),
     "Bytes written by MPI_File calls, a second.",
   ),
+  processRead: vital(
+    "process_read_bytes",
+    "Process reads",
+    perSecond(bytes),
+    "All that the process reads, a second: from files, pipes, sockets and terminals.",
+  ),
+  processWritten: vital(
+    "process_written_bytes",
+    "Process writes",
+    perSecond(bytes),
+    "All that the process writes, a second: to files, pipes, sockets and terminals.",
+  ),
   memory: vital("peak_rss_bytes", "Memory", bytes, "The most resident memory so far."),
 };
 
@@ -71,12 +127,13 @@ function addedVital(metric: string): Vital {
     : vital(metric, metric, perSecond(amount), "How much it grows in a second.");
 }
 
-/** The page's own vitals, and then those that the job's agents added. */
+/** Those of the page's own vitals that the job has, and then those that the job's agents added. */
 export function vitalsOf(timeline?: Timeline): Vital[] {
   const own = Object.values(VITALS);
   const known = [...own.map(({ metric }) => metric), "received_messages"];
   const added = (timeline?.metrics ?? []).filter((metric) => !known.includes(metric));
-  return [...own, ...added.map(addedVital)];
+  const had = own.filter(({ metric }) => timeline?.metrics.includes(metric) ?? true);
+  return [...had, ...added.map(addedVital)];
 }
 
 /** Over the rank's whole run. */

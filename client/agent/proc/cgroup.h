@@ -1,15 +1,25 @@
-// A process's memory cgroup, of either version. ProcessSource asks it for the memory limit, and a
-// Rank asks whether the kernel has killed a process for lack of memory.
+// A process's cgroups, of either version. Sources ask them for limits and pressure, and a Rank
+// asks whether the kernel has killed a process for lack of memory.
 
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstdint>
+#include <vector>
 
 #include "core/os/system.h"
 
 namespace ranktap::agent {
+
+// The folder of the process's cgroup for "cpu" or "memory". `root` stands for "/", for tests.
+struct Cgroup {
+  static Cgroup Of(pid_t pid, const std::string& controller, const fs::path& root = "/");
+
+  // Its own, and then those that it is inside.
+  std::vector<fs::path> folders;
+  bool is_version_1 = false;
+};
 
 class MemoryCgroup {
  public:
@@ -28,8 +38,7 @@ class MemoryCgroup {
  private:
   uint64_t Kills() const;
 
-  fs::path folder_;
-  bool is_version_1_ = false;
+  Cgroup cgroup_;
   uint64_t kills_before_ = 0;
 };
 

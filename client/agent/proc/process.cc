@@ -1,13 +1,14 @@
 #include "client/agent/proc/process.h"
 
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "client/agent/proc/thread_files.h"
 #include "client/arch/cpu.h"
 #include "client/segment/clock.h"
 #include "core/os/system.h"
@@ -27,42 +29,18 @@ std::string ProcFile(pid_t pid, const std::string& name) {
   return ReadFile(absl::StrCat("/proc/", pid, "/", name)).value_or("");
 }
 
-std::string Reread(Descriptor& file, pid_t pid, const char* name) {
-  if (!file)
-    file = Descriptor(open(absl::StrCat("/proc/", pid, "/", name).c_str(), O_RDONLY | O_CLOEXEC));
-  char text[8192];
-  const ssize_t size = pread(*file, text, sizeof text, 0);
-  if (size == sizeof text) return ProcFile(pid, name);  // A user in very many groups.
-  return {text, static_cast<size_t>(std::max<ssize_t>(size, 0))};
-}
-
 std::string OfThread(pid_t thread, const char* name) {
   return absl::StrCat("task/", thread, "/", name);
 }
 
 // The fields of /proc/PID/stat from the third, the state, on. Empty if the process is gone.
 std::vector<std::string> StatFields(pid_t pid, const std::string& name = "stat") {
-  const std::string stat = ProcFile(pid, name);
-  return absl::StrSplit(stat.substr(stat.rfind(')') + 1), absl::ByAnyChar(" \n"),
-                        absl::SkipEmpty());
-}
-
-std::string WordAfter(const std::string& text, const std::string& label) {
-  const size_t at = text.find(label);
-  const size_t start =
-      at == std::string::npos ? at : text.find_first_not_of(" \t", at + label.size());
-  return start == std::string::npos ? ""
-                                    : text.substr(start, text.find_first_of(" \n", start) - start);
-}
-
-uint64_t NumberAfter(const std::string& text, const std::string& label) {
-  return std::strtoull(WordAfter(text, label).c_str(), nullptr, 10);
+  return FieldsOfStat(ProcFile(pid, name));
 }
 
 uint64_t IoBytesIn(const std::string& io) {
-  // The last two also count what goes through a mapping.
-  return NumberAfter(io, "rchar:") + NumberAfter(io, "wchar:") + NumberAfter(io, "read_bytes:") +
-         NumberAfter(io, "write_bytes:");
+  const IoCounts counts = IoCounts::In(io);
+  return counts.bytes() + counts.stored_bytes;  // That also counts what goes through a mapping.
 }
 
 // Those in which programs are found waiting.
@@ -123,7 +101,12 @@ struct PidfdInfo {
 
 }  // namespace
 
-Process::Process(pid_t pid) : pid_(pid), pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {
+Process::Process(pid_t pid)
+    : pid_(pid),
+      pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
+      schedstat_(absl::StrCat("/proc/", pid, "/schedstat")),
+      status_(absl::StrCat("/proc/", pid, "/status")),
+      syscall_(absl::StrCat("/proc/", pid, "/syscall")) {
   if (clockid_t clock{}; clock_getcpuclockid(pid, &clock) == 0) cpu_clock_ = clock;
 }
 
@@ -183,7 +166,9 @@ Environment Process::ReadEnvironment() const {
   return environment;
 }
 
-bool Process::IsRunning() const { return Reread(syscall_, pid_, "syscall") == "running\n"; }
+bool Process::IsRunning() const { return syscall_.Read() == "running\n"; }
+
+std::string Process::WaitChannel() const { return ProcFile(pid_, "wchan"); }
 
 bool Process::IsStopped() const {
   const std::vector<std::string> fields = StatFields(pid_);
@@ -194,9 +179,7 @@ uint64_t Process::CpuNanoseconds() const {
   return cpu_clock_ ? segment::NanosecondsOn(*cpu_clock_) : 0;
 }
 
-uint64_t Process::QueueNanoseconds() const {
-  return NumberAfter(Reread(schedstat_, pid_, "schedstat"), " ");
-}
+uint64_t Process::QueueNanoseconds() const { return NumberAfter(schedstat_.Read(), " "); }
 
 uint64_t Process::IoBytes() const { return IoBytesIn(ProcFile(pid_, "io")); }
 
@@ -216,7 +199,7 @@ std::vector<Process::Range> Process::LibraryRanges() const {
 }
 
 Process::Status Process::ReadStatus() const {
-  const std::string status = Reread(status_, pid_, "status");
+  const std::string status = status_.Read();
   return {1024 * NumberAfter(status, "VmHWM:"), static_cast<int>(NumberAfter(status, "Threads:")),
           WordAfter(status, "Cpus_allowed_list:")};
 }
@@ -228,6 +211,22 @@ std::vector<pid_t> Process::Threads() const {
        !error && entry != end; entry.increment(error))
     threads.push_back(std::atoi(entry->path().filename().c_str()));
   return threads;
+}
+
+std::vector<int> Process::Cores() const {
+  constexpr int kMostCores = 8192;
+  using Set = std::array<cpu_set_t, kMostCores / CPU_SETSIZE>;
+  Set all{};
+  for (pid_t thread : Threads()) {
+    if (Set own{}; sched_getaffinity(thread, sizeof own, own.data()) == 0)
+      CPU_OR_S(sizeof all, all.data(), all.data(), own.data());
+  }
+  std::vector<int> cores;
+  for (int core = 0, count = CPU_COUNT_S(sizeof all, all.data()); std::ssize(cores) < count;
+       ++core) {
+    if (CPU_ISSET_S(core, sizeof all, all.data())) cores.push_back(core);
+  }
+  return cores;
 }
 
 uint64_t Process::CpuNanosecondsOf(pid_t thread) const {

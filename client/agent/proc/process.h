@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "client/agent/proc/kernel_file.h"
 #include "core/os/descriptor.h"
 
 namespace ranktap::agent {
@@ -55,6 +56,8 @@ class Process {
   Environment ReadEnvironment() const;
   // Whether its first thread runs, or is ready to. It is cheap, and false if that is hidden.
   bool IsRunning() const;
+  // The kernel's function in which its first thread sleeps.
+  std::string WaitChannel() const;
   // By a signal, and not by a debugger.
   bool IsStopped() const;
 
@@ -82,6 +85,8 @@ class Process {
   // Their ids, its first thread's first. Empty once it is gone.
   std::vector<pid_t> Threads() const;
   uint64_t CpuNanosecondsOf(pid_t thread) const;
+  // Those on which any of its threads may run, in order.
+  std::vector<int> Cores() const;
 
   struct State {
     bool operator==(const State&) const = default;
@@ -108,8 +113,7 @@ class Process {
   pid_t pid_;
   Descriptor pidfd_;
   std::optional<clockid_t> cpu_clock_;
-  // Read every period, and so kept open from their first use: finding them costs as much again.
-  mutable Descriptor schedstat_, status_, syscall_;
+  KernelFile schedstat_, status_, syscall_;
 };
 
 }  // namespace ranktap::agent

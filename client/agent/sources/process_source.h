@@ -18,6 +18,9 @@ class ProcessSource : public Source {
   const Subject& rank_;
   const uint64_t queue_time_at_start_;
   v1::Resources resources_;
+  // As of the last reading.
+  std::string first_cores_;
+  int threads_bound_ = 0;
 };
 
 }  // namespace ranktap::agent

@@ -1,5 +1,8 @@
 #include "client/agent/sources/sources.h"
 
+#include "client/agent/sources/account_source.h"
+#include "client/agent/sources/node_source.h"
+#include "client/agent/sources/polling_source.h"
 #include "client/agent/sources/process_source.h"
 
 namespace ranktap::agent {
@@ -7,6 +10,9 @@ namespace ranktap::agent {
 std::vector<std::unique_ptr<Source>> SourcesOf(const Subject& rank) {
   std::vector<std::unique_ptr<Source>> sources;
   sources.push_back(std::make_unique<ProcessSource>(rank));
+  if (rank.view != nullptr) sources.push_back(std::make_unique<PollingSource>(*rank.view));
+  if (rank.account_watch != nullptr) sources.push_back(std::make_unique<AccountSource>(rank));
+  if (rank.node_watch != nullptr) sources.push_back(std::make_unique<NodeSource>(rank));
   return sources;
 }
 

@@ -28,7 +28,8 @@ struct Capture {
   }
 
   Registers registers;
-  std::string_view stack;  // A copy, from the stack pointer up.
+  std::string_view stack;     // A copy, from the stack pointer up.
+  bool is_in_kernel = false;  // The registers are then those with which it went there.
 };
 
 }  // namespace ranktap::agent

@@ -44,14 +44,19 @@ absl::Status Refusal() {
 }  // namespace
 
 absl::StatusOr<PerfEvent> PerfEvent::Once(pid_t thread) {
-  return Open(thread, absl::Microseconds(50), true);
+  return Open(thread, absl::Microseconds(50), true, 63 << 10, kRingBytes);
 }
 
 absl::StatusOr<PerfEvent> PerfEvent::Every(absl::Duration interval, pid_t thread) {
-  return Open(thread, interval, false);
+  return Open(thread, interval, false, 16 << 10, kRingBytes);
 }
 
-absl::StatusOr<PerfEvent> PerfEvent::Open(pid_t thread, absl::Duration interval, bool is_once) {
+absl::StatusOr<PerfEvent> PerfEvent::Brief(absl::Duration delay, pid_t thread) {
+  return Open(thread, delay, true, 31 << 10, 32 << 10);
+}
+
+absl::StatusOr<PerfEvent> PerfEvent::Open(pid_t thread, absl::Duration interval, bool is_once,
+                                          uint32_t stack_bytes, size_t ring_bytes) {
   perf_event_attr wish{};
   wish.size = sizeof wish;
   wish.type = PERF_TYPE_SOFTWARE;
@@ -60,28 +65,43 @@ absl::StatusOr<PerfEvent> PerfEvent::Open(pid_t thread, absl::Duration interval,
   wish.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   for (const auto& [number, unused] : arch::kPerfRegisters)
     wish.sample_regs_user |= uint64_t{1} << number;
-  wish.sample_stack_user = is_once ? 63 << 10 : 16 << 10;
-  wish.disabled = wish.exclude_kernel = wish.exclude_hv = 1;
+  wish.sample_stack_user = stack_bytes;
+  wish.disabled = wish.exclude_hv = 1;
   wish.mmap = is_once ? 0 : 1;
   // Nobody waits on it, so the thread is spared the waking.
   wish.watermark = 1;
-  wish.wakeup_watermark = kRingBytes;
+  wish.wakeup_watermark = ring_bytes;
 
   PerfEvent made;
-  made.event_ = Descriptor(
-      static_cast<int>(syscall(SYS_perf_event_open, &wish, thread, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+  made.ring_bytes_ = ring_bytes;
+  for (const bool sees_kernel : {true, false}) {
+    wish.exclude_kernel = sees_kernel ? 0 : 1;
+    made.sees_kernel_ = sees_kernel;
+    made.event_ = Descriptor(static_cast<int>(
+        syscall(SYS_perf_event_open, &wish, thread, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+    if (made.event_ || errno != EACCES) break;
+  }
   if (!made.event_) return Refusal();
-  void* ring = mmap(nullptr, arch::kPageBytes + kRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+  void* ring = mmap(nullptr, arch::kPageBytes + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
                     *made.event_, 0);
   if (ring == MAP_FAILED)
     return absl::ResourceExhaustedError(
         "no more memory may be locked; see kernel.perf_event_mlock_kb and `ulimit -l`");
-  made.ring_ = {ring, [](void* pages) { munmap(pages, arch::kPageBytes + kRingBytes); }};
+  made.ring_ = {ring, [ring_bytes](void* pages) { munmap(pages, arch::kPageBytes + ring_bytes); }};
   ioctl(*made.event_, is_once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, is_once ? 1 : 0);
   return made;
 }
 
 void PerfEvent::Rearm() { ioctl(*event_, PERF_EVENT_IOC_REFRESH, 1); }
+
+absl::Duration PerfEvent::Counted() const {
+  uint64_t nanoseconds = 0;
+  return absl::Nanoseconds(read(*event_, &nanoseconds, sizeof nanoseconds) > 0 ? nanoseconds : 0);
+}
+
+void PerfEvent::SetPaused(bool is_paused) {
+  ioctl(*event_, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+}
 
 void PerfEvent::SetInterval(absl::Duration interval) {
   const uint64_t nanoseconds = absl::ToInt64Nanoseconds(interval);
@@ -96,12 +116,12 @@ void PerfEvent::Drain(const Listener& listener) {
   const uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
   std::string joined;
   for (uint64_t tail = control.data_tail; tail < head;) {
-    const size_t at = tail % kRingBytes;
+    const size_t at = tail % ring_bytes_;
     const auto& header = *reinterpret_cast<const perf_event_header*>(data + at);
     std::string_view record(data + at, header.size);
-    if (at + header.size > kRingBytes)
+    if (at + header.size > ring_bytes_)
       record =
-          joined.assign(data + at, kRingBytes - at).append(data, at + header.size - kRingBytes);
+          joined.assign(data + at, ring_bytes_ - at).append(data, at + header.size - ring_bytes_);
     record.remove_prefix(sizeof header);
     if (header.type == PERF_RECORD_MMAP) listener.on_new_code();
     if (Sample sample; header.type == PERF_RECORD_SAMPLE && record.size() > sizeof sample) {
@@ -109,7 +129,9 @@ void PerfEvent::Drain(const Listener& listener) {
       std::memcpy(&sample, record.data(), sizeof sample);
       std::memcpy(&real_bytes, record.data() + sizeof sample + sample.stack_bytes,
                   sizeof real_bytes);
-      Capture capture{{}, record.substr(sizeof sample, real_bytes)};
+      Capture capture{{},
+                      record.substr(sizeof sample, real_bytes),
+                      (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL};
       for (size_t i = 0; i < std::size(arch::kPerfRegisters); ++i)
         capture.registers[arch::kPerfRegisters[i].second] = sample.registers[i];
       listener.on_capture(capture);

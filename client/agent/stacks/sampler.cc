@@ -105,6 +105,7 @@ void Sampler::Survey(int number, Rank& rank) {
   for (pid_t id : living) {
     Thread& thread = rank.threads[id];
     rank.has_new_code |= thread.runs_python;  // A single event does not tell of it.
+    if (thread.event) CountKernel(number, thread);
     if (thread.event) continue;
     const uint64_t before = std::exchange(thread.cpu_ns, rank.process.CpuNanosecondsOf(id));
     // Zero is from a kernel that does not tell.
@@ -122,6 +123,9 @@ void Sampler::Survey(int number, Rank& rank) {
                              : PerfEvent::Every(interval_, id);
     if (event.ok()) {
       thread.event = *std::move(event);
+      // A sample of Python stands for all the CPU time before it.
+      if (!thread.event->sees_kernel() && !thread.runs_python)
+        thread.kernel_ns = thread.files.emplace(rank.process.pid(), id).ReadStat().kernel_ns;
       if (thread.runs_python) thread.script = unwinder_.ReadScript(*rank.mappings, id);
       ++open_events_;
       rank.has_new_code = true;  // It may have mapped some while it had no event.
@@ -130,6 +134,17 @@ void Sampler::Survey(int number, Rank& rank) {
             absl::StrCat("A thread was not sampled: ", event.status().message(), ".").c_str());
     }
   }
+}
+
+void Sampler::CountKernel(int rank, Thread& thread) {
+  constexpr char kHidden[] =
+      "Time in the kernel is shown without its callers. To see them, kernel.perf_event_paranoid "
+      "must be 1 or less.";
+  const uint64_t now = thread.files ? thread.files->ReadStat().kernel_ns : 0;
+  // A single tick of the kernel's count may be chance.
+  if (now < thread.kernel_ns + 20'000'000) return;
+  Count(rank, {unwinder_.Intern(Frame::Remark("(in the kernel)"))}, kHidden,
+        absl::Nanoseconds(now - std::exchange(thread.kernel_ns, now)));
 }
 
 void Sampler::Drain(int number, Rank& rank) {

@@ -10,6 +10,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "client/agent/proc/process.h"
+#include "client/agent/proc/thread_files.h"
 #include "client/agent/stacks/perf_event.h"
 #include "client/agent/stacks/sample_rate.h"
 #include "client/agent/stacks/stack_counts.h"
@@ -46,6 +47,9 @@ class Sampler {
     // Python's frames must be read when the capture is taken, so each is asked for by itself.
     bool runs_python = false;
     std::optional<ScriptStack> script;  // As of the capture that is awaited.
+    // For one whose time in the kernel gives no samples.
+    std::optional<ThreadFiles> files;
+    uint64_t kernel_ns = 0;
   };
 
   struct Rank {
@@ -59,6 +63,7 @@ class Sampler {
   // False if there is nothing left to do.
   bool FollowSamples();
   void Survey(int number, Rank& rank);
+  void CountKernel(int rank, Thread& thread);
   void Drain(int number, Rank& rank);
   void Count(int rank, const Stack& stack, const char* caveat, absl::Duration time = {});
 

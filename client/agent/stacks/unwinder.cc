@@ -82,6 +82,7 @@ Unwinder::Result Unwinder::Unwind(const Capture& capture, const Mappings& mappin
   Result result = {Fold(
       stack, [&](size_t i) { return sites_.FunctionReturningTo(returns[i]); }, frames_)};
   result.before_mpi = before_mpi;
+  result.unfolded = std::move(stack);
   result.has_unmapped_code = caveat == kUnmapped;
   if (!script.entries.empty()) {
     // What lies above the innermost frame of Python is known from the script.

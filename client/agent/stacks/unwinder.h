@@ -30,6 +30,7 @@ class Unwinder {
     bool is_cut = false;  // Then its first frame says so.
     bool has_unmapped_code = false;
     Registers before_mpi;  // Those of the frame that called MPI, if one did.
+    Stack unfolded;        // With all the frames inside MPI and the runtimes.
   };
 
   // `sites` must outlive it.

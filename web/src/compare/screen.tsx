@@ -11,7 +11,7 @@ import { type Job, Job_State, Kind } from "../gen/ranktap/v1/model_pb";
 import { listJobs } from "../jobs/screen";
 import { useLive } from "../live";
 import { Select, Switch } from "../parts/controls";
-import { Bar, State, sharesOf, startOf, stateOf } from "../parts/job";
+import { AccountBar, State, sharesOf, startOf, stateOf } from "../parts/job";
 import { Panel, Tile, Trouble } from "../parts/panel";
 import { figureColumn, Name, Table } from "../parts/table";
 import { choice, link, linkWith, param } from "../route";
@@ -45,7 +45,7 @@ function Side({ name, jobs, job }: { name: string; jobs: Job[]; job?: Job }) {
             <State name={stateOf(job)} /> <a href={link(["jobs", job.id])}>{job.name}</a> ·{" "}
             {time(job.durationNs)}
           </p>
-          <Bar parts={sharesOf(job)} label="Compute, MPI and file I/O" />
+          <AccountBar parts={sharesOf(job)} />
           <p class="muted">{job.verdict}</p>
         </>
       )}
@@ -61,6 +61,22 @@ function verdictOf({ speedUp, basis }: Comparison): string {
   return speedUp > 1
     ? `B is ${number(speedUp)} times as fast as A.`
     : `B takes ${share(1 / speedUp - 1)} longer than A.`;
+}
+
+function Differences({ differences }: Comparison) {
+  if (differences.length === 0) return null;
+  return (
+    <dl class="facts-list" id="differences">
+      {differences.map(({ name, a, b }) => (
+        <div key={name} class="fact">
+          <dt>{name}</dt>
+          <dd>
+            {a || "(none)"} → {b || "(none)"}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
 }
 
 function Changes({ changes }: { changes: Comparison_Change[] }) {
@@ -159,6 +175,7 @@ export function CompareScreen() {
         <Panel id="comparison" title="What changed" live={live} tools={tools}>
           {(comparison) => (
             <>
+              <Differences {...comparison} />
               <p id="verdict">{verdictOf(comparison)}</p>
               <dl class="tiles">
                 <Tile label="A" value={time(comparison.a?.timeNs ?? 0)} detail={comparison.step} />
@@ -178,6 +195,15 @@ export function CompareScreen() {
                       value={share(comparison.efficiency)}
                     />
                   )}
+                {comparison.account.map((part) => (
+                  <Tile
+                    key={part.name}
+                    label={part.name}
+                    tip="This part of a mean rank's account in B, less that in A. It is an estimate."
+                    value={signed(time(changeOf(part)), changeOf(part))}
+                    detail={`from ${time(part.aNs)}`}
+                  />
+                ))}
               </dl>
               {comparison.warnings.map((warning) => (
                 <p key={warning} class="caveat">

@@ -69,7 +69,7 @@ function Progress({ job }: { job: Job }) {
   if (progress === undefined) return null;
   return (
     <>
-      <Bar parts={{ trace: progress.part }} label={`${progress.done} done`} />
+      <Bar parts={[{ tone: "trace", value: progress.part }]} label={`${progress.done} done`} />
       <small>
         {progress.done}
         {progress.left && `, ends ${progress.end}`}
@@ -127,7 +127,7 @@ function columnsFor(jobs: Job[]): (Column<Entry> | false)[] {
     {
       key: "history",
       title: "Over the run",
-      tip: "Blue is compute, and orange MPI.",
+      tip: "Blue is computing, and orange all else: MPI, files, sleep and waits for a core.",
       kind: "text",
       cell: ({ job, title }) => !title && <Sparkline job={job} />,
     },

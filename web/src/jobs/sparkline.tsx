@@ -26,7 +26,7 @@ export function Sparkline({ job }: { job: Job }) {
     { version },
   );
   const { spans, whole } = data ? stepsOf(data) : { spans: [], whole: [0, 1] };
-  const compute = (data && timeTraces(data)[0]?.values) ?? [];
+  const compute = (data && timeTraces(data, job)[0]?.values) ?? [];
   const bars = (heightAt: (step: number) => number) =>
     spans.map(([begin, end], step) => `M${begin} 1v${-heightAt(step)}H${end}V1z`).join("");
   return (
@@ -36,7 +36,7 @@ export function Sparkline({ job }: { job: Job }) {
       viewBox={`0 0 ${whole[1] || 1} 1`}
       preserveAspectRatio="none"
       role="img"
-      aria-label="Compute and MPI over the run"
+      aria-label="The share of computing over the run"
     >
       <path class="rest" d={bars(() => 1)} />
       <path d={bars((step) => compute[step] ?? 0)} />

@@ -26,7 +26,7 @@ export function doingOf(group: Scene_Group): string {
   if (group.isUnread) return "not known";
   if (group.isSilent) return "not heard";
   const doing = DOING[group.activity];
-  if (doing === undefined) return group.function ? "in MPI" : "computing";
+  if (doing === undefined) return group.function ? "in MPI" : "outside MPI";
   return `${doing} for ${time(group.idleNs)}`;
 }
 

@@ -36,7 +36,10 @@ function Groups({ scene: { groups, omittedRanks } }: { scene: Scene }) {
             title: "Of all",
             kind: "bar",
             cell: (group) => (
-              <Bar parts={{ [toneOf(group)]: partOf(group) }} label={share(partOf(group))} />
+              <Bar
+                parts={[{ tone: toneOf(group), value: partOf(group) }]}
+                label={share(partOf(group))}
+              />
             ),
           },
           {

@@ -40,6 +40,10 @@ function evidenceOf({ id, kind, ranks, inspection, beginNs, endNs }: Finding): [
       return ["Memory by rank", ranksBy(VITALS.memory.metric)];
     case Finding_Kind.BINDING:
       return ["Waiting for a core", ranksBy(VITALS.queue.metric)];
+    case Finding_Kind.FILE_IO:
+      return ["Files by rank", ranksBy(VITALS.files.metric)];
+    case Finding_Kind.IDLE_THREADS:
+      return [`Threads of rank ${ranks[0]}`, linkInJob(["ranks", ...ranks.slice(0, 1)], whole)];
     case Finding_Kind.SMALL_MESSAGES:
       return ["Calls and sizes", linkInJob(["mpi"], { ...whole, "sites-by": "-calls" })];
     default:

@@ -7,6 +7,7 @@ import { Panel } from "../parts/panel";
 import { linkInJob } from "../route";
 import { HeatMap } from "../time/heat-map";
 import { VITALS } from "../vitals";
+import { AccountPanels, Context } from "./account";
 import { PulsePanel, ValuePanels } from "./program";
 import { Verdict } from "./verdict";
 import { TimePanel, VitalPanels } from "./vitals";
@@ -36,6 +37,7 @@ function Charts() {
       <div class="grid">
         <PulsePanel />
         <ValuePanels />
+        <AccountPanels />
         <VitalPanels live={live} />
       </div>
     </>
@@ -55,6 +57,7 @@ export function OverviewTab() {
           <p class="muted">Charts appear once the job has run for one period.</p>
         </section>
       )}
+      <Context />
     </>
   );
 }

@@ -1,15 +1,13 @@
 // The first five seconds: is it healthy, and if not, where to look.
 
 import { timestampMs } from "@bufbuild/protobuf/wkt";
-import { figure } from "../figures";
+import { figure, shareOf } from "../figures";
 import { bytes, moment, share } from "../format";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import { useScope, useView } from "../job/view";
-import { Bar, isRunning, progressOf, sharesOf, stateOf } from "../parts/job";
+import { AccountBar, AccountLegend, isRunning, progressOf, sharesOf, stateOf } from "../parts/job";
 import { knowsMpiTime, reportedRanks } from "../parts/observed";
 import { Tile } from "../parts/panel";
-import { Term } from "../parts/tooltip";
-import { COMPUTE_TIP } from "../time/traces";
 import { VITALS } from "../vitals";
 import { Findings } from "./findings";
 
@@ -19,6 +17,7 @@ export const PARALLEL_TIP =
 function Efficiencies({ job }: { job: Job }) {
   const { efficiency, nodes } = job;
   if (!efficiency || reportedRanks(job) < 2) return null;
+  const inMpiFiles = shareOf(job, VITALS.io.metric);
   const parts = `${share(efficiency.balanceWithinNodes)} in nodes, ${share(efficiency.balanceBetweenNodes)} between`;
   return (
     <>
@@ -33,8 +32,26 @@ function Efficiencies({ job }: { job: Job }) {
         label="Communication"
         tip="The busiest rank's share of time outside MPI. Low means that even perfect balance would leave much time in MPI."
         value={share(efficiency.communication)}
+        detail={inMpiFiles > 0.1 ? `MPI-IO takes ${share(inMpiFiles)}` : undefined}
       />
     </>
+  );
+}
+
+/** It is left out where it would only repeat the parallel efficiency. */
+function Overall({ job }: { job: Job }) {
+  const { overall, serial = 1, threadBalance = 1, computing = 1 } = job.efficiency ?? {};
+  const hasThreads = "worker_time_ns" in job.totals;
+  if (overall === undefined || (!hasThreads && computing > 0.95)) return null;
+  return (
+    <Tile
+      label="Overall efficiency"
+      tip="An estimate: the share of all working threads' time in which they compute. MPI, serial code, uneven work among threads, files and sleep each take a part."
+      value={share(overall)}
+      detail={
+        hasThreads ? `serial ${share(serial)}, thread balance ${share(threadBalance)}` : undefined
+      }
+    />
   );
 }
 
@@ -44,6 +61,7 @@ function Tiles({ job }: { job: Job }) {
   const limit = job.scheduler?.limitTime;
   return (
     <dl class="tiles" id="efficiency">
+      <Overall job={job} />
       <Efficiencies job={job} />
       {progress && (
         <Tile
@@ -75,12 +93,7 @@ function Tiles({ job }: { job: Job }) {
 export function Verdict() {
   const { job, findings } = useView();
   const scope = useScope();
-  const shares = sharesOf(job);
-  const parts = [
-    { tone: "compute", label: "Compute", tip: COMPUTE_TIP, value: shares.compute },
-    { tone: "mpi", ...VITALS.mpi, value: shares.mpi },
-    { tone: "io", ...VITALS.io, value: shares.io },
-  ];
+  const parts = sharesOf(job);
   return (
     <section class={`verdict ${stateOf(job)}`} aria-label="Verdict">
       <div class="heading">
@@ -90,15 +103,8 @@ export function Verdict() {
       {job.durationNs > 0n && (
         <div class="summary">
           <div hidden={!knowsMpiTime(job)}>
-            <Bar parts={shares} label={`${share(shares.mpi)} of the time in MPI`} />
-            <p class="legend" id="shares">
-              {parts.map(({ tone, label, tip, value }) => (
-                <span key={tone}>
-                  <i class={tone} />
-                  <Term tip={tip}>{label}</Term> <strong>{share(value)}</strong>
-                </span>
-              ))}
-            </p>
+            <AccountBar parts={parts} />
+            <AccountLegend parts={parts} />
           </div>
           <Tiles job={job} />
         </div>

@@ -26,7 +26,7 @@ export function TimePanel({ live }: { live: Live<Timeline> }) {
           <Chart
             label={title}
             {...stepsOf(timeline)}
-            traces={timeTraces(timeline, job.observedRanks === 0)}
+            traces={timeTraces(timeline, job)}
             format={share}
             height={150}
             stacked
@@ -87,6 +87,7 @@ function MemoryPanel({ live }: { live: Live<Timeline> }) {
 }
 
 export function VitalPanels({ live }: { live: Live<Timeline> }) {
+  const { job } = useView();
   return (
     <>
       <PairPanel
@@ -97,10 +98,18 @@ export function VitalPanels({ live }: { live: Live<Timeline> }) {
       />
       <PairPanel
         id="files"
-        title="File I/O of a rank"
+        title="MPI-IO of a rank"
         live={live}
         vitals={[VITALS.written, VITALS.read]}
       />
+      {VITALS.files.metric in job.totals && (
+        <PairPanel
+          id="process-io"
+          title="All I/O of a rank"
+          live={live}
+          vitals={[VITALS.processWritten, VITALS.processRead]}
+        />
+      )}
       <MemoryPanel live={live} />
       <PairPanel id="cores" title="Cores" live={live} vitals={[VITALS.cpu, VITALS.queue]} />
     </>

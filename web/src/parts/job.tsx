@@ -1,11 +1,13 @@
 // What several screens say of a job.
 
 import { timestampMs } from "@bufbuild/protobuf/wkt";
-import { fraction, shareOf } from "../figures";
+import { accountOfJob, isWorthListing, type Part } from "../account";
+import { fraction } from "../figures";
 import { moment, number, percent, share, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
 import { nameOf } from "../words";
 import { knowsMpiTime } from "./observed";
+import { Term } from "./tooltip";
 
 export const isRunning = (job: Job): boolean => job.state === Job_State.RUNNING;
 
@@ -48,19 +50,41 @@ export function progressOf(job: Job) {
   };
 }
 
-export function sharesOf(job: Job) {
-  if (!knowsMpiTime(job)) return { compute: 0, mpi: 0, io: 0 };
-  const [mpi, io] = [shareOf(job, "mpi_time_ns"), shareOf(job, "io_time_ns")];
-  return { compute: job.durationNs > 0n ? Math.max(1 - mpi - io, 0) : 0, mpi, io };
-}
+export const sharesOf = (job: Job): Part[] =>
+  knowsMpiTime(job) && job.durationNs > 0n ? accountOfJob(job) : [];
 
-/** Parts of a whole, each in the colour of its name. */
-export function Bar({ parts, label }: { parts: Record<string, number>; label: string }) {
+/** Parts of a whole, each in the colour of its tone. */
+export function Bar({ parts, label }: { parts: Pick<Part, "tone" | "value">[]; label: string }) {
   return (
     <div class="share-bar" role="img" aria-label={label}>
-      {Object.entries(parts).map(([tone, part]) => (
-        <i key={tone} class={tone} style={{ width: percent(part) }} />
+      {parts.map(({ tone, value }) => (
+        <i key={tone} class={tone} style={{ width: percent(value) }} />
       ))}
     </div>
+  );
+}
+
+export function AccountBar({ parts }: { parts: Part[] }) {
+  const listed = parts.filter(({ value }, place) => isWorthListing(value, place));
+  return (
+    <Bar
+      parts={parts}
+      label={listed.map(({ label, value }) => `${label} ${share(value)}`).join(", ")}
+    />
+  );
+}
+
+export function AccountLegend({ parts }: { parts: Part[] }) {
+  return (
+    <p class="legend" id="shares">
+      {parts
+        .filter(({ value }, place) => isWorthListing(value, place))
+        .map(({ tone, label, tip, value }) => (
+          <span key={tone}>
+            <i class={tone} />
+            <Term tip={tip}>{label}</Term> <strong>{share(value)}</strong>
+          </span>
+        ))}
+    </p>
   );
 }

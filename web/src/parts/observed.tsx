@@ -14,7 +14,7 @@ const isReadable = (unreadNs: bigint, timeNs: bigint) => 10n * unreadNs <= timeN
 export const knowsMpiTime = ({ totals }: Job): boolean =>
   isReadable(figure(totals, "unread_time_ns").total, figure(totals, "time_ns").total);
 
-const IN_MPI = ["mpi_time_ns", "io_time_ns"];
+const IN_MPI = ["mpi_time_ns", "io_time_ns", "compute_time_ns"];
 const COUNTED = /^(calls|(sent|received|read|written)_(bytes|messages))$/;
 
 export function jobKnows(job: Job, metric: string): boolean {

@@ -1,8 +1,9 @@
 // One rank's own page.
 
+import { accountOfRank } from "../account";
 import { query } from "../api";
 import { shareOf } from "../figures";
-import { bytes, plural, share, time } from "../format";
+import { bytes, plural, time } from "../format";
 import { Kind, type Rank, Rank_State } from "../gen/ranktap/v1/model_pb";
 import { Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
 import { STEPS } from "../job/axis";
@@ -12,9 +13,10 @@ import { useAnswer, useScope, useView } from "../job/view";
 import { CallersPanel } from "../mpi/callers";
 import { SitesTable } from "../mpi/tables";
 import { StacksPanel } from "../now/stacks";
+import { AccountPanels } from "../overview/account";
 import { Findings } from "../overview/findings";
 import { TimePanel, VitalPanels } from "../overview/vitals";
-import { State } from "../parts/job";
+import { AccountBar, AccountLegend, State } from "../parts/job";
 import { jobKnows, rankKnows } from "../parts/observed";
 import { Panel, Tile } from "../parts/panel";
 import { TreeTable } from "../regions/table";
@@ -35,6 +37,12 @@ function Facts({ rank }: { rank: Rank }) {
           {place && `, in ${place}`}.
         </p>
       )}
+      {rankKnows(rank, VITALS.mpi.metric) && (
+        <>
+          <AccountBar parts={accountOfRank(rank)} />
+          <AccountLegend parts={accountOfRank(rank)} />
+        </>
+      )}
       <dl class="tiles">
         <Tile label="Node" value={rank.node} detail={`process ${rank.pid}`} />
         <Tile
@@ -46,10 +54,10 @@ function Facts({ rank }: { rank: Rank }) {
           <Tile
             key={vital.metric}
             {...vital}
-            value={rankKnows(rank, vital.metric) ? share(vitalOf(rank, vital)) : "not known"}
+            value={rankKnows(rank, vital.metric) ? vital.format(vitalOf(rank, vital)) : "not known"}
             detail={
               jobKnows(job, vital.metric)
-                ? `all ranks ${share(shareOf(job, vital.metric))}`
+                ? `all ranks ${vital.format(shareOf(job, vital.metric))}`
                 : undefined
             }
           />
@@ -135,6 +143,7 @@ function Panels({ number }: { number: number }) {
         {() => (rank ? <Facts rank={rank} /> : <p class="note">This rank has not reported.</p>)}
       </Panel>
       <TimePanel live={timeline} />
+      <AccountPanels rank={number} />
       <Hottest rank={number} />
       <StacksPanel rank={number} />
       {profile.data && hasRegions(profile.data) && (

@@ -1,10 +1,11 @@
+import { accountOfRank } from "../account";
 import { query } from "../api";
 import { count } from "../format";
 import { type Rank, Rank_State } from "../gen/ranktap/v1/model_pb";
 import { STEPS } from "../job/axis";
 import { useAnswer, useScope, useView } from "../job/view";
 import { RangeField, Select } from "../parts/controls";
-import { Bar, State } from "../parts/job";
+import { AccountBar, State } from "../parts/job";
 import { jobKnows, rankKnows } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { type Column, figureColumn, Name, sortOf, Table } from "../parts/table";
@@ -24,8 +25,7 @@ function columnOf(vital: Vital): Column<Rank> {
 
 function TimeOf({ rank }: { rank: Rank }) {
   if (!rankKnows(rank, VITALS.mpi.metric)) return null;
-  const [mpi, io] = [vitalOf(rank, VITALS.mpi), vitalOf(rank, VITALS.io)];
-  return <Bar parts={{ compute: 1 - mpi - io, mpi, io }} label="Compute, MPI and file I/O" />;
+  return <AccountBar parts={accountOfRank(rank)} />;
 }
 
 function RankTable({ shown }: { shown: Vital }) {
@@ -63,7 +63,7 @@ function RankTable({ shown }: { shown: Vital }) {
     {
       key: "time",
       title: "Time",
-      tip: "Compute, MPI and file I/O.",
+      tip: "Its account: computing, MPI, files, sleep and other waits.",
       kind: "bar",
       cell: (rank) => <TimeOf rank={rank} />,
     },

@@ -20,7 +20,7 @@ interface Props {
 export function History({ row, name, tone, selector }: Props) {
   const { range } = useView();
   const live = useAnswer(query.getSeries, { row, metrics: ["time_ns"], range, maxSteps: STEPS });
-  const tip = "Its time as a share of all ranks' time. Threads add up.";
+  const tip = "Its time as a share of all ranks' time. Threads add up in both.";
   return (
     <Panel
       id="history"
@@ -30,9 +30,11 @@ export function History({ row, name, tone, selector }: Props) {
     >
       {(series) => {
         const steps = stepsOfSeries(series);
-        const weights = series.steps.map(({ timeNs }) => Number(timeNs));
-        const values = series.steps.map(({ figures, timeNs }) =>
-          fraction(total(figures, "time_ns"), timeNs),
+        const weights = series.steps.map(({ timeNs, threadTimeNs }) =>
+          Number(threadTimeNs || timeNs),
+        );
+        const values = series.steps.map(({ figures }, step) =>
+          fraction(total(figures, "time_ns"), weights[step] ?? 0),
         );
         return (
           <Chart

@@ -37,7 +37,7 @@ export function TimeBar({ timeline }: { timeline: Timeline }) {
       <div class="whole-run">
         <Plot
           spans={spans}
-          traces={timeTraces(timeline)}
+          traces={timeTraces(timeline, job)}
           format={share}
           window={run}
           height={30}

@@ -1,7 +1,8 @@
 // From the API's figures over time to what charts draw.
 
-import { clamp, seconds } from "../figures";
-import type { TimeRange } from "../gen/ranktap/v1/model_pb";
+import { accountOf, hasAccount, isWorthListing } from "../account";
+import { greatest, seconds } from "../figures";
+import type { Job, TimeRange } from "../gen/ranktap/v1/model_pb";
 import type { Series, Timeline } from "../gen/ranktap/v1/query_pb";
 import type { Span } from "../job/axis";
 import { VITALS, type Vital } from "../vitals";
@@ -47,26 +48,35 @@ export function traceOf(timeline: Timeline, vital: Vital, tone: string): Trace {
   };
 }
 
-export const COMPUTE_TIP = "Time outside MPI calls, whatever the program does with it.";
-
 /** All of the ranks' time. With several ranks, MPI is split as the POP model splits it. */
-export function timeTraces(timeline: Timeline, knowsTraffic = true): Trace[] {
-  const mpi = valuesOf(timeline, VITALS.mpi, "mean");
+export function timeTraces(timeline: Timeline, job: Job): Trace[] {
+  const columns = new Map(timeline.metrics.map((metric, column) => [metric, column]));
+  const accounts = timeline.steps.map(({ mean }) =>
+    accountOf((metric) => mean[columns.get(metric) ?? -1] ?? 0, hasAccount(job)),
+  );
+  const traces = accountOf(() => 0, hasAccount(job))
+    .map(({ label, tip, tone }, place) => ({
+      label,
+      tip,
+      tone,
+      values: accounts.map((parts) => parts[place]?.value ?? 0),
+    }))
+    .filter(({ values }, place) => isWorthListing(greatest(values), place));
+  if (job.observedRanks > 0 || timeline.steps.every(({ ranks }) => ranks <= 1)) return traces;
   const received = valuesOf(timeline, VITALS.received, "most");
   // While nothing arrives, nothing is transferred.
   const least = valuesOf(timeline, VITALS.mpi, "least").map((share, i) =>
     received[i] ? share : 0,
   );
-  const io = valuesOf(timeline, VITALS.io, "mean");
-  const compute = mpi.map((share, i) => clamp(1 - share - (io[i] ?? 0), 0, 1));
-  const inMpi: Trace[] =
-    knowsTraffic && timeline.steps.some(({ ranks }) => ranks > 1)
-      ? [
+  return traces.flatMap((trace) =>
+    trace.tone !== "mpi"
+      ? trace
+      : [
           {
             label: "Waiting",
             tip: "An estimate: time in MPI beyond that of the rank with the least, which balance would save. Ranks that take turns at being late show as transfer.",
             tone: "mpi",
-            values: mpi.map((share, i) => Math.max(share - (least[i] ?? 0), 0)),
+            values: trace.values.map((share, i) => Math.max(share - (least[i] ?? 0), 0)),
           },
           {
             label: "Transfer",
@@ -74,11 +84,6 @@ export function timeTraces(timeline: Timeline, knowsTraffic = true): Trace[] {
             tone: "transfer",
             values: least,
           },
-        ]
-      : [{ ...VITALS.mpi, tone: "mpi", values: mpi }];
-  return [
-    { label: "Compute", tip: COMPUTE_TIP, tone: "compute", values: compute },
-    ...inMpi,
-    { ...VITALS.io, tone: "io", values: io },
-  ];
+        ],
+  );
 }

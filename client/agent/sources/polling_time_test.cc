@@ -1,4 +1,4 @@
-#include "client/agent/polling_time.h"
+#include "client/agent/sources/polling_time.h"
 
 #include "gtest/gtest.h"
 

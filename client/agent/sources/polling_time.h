@@ -1,5 +1,5 @@
 // Estimates how long a rank has slept between polls that found nothing. That time is outside MPI,
-// but it is waiting and not work. A Rank has one.
+// but it is waiting and not work. A PollingSource has one.
 
 #pragma once
 
