@@ -72,7 +72,7 @@ def test_a_healthy_job_shows_the_figures_of_the_api(lab, browser):
     assert texts(browser, "#verdict") == [api["verdict"]]
     in_mpi = int(api["totals"]["mpi_time_ns"]["total"]) / int(api["totals"]["time_ns"]["total"])
     assert number(texts(browser, "#shares strong")[1]) == pytest.approx(in_mpi, abs=0.006)
-    _, waiting, transfer, _ = map(number, texts(browser, "#time .legend strong"))
+    _, waiting, transfer, *_ = map(number, texts(browser, "#time .legend strong"))
     assert waiting + transfer == pytest.approx(in_mpi, abs=0.011)
     parallel = number(texts(browser, "#efficiency strong")[0])
     assert parallel == pytest.approx(api["efficiency"]["parallel"], abs=0.006)

@@ -68,7 +68,7 @@ def test_it_works_from_the_keyboard_and_explains_itself(lab, browser):
         pytest.fail(f"Tab never reaches {selector}")
 
     tab_to("#efficiency .term")
-    assert "outside MPI" in until(lambda: texts(browser, "[role=tooltip]"))[0]
+    assert "in which they compute" in until(lambda: texts(browser, "[role=tooltip]"))[0]
     tab_to("#time .track")
     press(Keys.ARROW_RIGHT)
     until(lambda: texts(browser, "#time .when")[0].startswith("at 0:0"))

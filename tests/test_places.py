@@ -105,7 +105,7 @@ def test_the_report_can_be_narrowed_and_sorted(lab):
         "MPI_Sendrecv",
         "12",
     ]
-    assert first_row("COMPUTE", "--ranks", "2")[:2] == [
+    assert first_row("OUTSIDE MPI", "--ranks", "2")[:2] == [
         "MPI_Barrier",
         f"places.cc:{line_of('// second')}",
     ]

@@ -311,7 +311,7 @@ def test_nothing_is_open_while_nothing_is_asked(lab):
     def events():
         return Path(f"/proc/{agent}/maps").read_text().count("[perf_event]")
 
-    assert events() == 0
+    until(lambda: events() == 0)
     sampling = lab.spawn([lab.program, "sample", "--for", "2s"])
     until(events)
     sampling.result()

@@ -40,6 +40,7 @@ int RankLooks::Begin(absl::Time now) {
     // The segment has said all.
   } else if (!does_io && !has_team_ && where_ != Where::kInMpiFiles) {
     ++seen_.running.looks;
+    main_.Close();
   } else if (is_armed_ = main_.Arm(); !is_armed_) {
     seen_.obstacle = main_.obstacle();
     const FileName file = does_io ? files_.Guess(io_, now) : std::nullopt;

@@ -45,6 +45,8 @@ class ThreadProbe {
 
   // For one that runs: asks for a capture. False if there can be none, and obstacle() says why.
   bool Arm();
+  // Gives back what Arm() has opened.
+  void Close() { event_.reset(), is_spent_ = false; }
   const std::string& obstacle() const { return obstacle_; }
 
   struct Glimpse {
