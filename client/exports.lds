@@ -5,6 +5,8 @@
     PMPI_*;
     mpi_*;
     kokkosp_*;
+    InitializeInjectionNvtx2;
+    roctx*;
     __asan_default_options;
   local:
     *;

@@ -144,5 +144,21 @@ TEST(ExactlyOnce, TotalsEqualAPlainSumWhateverTheNetworkDoes) {
   EXPECT_GT(straight, 1000);
 }
 
+TEST(Tree, TheRootOfAMillionRanksPassesOnSmallWindows) {
+  constexpr int kRanksInMail = 5000;
+  agent::Reducer root(0, 8000, absl::Seconds(1));
+  size_t passed = 0;
+  for (int mail = 0; mail < 20; ++mail) {
+    Window window{0, 0, {mail + 2U}};
+    for (int rank = 0; rank < kRanksInMail; ++rank) window.vitals[{0, mail * kRanksInMail + rank}].Set(kTime, 1);
+    root.Receive(window, absl::UnixEpoch());
+    for (const Window& up : root.Advance(absl::UnixEpoch()).up) {
+      EXPECT_LT(up.vitals.rows().size(), agent::Reducer::kEnoughRanks + kRanksInMail);
+      passed += up.vitals.rows().size();
+    }
+  }
+  EXPECT_EQ(passed, 20 * kRanksInMail);
+}
+
 }  // namespace
 }  // namespace ranktap

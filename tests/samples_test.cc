@@ -8,6 +8,7 @@
 #include "server/ingest/import.h"
 #include "server/ingest/journal_follower.h"
 #include "server/query/queries.h"
+#include "gmock/gmock.h"
 
 namespace ranktap {
 namespace {
@@ -70,6 +71,48 @@ TEST(Samples, AStoreOfVersion3OpensWithItsTokens) {
 }
 
 TEST(Samples, AStoreOfVersion4Opens) { ExpectTheSampledStencil(*OpenCopyOf("store-4.sqlite")); }
+
+// This one has a simulated job of 300 ranks too, and so a block.
+TEST(Samples, AStoreOfVersion5Opens) {
+  const auto store = OpenCopyOf("store-5.sqlite");
+  ExpectTheSampledStencil(*store);
+  v1::GetTrafficRequest request;
+  request.set_job("simulated");
+  EXPECT_EQ(query::GetTraffic(*store, request).value().pair_count(), 600);
+}
+
+// Here each record is a piece of its own.
+class InPieces : public testing::Test {
+ protected:
+  absl::Status Import() { return ingest::Import(*store_, *file_, "sample").status(); }
+  std::string Trouble() { return std::string(query::GetJob(*store_, "stencil").status().message()); }
+
+  int commits_left_ = INT32_MAX;
+  const Descriptor file_{open("tests/samples/version-1.ranktap", O_RDONLY)};
+  const std::unique_ptr<store::Store> store_ =
+      store::Store::Open(":memory:", {.may_write = [this] { return commits_left_-- > 0 ? absl::OkStatus() : absl::UnavailableError("killed"); },
+                                      .piece = absl::ZeroDuration()}).value();
+};
+
+TEST_F(InPieces, AnImportThatIsCutShortSaysSoAndCanBeRepeated) {
+  commits_left_ = 2;
+  EXPECT_FALSE(Import().ok());
+  EXPECT_THAT(Trouble(), testing::HasSubstr("is being imported"));
+  commits_left_ = INT32_MAX;
+  ASSERT_TRUE(Import().ok());
+  ExpectTheSampledStencil(*store_);
+}
+
+TEST_F(InPieces, SoDoesARemoval) {
+  ASSERT_TRUE(Import().ok());
+  const std::string id = query::GetJob(*store_, "stencil").value().id();
+  commits_left_ = 2;
+  EXPECT_FALSE(store_->DeleteJob(id).ok());
+  EXPECT_THAT(Trouble(), testing::HasSubstr("is being removed"));
+  commits_left_ = INT32_MAX;
+  ASSERT_TRUE(store_->DeleteJob(id).ok());
+  EXPECT_EQ(store_->Read([&](store::Tables& tables) { return absl::StatusOr<uint64_t>(tables.SizeOf(id)); }).value(), 0);
+}
 
 TEST(Samples, AnArchiveOfVersion1IsImported) {
   const auto store = store::Store::Open(":memory:").value();

@@ -1,9 +1,11 @@
 """Past a limit the refusal names it, and other jobs go on, with the collector's memory capped."""
 
+import asyncio
 import resource
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
 from tests.harness.lab import build, mpirun
@@ -52,6 +54,58 @@ def test_many_messages_that_are_too_large_at_once(lab, wire):
     assert "33554432" in send(0)[1]
     with ThreadPoolExecutor(40) as pool:
         assert "OK" not in {code for code, _ in pool.map(send, range(40))}
+
+
+def field(number, payload):
+    """A field of a message, as it goes on the wire. Its length takes four bytes."""
+    length = [len(payload) >> shift & 127 | 128 for shift in (0, 7, 14)] + [len(payload) >> 21]
+    return bytes([number << 3 | 2, *length]) + payload
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("Ingest/Deliver", lambda: b"\x3a\0" * 15_000_000),  # Empty snapshots.
+        ("Ingest/Deliver", lambda: field(8, b"\x1a\0" * 15_000_000)),  # A heartbeat's standings.
+        ("Query/ListRows", lambda: b"\x7a\0" * 15_000_000),  # A field that is not known.
+        ("Query/ImportJob", lambda: b"\x7a\0" * 15_000_000),
+    ],
+)
+def test_a_message_that_is_small_only_until_it_is_parsed(wire, method, message):
+    call = wire.channel.stream_stream("/ranktap.v1." + method)
+    assert refusal(list, call(iter([message()]), metadata=wire.metadata)) == (
+        "RESOURCE_EXHAUSTED",
+        "the message would take over 256 MiB once parsed",
+    )
+    assert refusal(list, call(iter([message()])))[0] == "UNAUTHENTICATED"
+
+
+def test_calls_a_second(wire):
+    call = wire.channel.unary_unary("/ranktap.v1.Query/ListFormats")
+    answered = 0
+    while True:
+        calls = [call.future(b"", metadata=wire.metadata) for _ in range(50)]
+        if refused := [each.details() for each in calls if each.exception()]:
+            break
+        answered += len(calls)
+        assert answered < 200_000
+    assert refused[0] == "this token is at its limit of 500 calls a second"
+    assert answered > 9900
+
+
+def test_streams_at_once(lab, wire):
+    async def open_too_many():
+        address = f"127.0.0.1:{lab.connection()['grpc_port']}"
+        async with grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+            deliver = channel.stream_stream("/ranktap.v1.Ingest/Deliver")
+            streams = [deliver(metadata=wire.metadata) for _ in range(20_001)]
+            ends = [asyncio.ensure_future(stream.details()) for stream in streams]
+            done, _ = await asyncio.wait(ends, timeout=120, return_when=asyncio.FIRST_COMPLETED)
+            return [end.result() for end in done], wire.GetCollector().health.streams
+
+    refusals, streams = asyncio.run(open_too_many())
+    assert refusals == ["this token is at its limit of 20,000 streams from agents"]
+    assert streams == 20_000 + 1  # With the bystander's.
 
 
 def test_calls_at_once(lab, wire):

@@ -15,6 +15,7 @@ STORE_TESTS = [
     "server/store/history_test",
     "server/store/quota_test",
     "server/query/queries_test",
+    "server/totals/reader_test",
     "server/auth/authorizer_test",
 ]
 
@@ -61,6 +62,17 @@ def test_any_collector_answers_for_a_job_and_takes_over_its_agents(lab, second):
     laps = lab.finish(job)
     assert second.whole_profile().peers() == ring_peers(2, laps)
     assert [(job["user"], job["state"]) for job in lab.json("jobs")] == [("ada", "finished")]
+
+
+def test_a_move_reaches_the_nodes_that_report_to_another_collector(lab, second):
+    other = lab.folder / "other"
+    lab.ranktap("serve", "--home", other)
+    job = start_ring(lab)
+    second.ranktap("move", "last", other / "collector.json")
+    assert lab.profile().job["state"] == "moved"
+    laps = lab.finish(job)
+    lab.env["RANKTAP_COLLECTOR"] = str(other / "collector.json")
+    assert (lab.profile().job["state"], lab.profile().peers()) == ("finished", ring_peers(2, laps))
 
 
 def test_a_crash_of_the_database_loses_nothing(lab, postgres):

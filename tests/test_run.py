@@ -70,7 +70,8 @@ def test_the_library_needs_only_libc_and_exports_only_its_own():
     exported = subprocess.check_output(
         ["nm", "-D", "--defined-only", "--extern-only", "-j", library], text=True
     ).split()
-    exported.remove("__asan_default_options")
+    hooks = {"InitializeInjectionNvtx2", "roctxMarkA", "roctxRangePop", "roctxRangePushA"}
+    exported = set(exported) - hooks - {"__asan_default_options"}
     assert {name.split("_")[0] for name in exported} == {"MPI", "PMPI", "mpi", "ranktap", "kokkosp"}
 
 

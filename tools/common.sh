@@ -28,3 +28,6 @@ from_conda_forge() {
   PATH=$PATH:$cache/$1/bin
   type "${@:2}" &>/dev/null || conda_forge "$cache/$1" "${@:2}"
 }
+
+# fetch FOLDER PACKAGE...: into the cache, where tests/harness/current_mpis.py looks.
+fetch() { [[ -f $cache/$1/fetched ]] || { conda_forge "$cache/$1" "${@:2}" && touch "$cache/$1/fetched"; }; }

@@ -1,10 +1,11 @@
-// Where the ranks' time goes: the account, and the files and threads behind it.
+// Where the ranks' time goes: the account, and the files, threads and GPUs behind it.
 
 #include "core/wire/account.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "cli/report/gpus.h"
 #include "cli/report/sections.h"
 #include "core/text/text.h"
 #include "core/wire/codec.h"
@@ -64,6 +65,12 @@ std::string FileTimesSection(const ReportData& data, const ReportOptions& option
                            Plural(totals[kProcessIoCalls], "system call"),
                            ". That takes in pipes, sockets and terminals, and what came from the "
                            "cache, but not mapped files."));
+}
+
+std::string GpusSection(const ReportData& data, const ReportOptions& options) {
+  const std::vector<JobGpu> gpus = JobGpus::Of(data.ranks);
+  return Titled("GPUS: busy is the share of time in which any kernel ran; ? is not known",
+                GpusTable(gpus, "node", options.top), gpus.size());
 }
 
 std::string ThreadsSection(const ReportData& data, const ReportOptions& options) {

@@ -43,6 +43,7 @@ std::string Context(const v1::Job& job) {
   if (!of("kernel").empty())
     text += Wrap("Machine  ", absl::StrCat(of("cpu_model"), of("cpu_model").empty() ? "" : ", ",
                                            "Linux ", of("kernel")));
+  if (!of("gpus").empty()) text += Wrap("GPUs     ", of("gpus"));
   if (!of("modules").empty()) text += Wrap("Modules  ", of("modules"));
   std::map<std::string, std::string> variables(job.context().begin(), job.context().end());
   std::erase_if(variables, [](const auto& entry) { return !IsVariable(entry.first); });
@@ -99,14 +100,12 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
 
 std::string RenderReport(const ReportData& data, const ReportOptions& options) {
   std::string text;
-  for (const auto section : {Opening,          FindingsSection,  StacksSection,
-                             AccountSection,   FileTimesSection, ThreadsSection,
-                             PulseSection,     HottestSection,   EfficiencySection,
-                             RanksSection,     ValuesSection,    MarksSection,
-                             EpochsSection,    RegionsSection,   FunctionsSection,
-                             FilesSection,     CallersSection,   SitesSection,
-                             ComputeSection,   PeersSection,     CommunicatorsSection,
-                             HistogramsSection}) {
+  for (const auto section :
+       {Opening,          FindingsSection,      StacksSection,    AccountSection, FileTimesSection,
+        ThreadsSection,   GpusSection,          PulseSection,     HottestSection, EfficiencySection,
+        RanksSection,     ValuesSection,        MarksSection,     EpochsSection,  RegionsSection,
+        FunctionsSection, FilesSection,         CallersSection,   SitesSection,   ComputeSection,
+        PeersSection,     CommunicatorsSection, HistogramsSection}) {
     const std::string part = section(data, options);
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);
   }

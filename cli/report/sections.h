@@ -21,6 +21,7 @@ Section CallersSection;
 Section AccountSection;
 Section FileTimesSection;
 Section ThreadsSection;
+Section GpusSection;
 Section EfficiencySection;
 Section RanksSection;
 Section EpochsSection;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "cli/report/callers.h"
+#include "cli/report/gpus.h"
 #include "cli/report/words.h"
 #include "core/text/text_table.h"
 #include "core/wire/account.h"
@@ -199,7 +200,9 @@ std::vector<Line> FrameOf(const FrameData& shown, const Layout& layout) {
   constexpr Lines (*kSections[])(const FrameData&, const Layout&) = {FindingLines, SceneLines,
                                                                      RegionLines, CallLines};
   std::vector<Lines> sections;
-  if (layout.only == 0) sections.push_back(Strip(shown, layout));
+  if (layout.only == 0)
+    sections = {Strip(shown, layout),
+                Tabled(GpusTable(shown.gpus, "GPUS: node", layout.lines), layout)};
   for (size_t i = 0; i < kSectionKeys.size(); ++i) {
     if (layout.only == 0 || layout.only == kSectionKeys[i])
       sections.push_back(kSections[i](shown, layout));

@@ -14,6 +14,10 @@ absl::StatusOr<FrameData> FrameData::At(const Client& client, const std::string&
   const std::string& id = shown.job.id();
   ASSIGN_OR_RETURN(shown.findings, client.ListFindings(id));
   ASSIGN_OR_RETURN(shown.scene, client.GetScene(id));
+  if (shown.job.gpus() > 0) {
+    ASSIGN_OR_RETURN(const std::vector<v1::Rank> ranks, client.ListRanks(id));
+    shown.gpus = JobGpus::Of(ranks);
+  }
 
   v1::GetTimelineRequest strip;
   strip.set_job(id);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/rpc/client.h"
+#include "core/wire/gpus.h"
 
 namespace ranktap::cli::top {
 
@@ -17,6 +18,7 @@ struct FrameData {
   std::vector<v1::Finding> findings;
   v1::Timeline strip;  // The last few periods or, once it has ended, the whole run.
   v1::Scene scene;
+  std::vector<JobGpu> gpus;
   v1::ListRowsResponse rows;  // Regions and functions.
   v1::CallTree callers;       // Of ranks that are only observed.
 };

@@ -46,7 +46,7 @@ void Node::Meet(const Path& path, std::string_view module) {
 
 void Node::Admit(Rank& rank, int32_t number, bool is_sampled) {
   rank.Begin(number, routes_, std::bind_front(&Sites::Merge, &sites_, rank.process().pid()),
-             &inspector_.account_watch(), &node_watch_);
+             {&inspector_.account_watch(), &node_watch_, &gpu_watch_});
   if (ranks_.empty()) DescribeContext(rank.process().ReadEnvironment(), *pending_.mutable_job());
   if (rank.segment() != nullptr && rank.IsActive()) inspector_.WatchCallers(rank, SteadyNow());
   if (is_sampled && rank.IsActive()) inspector_.SampleWholeRun(rank, SteadyNow());

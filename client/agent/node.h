@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "client/agent/gpu/gpu_watch.h"
 #include "client/agent/rank.h"
 #include "client/agent/sources/node_watch.h"
 #include "client/agent/stall_stacks.h"
@@ -69,6 +70,7 @@ class Node {
   Sites sites_;
   Inspector inspector_;
   NodeWatch node_watch_;
+  gpu::GpuWatch gpu_watch_;
   StallStacks stall_stacks_;
   Suspension suspension_;
   Uplink uplink_;

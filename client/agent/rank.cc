@@ -61,7 +61,7 @@ v1::Place Rank::MainPlace() const {
 }
 
 void Rank::Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger,
-                 AccountWatch* account_watch, NodeWatch* node_watch) {
+                 Watches watches) {
   number_ = number;
   program_ =
       ValidUtf8(ProgramName(segment_ ? ArgumentsIn(segment_->header()) : process_.Arguments()));
@@ -72,8 +72,7 @@ void Rank::Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMer
   const pid_t told = segment_ ? segment_->header().main_thread_id : 0;
   subject_.main_thread = std::ranges::count(process_.Threads(), told) > 0 ? told : process_.pid();
   subject_.view = segment_ ? &segment_->view() : nullptr;
-  subject_.account_watch = account_watch;
-  subject_.node_watch = node_watch;
+  subject_.watches = watches;
   sources_ = SourcesOf(subject_);
   if (IsOver()) EndSources();
 }

@@ -45,7 +45,7 @@ class Rank {
   // Fixes its number, and starts reading. Needed for all that follows. `routes` and the watches
   // must outlive it.
   void Begin(int32_t number, segment::RecordRoutes& routes, segment::SiteMerger merger = nullptr,
-             AccountWatch* account_watch = nullptr, NodeWatch* node_watch = nullptr);
+             Watches watches = {});
 
   // For one with no segment, after Begin(). `looker` must outlive it.
   void Observe(Looker& looker, bool expects_mpi) {

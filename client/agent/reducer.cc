@@ -55,7 +55,8 @@ Reducer::Output Reducer::Advance(absl::Time now, bool giving_up) {
   if (giving_up) gathering_.clear();
   for (auto entry = gathering_.begin(); entry != gathering_.end();) {
     auto& [period, timed] = *entry;
-    if (timed.window.nodes.size() < nodes_below_ && now < timed.due) {
+    if (timed.window.nodes.size() < nodes_below_ && now < timed.due &&
+        timed.window.vitals.rows().size() < kEnoughRanks) {
       ++entry;
       continue;
     }

@@ -17,6 +17,10 @@ namespace ranktap::agent {
 // collector says that it has counted it. If both copies arrive, the collector drops the later.
 class Reducer {
  public:
+  // A window of so many ranks goes on without waiting for more. With what the mailboxes can bring
+  // at once, it is still far below the collector's limit on a message.
+  static constexpr size_t kEnoughRanks = 16'384;
+
   struct Output {
     std::vector<Window> up;        // For the parent or, at the root, the collector.
     std::vector<Window> straight;  // This node's own, for the collector.

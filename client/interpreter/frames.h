@@ -11,6 +11,7 @@
 #include "client/interpreter/layout.h"
 #include "client/interpreter/lines.h"
 #include "core/model/hash.h"
+#include "core/model/utf8.h"
 
 namespace ranktap::interpreter {
 
@@ -147,10 +148,7 @@ class Frames {
       uint32_t point = 0;
       for (size_t part = 0; part < width; ++part)
         point |= uint32_t{bytes[i * width + part]} << 8 * part;
-      const int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-      *out++ = static_cast<char>(more == 0 ? point : 0xff80 >> more | point >> 6 * more);
-      for (int part = more; part-- > 0;)
-        *out++ = static_cast<char>(0x80 | (point >> 6 * part & 63));
+      out = PutUtf8(point, out);
     }
     *out = '\0';
     return true;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/os/status.h"
+#include "core/wire/bounded.h"
 
 namespace ranktap {
 
@@ -39,7 +40,8 @@ absl::StatusOr<std::optional<v1::Delivery>> NextDelivery(RecordReader& records, 
   ASSIGN_OR_RETURN(const std::optional<std::string> record, records.Next(file));
   if (!record) return std::nullopt;
   v1::Delivery delivery;
-  if (!delivery.ParseFromString(*record)) return records.Damage("a damaged record");
+  if (!ParseWithin(kMostParsedRecordBytes, *record, delivery).ok())
+    return records.Damage("a damaged record");
   return delivery;
 }
 

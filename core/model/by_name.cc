@@ -14,12 +14,8 @@ void AddRowsByName(Profile& profile, Paths& paths) {
   for (const auto& [key, figures] : profile.rows()) {
     const Path& region = paths[key.path];
     if (region.kind != PathKind::kRegion || region.is_root()) continue;
-    bool is_inside_namesake = false;
-    uint64_t above = region.parent;
-    for (; paths[above].kind == PathKind::kRegion && !paths[above].is_root();
-         above = paths[above].parent)
-      is_inside_namesake |= paths[above].name == region.name;
-    const Path name = {above, PathKind::kName, region.name};
+    const auto [name, is_inside_namesake] =
+        NameOfRegion::Of(region, [&](uint64_t id) -> const Path& { return paths[id]; });
     paths.try_emplace(name.id(), name);
     names[{name.id()}].Merge(ShareOfName(figures, is_inside_namesake));
   }

@@ -40,6 +40,10 @@ uint64_t Ordinal(bool is_real, uint64_t word) {
   return (word & kSign) != 0 ? ~word : word | kSign;
 }
 
+Spread OnOneRank(int32_t rank, uint64_t word) { return {word, word, word, rank, rank}; }
+
+}  // namespace
+
 void MergeSpread(Metric metric, const Spread& from, Spread& into) {
   const bool is_real = IsReal(metric);
   into.total = Combine(metric, into.total, from.total);
@@ -54,10 +58,6 @@ void MergeSpread(Metric metric, const Spread& from, Spread& into) {
     into.max_rank = from.max_rank;
   }
 }
-
-Spread OnOneRank(int32_t rank, uint64_t word) { return {word, word, word, rank, rank}; }
-
-}  // namespace
 
 [[gnu::flatten]] void Figures::Set(Metric metric, uint64_t word) {
   Update(cells_, metric, [&](uint64_t /*old*/) { return word; });

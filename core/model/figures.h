@@ -97,6 +97,9 @@ struct Spread {
   int32_t max_rank = 0;
 };
 
+// Takes in the same metric of other ranks.
+void MergeSpread(Metric metric, const Spread& from, Spread& into);
+
 class Spreads {
  public:
   static Spreads Of(int32_t rank, const Figures& figures);

@@ -70,6 +70,9 @@ enum Metric : uint16_t {
   kMemoryStallTime,
   kSwappedInBytes,
   kMegacycles,
+  kGpuBusyTime,
+  kGpuSlowedTime,
+  kPeakGpuMemory,
 
   // Added metrics are numbered from here, as a process meets them.
   kFirstAddedMetric,
@@ -146,6 +149,9 @@ inline constexpr std::array<MetricInfo, kFirstAddedMetric> kBuiltInMetrics = {{
     {"memory_stall_time_ns"},
     {"swapped_in_bytes"},
     {"clock_megacycles"},
+    {"gpu_busy_time_ns"},
+    {"gpu_slowed_time_ns"},
+    {"peak_gpu_memory_bytes", Rule::kPeak},
 }};
 
 constexpr bool IsAdded(Metric metric) { return metric >= kFirstAddedMetric; }
@@ -170,8 +176,9 @@ inline constexpr std::array kVitalMetrics = {
 
 // The same, for the jobs that have any of them.
 inline constexpr std::array kOccasionalVitalMetrics = {
-    kComputeTime, kFileTime,         kGpuWaitTime,         kSleepTime,       kNoCoreTime,
-    kPollingTime, kProcessReadBytes, kProcessWrittenBytes, kWorkerUsefulTime};
+    kComputeTime,      kFileTime,    kGpuWaitTime,      kSleepTime,
+    kNoCoreTime,       kPollingTime, kProcessReadBytes, kProcessWrittenBytes,
+    kWorkerUsefulTime, kGpuBusyTime, kGpuSlowedTime,    kPeakGpuMemory};
 
 // What gauges read beside time. Like it, they include the regions inside.
 inline constexpr std::array kGaugeMetrics = {kCpuTime, kResidentChange, kVirtualChange, kPeakChange,

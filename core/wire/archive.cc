@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "core/wire/bounded.h"
+
 namespace ranktap {
 namespace {
 
@@ -40,7 +42,7 @@ std::optional<v1::ArchivePart> Unpack(const std::string& record) {
   if (uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
                  reinterpret_cast<const Bytef*>(&record[kSizeBytes]),
                  record.size() - kSizeBytes) != Z_OK ||
-      size != plain.size() || !part.ParseFromString(plain))
+      size != plain.size() || !ParseWithin(kMostParsedRecordBytes, plain, part).ok())
     return std::nullopt;
   return part;
 }

@@ -27,6 +27,14 @@ void Authorize(const std::string& token, grpc::ClientContext& context) {
   context.AddMetadata("authorization", "Bearer " + token);
 }
 
+absl::StatusOr<size_t> ParseWithin(size_t most, const grpc::ByteBuffer& bytes,
+                                   google::protobuf::Message& message) {
+  grpc::Slice whole;
+  if (const grpc::Status status = bytes.DumpToSingleSlice(&whole); !status.ok())
+    return FromGrpc(status);
+  return ParseWithin(most, {reinterpret_cast<const char*>(whole.begin()), whole.size()}, message);
+}
+
 absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "core/wire/bounded.h"
 #include "ranktap/v1/model.pb.h"
 
 namespace ranktap {
@@ -21,6 +22,10 @@ std::shared_ptr<grpc::Channel> OpenChannel(const v1::Collector& connection,
 
 // Adds a token to a call.
 void Authorize(const std::string& token, grpc::ClientContext& context);
+
+// See ParseWithin().
+absl::StatusOr<size_t> ParseWithin(size_t most, const grpc::ByteBuffer& bytes,
+                                   google::protobuf::Message& message);
 
 absl::Status FromGrpc(const grpc::Status& status);
 grpc::Status ToGrpc(const absl::Status& status);

@@ -180,13 +180,6 @@ void MergeInto(Summary& summary, const v1::Table& table) {
       [&](Key key, const Spreads& row) { summary[key].Merge(row); });
 }
 
-void AddRows(int32_t rank, const v1::Table& table, absl::FunctionRef<Spreads*(Key)> target_of) {
-  Spreads* target = nullptr;
-  ForEachRow<Figures>(
-      table, [&](Key key) { return (target = target_of(key)) != nullptr; },
-      [&](Key /*key*/, const Figures& figures) { target->Add(rank, figures); });
-}
-
 Figures Decode(const FigureMap& map) {
   Figures figures;
   for (const auto& [name, value] : map) {

@@ -45,8 +45,6 @@ Summary DecodeSummary(const v1::Table& table);
 Summary DecodeSummary(const v1::Table& table, absl::FunctionRef<bool(uint64_t path)> is_wanted);
 // As summary.Merge(DecodeSummary(table)), with no table in between.
 void MergeInto(Summary& summary, const v1::Table& table);
-// Adds each row of one rank's profile, in order, to its target, unless that is null.
-void AddRows(int32_t rank, const v1::Table& table, absl::FunctionRef<Spreads*(Key)> target_of);
 Figures Decode(const FigureMap& map);
 Spreads Decode(const SpreadMap& map, uint64_t ranks);
 

@@ -11,7 +11,7 @@ namespace ranktap {
 // The keys that are no variables.
 inline constexpr const char* kContextKeys[] = {
     "ranks_per_node", "cores_per_rank", "threads_per_rank", "unused_cores",
-    "cpu_model",      "kernel",         "modules"};
+    "gpus",           "cpu_model",      "kernel",           "modules"};
 
 // Empty if it has none.
 inline std::string ContextOf(const v1::Job& job, const std::string& key) {

@@ -80,7 +80,10 @@ class Collector {
     ASSIGN_OR_RETURN(
         auto channel,
         services_.Start({[this] { return Describe(); }, [this] { CatchUp(); }, [this] { Stop(); },
-                         [this](const std::string& job) { follower_.Forget(job); }},
+                         [this](const std::string& job) { follower_.Forget(job); },
+                         [this](const v1::MoveJobRequest& request) {
+                           return peers_.Move(request, services_.identity.connection.token());
+                         }},
                         Ports::kAll));
 
     KeyPair pair = services_.identity.site;

@@ -2,10 +2,14 @@
 
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "core/config/home.h"
 #include "core/os/clock.h"
 #include "core/os/log.h"
 #include "core/os/status.h"
+#include "core/wire/channel.h"
+#include "ranktap/v1/query.grpc.pb.h"
 
 namespace ranktap {
 namespace {
@@ -14,6 +18,8 @@ constexpr absl::Duration kExchangeEvery = absl::Milliseconds(200);
 constexpr absl::Duration kLookEvery = absl::Seconds(2);
 constexpr absl::Duration kListedFor = absl::Hours(24);
 constexpr absl::Duration kCommandsKeptFor = absl::Minutes(10);  // Hosts' clocks may differ.
+// What collectors tell each other takes turns under this name, and holds up no job.
+constexpr char kNoJob[] = "(collectors)";
 
 }  // namespace
 
@@ -54,9 +60,31 @@ std::vector<v1::Collector> Peers::List() {
   return others_;
 }
 
+absl::StatusOr<bool> Peers::Move(const v1::MoveJobRequest& request, const std::string& own_secret) {
+  bool has_agents = false;
+  for (const v1::Collector& peer : List()) {
+    for (const Route& route : RoutesOf(peer)) {
+      const std::shared_ptr<grpc::Channel> channel = OpenChannel(route.connection, route.address);
+      if (!channel->WaitForConnected(absl::ToChronoTime(absl::Now() + absl::Seconds(1)))) continue;
+      grpc::ClientContext context;
+      Authorize(own_secret, context);
+      context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(15)));
+      v1::Job job;
+      const absl::Status status =
+          FromGrpc(v1::Query::Stub(channel).MoveJob(&context, request, &job));
+      if (!status.ok() && !absl::IsFailedPrecondition(status))
+        return absl::Status(status.code(),
+                            absl::StrCat("the collector on ", peer.host(), ": ", status.message()));
+      has_agents |= status.ok();
+      break;
+    }
+  }
+  return has_agents;
+}
+
 absl::StatusOr<bool> Peers::Announce() {
   std::vector<v1::Collector> others;
-  RETURN_IF_ERROR(store_.Transact([&](store::Tables& tables) {
+  RETURN_IF_ERROR(store_.TransactOn({kNoJob}, [&](store::Tables& tables) {
     store::Registry registry = tables.registry();
     const absl::Time now = absl::Now();
     registry.PutToken(authorizer_.own_hash(), authorizer_.own_token());
@@ -77,7 +105,7 @@ absl::Status Peers::Exchange(bool is_first) {
   std::vector<store::Registry::Queued> commands;
   if (const absl::MutexLock lock(&mutex_); !unsent_.empty()) commands.swap(unsent_);
   if (!commands.empty()) {
-    RETURN_IF_ERROR(store_.Transact([&](store::Tables& tables) {
+    RETURN_IF_ERROR(store_.TransactOn({kNoJob}, [&](store::Tables& tables) {
       for (const auto& queued : commands) tables.registry().AddCommand(id, absl::Now(), queued);
       return absl::OkStatus();
     }));

@@ -13,7 +13,7 @@
 
 namespace ranktap {
 
-// Everything passes through the store: which collectors are there, whose token is whose, and
+// Nearly everything passes through the store: which collectors are there, whose token is whose, and
 // commands for agents that report to another collector.
 class Peers {
  public:
@@ -25,6 +25,9 @@ class Peers {
   absl::Status Start(v1::Collector connection, std::function<void()> on_change);
   // Without tokens. One that has stopped is listed for a day, since it may come back.
   std::vector<v1::Collector> List();
+  // See query::MoveOnPeers. A move holds a secret, so this calls them. One that is down is passed
+  // by.
+  absl::StatusOr<bool> Move(const v1::MoveJobRequest& request, const std::string& own_secret);
 
  private:
   // Says whether the list has changed.

@@ -73,6 +73,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Services::Start(rpc::Controls con
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.SetResourceQuota(
       grpc::ResourceQuota().Resize(kMostBufferBytes).SetMaxThreads(kMostThreads));
+  controls.after_import = [this] { committer.renewer().Notify(); };
   rpc::AddServices(builder, authorizer, *store, agents, std::move(controls));
   ingest::Service& ingest = ingest::Service::AddTo(builder, authorizer, committer, agents);
   grpc::Server* server = builder.BuildAndStart().release();

@@ -22,11 +22,12 @@ namespace {
 constexpr absl::Duration kLongestSuspension = absl::Hours(24);
 
 // Ranks that still run were read at slightly different times, so they are scaled to the longest.
-v1::Efficiency EfficiencyOf(const std::vector<v1::Rank>& ranks, double duration_ns) {
+v1::Efficiency EfficiencyOf(const std::vector<v1::Rank>& ranks, const TotalsOf& totals_of,
+                            double duration_ns) {
   NodeSizes sizes;
   Loads loads;
   for (const v1::Rank& rank : ranks) {
-    const Figures totals = LessSuspensions(Decode(rank.totals()));
+    const Figures totals = LessSuspensions(totals_of(rank));
     const bool is_partial = rank.state() == v1::Rank::RUNNING || rank.end_is_unseen();
     const double scale = is_partial && totals[kTime] > 0 ? duration_ns / totals.Number(kTime) : 1;
     ++sizes[rank.node()];
@@ -155,7 +156,7 @@ absl::Duration SilenceThatLoses(const v1::Job& job) {
   return absl::Seconds(10) + 3 * absl::Nanoseconds(job.period_ns());
 }
 
-void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
+void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job, const TotalsOf& totals_of) {
   Spreads totals;
   absl::flat_hash_set<std::string> nodes;
   int running = 0;
@@ -164,12 +165,12 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   Ages ages;
   uint64_t longest_unsuspended_ns = 0;
   for (const v1::Rank& rank : ranks) {
-    const Figures figures = Decode(rank.totals());
+    const Figures figures = totals_of(rank);
     totals.Add(rank.rank(), figures);
     const Figures running_time = LessSuspensions(figures);
     unsuspended.Merge(running_time);
     longest_unsuspended_ns = std::max(longest_unsuspended_ns, running_time[kTime]);
-    ages.Add(rank);
+    ages.Add(rank, figures[kTime]);
     unseen += rank.end_is_unseen() ? 1 : 0;
     nodes.insert(rank.node());
     running += rank.state() == v1::Rank::RUNNING ? 1 : 0;
@@ -185,7 +186,8 @@ void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   // If not, Examine() takes it from the history.
   if (!HasEfficiency(job)) job.clear_efficiency();
   if (HasEfficiency(job) && !ages.Differ(job)) {
-    *job.mutable_efficiency() = EfficiencyOf(ranks, static_cast<double>(longest_unsuspended_ns));
+    *job.mutable_efficiency() =
+        EfficiencyOf(ranks, totals_of, static_cast<double>(longest_unsuspended_ns));
     AddHybridEfficiencies(unsuspended, *job.mutable_efficiency());
   }
   DescribeLayout(ranks, job);

@@ -10,12 +10,14 @@
 #include "absl/time/time.h"
 #include "core/model/figures.h"
 #include "ranktap/v1/model.pb.h"
+#include "server/diagnose/efficiency.h"
 
 namespace ranktap::diagnose {
 
 // Fills in the fields of `job` that follow from its ranks: state, ending and totals, and a verdict
 // that knows of no findings.
-void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job);
+void Assess(const std::vector<v1::Rank>& ranks, v1::Job& job,
+            const TotalsOf& totals_of = OwnTotals);
 
 // For an assessed job: whether it uses MPI, and its time there is known.
 bool HasEfficiency(const v1::Job& job);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/model/path.h"
 #include "core/wire/account.h"
 #include "core/wire/codec.h"
 
@@ -13,20 +12,24 @@ double Ratio(double part, double whole) { return whole > 0 ? std::min(part / who
 
 }  // namespace
 
-void Ages::Add(const v1::Rank& rank) {
-  const auto time = rank.totals().find(NameOf(kTime));
-  const auto age_ns = static_cast<int64_t>(time == rank.totals().end() ? 0 : time->second);
-  newest_ns_ = std::max(newest_ns_, age_ns);
-  if (rank.state() == v1::Rank::RUNNING || rank.end_is_unseen())
-    oldest_ns_ = std::min(oldest_ns_, age_ns);
+void Ages::Add(const v1::Rank& rank, uint64_t time_ns) {
+  const auto age_ns = static_cast<int64_t>(std::min<uint64_t>(time_ns, INT64_MAX));
+  const bool is_final = rank.state() != v1::Rank::RUNNING && !rank.end_is_unseen();
+  Merge({is_final ? INT64_MAX : age_ns, age_ns});
 }
 
 bool Ages::Differ(const v1::Job& job) const {
-  return newest_ns_ - oldest_ns_ > std::max(newest_ns_ / 20, 2 * job.period_ns());
+  return newest_ns - oldest_ns > std::max(newest_ns / 20, 2 * job.period_ns());
 }
 
+Figures OwnTotals(const v1::Rank& rank) { return Decode(rank.totals()); }
+
 void Loads::Add(const std::string& node, double useful_ns, double time_ns) {
-  useful_by_node_[node] += useful_ns;
+  AddSum(node, useful_ns);
+  AddGreatest(useful_ns, time_ns);
+}
+
+void Loads::AddGreatest(double useful_ns, double time_ns) {
   most_useful_ = std::max(most_useful_, useful_ns);
   longest_ = std::max(longest_, time_ns);
 }
@@ -61,36 +64,6 @@ void AddHybridEfficiencies(const Figures& vitals, v1::Efficiency& efficiency) {
   efficiency.set_serial(Ratio(less_serial, threads.outside_mpi_ns));
   efficiency.set_thread_balance(Ratio(less_uneven, less_serial));
   efficiency.set_computing(Ratio(threads.useful_ns, less_uneven));
-}
-
-Profile InclusiveRegions(const v1::Rank& rank, const Profile& profile, const store::Paths& paths,
-                         uint64_t epoch) {
-  Profile regions;
-  std::vector<uint64_t> chain;
-  for (const auto& [key, figures] : profile.rows()) {
-    chain.clear();
-    for (uint64_t id = key.path; store::PathOf(paths, id).kind() == v1::KIND_REGION;
-         id = store::PathOf(paths, id).parent())
-      chain.push_back(id);
-    if (chain.empty() || chain.back() != RootId(epoch)) continue;
-    regions[key].Set(kTime, figures[kTime]);
-    for (uint64_t id : chain) regions[{id}].Add(kMpiTime, figures[kMpiTime] + figures[kIoTime]);
-  }
-  const Figures vitals = Decode(rank.totals());
-  for (size_t row = 0; row < regions.rows().size(); ++row) {
-    const Figures* own = profile.Find(regions.rows()[row].key);
-    Figures& region = regions.At(row);
-    // An older agent does not tell the busiest thread's time, but it is within the rank's.
-    const uint64_t busiest = own == nullptr ? 0 : (*own)[kBusiestThreadTime];
-    const uint64_t longest = busiest != 0 ? busiest : vitals[kTime];
-    if (region[kTime] <= longest) continue;
-    region.SetNumber(kMpiTime,
-                     region.Number(kMpiTime) * static_cast<double>(longest) / region.Number(kTime));
-    region.Set(kTime, longest);
-  }
-  if (epoch == 0 && regions.Find({RootId()}) != nullptr)
-    regions[{RootId()}] = LessSuspensions(vitals);
-  return regions;
 }
 
 }  // namespace ranktap::diagnose

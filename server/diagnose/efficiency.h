@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -44,15 +45,21 @@ inline uint64_t OwnWork(const Figures& region) {
 
 // Tells whether ranks' totals can be compared. Those of running ranks are sent in turn, and those
 // of a large job can be minutes apart.
-class Ages {
- public:
-  void Add(const v1::Rank& rank);
+struct Ages {
+  // `time_ns` is that of its totals.
+  void Add(const v1::Rank& rank, uint64_t time_ns);
+  void Merge(const Ages& other) {
+    *this = {std::min(oldest_ns, other.oldest_ns), std::max(newest_ns, other.newest_ns)};
+  }
   bool Differ(const v1::Job& job) const;
 
- private:
-  int64_t oldest_ns_ = INT64_MAX;  // Of those that are not final.
-  int64_t newest_ns_ = 0;
+  int64_t oldest_ns = INT64_MAX;  // Of those that are not final.
+  int64_t newest_ns = 0;
 };
+
+// Gives a rank's totals, which those of a large job do not carry themselves.
+using TotalsOf = std::function<Figures(const v1::Rank&)>;
+Figures OwnTotals(const v1::Rank& rank);
 
 // How many measured ranks each node has, by name.
 using NodeSizes = absl::flat_hash_map<std::string, int>;
@@ -61,6 +68,9 @@ using NodeSizes = absl::flat_hash_map<std::string, int>;
 class Loads {
  public:
   void Add(const std::string& node, double useful_ns, double time_ns);
+  // The same for many ranks, in two halves.
+  void AddSum(const std::string& node, double useful_ns) { useful_by_node_[node] += useful_ns; }
+  void AddGreatest(double useful_ns, double time_ns);
   v1::Efficiency Efficiency(const NodeSizes& sizes) const;
 
  private:
@@ -71,10 +81,5 @@ class Loads {
 
 // Sets the fields that rest on the account, if these vitals of all ranks have one.
 void AddHybridEfficiencies(const Figures& vitals, v1::Efficiency& efficiency);
-
-// One rank's regions of the default profiler in an epoch, with the MPI time of all that is inside.
-// The times are of the clock: a region that several threads were in has that of the busiest.
-Profile InclusiveRegions(const v1::Rank& rank, const Profile& profile, const store::Paths& paths,
-                         uint64_t epoch);
 
 }  // namespace ranktap::diagnose

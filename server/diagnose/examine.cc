@@ -12,6 +12,7 @@
 #include "server/diagnose/examine_slowness.h"
 #include "server/diagnose/findings.h"
 #include "server/diagnose/verdict.h"
+#include "server/store/rosters.h"
 
 namespace ranktap::diagnose {
 namespace {
@@ -44,9 +45,14 @@ void CopyChangedFields(const Message& before, Message after, Message& current) {
 Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jobs) {
   Examination found{.job_before = job, .diagnosis_before = tables.GetDiagnosis(job.id())};
   v1::Diagnosis& diagnosis = found.diagnosis = found.diagnosis_before;
-  JobFacts known{.ranks = tables.ListRanks(job.id(), 0, job.ranks())};
+  JobFacts known;
+  known.ranks.reserve(job.measured_ranks() + job.observed_ranks());
+  store::ForEachDetail(tables, job,
+                       [&](v1::Rank& rank) { known.ranks.push_back(std::move(rank)); });
+  const store::Vitals totals = store::ReadRankTotals(tables, job);
+  known.totals_of = [&](const v1::Rank& rank) { return totals.Of(rank.rank()); };
   found.settled_ranks = SettleUnseenRanks(job, known.ranks);
-  Assess(known.ranks, known.job = job);
+  Assess(known.ranks, known.job = job, known.totals_of);
   const bool has_ended = !known.ranks.empty() && known.job.running_ranks() == 0;
   known.now_ns = has_ended ? known.job.duration_ns() : job.periods() * job.period_ns();
   const int64_t pause_ns = std::max({std::min(known.now_ns / 50, 60 * kSecondNs), 2 * kSecondNs,
@@ -80,6 +86,7 @@ Examination Examine(store::Tables& tables, const v1::Job& job, size_t running_jo
 void Examination::Keep(store::Tables& tables, v1::Job& current) const {
   CopyChangedFields(job_before, job, current);
   for (const v1::Rank& rank : settled_ranks) tables.AmendRank(job.id(), rank);
+  if (job.state() != job_before.state()) tables.HurryBlocks(job.id());
   v1::Diagnosis stored = tables.GetDiagnosis(job.id());
   CopyChangedFields(diagnosis_before, diagnosis, stored);
   tables.PutDiagnosis(job.id(), stored);

@@ -89,7 +89,7 @@ std::vector<v1::Command> ExamineSlowness(store::Tables& tables, JobFacts& known,
   if (const auto waiting = WaitingOf(diagnosis, rows, known.job.measured_ranks()))
     *known.job.mutable_waiting() = *waiting;
   Ages ages;
-  for (const v1::Rank& rank : known.ranks) ages.Add(rank);
+  for (const v1::Rank& rank : known.ranks) ages.Add(rank, known.totals_of(rank)[kTime]);
   if (ages.Differ(known.job) && !known.loads.empty() && HasEfficiency(known.job)) {
     *known.job.mutable_efficiency() = EfficiencyOverHistory(known);
     AddHybridEfficiencies(LessSuspensions(vitals), *known.job.mutable_efficiency());

@@ -7,7 +7,6 @@
 #include "core/model/path.h"
 #include "core/text/text.h"
 #include "core/wire/account.h"
-#include "core/wire/codec.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/layout.h"
 #include "server/diagnose/slow.h"
@@ -63,7 +62,7 @@ Findings FindIdleThreads(const JobFacts& known) {
   double busiest = 0;
   double busiest_without = 0;
   for (const v1::Rank& rank : known.ranks) {
-    const Figures totals = LessSuspensions(Decode(rank.totals()));
+    const Figures totals = LessSuspensions(known.totals_of(rank));
     const double load =
         static_cast<double>(UsefulTime(totals)) / std::max(totals.Number(kTime), 1.0);
     busiest = std::max(busiest, load);

@@ -4,12 +4,30 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/model/gpu_calls.h"
 #include "core/os/clock.h"
 #include "core/text/text.h"
 #include "core/wire/rank_list.h"
 #include "core/wire/source.h"
 
 namespace ranktap::diagnose {
+namespace {
+
+// Such a call takes the place of the system call, whether the rank spins in it or sleeps.
+void NameGpuCalls(v1::Heartbeat& heartbeat) {
+  const v1::Stacks& stacks = heartbeat.stacks();
+  for (const v1::Stacks::Stack& stack : stacks.stacks()) {
+    const std::string& call = stacks.frames(static_cast<int>(*stack.frames().rbegin())).function();
+    if (stack.is_other_thread() || !IsGpuWait(call)) continue;
+    for (v1::Standing& standing : *heartbeat.mutable_standings()) {
+      if (standing.activity() <= v1::Standing::SLEEPING &&
+          std::ranges::binary_search(stack.ranks(), standing.rank()))
+        standing.set_system_call(call);
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
   std::vector<store::Heard> all = tables.ListHeartbeats(job.id());
@@ -24,7 +42,10 @@ std::vector<Node> NodesOf(store::Tables& tables, const v1::Job& job) {
     return nodes;
   CallerPaths callers = CallerPaths::Of(tables, job);
   for (const Node& node : nodes) callers.Add(node.heartbeat.stacks());
-  for (Node& node : nodes) callers.NameCallers(node.heartbeat);
+  for (Node& node : nodes) {
+    callers.NameCallers(node.heartbeat);
+    NameGpuCalls(node.heartbeat);
+  }
   return nodes;
 }
 

@@ -12,6 +12,7 @@
 #include "core/wire/window.h"
 #include "ranktap/v1/ingest.pb.h"
 #include "server/diagnose/caller_paths.h"
+#include "server/diagnose/efficiency.h"
 #include "server/diagnose/loads.h"
 #include "server/store/history.h"
 #include "server/store/snapshots.h"
@@ -35,6 +36,7 @@ struct JobFacts {
   int64_t now_ns = 0;           // From the job's start.
   std::vector<Node> nodes;
   store::Paths paths;
+  TotalsOf totals_of = OwnTotals;
 
   // The rest is for the rules on slowness. Both histories leave out hangs and suspensions.
   std::vector<Step> history;  // In steps of equal length, with vitals summed over ranks.

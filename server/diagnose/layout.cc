@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/wire/gpus.h"
 #include "core/wire/rank_list.h"
 
 namespace ranktap::diagnose {
@@ -39,6 +40,10 @@ double CoresForOne(const std::vector<v1::Rank>& ranks, const v1::Rank& rank) {
 
 void DescribeLayout(const std::vector<v1::Rank>& ranks, v1::Job& job) {
   constexpr size_t kMostModels = 4;
+  const std::vector<JobGpu> gpus = JobGpus::Of(ranks);
+  job.set_gpus(static_cast<int>(gpus.size()));
+  if (!gpus.empty())
+    (*job.mutable_context())["gpus"] = absl::StrCat(gpus.size(), " × ", gpus[0].gpu.model());
   struct Sharers {
     int ranks = 0;
     int threads = 0;

@@ -27,7 +27,7 @@ Findings FindBinding(const JobFacts& known) {
   double most_delay = -1;
   double heaviest_load = 0;
   for (const v1::Rank& rank : known.ranks) {
-    const Figures totals = LessSuspensions(Decode(rank.totals()));
+    const Figures totals = LessSuspensions(known.totals_of(rank));
     if (!KnowsMpiTime(totals)) return {};
     const double load =
         static_cast<double>(UsefulTime(totals)) / std::max(totals.Number(kTime), 1.0);

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/strip.h"
+#include "core/model/gpu_calls.h"
 #include "core/text/text.h"
 #include "core/wire/finding.h"
 #include "core/wire/observed.h"
@@ -61,6 +62,11 @@ v1::Scene::Group GroupOf(const JobFacts& known, const WaitStates& wait_states, c
     group.set_is_silent(is_unknown && !group.is_unread());
     group.set_activity(wait_states.standing(rank.rank()).activity());
     group.set_idle_ns(wait_states.standing(rank.rank()).idle_ns());
+    if (const std::string& call = wait_states.standing(rank.rank()).system_call();
+        IsGpuWait(call)) {
+      group.set_activity(v1::Standing::BLOCKED);
+      group.set_function(call);
+    }
   }
   return group;
 }
@@ -69,16 +75,28 @@ std::vector<Gathering> Gather(const JobFacts& known, const WaitStates& wait_stat
                               const v1::Finding& gravest) {
   const std::vector<const v1::Place*> places = PlacesByRank(known);
   std::map<std::pair<int, std::string>, size_t> numbers;
+  // Most ranks share all that their group is made from with others.
+  absl::flat_hash_map<std::tuple<const v1::Place*, const v1::Standing*, WaitState, int>, size_t>
+      met;
   std::vector<Gathering> all;
   for (const v1::Rank& rank : known.ranks) {
+    const bool is_blamed = absl::c_binary_search(gravest.ranks(), rank.rank());
+    const bool is_plain = !is_blamed && !rank.is_observed() && rank.ending().empty();
+    const std::tuple makings(places[rank.rank()], &wait_states.standing(rank.rank()),
+                             wait_states.wait_state(rank.rank()), int{rank.state()});
+    if (const auto found = met.find(makings); is_plain && found != met.end()) {
+      all[found->second].ranks.push_back(rank.rank());
+      continue;
+    }
     v1::Scene::Group group = GroupOf(known, wait_states, rank, *places[rank.rank()]);
-    group.set_is_blamed(absl::c_binary_search(gravest.ranks(), rank.rank()));
+    group.set_is_blamed(is_blamed);
     const int64_t idle_ns = group.idle_ns();
     group.clear_idle_ns();
     const bool is_alone = group.is_blamed() && gravest.ranks_size() <= kMostAlone;
     const auto [number, is_new] =
         numbers.try_emplace({is_alone ? rank.rank() : -1, group.SerializeAsString()}, all.size());
     if (is_new) all.push_back({std::move(group), {}});
+    if (is_plain) met[makings] = number->second;
     Gathering& gathering = all[number->second];
     gathering.group.set_idle_ns(is_new ? idle_ns : std::min(gathering.group.idle_ns(), idle_ns));
     gathering.ranks.push_back(rank.rank());

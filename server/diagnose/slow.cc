@@ -9,8 +9,8 @@ namespace ranktap::diagnose {
 
 Findings FindSlow(const JobFacts& known) {
   Findings all;
-  for (const SlowRules& rules :
-       {BalanceRules(), PaceRules(), TrendRules(), OverheadRules(), FileRules(), ThreadRules()}) {
+  for (const SlowRules& rules : {BalanceRules(), PaceRules(), TrendRules(), OverheadRules(),
+                                 FileRules(), ThreadRules(), GpuRules()}) {
     for (const SlowRule rule : rules) std::ranges::move(rule(known), std::back_inserter(all));
   }
   // A rank that turns slow also slows the job, and one cause is one finding.

@@ -23,6 +23,7 @@ SlowRules TrendRules();     // trends.cc
 SlowRules OverheadRules();  // overheads.cc
 SlowRules FileRules();      // file_io.cc
 SlowRules ThreadRules();    // idle_threads.cc
+SlowRules GpuRules();       // gpus.cc
 
 Findings FindSlow(const JobFacts& known);
 

@@ -73,39 +73,6 @@ TEST(Efficiency, SplitsBalanceWithinAndBetweenNodes) {
   EXPECT_DOUBLE_EQ(efficiency.parallel(), 0.5);
 }
 
-TEST(Efficiency, OfARegionIncludesWhatIsInsideIt) {
-  JobFacts known;
-  const uint64_t step =
-      Declare(known, Declare(known, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "step");
-  const uint64_t halo = Declare(known, step, v1::KIND_REGION, "halo");
-  Loads loads;
-  v1::Rank rank;
-  *rank.mutable_totals() = Encode(Working(9, 10));
-  for (double useful : {2, 4}) {
-    Profile profile;
-    profile[{step}] = Working(5, 5);
-    profile[{halo}] = Working(0, 5 - useful);
-    const Figures inclusive = InclusiveRegions(rank, profile, known.paths, 0)[{step}];
-    loads.Add("n0", static_cast<double>(UsefulTime(inclusive)), inclusive.Number(kTime));
-  }
-  EXPECT_EQ(loads.Efficiency({{"n0", 2}}).imbalance_ns(), kSecondNs);
-}
-
-TEST(Efficiency, OfARegionInThreadsIsByTheClock) {
-  JobFacts known;
-  const uint64_t loop =
-      Declare(known, Declare(known, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "loop");
-  v1::Rank rank;
-  *rank.mutable_totals() = Encode(Working(9, 10));
-  Profile profile;
-  profile[{loop}] = Working(24, 32);
-  EXPECT_EQ(InclusiveRegions(rank, profile, known.paths, 0)[{loop}], Working(7.5, 10));
-  profile[{loop}].Set(kBusiestThreadTime, 8 * kSecondNs);
-  Profile regions = InclusiveRegions(rank, profile, known.paths, 0);
-  EXPECT_EQ(regions[{loop}], Working(6, 8));
-  EXPECT_EQ(regions[{RootId()}], Working(9, 10));
-}
-
 TEST(Slow, OneStragglerAmongAHundredThousandNoisyRanks) {
   std::mt19937 random(1);
   const auto noisy = [&](int rank, int) {

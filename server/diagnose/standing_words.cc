@@ -4,6 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "core/model/gpu_calls.h"
 #include "core/text/text.h"
 #include "core/wire/rank_list.h"
 
@@ -24,6 +25,9 @@ Ranks Joined(Ranks ranks, const Ranks& others) {
 }
 
 const char* AdviceOnAbsence(const Standing& standing) {
+  if (IsGpuWait(standing.system_call()))
+    return "Look at the kernels that were launched before that line, for one that cannot end. If "
+           "they should take this long, raise --stall-after.";
   return standing.activity() == Standing::STOPPED
              ? "Resume it with SIGCONT, or detach the debugger that holds it."
          : standing.activity() == Standing::SLEEPING
@@ -50,6 +54,9 @@ std::string StandingWords::OnTarget(const Standing& standing) const {
 std::string StandingWords::Doing(const Standing& standing, bool with_offsets) const {
   const std::string where = Where(known_, standing.place(), with_offsets);
   if (standing.activity() == Standing::STOPPED) return "stopped" + where;
+  if (IsGpuWait(standing.system_call()))
+    return absl::StrCat("waiting for a GPU in ", standing.system_call(),
+                        where.empty() ? "" : "," + where + ",");
   if (standing.activity() == Standing::SPINNING) return "computing" + where;
   if (standing.activity() == Standing::POLLING) return "polling" + where;
   if (standing.activity() != Standing::SLEEPING) return "waiting" + where;

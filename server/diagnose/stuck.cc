@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "core/model/gpu_calls.h"
 #include "core/text/text.h"
 #include "core/wire/finding.h"
 #include "core/wire/rank_list.h"
@@ -148,14 +149,16 @@ class HangSearch : StandingWords {
   }
 
   void AddLongCompute(const Ranks& absent) {
+    const StackEvidence stack = StackEvidence::Of(known_, Grouped(absent)[0][0]);
+    const bool is_on_gpu = IsGpuWait(wait_states_.standing(Grouped(absent)[0][0]).system_call());
     AddUncertain(
         Finding::LONG_PHASE, absent,
         absl::StrCat("no rank has called MPI for ", FormatTime(LongestIdle(absent)),
-                     ", and none waits; ", Who(known_, Grouped(absent)[0]),
+                     is_on_gpu ? "; " : ", and none waits; ", Who(known_, Grouped(absent)[0]),
                      Verb(Grouped(absent)[0], " is ", " are "),
-                     absl::StripSuffix(Doing(wait_states_.standing(Grouped(absent)[0][0])), ",")),
+                     absl::StripSuffix(Doing(wait_states_.standing(Grouped(absent)[0][0])), ","),
+                     is_on_gpu && !stack.line.empty() ? ", at " + stack.line : ""),
         "Nothing, unless no phase should take this long.");
-    const StackEvidence stack = StackEvidence::Of(known_, Grouped(absent)[0][0]);
     findings_.back().mutable_evidence()->Add(stack.evidence.begin(), stack.evidence.end());
   }
 

@@ -30,8 +30,26 @@ double HorizonNs(const v1::Job& job) {
   return std::isinf(horizon) ? 86'400.0 * kSecondNs : horizon;
 }
 
+// The memory that a rank draws on: its cgroup's or its node's, or else that of its fullest GPU.
+struct Store {
+  uint64_t id = 0;  // On its node.
+  double limit = 0;
+};
+
+Store StoreOf(const v1::Rank& rank, Metric peak) {
+  if (peak == kPeakRss)
+    return {rank.resources().memory_pool(),
+            static_cast<double>(rank.resources().memory_limit_bytes())};
+  const auto fullest = std::ranges::max_element(rank.gpus(), {}, [](const v1::Gpu& gpu) {
+    return gpu.is_used() ? gpu.peak_memory_bytes() : 0;
+  });
+  if (fullest == rank.gpus().end() || !fullest->is_used()) return {UINT64_MAX};
+  return {static_cast<uint64_t>(fullest->number()), static_cast<double>(fullest->memory_bytes())};
+}
+
 // Growth must hold in each third of the run's latter half, which start-up and a single step do not.
-Findings FindMemoryGrowth(const JobFacts& known) {
+Findings GrowthOf(const JobFacts& known, Metric peak) {
+  const bool is_gpu = peak == kPeakGpuMemory;
   const Steps steps = WholeSteps(known).last(WholeSteps(known).size() / 2);
   if (steps.size() < kLeastTrendSteps || known.job.running_ranks() == 0) return {};
   const Step* marks[] = {&steps.front(), &steps[steps.size() / 3], &steps[2 * steps.size() / 3],
@@ -47,14 +65,16 @@ Findings FindMemoryGrowth(const JobFacts& known) {
     const Profile vitals = known.vitals_of(marks[i]->pieces).ByRank();
     for (size_t r = 0; r < peaks.size(); ++r) {
       const Figures* own = vitals.Find({0, known.ranks[r].rank()});
-      peaks[r][i] = own == nullptr ? NAN : own->Number(kPeakRss);
+      peaks[r][i] = own == nullptr ? NAN : own->Number(peak);
     }
   }
   for (size_t r = 0; r < peaks.size(); ++r) {
     const v1::Rank& rank = known.ranks[r];
-    Pool& pool = pools[{rank.node(), rank.resources().memory_pool()}];
-    pool.limit = static_cast<double>(rank.resources().memory_limit_bytes());
-    for (int i = 0; i < 4; ++i) pool.used[i] += peaks[r][i];
+    const Store store = StoreOf(rank, peak);
+    Pool& pool = pools[{rank.node(), store.id}];
+    pool.limit = store.limit;
+    // Each rank's figure is of the whole GPU.
+    for (int i = 0; i < 4; ++i) pool.used[i] = peaks[r][i] + (is_gpu ? 0 : pool.used[i]);
     pool.growth.emplace_back(peaks[r][3] - peaks[r][0], rank.rank());
   }
   std::optional<v1::Finding> soonest;
@@ -78,19 +98,33 @@ Findings FindMemoryGrowth(const JobFacts& known) {
     }
     soonest = MakeFinding(
         v1::Finding::MEMORY, growing,
-        absl::StrCat("the memory of ", Who(known, growing), " on ", where.first, " grows by ",
-                     FormatBytes(slope * 60 * kSecondNs), " a minute, and will reach the limit of ",
-                     FormatBytes(pool.limit), " in about ", FormatTime(left_ns)),
-        "Write a checkpoint in time, and look for a leak: requests, datatypes and communicators "
-        "must be freed too. `--gauges memory` names the region.");
-    soonest->add_evidence(absl::StrCat("the ranks under that limit had ", FormatBytes(pool.used[0]),
-                                       " at ", FormatTime(marks[0]->begin_ns), " and ",
-                                       FormatBytes(pool.used[3]), " at ",
-                                       FormatTime(marks[3]->begin_ns)));
+        absl::StrCat("the memory of ",
+                     is_gpu ? absl::StrCat("GPU ", where.second) : Who(known, growing), " on ",
+                     where.first, " grows by ", FormatBytes(slope * 60 * kSecondNs),
+                     " a minute, and will reach the limit of ", FormatBytes(pool.limit),
+                     " in about ", FormatTime(left_ns)),
+        is_gpu ? "Write a checkpoint in time, and look for memory on the device that is never "
+                 "freed, or for a cache that grows."
+               : "Write a checkpoint in time, and look for a leak: requests, datatypes and "
+                 "communicators "
+                 "must be freed too. `--gauges memory` names the region.");
+    soonest->add_evidence(
+        absl::StrCat(is_gpu ? "that GPU had " : "the ranks under that limit had ",
+                     FormatBytes(pool.used[0]), " at ", FormatTime(marks[0]->begin_ns), " and ",
+                     FormatBytes(pool.used[3]), " at ", FormatTime(marks[3]->begin_ns)));
     soonest->set_begin_ns(marks[0]->begin_ns);
     soonest->set_cost_ns(known.now_ns + static_cast<int64_t>(left_ns));
   }
   return soonest ? Findings{*soonest} : Findings();
+}
+
+// Whichever runs out first.
+Findings FindMemoryGrowth(const JobFacts& known) {
+  Findings of_host = GrowthOf(known, kPeakRss);
+  Findings of_gpu = known.job.gpus() > 0 ? GrowthOf(known, kPeakGpuMemory) : Findings();
+  return of_gpu.empty() || (!of_host.empty() && of_host[0].cost_ns() < of_gpu[0].cost_ns())
+             ? of_host
+             : of_gpu;
 }
 
 Findings FindTimeLimit(const JobFacts& known) {

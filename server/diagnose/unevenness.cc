@@ -133,7 +133,7 @@ RankTimes RankTimes::In(const JobFacts& known, const LoadStep& stretch) {
     const auto suspended_in_mpi = block.ColumnOf(kSuspendedMpiTime);
     const std::array waits = {block.ColumnOf(kMpiTime), block.ColumnOf(kIoTime),
                               block.ColumnOf(kPollingTime)};
-    const size_t first = static_cast<size_t>(number) * store::Vitals::kRanksPerBlock;
+    const size_t first = static_cast<size_t>(number) * store::kRanksPerBlock;
     for (size_t i = 0; i < all.values.size() && first + i < times.by_rank_.size(); ++i) {
       const double time = static_cast<double>(all[i]) - static_cast<double>(suspended[i]);
       const double waited = static_cast<double>(waits[0][i] + waits[1][i] + waits[2][i]) -

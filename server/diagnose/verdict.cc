@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "core/text/text.h"
 #include "core/wire/codec.h"
+#include "core/wire/gpus.h"
 #include "server/diagnose/assess.h"
 #include "server/diagnose/findings.h"
 
@@ -17,7 +18,7 @@ using v1::Finding;
 
 std::string Clause(const std::string& sentence) {
   std::string clause(absl::StripSuffix(sentence, "."));
-  if (!clause.empty()) clause[0] = absl::ascii_tolower(clause[0]);
+  if (!clause.empty() && !clause.starts_with("GPU")) clause[0] = absl::ascii_tolower(clause[0]);
   return clause;
 }
 
@@ -38,6 +39,10 @@ const char* HeadingOf(Finding::Kind kind) {
       return "Slowed by files";
     case Finding::IDLE_THREADS:
       return "Idle threads";
+    case Finding::IDLE_GPU:
+      return "Idle GPUs";
+    case Finding::SLOW_GPU:
+      return "GPU trouble";
     case Finding::CRASH:
       return "Partly silent";
     default:
@@ -79,6 +84,23 @@ std::string Standstill(const JobFacts& known) {
                       " an MPI call for ", FormatTime(idle_ns), ". ");
 }
 
+// " Its 4 GPUs are busy for 80% of the time.", or nothing.
+std::string OfGpus(const JobFacts& known) {
+  double busy = 0;
+  int count = 0;
+  for (const JobGpu& each : JobGpus::Of(known.ranks)) {
+    busy += each.gpu.busy_share();
+    count += each.gpu.has_busy_share() ? 1 : 0;
+  }
+  if (count == 0) return "";
+  return absl::StrCat(count == known.job.gpus() ? " Its " : " Those of its ",
+                      known.job.gpus() == 1
+                          ? "GPU is"
+                          : Plural(known.job.gpus(), "GPU") +
+                                (count == known.job.gpus() ? " are" : " that tell it are"),
+                      " busy for ", FormatShare(busy, count), " of the time.");
+}
+
 // For a job that neither hangs nor has died.
 std::string OfSpeed(const JobFacts& known, const v1::Diagnosis& diagnosis, bool stands_still) {
   constexpr double kLeastShareOfRun = 0.05;
@@ -96,9 +118,11 @@ std::string OfSpeed(const JobFacts& known, const v1::Diagnosis& diagnosis, bool 
   });
   if (!runs) std::ranges::stable_sort(findings, std::greater(), &Finding::cost_ns);
   const auto matters = [&](const Finding& finding) {
-    return runs ? finding.end_ns() == 0
-                : static_cast<double>(finding.cost_ns()) >=
-                      kLeastShareOfRun * static_cast<double>(job.duration_ns());
+    // An error costs no time that is known.
+    return runs || (finding.kind() == Finding::SLOW_GPU && finding.cost_ns() == 0)
+               ? finding.end_ns() == 0
+               : static_cast<double>(finding.cost_ns()) >=
+                     kLeastShareOfRun * static_cast<double>(job.duration_ns());
   };
   if (!findings.empty() && matters(findings[0])) {
     const auto second = std::ranges::find_if(findings, [&](const Finding& other) {
@@ -119,7 +143,7 @@ std::string OfSpeed(const JobFacts& known, const v1::Diagnosis& diagnosis, bool 
     return absl::StrCat(spent, "; for a while, ", LeadOf(known, findings[0]), ".");
   const bool is_even =
       diagnosis.is_even() && is_clear && !stands_still && spent.starts_with("Mostly");
-  return spent + (is_even ? ", and no rank holds the others up." : ".");
+  return spent + (is_even ? ", and no rank holds the others up." : ".") + OfGpus(known);
 }
 
 }  // namespace

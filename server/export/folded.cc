@@ -10,6 +10,7 @@
 #include "core/wire/source.h"
 #include "server/export/formats.h"
 #include "server/export/tree.h"
+#include "server/totals/reader.h"
 
 namespace ranktap::exporting {
 namespace {
@@ -22,14 +23,15 @@ std::string Step(const std::string& name) {
 }
 
 absl::Status FoldRegions(Source& source, Lines& lines) {
-  absl::flat_hash_map<const Label*, uint64_t> times;
-  RETURN_IF_ERROR(ForEachTreeRow(source, [&](int, const Label& label, const Figures&,
-                                             uint64_t own) { times[&label] += own; }));
-  for (const auto& [label, time] : times) {
+  ASSIGN_OR_RETURN(totals::Rows all, totals::RowsOf(source.store(), source.job(), kTreeKinds));
+  source.paths() = std::move(all.paths);
+  for (const auto& [key, spreads] : all.rows.rows()) {
+    const Label& label = source.LabelOf(key.path);
+    if (!IsInTree(label)) continue;
     std::string line = Step(source.job().name());
-    for (const std::string& region : label->regions) line += ";" + Step(region);
-    if (label->path.kind() == v1::KIND_FUNCTION) line += ";" + Step(label->name);
-    lines[line] += time;
+    for (const std::string& region : label.regions) line += ";" + Step(region);
+    if (label.path.kind() == v1::KIND_FUNCTION) line += ";" + Step(label.name);
+    lines[line] += OwnTimeIn(label, spreads.Totals());
   }
   return absl::OkStatus();
 }

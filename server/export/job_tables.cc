@@ -1,11 +1,13 @@
 #include "absl/strings/ascii.h"
 #include "core/os/status.h"
+#include "core/wire/gpus.h"
 #include "core/wire/observed.h"
 #include "core/wire/rank_list.h"
 #include "core/wire/source.h"
 #include "server/export/flat.h"
 #include "server/export/records.h"
 #include "server/query/queries.h"
+#include "server/store/rosters.h"
 
 namespace ranktap::exporting {
 namespace {
@@ -80,6 +82,36 @@ FlatTable WaitsTable() {
             }
             return absl::OkStatus();
           }};
+}
+
+FlatTable GpusTable() {
+  const Fields<JobGpu> fields = {
+      RANKTAP_FIELD("node", it.node),
+      RANKTAP_FIELD("gpu", it.gpu.number()),
+      RANKTAP_FIELD("model", it.gpu.model()),
+      RANKTAP_FIELD("ranks", it.gpu.knows_users() || !it.ranks.empty() ? ListOf(it.ranks) : Cell()),
+      RANKTAP_FIELD("seconds", Seconds(it.gpu.watched_ns())),
+      RANKTAP_FIELD("busy_share", If(it.gpu.has_busy_share(), it.gpu.busy_share())),
+      RANKTAP_FIELD("peak_memory_bytes",
+                    If(it.gpu.has_peak_memory_bytes(), it.gpu.peak_memory_bytes())),
+      RANKTAP_FIELD("memory_bytes", If(it.gpu.has_memory_bytes(), it.gpu.memory_bytes())),
+      RANKTAP_FIELD("joules", If(it.gpu.has_joules(), it.gpu.joules())),
+      RANKTAP_FIELD("watts", If(it.gpu.has_watts(), it.gpu.watts())),
+      RANKTAP_FIELD("megahertz", If(it.gpu.has_megahertz(), it.gpu.megahertz())),
+      RANKTAP_FIELD("slowed_share", If(it.gpu.has_slowed_share(), it.gpu.slowed_share())),
+      RANKTAP_FIELD("slowed_by", ListOf(it.gpu.slowed_by())),
+      RANKTAP_FIELD("errors", If(it.gpu.has_errors(), it.gpu.errors())),
+      RANKTAP_FIELD("error_kinds", ListOf(it.gpu.error_kinds()))};
+  return {"gpus", fields, EachOf([](Source& source) {
+            return source.store().Read(
+                [&](store::Tables& tables) -> absl::StatusOr<std::vector<JobGpu>> {
+                  JobGpus gpus;
+                  if (source.job().gpus() > 0)
+                    store::ForEachDetail(tables, source.job(),
+                                       [&](const v1::Rank& rank) { gpus.Add(rank); });
+                  return gpus.List();
+                });
+          })};
 }
 
 // One stack on one rank.
@@ -167,6 +199,7 @@ std::vector<FlatTable> JobTables(const v1::Job& job) {
       {"samples", stack + samples, StacksOf(v1::Inspection::SAMPLE)},
       WaitsTable(),
       {"callers", callers, StacksOf(v1::Inspection::CALLERS)},
+      GpusTable(),
   };
 }
 

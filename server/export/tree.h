@@ -10,21 +10,28 @@
 
 namespace ranktap::exporting {
 
-// Visits one tree for each rank, whose own times add up to the whole: the default profiler's
-// regions, with the MPI functions that each calls as leaves. `visit` gets the rank, the label, the
-// figures and the own time.
+// The tree's own times add up to the whole. It has the default profiler's regions, with the MPI
+// functions that each calls as leaves.
+inline constexpr std::array kTreeKinds = {v1::KIND_REGION, v1::KIND_FUNCTION};
+
+inline bool IsInTree(const Label& label) {
+  return label.is_plain() && (label.path.kind() == v1::KIND_REGION ||
+                              (label.path.kind() == v1::KIND_FUNCTION && !label.is_top()));
+}
+
+inline uint64_t OwnTimeIn(const Label& label, const Figures& figures) {
+  return label.path.kind() == v1::KIND_FUNCTION ? figures[kTime] : diagnose::OwnWork(figures);
+}
+
+// Visits one tree for each rank. `visit` gets the rank, the label, the figures and the own time.
 absl::Status ForEachTreeRow(Source& source, auto visit) {
-  return source.ForEachRank(std::array{v1::KIND_REGION, v1::KIND_FUNCTION},
-                            [&](const v1::Rank& rank, const Profile& profile) {
-                              for (const auto& [key, figures] : profile.rows()) {
-                                const Label& label = source.LabelOf(key.path);
-                                const bool is_call = label.path.kind() == v1::KIND_FUNCTION;
-                                if (!label.is_plain() || (is_call && label.is_top())) continue;
-                                visit(rank.rank(), label, figures,
-                                      is_call ? figures[kTime] : diagnose::OwnWork(figures));
-                              }
-                              return absl::OkStatus();
-                            });
+  return source.ForEachRank(kTreeKinds, [&](const v1::Rank& rank, const Profile& profile) {
+    for (const auto& [key, figures] : profile.rows()) {
+      if (const Label& label = source.LabelOf(key.path); IsInTree(label))
+        visit(rank.rank(), label, figures, OwnTimeIn(label, figures));
+    }
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace ranktap::exporting

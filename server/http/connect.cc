@@ -7,8 +7,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
 #include "core/wire/channel.h"
@@ -32,17 +34,23 @@ std::unique_ptr<pb::Message> NewMessage(const pb::Descriptor* type) {
 }
 
 absl::Status Parse(const std::string& body, bool is_json, pb::Message& message) {
-  if (!is_json)
-    return message.ParseFromString(body)
-               ? absl::OkStatus()
-               : absl::InvalidArgumentError("the body is not the method's request");
+  if (!is_json) return ParseWithin(kMostParsedBytes, body, message).status();
   const auto status = pb::util::JsonStringToMessage(body.empty() ? "{}" : body, &message);
   return status.ok() ? absl::OkStatus() : absl::InvalidArgumentError(status.message().as_string());
 }
 
+absl::Duration PatienceOf(const Request& request) {
+  constexpr absl::Duration kLongest = absl::Minutes(10);
+  const auto header = request.headers.find("connect-timeout-ms");
+  uint32_t milliseconds = 0;
+  const bool is_given =
+      header != request.headers.end() && absl::SimpleAtoi(header->second, &milliseconds);
+  return is_given ? std::min(absl::Milliseconds(milliseconds), kLongest) : kLongest;
+}
+
 absl::StatusOr<std::string> Call(const std::shared_ptr<grpc::Channel>& channel,
                                  const std::string& token, const std::string& path,
-                                 const std::string& body, bool is_json) {
+                                 const Request& request, bool is_json) {
   const pb::MethodDescriptor* method = pb::DescriptorPool::generated_pool()->FindMethodByName(
       absl::StrReplaceAll(path.substr(1), {{"/", "."}}));
   if (method == nullptr) return absl::UnimplementedError(absl::StrCat("there is no method ", path));
@@ -51,10 +59,11 @@ absl::StatusOr<std::string> Call(const std::shared_ptr<grpc::Channel>& channel,
   }
   const auto input = NewMessage(method->input_type());
   const auto output = NewMessage(method->output_type());
-  RETURN_IF_ERROR(Parse(body, is_json, *input));
+  RETURN_IF_ERROR(Parse(request.body, is_json, *input));
 
   grpc::ClientContext context;
   Authorize(token, context);
+  context.set_deadline(absl::ToChronoTime(absl::Now() + PatienceOf(request)));
   grpc::CompletionQueue queue;
   grpc::Status status;
   const auto call = grpc::TemplatedGenericStub<pb::Message, pb::Message>(channel).PrepareUnaryCall(
@@ -63,7 +72,10 @@ absl::StatusOr<std::string> Call(const std::shared_ptr<grpc::Channel>& channel,
   call->Finish(output.get(), &status, &status);
   void* tag = nullptr;
   bool ok = false;
-  queue.Next(&tag, &ok);
+  while (queue.AsyncNext(&tag, &ok, absl::ToChronoTime(absl::Now() + absl::Milliseconds(100))) ==
+         grpc::CompletionQueue::TIMEOUT) {
+    if (request.is_dropped()) context.TryCancel();
+  }
   RETURN_IF_ERROR(FromGrpc(status));
   return is_json ? JsonOf(*output) : output->SerializeAsString();
 }
@@ -82,7 +94,7 @@ Response CallMethod(const std::shared_ptr<grpc::Channel>& channel, const std::st
             {{"accept-post", absl::StrCat(kJson, ", ", kProto)}},
             absl::StrCat("Send Content-Type: ", kJson, ".\n")};
   }
-  absl::StatusOr<std::string> body = Call(channel, token, path, request.body, has_type(kJson));
+  absl::StatusOr<std::string> body = Call(channel, token, path, request, has_type(kJson));
   if (!body.ok()) return ConnectError(body.status());
   return {200, {{"content-type", has_type(kJson) ? kJson : kProto}}, *std::move(body)};
 }

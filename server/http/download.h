@@ -11,6 +11,6 @@ namespace ranktap::http {
 
 // ExportJob, as a body that is written while it is made.
 Response Download(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
-                  const v1::ExportJobRequest& request);
+                  const v1::ExportJobRequest& request, std::function<bool()> is_dropped);
 
 }  // namespace ranktap::http

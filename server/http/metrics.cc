@@ -17,6 +17,7 @@
 #include "core/wire/channel.h"
 #include "core/wire/codec.h"
 #include "core/wire/finding.h"
+#include "core/wire/gpus.h"
 #include "core/wire/observed.h"
 #include "ranktap/v1/query.grpc.pb.h"
 #include "server/http/connect.h"
@@ -147,6 +148,28 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
                  absl::StrCat(labels, ",", LabelPair("kind", kind)), count);
 }
 
+void AddGpus(const v1::Job& job, const v1::ListRanksResponse& ranks, Families& families) {
+  for (const auto& [node, gpu, users] : JobGpus::Of(ranks.ranks())) {
+    const std::string labels =
+        absl::StrCat(LabelPair("id", job.id()), ",", LabelPair("name", job.name()), ",",
+                     LabelPair("node", node), ",", LabelPair("gpu", absl::StrCat(gpu.number())));
+    const auto add = [&](const char* name, const char* help, bool is_known, auto value) {
+      if (is_known)
+        families.Add(absl::StrCat("job_gpu_", name), help, labels, static_cast<double>(value));
+    };
+    add("watched_seconds_total", "For how long a GPU has been read.", true,
+        static_cast<double>(gpu.watched_ns()) / 1e9);
+    add("busy_ratio", "The share of that time in which any kernel ran.", gpu.has_busy_share(),
+        gpu.busy_share());
+    add("slowed_ratio", "The share in which it worked at a lowered clock.", gpu.has_slowed_share(),
+        gpu.slowed_share());
+    add("peak_memory_bytes", "The most of its memory that has been in use.",
+        gpu.has_peak_memory_bytes(), gpu.peak_memory_bytes());
+    add("joules_total", "The energy that it has used.", gpu.has_joules(), gpu.joules());
+    add("errors_total", "The errors that it has reported.", gpu.has_errors(), gpu.errors());
+  }
+}
+
 void AddHealth(const v1::CollectorHealth& health, Families& families) {
   const auto add = [&](const char* name, const char* help, auto value) {
     families.Add(absl::StrCat("collector_", name), help, "", static_cast<double>(value));
@@ -190,6 +213,11 @@ absl::StatusOr<Families> Gather(const std::shared_ptr<grpc::Channel>& channel,
       // It may have been removed since.
       if (ask(&v1::Query::Stub::ListFindings, of_job, &findings).ok())
         AddJob(job, findings, families);
+      v1::ListRanksRequest first_ranks;
+      first_ranks.set_job(job.id());
+      if (v1::ListRanksResponse ranks;
+          job.gpus() > 0 && ask(&v1::Query::Stub::ListRanks, first_ranks, &ranks).ok())
+        AddGpus(job, ranks, families);
       if (++count == kMostJobs) return families;
     }
     request.set_page_token(page.next_page_token());

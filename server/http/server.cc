@@ -1,5 +1,7 @@
 #include "server/http/server.h"
 
+#include <poll.h>
+
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/redirect_error.hpp>
@@ -26,16 +28,27 @@ using asio::use_awaitable;
 using asio::ip::tcp;
 
 constexpr auto kTimeout = std::chrono::seconds(60);
+constexpr int kMostRequests = 512;
 
 struct Server {
   Handler handler;
   asio::io_context network{1};
-  asio::thread_pool workers{4};
+  int requests = 0;  // Under way.
   tcp::acceptor acceptor{network};
   std::optional<asio::ssl::context> tls;
 };
 
-asio::awaitable<Response> Handle(Server& server,
+class Counted {
+ public:
+  explicit Counted(int& count) : count_(++count) {}
+  Counted(const Counted&) = delete;
+  ~Counted() { --count_; }
+
+ private:
+  int& count_;
+};
+
+asio::awaitable<Response> Handle(Server& server, int socket,
                                  beast::http::request<beast::http::string_body> message) {
   Request request{std::string(message.method_string()),
                   std::string(message.target()),
@@ -45,6 +58,10 @@ asio::awaitable<Response> Handle(Server& server,
     request.headers[absl::AsciiStrToLower(std::string(field.name_string()))] =
         std::string(field.value());
   }
+  request.is_dropped = [socket] {
+    pollfd hung_up = {socket, POLLRDHUP};
+    return poll(&hung_up, 1, 0) > 0;
+  };
   co_return server.handler(request);
 }
 
@@ -55,11 +72,11 @@ asio::awaitable<std::string> NextPiece(const Response& response) {
 }
 
 template <class Stream>
-asio::awaitable<void> WriteInChunks(Server& server, Stream& stream, Response& response) {
+asio::awaitable<void> WriteInChunks(asio::thread_pool& worker, Stream& stream, Response& response) {
   for (std::string piece = std::move(response.body); !piece.empty();) {
     beast::get_lowest_layer(stream).expires_after(kTimeout);
     co_await asio::async_write(stream, beast::http::make_chunk(asio::buffer(piece)), use_awaitable);
-    piece = co_await asio::co_spawn(server.workers, NextPiece(response), use_awaitable);
+    piece = co_await asio::co_spawn(worker, NextPiece(response), use_awaitable);
   }
   beast::get_lowest_layer(stream).expires_after(kTimeout);
   co_await asio::async_write(stream, beast::http::make_chunk_last(), use_awaitable);
@@ -77,8 +94,12 @@ asio::awaitable<void> Converse(Server& server, Stream& stream) {
     co_await beast::http::async_read(stream, buffer, parser, use_awaitable);
     keep_alive = parser.keep_alive();
     const bool wants_body = parser.get().method() != beast::http::verb::head;
+    if (server.requests == kMostRequests) co_return;
+    const Counted counted(server.requests);
+    asio::thread_pool worker(1);
+    const int socket = beast::get_lowest_layer(stream).socket().native_handle();
     Response response =
-        co_await asio::co_spawn(server.workers, Handle(server, parser.release()), use_awaitable);
+        co_await asio::co_spawn(worker, Handle(server, socket, parser.release()), use_awaitable);
 
     if (server.tls && response.headers.contains("set-cookie"))
       response.headers["set-cookie"] += "; Secure";
@@ -91,7 +112,7 @@ asio::awaitable<void> Converse(Server& server, Stream& stream) {
       message.chunked(true);
       beast::http::response_serializer<beast::http::string_body> head(message);
       co_await beast::http::async_write_header(stream, head, use_awaitable);
-      if (wants_body) co_await WriteInChunks(server, stream, response);
+      if (wants_body) co_await WriteInChunks(worker, stream, response);
     } else {
       message.content_length(response.body.size());
       if (wants_body) message.body() = std::move(response.body);

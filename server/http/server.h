@@ -17,6 +17,8 @@ struct Request {
   std::string target;
   Headers headers;
   std::string body;
+  // Whether its client has hung up. It may be asked until the response has been sent.
+  std::function<bool()> is_dropped = [] { return false; };
 };
 
 struct Response {
@@ -28,7 +30,7 @@ struct Response {
   std::function<absl::StatusOr<std::string>()> more;
 };
 
-// May block, and may run on several threads at once.
+// May block. Each request has a thread of its own, so that none waits for another.
 using Handler = std::function<Response(const Request&)>;
 
 struct Endpoint {

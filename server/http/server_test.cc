@@ -3,6 +3,9 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
+#include <atomic>
+#include <thread>
+
 #include "absl/strings/str_cat.h"
 #include "core/os/descriptor.h"
 #include "core/os/system.h"
@@ -15,7 +18,10 @@ namespace {
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 
-// Answers /pieces in chunks, /failing with one chunk and then an error, and all else with an echo.
+std::atomic<int> slow_requests = 0;
+
+// Answers /slow once it is dropped, /pieces in chunks, /failing with one chunk and then an error,
+// and all else with an echo.
 Response Answer(const Request& request) {
   Response response;
   response.body = absl::StrCat(request.method, " ", request.target, " ", request.body);
@@ -25,17 +31,35 @@ Response Answer(const Request& request) {
     response.more = [left = std::string("b")]() mutable { return std::exchange(left, ""); };
   if (request.target == "/failing")
     response.more = []() -> absl::StatusOr<std::string> { return absl::InternalError(""); };
+  if (request.target == "/slow") {
+    ++slow_requests;
+    while (!request.is_dropped()) std::this_thread::yield();
+    --slow_requests;
+  }
   return response;
+}
+
+Descriptor Send(const std::string& start, const std::string& rest = "\r\n") {
+  static const int kPort = Serve({"127.0.0.1", 0}, Answer).value();
+  Descriptor connection(socket(AF_INET, SOCK_STREAM, 0));
+  const sockaddr_in address{AF_INET, htons(kPort), {htonl(INADDR_LOOPBACK)}};
+  EXPECT_EQ(connect(*connection, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  EXPECT_TRUE(WriteAll(*connection, start + " HTTP/1.1\r\nConnection: close\r\n" + rest, "").ok());
+  return connection;
 }
 
 // All that the server sends before it hangs up.
 std::string Exchange(const std::string& start, const std::string& rest = "\r\n") {
-  static const int kPort = Serve({"127.0.0.1", 0}, Answer).value();
-  const Descriptor connection(socket(AF_INET, SOCK_STREAM, 0));
-  const sockaddr_in address{AF_INET, htons(kPort), {htonl(INADDR_LOOPBACK)}};
-  EXPECT_EQ(connect(*connection, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
-  EXPECT_TRUE(WriteAll(*connection, start + " HTTP/1.1\r\nConnection: close\r\n" + rest, "").ok());
-  return ReadAll(*connection, "").value_or("");
+  return ReadAll(*Send(start, rest), "").value_or("");
+}
+
+TEST(Server, SlowRequestsHoldUpNoOtherAndLearnThatTheyWereDropped) {
+  std::vector<Descriptor> slow(12);
+  for (Descriptor& each : slow) each = Send("GET /slow");
+  while (slow_requests < std::ssize(slow)) std::this_thread::yield();
+  EXPECT_THAT(Exchange("GET /quick"), EndsWith("GET /quick "));
+  slow.clear();
+  while (slow_requests > 0) std::this_thread::yield();
 }
 
 TEST(Server, HandsOverTheRequestWithItsHeadersInLowerCase) {

@@ -105,7 +105,7 @@ Response Route(Authorizer& authorizer, const std::shared_ptr<grpc::Channel>& cha
     wanted.set_job(ValidUtf8(Parameter(query, "job")));
     wanted.set_format(ValidUtf8(Parameter(query, "format")));
     wanted.set_table(ValidUtf8(Parameter(query, "table")));
-    return Download(channel, token, wanted);
+    return Download(channel, token, wanted, request.is_dropped);
   }
   Response response = FileAt(path, request);
   if (came_by_link)

@@ -18,6 +18,7 @@ struct Arrival {
   absl::Time heard_at;  // When its sender was last known to live, by our clock.
   std::string owner;    // Whose job it must be. Empty if its sender may speak for anyone.
   int ranks = 0;        // Of the job as its sender knows it. Its ranks were checked against this.
+  size_t bytes = 0;  // What the delivery takes in memory, roughly; zero if that is not known yet.
 };
 
 // The refusal of a job that is kept for another user.

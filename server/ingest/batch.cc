@@ -110,6 +110,7 @@ absl::Status Batch::Check(const Arrival& arrival, const v1::Job& job) {
   if (!job.id().empty() && std::max(arrival.ranks, delivery.job().ranks()) > job.ranks())
     return absl::InvalidArgumentError(
         absl::StrCat("job.ranks: job ", job.id(), " began with ", job.ranks()));
+  if (!job.work_id().empty()) return absl::AbortedError(job.damage());
   return job.damage().empty() ? absl::OkStatus() : absl::FailedPreconditionError(job.damage());
 }
 

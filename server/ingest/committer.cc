@@ -1,6 +1,7 @@
 #include "server/ingest/committer.h"
 
 #include <future>
+#include <set>
 #include <utility>
 
 #include "core/os/clock.h"
@@ -10,8 +11,8 @@
 namespace ranktap::ingest {
 namespace {
 
-// On the wire. Parsed, it is about four times as much.
-constexpr size_t kFullGroupBytes = 4 << 20;
+// In memory.
+constexpr size_t kFullGroupBytes = 32 << 20;
 
 // Much of a commit's cost is the same however little it holds, so with many senders it pays to wait
 // for more. With a few, it would only keep them waiting.
@@ -63,7 +64,8 @@ v1::CollectorHealth Committer::health() {
 
 void Committer::Enqueue(Submission submission) {
   size_t bytes = 0;
-  for (const Arrival& arrival : submission.arrivals) bytes += arrival.delivery.ByteSizeLong();
+  for (const Arrival& arrival : submission.arrivals)
+    bytes += arrival.bytes != 0 ? arrival.bytes : arrival.delivery.SpaceUsedLong();
   const auto has_room = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return next_bytes_ < kFullGroupBytes;
   };
@@ -90,17 +92,22 @@ void Committer::CommitGroup(Group& group) {
   const absl::Time start = SteadyNow();
   std::vector<Arrival> taken;
   std::vector<Batch::ChangedJob> changed;
-  const absl::Status status = store_.Transact([&](store::Tables& tables) {
-    Batch batch(tables);
-    for (Submission& submission : group) {
-      for (Arrival& arrival : submission.arrivals) {
-        if (submission.status = batch.Add(arrival); !submission.status.ok()) break;
-        taken.push_back(std::move(arrival));
-      }
-    }
-    changed = batch.Finish();
-    return absl::OkStatus();
-  });
+  std::set<std::string> jobs;
+  for (const Submission& submission : group) {
+    for (const Arrival& arrival : submission.arrivals) jobs.insert(arrival.job);
+  }
+  const absl::Status status =
+      store_.TransactOn({jobs.begin(), jobs.end()}, [&](store::Tables& tables) {
+        Batch batch(tables);
+        for (Submission& submission : group) {
+          for (Arrival& arrival : submission.arrivals) {
+            if (submission.status = batch.Add(arrival); !submission.status.ok()) break;
+            taken.push_back(std::move(arrival));
+          }
+        }
+        changed = batch.Finish();
+        return absl::OkStatus();
+      });
   Count(status, taken.size(), SteadyNow() - start);
   if (status.ok()) {
     observer_(taken);
@@ -110,6 +117,9 @@ void Committer::CommitGroup(Group& group) {
       }
     }
     examiner_.Notice(changed);
+    if (std::ranges::any_of(changed,
+                            [](const auto& job) { return job.ranks > store::kRanksPerBlock; }))
+      renewer_.Notify();
   }
   for (const Submission& submission : group)
     submission.done(status.ok() ? submission.status : status);

@@ -18,6 +18,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "server/ingest/arrival.h"
+#include "server/ingest/block_renewer.h"
 #include "server/ingest/connected_agents.h"
 #include "server/ingest/examiner.h"
 #include "server/store/store.h"
@@ -43,6 +44,7 @@ class Committer {
   absl::Status Commit(std::vector<Arrival> arrivals);
 
   Examiner& examiner() { return examiner_; }
+  BlockRenewer& renewer() { return renewer_; }
   // With the fields on commits.
   v1::CollectorHealth health();
 
@@ -63,6 +65,7 @@ class Committer {
   ConnectedAgents& agents_;
   const Observer observer_;
   Examiner examiner_;
+  BlockRenewer renewer_{store_};
   absl::Mutex mutex_;
   Group next_ ABSL_GUARDED_BY(mutex_);
   size_t next_bytes_ ABSL_GUARDED_BY(mutex_) = 0;

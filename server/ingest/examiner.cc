@@ -144,7 +144,7 @@ absl::Status Examiner::Examine(std::span<const std::string> jobs) {
     };
     absl::StatusOr<Visit> made = store_.Read(visit);
     // Only a transaction that writes can set a damaged job aside.
-    if (absl::IsDataLoss(made.status())) made = store_.Transact(visit);
+    if (absl::IsDataLoss(made.status())) made = store_.TransactOn({job}, visit);
     status.Update(made.status());
     if (!made.ok()) continue;
     if (made->is_large()) {
@@ -154,7 +154,7 @@ absl::Status Examiner::Examine(std::span<const std::string> jobs) {
     visits.push_back(*std::move(made));
   }
   if (visits.empty()) return status;
-  RETURN_IF_ERROR(store_.Transact([&](store::Tables& tables) {
+  RETURN_IF_ERROR(store_.TransactOn({jobs.begin(), jobs.end()}, [&](store::Tables& tables) {
     std::erase_if(visits, [&](const Visit& visit) { return !visit.Keep(tables); });
     return absl::OkStatus();
   }));

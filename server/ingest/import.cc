@@ -8,6 +8,7 @@
 #include "core/delivery/journal.h"
 #include "core/os/clock.h"
 #include "core/os/status.h"
+#include "core/os/system.h"
 #include "core/wire/archive.h"
 #include "core/wire/codec.h"
 #include "core/wire/observed.h"
@@ -117,66 +118,138 @@ bool Supersedes(const v1::Job& copy, v1::Job kept) {
              std::pair(kept.periods(), FromProto(kept.update_time()));
 }
 
-Imported ImportArchive(store::Tables& tables, int file, const std::string& name) {
-  v1::ImportJobResponse response;
-  v1::Job& job = *response.mutable_job();
-  DeliveryChecker sender;
-  for (RecordReader records(kArchive, name);;) {
-    ASSIGN_OR_RETURN(const std::optional<std::string> record, records.Next(file));
-    if (!record) break;
-    std::optional<v1::ArchivePart> part = Unpack(*record);
-    if (!part) return records.Damage("a damaged record");
-    if (const absl::Status status = CheckPart(*part, sender); !status.ok())
-      return records.Damage(status.message());
-    if (part->has_job()) {
-      if (tables.IsTaken(sender.job())) return SomeoneElses(sender.job());
-      if (!tables.scope().owner.empty()) part->mutable_job()->set_user(tables.scope().owner);
-      const std::optional<v1::Job> kept = tables.GetJob(sender.job());
-      job = kept.value_or(v1::Job());
-      if (kept && !Supersedes(part->job(), *kept)) return response;
-      part->mutable_job()->mutable_labels()->insert(job.labels().begin(), job.labels().end());
-      diagnose::NoticeCopy(job = part->job());
-      job.clear_damage();
-      if (kept) job.set_user(kept->user());
-      tables.DeleteJob(job.id());
-      tables.PutJob(job);
+// An archive's parts or a journal's deliveries, checked.
+class Reader {
+ public:
+  Reader(int file, const std::string& name, bool is_journal)
+      : file_(file), is_journal_(is_journal), records_(is_journal ? kJournal : kArchive, name) {}
+
+  // A journal's comes in `delivery`. Nothing at the end.
+  absl::StatusOr<std::optional<v1::ArchivePart>> Next() {
+    std::optional<v1::ArchivePart> part;
+    if (is_journal_) {
+      ASSIGN_OR_RETURN(std::optional<v1::Delivery> delivery, NextDelivery(records_, file_));
+      if (!delivery) return part;
+      *part.emplace().mutable_delivery() = *std::move(delivery);
+    } else {
+      ASSIGN_OR_RETURN(const std::optional<std::string> record, records_.Next(file_));
+      if (!record) return part;
+      if (part = Unpack(*record); !part) return records_.Damage("a damaged record");
     }
-    StorePart(*part, job, tables);
+    const absl::Status status =
+        is_journal_ ? sender_.Check(part->delivery()) : CheckPart(*part, sender_);
+    if (!status.ok()) return records_.Damage(status.message());
+    return part;
   }
-  response.set_has_changed(true);
-  return response;
+
+  const DeliveryChecker& sender() const { return sender_; }
+
+ private:
+  int file_;
+  bool is_journal_;
+  RecordReader records_;
+  DeliveryChecker sender_;
+};
+
+// A large one takes many transactions, and its job is marked meanwhile.
+class ArchiveImport {
+ public:
+  explicit ArchiveImport(Reader reader) : reader_(std::move(reader)) {}
+
+  // See Store::InPieces().
+  absl::StatusOr<bool> Continue(store::Tables& tables, absl::FunctionRef<bool()> has_time) {
+    const v1::Job& job = response_.job();
+    if (!response_.has_changed()) {
+      RETURN_IF_ERROR(Begin(tables));
+      if (!response_.has_changed()) return true;
+    } else if (tables.GetJob(job.id()).value_or(v1::Job()).work_id() != work_id_) {
+      return absl::AbortedError(
+          absl::StrCat("job ", job.id(), " was removed or imported again meanwhile"));
+    }
+    do {
+      if (!is_cleared_ && tables.DeleteSomeOf(job.id())) continue;
+      if (!std::exchange(is_cleared_, true)) tables.DeleteJob(job.id());
+      StorePart(*next_, job, tables);
+      ASSIGN_OR_RETURN(next_, reader_.Next());
+    } while (next_ && has_time());
+    v1::Job stored = job;
+    if (next_) store::MarkBeingImported(stored, work_id_);
+    tables.PutJob(stored);
+    return !next_;
+  }
+
+  const v1::ImportJobResponse& response() const { return response_; }
+  bool IsOurs(const v1::Job& job) const { return job.work_id() == work_id_; }
+
+ private:
+  absl::Status Begin(store::Tables& tables) {
+    ASSIGN_OR_RETURN(next_, reader_.Next());
+    v1::Job copy = next_->job();
+    if (tables.IsTaken(copy.id())) return SomeoneElses(copy.id());
+    if (!tables.scope().owner.empty()) copy.set_user(tables.scope().owner);
+    const std::optional<v1::Job> kept = tables.GetJob(copy.id());
+    v1::Job& job = *response_.mutable_job() = kept.value_or(v1::Job());
+    if (kept && !Supersedes(copy, *kept)) return absl::OkStatus();
+    copy.mutable_labels()->insert(job.labels().begin(), job.labels().end());
+    diagnose::NoticeCopy(job = copy);
+    job.clear_damage();
+    job.clear_work_id();
+    if (kept) job.set_user(kept->user());
+    response_.set_has_changed(true);
+    return absl::OkStatus();
+  }
+
+  Reader reader_;
+  const std::string work_id_ = RandomHex(8);
+  std::optional<v1::ArchivePart> next_;
+  bool is_cleared_ = false;  // Of an earlier copy.
+  v1::ImportJobResponse response_;
+};
+
+Imported ImportArchive(store::Store& store, const std::string& id, Reader reader) {
+  ArchiveImport import(std::move(reader));
+  const absl::Status status =
+      store.InPieces(id, [&](store::Tables& tables, absl::FunctionRef<bool()> has_time) {
+        return import.Continue(tables, has_time);
+      });
+  if (status.ok()) return import.response();
+  store.RemoveJobIf(id, [&](const v1::Job& job) { return import.IsOurs(job); }).IgnoreError();
+  return status;
 }
 
-Imported ImportJournal(store::Tables& tables, int file, const std::string& name) {
-  Batch batch(tables);
-  DeliveryChecker sender;
-  const auto finish = [&] {
-    batch.Finish();
-    ExamineAtOnce(tables, sender.job());
-  };
+// What has been stored before changes nothing, so this may stop anywhere.
+Imported ImportJournal(store::Store& store, const std::string& id, Reader reader) {
+  v1::ImportJobResponse response;
   ReplayPause pause;
   std::optional<v1::Job> before;
-  for (RecordReader records(kJournal, name);;) {
-    ASSIGN_OR_RETURN(std::optional<v1::Delivery> delivery, NextDelivery(records, file));
-    if (!delivery) break;
-    const bool is_first = sender.job().empty();
-    if (const absl::Status status = sender.Check(*delivery); !status.ok())
-      return records.Damage(status.message());
-    if (is_first) before = tables.GetJob(sender.job());
-    const absl::Time heard_at = std::min(FromProto(delivery->send_time()), absl::Now());
-    Arrival arrival{sender.job(), *std::move(delivery), heard_at, tables.scope().owner,
-                    sender.ranks()};
-    if (is_first && tables.IsTaken(sender.job())) return SomeoneElses(sender.job());
-    if (pause.IsDueBefore(arrival.delivery)) finish();
-    RETURN_IF_ERROR(batch.Add(arrival));
-  }
-  finish();
-  v1::ImportJobResponse response;
-  if (const std::optional<v1::Job> after = tables.GetJob(sender.job())) {
-    *response.mutable_job() = *after;
-    response.set_has_changed(!before ||
-                             !google::protobuf::util::MessageDifferencer::Equals(*before, *after));
-  }
+  RETURN_IF_ERROR(store.InPieces(
+      id, [&](store::Tables& tables, absl::FunctionRef<bool()> has_time) -> absl::StatusOr<bool> {
+        if (tables.IsTaken(id)) return SomeoneElses(id);
+        if (!before) before = tables.GetJob(id).value_or(v1::Job());
+        Batch batch(tables);
+        const auto examine = [&] {
+          batch.Finish();
+          ExamineAtOnce(tables, id);
+        };
+        for (;;) {
+          ASSIGN_OR_RETURN(std::optional<v1::ArchivePart> part, reader.Next());
+          if (!part) break;
+          const absl::Time heard_at =
+              std::min(FromProto(part->delivery().send_time()), absl::Now());
+          Arrival arrival{id, std::move(*part->mutable_delivery()), heard_at, tables.scope().owner,
+                          reader.sender().ranks()};
+          if (pause.IsDueBefore(arrival.delivery)) examine();
+          RETURN_IF_ERROR(batch.Add(arrival));
+          if (has_time()) continue;
+          batch.Finish();
+          return false;
+        }
+        examine();
+        *response.mutable_job() = tables.GetJob(id).value_or(v1::Job());
+        return true;
+      }));
+  response.set_has_changed(
+      !google::protobuf::util::MessageDifferencer::Equals(*before, response.job()));
   return response;
 }
 
@@ -187,10 +260,17 @@ Imported Import(store::Store& store, int file, const std::string& name) {
   const absl::string_view magic(start, std::max<ssize_t>(pread(file, start, sizeof start, 0), 0));
   const bool is_journal = magic == kJournal.magic;
   if (!is_journal) RETURN_IF_ERROR(CheckFraming(file, name));
-  ASSIGN_OR_RETURN(v1::ImportJobResponse response, store.Transact([&](store::Tables& tables) {
-    return (is_journal ? ImportJournal : ImportArchive)(tables, file, name);
-  }));
-  if (response.has_job()) diagnose::NoticeSilence(absl::Now(), *response.mutable_job());
+  // All of it is checked first, so that a refusal changes nothing.
+  Reader checker(file, name, is_journal);
+  for (bool has_more = true; has_more;) {
+    ASSIGN_OR_RETURN(const std::optional<v1::ArchivePart> part, checker.Next());
+    has_more = part.has_value();
+  }
+  const std::string& id = checker.sender().job();
+  if (id.empty()) return v1::ImportJobResponse();
+  ASSIGN_OR_RETURN(v1::ImportJobResponse response, (is_journal ? ImportJournal : ImportArchive)(
+                                                       store, id, Reader(file, name, is_journal)));
+  diagnose::NoticeSilence(absl::Now(), *response.mutable_job());
   return response;
 }
 

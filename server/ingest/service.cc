@@ -22,7 +22,8 @@ struct Shared {
   Authorizer& authorizer;
   Committer& committer;
   ConnectedAgents& agents;
-  v1::Ingest::AsyncService service;
+  // Raw, so that a message is measured before it is parsed.
+  v1::Ingest::WithRawMethod_Deliver<v1::Ingest::Service> service;
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
 };
 
@@ -60,25 +61,29 @@ class Session final : public ConnectedAgents::Stream, public std::enable_shared_
     Read();
   }
 
-  void Read() { stream_.Read(&delivery_, Then(&Session::OnRead)); }
+  void Read() { stream_.Read(&bytes_, Then(&Session::OnRead)); }
 
   void OnRead(bool ok) {
     if (!ok) return End(absl::OkStatus());
     if (const absl::Status status = pass_->Check(); !status.ok()) return End(status);
-    if (const absl::Status status = sender_.Check(delivery_); !status.ok()) return End(status);
-    for (const v1::Heartbeat& heartbeat : delivery_.heartbeats())
+    v1::Delivery delivery;
+    const absl::StatusOr<size_t> size = ParseWithin(kMostParsedBytes, bytes_, delivery);
+    bytes_.Clear();
+    if (!size.ok()) return End(size.status());
+    if (const absl::Status status = sender_.Check(delivery); !status.ok()) return End(status);
+    for (const v1::Heartbeat& heartbeat : delivery.heartbeats())
       unjoined_.push_back(heartbeat.node());
     if (is_trusted_) Join();
     const absl::Time now = absl::Now();
-    if (delivery_.job().has_start_time() && delivery_.has_send_time()) {
+    if (delivery.job().has_start_time() && delivery.has_send_time()) {
       const absl::Duration age =
-          FromProto(delivery_.send_time()) - FromProto(delivery_.job().start_time());
-      *delivery_.mutable_job()->mutable_start_time() =
+          FromProto(delivery.send_time()) - FromProto(delivery.job().start_time());
+      *delivery.mutable_job()->mutable_start_time() =
           ToProto(now - std::max(age, absl::ZeroDuration()));
     }
-    const uint64_t sequence = delivery_.sequence();
+    const uint64_t sequence = delivery.sequence();
     shared_.committer.Submit(
-        {sender_.job(), std::move(delivery_), now, pass_->scope().owner, sender_.ranks()},
+        {sender_.job(), std::move(delivery), now, pass_->scope().owner, sender_.ranks(), *size},
         std::bind_front(&Session::OnCommitted, shared_from_this(), sequence));
   }
 
@@ -111,7 +116,8 @@ class Session final : public ConnectedAgents::Stream, public std::enable_shared_
     if (writing_ || (!unsent_ && !ending_)) return;
     writing_ = true;
     if (unsent_) {
-      stream_.Write(*std::exchange(unsent_, std::nullopt), Then(&Session::OnWritten));
+      const grpc::Slice receipt(std::exchange(unsent_, std::nullopt)->SerializeAsString());
+      stream_.Write(grpc::ByteBuffer(&receipt, 1), Then(&Session::OnWritten));
     } else {
       stream_.Finish(ToGrpc(*ending_), Then(&Session::OnFinished));
     }
@@ -127,12 +133,12 @@ class Session final : public ConnectedAgents::Stream, public std::enable_shared_
 
   Shared& shared_;
   grpc::ServerContext context_;
-  grpc::ServerAsyncReaderWriter<v1::Receipt, v1::Delivery> stream_{&context_};
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
   DeliveryChecker sender_;
   std::optional<Authorizer::Pass> pass_;
   bool is_trusted_ = false;  // To speak for its job, and so to hear what that is told.
   std::vector<uint64_t> unjoined_;
-  v1::Delivery delivery_;
+  grpc::ByteBuffer bytes_;
 
   absl::Mutex mutex_;
   std::optional<v1::Receipt> unsent_ ABSL_GUARDED_BY(mutex_);

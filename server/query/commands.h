@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "absl/functional/function_ref.h"
@@ -18,7 +19,10 @@ namespace ranktap::query {
 absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents& agents,
                                    absl::FunctionRef<void()> catch_up,
                                    const v1::RefreshJobRequest& request);
+// Passes a move on to the other collectors of the store. Says whether any had agents of the job.
+using MoveOnPeers = std::function<absl::StatusOr<bool>(const v1::MoveJobRequest&)>;
 absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::ConnectedAgents& agents,
+                                const MoveOnPeers& move_on_peers,
                                 const v1::MoveJobRequest& request);
 absl::StatusOr<v1::Job> DetachJob(store::Store& store, ingest::ConnectedAgents& agents,
                                   const v1::DetachJobRequest& request);

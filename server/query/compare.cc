@@ -17,6 +17,7 @@
 #include "server/diagnose/pulse.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
+#include "server/totals/reader.h"
 
 namespace ranktap::query {
 namespace {
@@ -64,13 +65,12 @@ std::string NameOfRow(const store::Paths& paths, uint64_t id) {
 absl::StatusOr<Run> WholeRun(store::Store& store, const v1::Job& job) {
   Run run{job};
   run.range.set_end_ns(job.duration_ns());
-  RETURN_IF_ERROR(store::ForEachProfile(
-      store, job.id(), run.paths, std::array{v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE},
-      [&](const v1::Rank& rank, const Profile& profile) {
-        run.vitals.Merge(Decode(rank.totals()));
-        for (const auto& [key, figures] : profile.rows()) run.Add(key.path, figures);
-        return absl::OkStatus();
-      }));
+  ASSIGN_OR_RETURN(
+      totals::Rows all,
+      totals::RowsOf(store, job, std::array{v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE}));
+  run.paths = std::move(all.paths);
+  run.vitals = all.extent.vitals;
+  for (const auto& [key, spreads] : all.rows.rows()) run.Add(key.path, spreads.Totals());
   return run;
 }
 
@@ -222,7 +222,7 @@ void CompareContexts(const v1::Job& a, const v1::Job& b, v1::Comparison& compari
   add("program", a.program(), b.program());
   if (a.context().empty() || b.context().empty()) return;
   for (const char* key : kContextKeys)
-    add(absl::StrReplaceAll(key, {{"_", " "}, {"cpu", "CPU"}}), ContextOf(a, key),
+    add(absl::StrReplaceAll(key, {{"_", " "}, {"cpu", "CPU"}, {"gpu", "GPU"}}), ContextOf(a, key),
         ContextOf(b, key));
   std::set<std::string> variables;
   for (const v1::Job* job : {&a, &b}) {
@@ -267,14 +267,12 @@ std::vector<v1::Comparison::Change> ChangesOf(const Run& a, const Run& b,
   return changes;
 }
 
-}  // namespace
+// A comparison, and apart from it all its changes.
+using Whole = std::pair<v1::Comparison, std::vector<v1::Comparison::Change>>;
 
-absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
-                                           const v1::CompareJobsRequest& request) {
-  ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 1000, 1000));
+absl::StatusOr<Whole> Compare(store::Store& store, const v1::Job& first, const v1::Job& second,
+                              const v1::CompareJobsRequest& request) {
   const bool by_rate = request.has_a_range() || request.has_b_range();
-  ASSIGN_OR_RETURN(const v1::Job first, GetJob(store, request.a(), "a"));
-  ASSIGN_OR_RETURN(const v1::Job second, GetJob(store, request.b(), "b"));
   ASSIGN_OR_RETURN(const Run a, by_rate ? StretchOf(store, first, "a_range", request.a_range())
                                         : WholeRun(store, first));
   ASSIGN_OR_RETURN(const Run b, by_rate ? StretchOf(store, second, "b_range", request.b_range())
@@ -291,11 +289,24 @@ absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
   CompareAccounts(a, b, comparison);
   Warn("A", a, b, comparison);
   Warn("B", b, a, comparison);
-  ASSIGN_OR_RETURN(const v1::Comparison page,
-                   PageOf(ChangesOf(a, b, comparison), size, request.page_token(),
-                          &v1::Comparison::add_changes));
-  comparison.MergeFrom(page);
-  return comparison;
+  return Whole(comparison, ChangesOf(a, b, comparison));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
+                                           const v1::CompareJobsRequest& request) {
+  ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 1000, 1000));
+  ASSIGN_OR_RETURN(const v1::Job a, GetJob(store, request.a(), "a"));
+  ASSIGN_OR_RETURN(const v1::Job b, GetJob(store, request.b(), "b"));
+  const auto cut = [&](const Whole& whole) {
+    absl::StatusOr<v1::Comparison> page =
+        PageOf(whole.second, size, request.page_token(), &v1::Comparison::add_changes);
+    if (page.ok()) page->MergeFrom(whole.first);
+    return page;
+  };
+  return OpenLists<Whole>::Answer(
+      a.id() + b.id(), request, [&] { return Compare(store, a, b, request); }, cut);
 }
 
 }  // namespace ranktap::query

@@ -7,6 +7,7 @@
 #include "server/query/commands.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
+#include "server/store/rosters.h"
 
 namespace ranktap::query {
 namespace {
@@ -40,10 +41,12 @@ absl::StatusOr<v1::Inspection> InspectJob(store::Store& store, ingest::Connected
   inspection.clear_answered_ranks();
   if (inspection.kind() == v1::Inspection::SAMPLE && inspection.duration_ns() == 0)
     inspection.set_duration_ns(kUsualSampleNs);
-  return store.Transact([&](store::Tables& tables) -> absl::StatusOr<v1::Inspection> {
+  return store.TransactOn({job.id()}, [&](store::Tables& tables) -> absl::StatusOr<v1::Inspection> {
     int asked = 0;
-    tables.ForEachRank(job.id(), 0, job.ranks(), [&](const v1::Rank& rank) {
-      if (rank.state() == v1::Rank::RUNNING && Includes(inspection.ranks(), rank.rank())) ++asked;
+    store::ForEachBrief(tables, job, [&](const v1::Rank& brief, int count) {
+      for (int rank = brief.rank();
+           brief.state() == v1::Rank::RUNNING && rank < brief.rank() + count; ++rank)
+        asked += Includes(inspection.ranks(), rank) ? 1 : 0;
     });
     inspection.set_asked_ranks(asked);
     if (inspection.asked_ranks() == 0 && job.state() == v1::Job::RUNNING &&

@@ -20,7 +20,7 @@ absl::StatusOr<v1::Job> LabelJob(store::Store& store, const v1::LabelJobRequest&
           absl::StrCat("labels: the value of ", key, " is over 255 bytes long"));
   }
   ASSIGN_OR_RETURN(const v1::Job found, GetJob(store, request.job()));
-  RETURN_IF_ERROR(store.Transact([&](store::Tables& tables) {
+  RETURN_IF_ERROR(store.TransactOn({found.id()}, [&](store::Tables& tables) {
     std::optional<v1::Job> job = tables.GetJob(found.id());
     if (!job) return absl::OkStatus();
     auto& labels = *job->mutable_labels();

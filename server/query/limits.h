@@ -1,5 +1,4 @@
-// Checks on the fields of requests, and the cutting of long lists into pages. The queries in this
-// folder and server/rpc/tokens.cc share them.
+// Checks on the fields of requests. The queries in this folder and server/rpc/tokens.cc share them.
 #pragma once
 
 #include <algorithm>
@@ -7,10 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/wire/rank_list.h"
 #include "ranktap/v1/query.pb.h"
+#include "server/query/paging.h"
 #include "server/store/outline.h"
 #include "server/store/store.h"
 
@@ -21,10 +20,6 @@ inline absl::StatusOr<int> SizeAsked(const char* field, int asked, int usual, in
   if (asked < 0)
     return absl::InvalidArgumentError(absl::StrCat(field, ": ", asked, " is negative"));
   return asked == 0 ? usual : std::min(asked, most);
-}
-
-inline absl::Status BadPageToken() {
-  return absl::InvalidArgumentError("page_token: not one that this list gave");
 }
 
 inline absl::Status CheckRanks(const char* field, const RankList& ranks) {
@@ -71,44 +66,12 @@ inline absl::Status CheckRange(const char* field, const v1::TimeRange& range) {
 }
 
 inline absl::Status CheckEpoch(store::Store& store, const v1::Job& job, uint64_t epoch) {
+  if (epoch == 0) return absl::OkStatus();
   return store.Read([&](store::Tables& tables) {
-    return epoch == 0 || tables.GetPaths(job.id())[epoch].kind() == v1::KIND_EPOCH
+    return tables.GetPath(job.id(), epoch).value_or(v1::Path()).kind() == v1::KIND_EPOCH
                ? absl::OkStatus()
                : absl::NotFoundError("epoch: the job has none with this id");
   });
-}
-
-// Ends a page at its size, or well before a reply would outgrow gRPC's 4 MiB.
-class Page {
- public:
-  explicit Page(int size) : room_(size) {}
-
-  // Counts the item in.
-  bool HasRoomFor(const google::protobuf::MessageLite& item) {
-    is_over_ |= room_-- <= 0 || bytes_ > 2 << 20;
-    bytes_ += item.ByteSizeLong();
-    return !is_over_;
-  }
-  // Whether it has refused one.
-  bool is_over() const { return is_over_; }
-
- private:
-  int room_;
-  size_t bytes_ = 0;
-  bool is_over_ = false;
-};
-
-// For a list that is made whole for each page. A page's token is the place of its first item.
-template <class Response, class Item>
-absl::StatusOr<Response> PageOf(std::vector<Item> items, int size, const std::string& token,
-                                Item* (Response::*add)()) {
-  size_t next = 0;
-  if (!token.empty() && !absl::SimpleAtoi(token, &next)) return BadPageToken();
-  Response response;
-  for (Page page(size); next < items.size() && page.HasRoomFor(items[next]); ++next)
-    *(response.*add)() = std::move(items[next]);
-  if (next < items.size()) response.set_next_page_token(absl::StrCat(next));
-  return response;
 }
 
 }  // namespace ranktap::query

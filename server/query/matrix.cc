@@ -3,13 +3,14 @@
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/snapshots.h"
+#include "server/totals/reader.h"
 
 namespace ranktap::query {
 
 absl::StatusOr<v1::Matrix> GetMatrix(store::Store& store, const v1::GetMatrixRequest& request) {
   ASSIGN_OR_RETURN(const int most, SizeAsked("max_bands", request.max_bands(), 128, 256));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
-  ASSIGN_OR_RETURN(store::Paths paths, store::PathsOf(store, job.id()));
+  ASSIGN_OR_RETURN(const store::Paths paths, store::PathsOf(store, job.id()));
   v1::Matrix matrix;
   if (absl::c_none_of(paths, [](const auto& path) { return path.second.kind() == v1::KIND_PEERS; }))
     return matrix;
@@ -38,18 +39,18 @@ absl::StatusOr<v1::Matrix> GetMatrix(store::Store& store, const v1::GetMatrixReq
   const auto number = [&](int64_t rank) {
     return by_node ? placement.NodeOf(rank).value_or(-1) : rank;
   };
-  const auto add = [&](const v1::Rank& rank, const Profile& profile) {
-    if (!senders.Holds(number(rank.rank()))) return absl::OkStatus();
-    const int row = senders.BandOf(number(rank.rank())) * receivers.size();
-    for (const auto& [peer, sent] : store::SentByPeer(profile, paths)) {
-      if (!receivers.Holds(number(peer))) continue;
-      const int cell = row + receivers.BandOf(number(peer));
-      matrix.mutable_bytes()->at(cell) += sent[kSentBytes];
-      matrix.mutable_messages()->at(cell) += sent[kSentMessages];
+  const auto add = [&](const v1::Block& block) {
+    const v1::Block::Pairs& pairs = block.pairs();
+    for (int i = 0; i < pairs.senders_size(); ++i) {
+      const int64_t from = number(pairs.senders(i));
+      const int64_t to = number(pairs.peers(i));
+      if (pairs.epochs(i) != 0 || !senders.Holds(from) || !receivers.Holds(to)) continue;
+      const int cell = senders.BandOf(from) * receivers.size() + receivers.BandOf(to);
+      matrix.mutable_bytes()->at(cell) += pairs.bytes(i);
+      matrix.mutable_messages()->at(cell) += pairs.messages(i);
     }
-    return absl::OkStatus();
   };
-  RETURN_IF_ERROR(store::ForEachProfile(store, job.id(), paths, {{v1::KIND_PEERS}}, add, ranks));
+  RETURN_IF_ERROR(totals::ForEachBlock(store, job, ranks, store::BlockPart::kPairs, add).status());
   return matrix;
 }
 

@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_split.h"
 #include "core/os/status.h"
-#include "core/wire/codec.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
+#include "server/store/rosters.h"
 
 namespace ranktap::query {
 namespace {
@@ -37,33 +37,54 @@ absl::StatusOr<v1::ListRanksResponse> RanksInOrder(store::Store& store, const v1
   });
 }
 
-// Only the keys are held, and the page's ranks are read again. A page's token is its first place in
-// the order. Ties stay in order of rank.
+// The numbers of the ranks that are asked for. Ties stay in order of rank. `key_of` is given a
+// rank in brief, which stands for the one with the number.
 template <class KeyOf>
-absl::StatusOr<v1::ListRanksResponse> RanksBy(KeyOf key_of, bool descends, store::Store& store,
-                                              const v1::Job& job,
-                                              const v1::ListRanksRequest& request, int size) {
-  size_t next = 0;
-  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &next))
-    return BadPageToken();
-  return store.Read([&](store::Tables& tables) -> absl::StatusOr<v1::ListRanksResponse> {
-    std::vector<std::pair<decltype(key_of(v1::Rank())), int>> keyed;
-    const v1::RankRange hull = HullOf(request.ranks());
-    tables.ForEachRank(job.id(), hull.first(), hull.last(), [&](const v1::Rank& rank) {
-      if (Includes(request.ranks(), rank.rank())) keyed.emplace_back(key_of(rank), rank.rank());
-    });
-    std::stable_sort(keyed.begin(), keyed.end(), [&](const auto& a, const auto& b) {
-      return descends ? b.first < a.first : a.first < b.first;
-    });
-    v1::ListRanksResponse response;
-    for (Page page(size); next < keyed.size(); ++next) {
-      Ranks found = tables.ListRanks(job.id(), keyed[next].second, 1);
-      if (found.empty() || !page.HasRoomFor(found[0])) break;
-      *response.add_ranks() = std::move(found[0]);
+std::vector<int> Ordered(KeyOf key_of, bool descends, store::Tables& tables, const v1::Job& job,
+                         const RankList& ranks) {
+  std::vector<std::pair<decltype(key_of(v1::Rank(), 0)), int>> keyed;
+  store::ForEachBrief(tables, job, [&](const v1::Rank& brief, int count) {
+    for (int rank = brief.rank(); rank < brief.rank() + count; ++rank) {
+      if (Includes(ranks, rank)) keyed.emplace_back(key_of(brief, rank), rank);
     }
-    if (next < keyed.size()) response.set_next_page_token(absl::StrCat(next));
-    return response;
   });
+  std::ranges::stable_sort(keyed, [&](const auto& a, const auto& b) {
+    return descends ? b.first < a.first : a.first < b.first;
+  });
+  std::vector<int> order;
+  order.reserve(keyed.size());
+  for (const auto& [key, rank] : keyed) order.push_back(rank);
+  return order;
+}
+
+absl::StatusOr<std::vector<int>> OrderOf(const std::string& field, bool descends,
+                                         store::Tables& tables, const v1::Job& job,
+                                         const RankList& ranks) {
+  const auto by = [&](auto key_of) { return Ordered(key_of, descends, tables, job, ranks); };
+  if (field == "rank") return by([](const v1::Rank& /*brief*/, int rank) { return rank; });
+  if (field == "node") return by([](const v1::Rank& brief, int /*rank*/) { return brief.node(); });
+  ASSIGN_OR_RETURN(const Metric vital, VitalNamed("order_by", field, job));
+  const store::Vitals totals = store::ReadRankTotals(tables, job, vital);
+  const auto rate_of = store::RateOf(vital);
+  return by([&](const v1::Rank& /*brief*/, int rank) {
+    return rate_of(totals.At(rank, vital), totals.At(rank, kTime));
+  });
+}
+
+// A page's token is its first place in the order.
+absl::StatusOr<v1::ListRanksResponse> PageFrom(const std::vector<int>& order, store::Tables& tables,
+                                               const v1::Job& job, const std::string& token,
+                                               int size) {
+  size_t next = 0;
+  if (!token.empty() && !absl::SimpleAtoi(token, &next)) return BadPageToken();
+  v1::ListRanksResponse response;
+  for (Page page(size); next < order.size(); ++next) {
+    Ranks found = tables.ListRanks(job.id(), order[next], 1);
+    if (found.empty() || !page.HasRoomFor(found[0])) break;
+    *response.add_ranks() = std::move(found[0]);
+  }
+  if (next < order.size()) response.set_next_page_token(absl::StrCat(next));
+  return response;
 }
 
 }  // namespace
@@ -81,11 +102,13 @@ absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   if (field == "rank" && !descends) return RanksInOrder(store, job, request, size);
 
-  const auto by = [&](auto key_of) { return RanksBy(key_of, descends, store, job, request, size); };
-  if (field == "rank") return by([](const v1::Rank& rank) { return rank.rank(); });
-  if (field == "node") return by([](const v1::Rank& rank) { return rank.node(); });
-  ASSIGN_OR_RETURN(const Metric vital, VitalNamed("order_by", field, job));
-  return by([&](const v1::Rank& rank) { return store::RateOf(vital, Decode(rank.totals())); });
+  return store.Read([&](store::Tables& tables) {
+    return OpenLists<std::vector<int>>::Answer(
+        job.id(), request, [&] { return OrderOf(field, descends, tables, job, request.ranks()); },
+        [&](const std::vector<int>& ranks) {
+          return PageFrom(ranks, tables, job, request.page_token(), size);
+        });
+  });
 }
 
 }  // namespace ranktap::query

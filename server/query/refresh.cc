@@ -3,6 +3,7 @@
 #include "core/os/status.h"
 #include "server/query/commands.h"
 #include "server/query/queries.h"
+#include "server/store/rosters.h"
 
 namespace ranktap::query {
 namespace {
@@ -13,7 +14,7 @@ using ReadTimes = absl::flat_hash_map<int, absl::Time>;
 absl::StatusOr<ReadTimes> ReadTimesOf(store::Store& store, const v1::Job& job) {
   return store.Read([&](store::Tables& tables) -> absl::StatusOr<ReadTimes> {
     ReadTimes times;
-    tables.ForEachRank(job.id(), 0, job.ranks(), [&](const v1::Rank& rank) {
+    store::ForEachDetail(tables, job, [&](const v1::Rank& rank) {
       if (rank.state() == v1::Rank::RUNNING) times[rank.rank()] = FromProto(rank.read_time());
     });
     return times;
@@ -38,6 +39,12 @@ absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents&
     absl::SleepFor(std::min(pause, deadline - SteadyNow()));
     ASSIGN_OR_RETURN(ReadTimes now, ReadTimesOf(store, job));
     absl::erase_if(stale, [&](const auto& entry) { return now[entry.first] != entry.second; });
+  }
+  if (job.ranks() > store::kRanksPerBlock) {
+    RETURN_IF_ERROR(store.TransactOn({job.id()}, [&](store::Tables& tables) {
+      tables.HurryBlocks(job.id());
+      return absl::OkStatus();
+    }));
   }
   catch_up();
   return GetJob(store, job.id());

@@ -1,20 +1,18 @@
-#include <map>
-#include <optional>
+#include <algorithm>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_split.h"
-#include "core/model/by_name.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
 #include "core/wire/codec.h"
 #include "core/wire/rank_list.h"
 #include "core/wire/source.h"
 #include "server/diagnose/caller_paths.h"
-#include "server/diagnose/efficiency.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/history.h"
 #include "server/store/snapshots.h"
+#include "server/totals/reader.h"
 
 namespace ranktap::query {
 namespace {
@@ -63,133 +61,90 @@ absl::Status NameStrippedSites(store::Store& store, const v1::Job& job,
   });
 }
 
-// Rows by name are not stored, so their paths are kept apart, in `derived`.
-Profile WithRowsByName(Profile profile, const store::Paths& stored, Paths& derived) {
-  for (const auto& [key, figures] : profile.rows()) {
-    for (uint64_t id = key.path; id != 0 && !derived.contains(id); id = derived[id].parent)
-      derived[id] = Decode(store::PathOf(stored, id));
+// All the rows that a request asks for.
+struct RowList {
+  v1::ListRowsResponse about;  // Without them.
+  totals::Rows all;
+  std::vector<const Summary::Row*> rows;  // In the order of their keys.
+};
+
+std::vector<v1::Kind> KindsAsked(const v1::ListRowsRequest& request) {
+  std::vector<v1::Kind> kinds;
+  for (int kind = v1::Kind_MIN + 1; kind <= v1::Kind_MAX; ++kind) {
+    if (request.kinds().empty() ? kind != v1::KIND_NAME
+                                : absl::c_linear_search(request.kinds(), kind))
+      kinds.push_back(static_cast<v1::Kind>(kind));
   }
-  AddRowsByName(profile, derived);
-  return profile;
+  return kinds;
 }
 
-// Keeps, of the rows that are offered, those that the request asks for and its page can hold.
-class RowGatherer {
- public:
-  RowGatherer(store::Store& store, const v1::Job& job, const v1::ListRowsRequest& request,
-              store::Paths paths, Key first, int size)
-      : store_(store),
-        job_(job),
-        request_(request),
-        paths_(std::move(paths)),
-        first_(first),
-        size_(size) {}
-
-  absl::Status FromSnapshots() {
-    return store::ForEachSnapshot(
-        store_, job_.id(), paths_,
-        [&](const v1::Snapshot& snapshot) {
-          response_.set_ranks(response_.ranks() + 1);
-          ages_.Add(snapshot.rank());
-          if (IsAsked(v1::KIND_NAME)) {
-            AddProfile(snapshot.rank().rank(),
-                       Encode(WithRowsByName(DecodeProfile(snapshot.rows()), paths_, derived_)));
-          } else {
-            AddProfile(snapshot.rank().rank(), snapshot.rows());
-          }
+absl::StatusOr<totals::Rows> RowsOfStretch(store::Store& store, const v1::Job& job,
+                                           const store::Grid& grid,
+                                           std::span<const v1::Kind> kinds) {
+  totals::Rows all{{job.measured_ranks()}};
+  ASSIGN_OR_RETURN(all.paths, store::PathsOf(store, job.id()));
+  if (absl::c_none_of(all.paths, [&](const auto& path) {
+        return absl::c_linear_search(kinds, path.second.kind());
+      }))
+    return all;
+  Merger merger;
+  RETURN_IF_ERROR(store::ForEachPieces(
+      store, job, grid, [&](int64_t /*index*/, std::span<const store::Piece> pieces) {
+        return store.Read([&](store::Tables& tables) {
+          for (const auto& [level, step] : pieces)
+            merger.Add(tables.GetWindow(job.id(), level, step).value_or(v1::Window()).rows());
           return absl::OkStatus();
-        },
-        request_.ranks());
-  }
-
-  absl::Status FromHistory() {
-    const store::Grid grid = store::Grid::Of(job_, 128, request_.range());
-    *response_.mutable_range() = grid.RangeOf(grid.first, grid.end, job_);
-    response_.set_ranks(job_.measured_ranks());
-    if (absl::c_none_of(paths_, [&](const auto& path) { return IsAsked(path.second.kind()); }))
-      return absl::OkStatus();
-    RETURN_IF_ERROR(store::ForEachStep(
-        store_, job_, grid, store::Detail::Summed(), [&](int64_t /*index*/, const Window& window) {
-          for (const auto& [key, spreads] : window.rows.rows()) {
-            if (IsWanted(key) && store::IsKeptOverTime(paths_, key.path)) page_[key].Merge(spreads);
-          }
-          Trim();
-          return absl::OkStatus();
-        }));
-    // The history's extremes and levels are of single periods.
-    for (auto& [key, spreads] : page_) {
-      const Figures totals = std::exchange(spreads, {}).Totals();
-      spreads.ranks = job_.measured_ranks();
-      for (const auto& [metric, total] : totals.cells()) {
-        if (RuleOf(metric) != Rule::kLevel) spreads.Set(metric, {total});
-      }
+        });
+      }));
+  // The history's extremes and levels are of single periods.
+  const Summary merged = merger.Decode();
+  for (const auto& [key, spreads] : merged.rows()) {
+    if (!store::IsKeptOverTime(all.paths, key.path)) continue;
+    Spreads& row = all.rows[key];
+    row.ranks = job.measured_ranks();
+    for (const auto& [metric, spread] : spreads.cells()) {
+      if (RuleOf(metric) != Rule::kLevel) row.Set(metric, {spread.total});
     }
-    return absl::OkStatus();
   }
+  return all;
+}
 
-  v1::ListRowsResponse Finish() && {
-    response_.set_ages_differ(ages_.Differ(job_));
-    Page room(size_);
-    for (const auto& [key, spreads] : page_) {
-      v1::Row row = RowOf(
-          key, IsDerived(key.path) ? Encode(derived_[key.path]) : store::PathOf(paths_, key.path),
-          spreads);
-      if (!room.HasRoomFor(row)) {
-        response_.set_next_page_token(absl::StrCat(key.path, " ", key.index));
-        break;
-      }
-      *response_.add_rows() = std::move(row);
+absl::StatusOr<RowList> ListOf(store::Store& store, const v1::Job& job,
+                               const v1::ListRowsRequest& request) {
+  RowList list;
+  const std::vector<v1::Kind> kinds = KindsAsked(request);
+  const store::Grid grid = store::Grid::Of(job, 128, request.range());
+  if (request.has_range()) *list.about.mutable_range() = grid.RangeOf(grid.first, grid.end, job);
+  ASSIGN_OR_RETURN(list.all, request.has_range()
+                                 ? RowsOfStretch(store, job, grid, kinds)
+                                 : totals::RowsOf(store, job, kinds, request.ranks()));
+  list.about.set_ranks(list.all.extent.ranks);
+  list.about.set_ages_differ(list.all.extent.ages.Differ(job));
+  for (const Summary::Row& row : list.all.rows.rows()) {
+    const v1::Kind kind = store::PathOf(list.all.paths, row.key.path).kind();
+    if (absl::c_linear_search(kinds, kind) &&
+        (kind == v1::KIND_EPOCH || store::EpochOf(list.all.paths, row.key.path) == request.epoch()))
+      list.rows.push_back(&row);
+  }
+  std::ranges::sort(list.rows, {}, &Summary::Row::key);
+  return list;
+}
+
+v1::ListRowsResponse PageFrom(const RowList& list, Key first, int size) {
+  v1::ListRowsResponse response = list.about;
+  Page room(size);
+  for (auto next = std::ranges::lower_bound(list.rows, first, {}, &Summary::Row::key);
+       next != list.rows.end(); ++next) {
+    const auto& [key, spreads] = **next;
+    v1::Row row = RowOf(key, store::PathOf(list.all.paths, key.path), spreads);
+    if (!room.HasRoomFor(row)) {
+      response.set_next_page_token(absl::StrCat(key.path, " ", key.index));
+      break;
     }
-    return std::move(response_);
+    *response.add_rows() = std::move(row);
   }
-
- private:
-  bool IsAsked(v1::Kind kind) const {
-    return request_.kinds().empty() ? kind != v1::KIND_NAME
-                                    : absl::c_linear_search(request_.kinds(), kind);
-  }
-
-  bool IsDerived(uint64_t id) const { return !paths_.contains(id) && derived_.contains(id); }
-
-  bool IsWanted(Key key) {
-    const v1::Kind kind =
-        IsDerived(key.path) ? v1::KIND_NAME : store::PathOf(paths_, key.path).kind();
-    if (key < first_ || !IsAsked(kind)) return false;
-    const uint64_t stored = kind == v1::KIND_NAME ? derived_[key.path].parent : key.path;
-    return kind == v1::KIND_EPOCH || store::EpochOf(paths_, stored) == request_.epoch();
-  }
-
-  // Most ranks have the same rows in the same order, so each is looked for where the last one's
-  // was.
-  void AddProfile(int rank, const v1::Table& rows) {
-    size_t place = 0;
-    AddRows(rank, rows, [&](Key key) {
-      if (place == targets_.size() || targets_[place].first != key) {
-        targets_.resize(std::max(targets_.size(), place + 1));
-        const bool is_past = std::ssize(page_) > size_ && page_.rbegin()->first < key;
-        targets_[place] = {key, !is_past && IsWanted(key) ? &page_[key] : nullptr};
-      }
-      return targets_[place++].second;
-    });
-    Trim();
-  }
-
-  void Trim() {
-    for (; std::ssize(page_) > size_ + 1; targets_.clear()) page_.erase(std::prev(page_.end()));
-  }
-
-  store::Store& store_;
-  const v1::Job& job_;
-  const v1::ListRowsRequest& request_;
-  store::Paths paths_;
-  Paths derived_;
-  diagnose::Ages ages_;
-  const Key first_;
-  const int size_;
-  std::map<Key, Spreads> page_;  // The lowest keys seen so far, and one more.
-  std::vector<std::pair<Key, Spreads*>> targets_;
-  v1::ListRowsResponse response_;
-};
+  return response;
+}
 
 }  // namespace
 
@@ -206,11 +161,12 @@ absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
     return absl::InvalidArgumentError("kinds: one is no Kind");
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   RETURN_IF_ERROR(CheckEpoch(store, job, request.epoch()));
-  ASSIGN_OR_RETURN(store::Paths paths, store::PathsOf(store, job.id()));
-
-  RowGatherer gatherer(store, job, request, std::move(paths), first, size);
-  RETURN_IF_ERROR(request.has_range() ? gatherer.FromHistory() : gatherer.FromSnapshots());
-  v1::ListRowsResponse response = std::move(gatherer).Finish();
+  ASSIGN_OR_RETURN(v1::ListRowsResponse response,
+                   OpenLists<RowList>::Answer(
+                       job.id(), request, [&] { return ListOf(store, job, request); },
+                       [&](const RowList& list) {
+                         return absl::StatusOr<v1::ListRowsResponse>(PageFrom(list, first, size));
+                       }));
   RETURN_IF_ERROR(NameStrippedSites(store, job, response));
   return response;
 }

@@ -3,6 +3,7 @@
 #include "core/os/status.h"
 #include "server/diagnose/findings.h"
 #include "server/query/queries.h"
+#include "server/store/rosters.h"
 
 namespace ranktap::query {
 
@@ -22,7 +23,7 @@ absl::StatusOr<v1::Scene> GetScene(store::Store& store, const v1::GetSceneReques
   diagnose::JobFacts known{std::move(job)};
   v1::Diagnosis diagnosis;
   RETURN_IF_ERROR(store.Read([&](store::Tables& tables) {
-    known.ranks = tables.ListRanks(known.job.id(), 0, known.job.ranks());
+    known.ranks = store::ReadBriefs(tables, known.job);
     known.nodes = diagnose::NodesOf(tables, known.job);
     known.paths = tables.GetPaths(known.job.id());
     diagnosis = tables.GetDiagnosis(known.job.id());

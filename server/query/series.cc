@@ -59,7 +59,10 @@ absl::Status CheckRow(store::Store& store, const v1::Job& job,
   if (!request.ranks().empty())
     return absl::InvalidArgumentError("ranks: only vitals are kept over time for each rank");
   return store.Read([&](store::Tables& tables) {
-    const store::Paths paths = tables.GetPaths(job.id());
+    store::Paths paths;
+    for (auto path = tables.GetPath(job.id(), request.row()); path;
+         path = tables.GetPath(job.id(), path->parent()))
+      paths[path->id()] = *path;
     if (!paths.contains(request.row()))
       return absl::NotFoundError("row: the job has none with this id");
     return store::IsKeptOverTime(paths, request.row())

@@ -6,6 +6,7 @@
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/snapshots.h"
+#include "server/totals/reader.h"
 
 namespace ranktap::query {
 
@@ -17,29 +18,31 @@ absl::StatusOr<v1::Traffic> GetTraffic(store::Store& store, const v1::GetTraffic
   ASSIGN_OR_RETURN(const store::Placement placement, store::Placement::Of(store, job));
 
   v1::Traffic traffic;
-  std::map<std::tuple<uint64_t, int, int64_t>, v1::Traffic::Pair> heaviest;  // The lightest first.
-  store::Paths paths;
-  RETURN_IF_ERROR(store::ForEachProfile(
-      store, job.id(), paths, {{v1::KIND_PEERS}},
-      [&](const v1::Rank& rank, const Profile& profile) {
-        for (const auto& [peer, sent] : store::SentByPeer(profile, paths, request.epoch())) {
-          const std::optional<bool> on_node = placement.ShareNode(rank.rank(), peer);
-          traffic.set_pair_count(traffic.pair_count() + 1);
-          traffic.set_messages(traffic.messages() + sent[kSentMessages]);
-          traffic.set_bytes(traffic.bytes() + sent[kSentBytes]);
-          if (on_node.value_or(false))
-            traffic.set_on_node_bytes(traffic.on_node_bytes() + sent[kSentBytes]);
-          if (!on_node) traffic.set_unplaced_bytes(traffic.unplaced_bytes() + sent[kSentBytes]);
-          v1::Traffic::Pair& pair = heaviest[{sent[kSentBytes], -rank.rank(), -peer}];
-          pair.set_rank(rank.rank());
-          pair.set_peer(static_cast<int>(peer));
-          pair.set_messages(sent[kSentMessages]);
-          pair.set_bytes(sent[kSentBytes]);
-          if (std::ssize(heaviest) > max_pairs) heaviest.erase(heaviest.begin());
-        }
-        return absl::OkStatus();
-      },
-      request.ranks()));
+  using Weight = std::tuple<uint64_t, uint64_t, int, int64_t>;
+  std::map<Weight, v1::Traffic::Pair> heaviest;  // The lightest first.
+  const auto add = [&](const v1::Block& block) {
+    const v1::Block::Pairs& pairs = block.pairs();
+    for (int i = 0; i < pairs.senders_size(); ++i) {
+      if (pairs.epochs(i) != request.epoch()) continue;
+      const uint64_t bytes = pairs.bytes(i);
+      const std::optional<bool> on_node = placement.ShareNode(pairs.senders(i), pairs.peers(i));
+      traffic.set_pair_count(traffic.pair_count() + 1);
+      traffic.set_messages(traffic.messages() + pairs.messages(i));
+      traffic.set_bytes(traffic.bytes() + bytes);
+      if (on_node.value_or(false)) traffic.set_on_node_bytes(traffic.on_node_bytes() + bytes);
+      if (!on_node) traffic.set_unplaced_bytes(traffic.unplaced_bytes() + bytes);
+      const Weight weight = {bytes, pairs.messages(i), -pairs.senders(i), ~pairs.peers(i)};
+      if (std::ssize(heaviest) == max_pairs && weight < heaviest.begin()->first) continue;
+      v1::Traffic::Pair& pair = heaviest[weight];
+      pair.set_rank(pairs.senders(i));
+      pair.set_peer(static_cast<int>(pairs.peers(i)));
+      pair.set_messages(pairs.messages(i));
+      pair.set_bytes(bytes);
+      if (std::ssize(heaviest) > max_pairs) heaviest.erase(heaviest.begin());
+    }
+  };
+  RETURN_IF_ERROR(
+      totals::ForEachBlock(store, job, request.ranks(), store::BlockPart::kPairs, add).status());
   for (auto pair = heaviest.rbegin(); pair != heaviest.rend(); ++pair)
     *traffic.add_pairs() = pair->second;
   return traffic;

@@ -8,6 +8,7 @@
 #include "ranktap/v1/model.pb.h"
 #include "server/auth/authorizer.h"
 #include "server/ingest/connected_agents.h"
+#include "server/query/commands.h"
 #include "server/store/store.h"
 
 namespace grpc {
@@ -23,6 +24,8 @@ struct Controls {
   std::function<void()> stop = [] {};
   // Removes what is kept of a deleted job outside the store.
   std::function<void(const std::string& job)> forget = [](const std::string& /*job*/) {};
+  query::MoveOnPeers move_on_peers = [](const v1::MoveJobRequest& /*request*/) { return false; };
+  std::function<void()> after_import;  // Services sets it.
 };
 
 // Adds ranktap.v1.Query and ranktap.v1.Admin to a server. They last until the process exits.

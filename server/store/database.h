@@ -24,9 +24,9 @@
 // clang-format off
 #define RANKTAP_EACH_JOB_TABLE(X)                                                           \
   X(paths) X(ranks) X(snapshots) X(events) X(nodes) X(diagnoses) X(windows) X(inspections) \
-  X(stacks) X(outlines) X(vitals)
+  X(stacks) X(outlines) X(vitals) X(blocks)
 // And those that hold only numbers.
-#define RANKTAP_EACH_JOB_LIST(X) X(counted) X(unexamined) X(folded_paths)
+#define RANKTAP_EACH_JOB_LIST(X) X(counted) X(unexamined) X(folded_paths) X(stale_blocks)
 // clang-format on
 
 namespace ranktap::store {
@@ -107,8 +107,9 @@ class Database {
   // Runs several statements, even after a failure.
   virtual void Script(const std::string& sql) = 0;
 
-  // One that reads sees one moment of the store. Those that write take turns.
-  virtual void Begin(bool writes) = 0;
+  // One that reads sees one moment of the store. Those that write take turns, unless each names
+  // the jobs that it touches, and they have none in common.
+  virtual void Begin(bool writes, std::span<const std::string> jobs) = 0;
   virtual void Commit(bool /*writes*/) { Execute("COMMIT"); }
 
   // Of the schema; zero if there is none yet. It fails for a database that is foreign.
@@ -127,8 +128,9 @@ class Database {
 
   // What the data takes, without space that is free for reuse.
   virtual uint64_t Size() = 0;
-  // Gives free space back. Outside a transaction.
-  virtual void Shrink() = 0;
+  // Gives free space back, but not much over `most_pages`. False if more is left. Outside a
+  // transaction.
+  virtual bool Shrink(int64_t most_pages) = 0;
   // Deletes most of a job's records, in transactions so small that they need almost no room on the
   // disk. Outside a transaction.
   virtual void DeleteInPieces(const std::string& /*job*/) {}

@@ -7,17 +7,6 @@
 namespace ranktap::store {
 namespace {
 
-// Turns a metric's value in some time into what is drawn.
-auto RateFunction(Metric metric) {
-  return [is_peak = RuleOf(metric) == Rule::kPeak,
-          unit = NameOf(metric).ends_with("_ns") ? 1 : 1e9](uint64_t value, uint64_t time) {
-    if (is_peak) return static_cast<float>(value);
-    return time == 0
-               ? 0
-               : static_cast<float>(unit * static_cast<double>(value) / static_cast<double>(time));
-  };
-}
-
 // Diagnosis reads the last two, which few jobs have.
 bool IsOutlined(Metric metric) {
   return IsAdded(metric) || std::ranges::count(kVitalMetrics, metric) > 0 ||
@@ -56,10 +45,6 @@ std::vector<Metric> ShownVitals(const v1::Job& job) {
   return shown;
 }
 
-float RateOf(Metric metric, const Figures& vitals) {
-  return RateFunction(metric)(vitals[metric], vitals[kTime]);
-}
-
 v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands) {
   v1::Outline outline;
   outline.mutable_ranks()->Resize(bands.size(), 0);
@@ -67,7 +52,7 @@ v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands) {
   for (const auto& [number, block] : vitals.blocks()) {
     const Vitals::Column times = block.ColumnOf(kTime);
     for (size_t place = 0; place < times.values.size(); ++place) {
-      const int64_t rank = int64_t{number} * Vitals::kRanksPerBlock + static_cast<int64_t>(place);
+      const int64_t rank = int64_t{number} * kRanksPerBlock + static_cast<int64_t>(place);
       if (times[place] == 0 || !bands.Holds(rank)) continue;
       const int band = bands.BandOf(rank);
       reporters.push_back(
@@ -77,7 +62,7 @@ v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands) {
   }
   for (Metric metric : vitals.Metrics()) {
     if (!IsOutlined(metric)) continue;
-    const auto rate_of = RateFunction(metric);
+    const auto rate_of = RateOf(metric);
     v1::Outline::Vital vital = ZeroVital(metric, bands.size());
     double weighted = 0;
     const Vitals::Block* current = nullptr;

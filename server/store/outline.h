@@ -35,8 +35,17 @@ struct Bands {
 // The built-in vitals that are drawn, and then those that the job's sources added.
 std::vector<Metric> ShownVitals(const v1::Job& job);
 
-// A time as a share of the rank's time, a peak as it is, and a count for each second.
-float RateOf(Metric metric, const Figures& vitals);
+// Turns a metric's value in some time into what is drawn: a time as a share of the rank's time, a
+// peak as it is, and a count for each second.
+inline auto RateOf(Metric metric) {
+  return [is_peak = RuleOf(metric) == Rule::kPeak,
+          unit = NameOf(metric).ends_with("_ns") ? 1 : 1e9](uint64_t value, uint64_t time) {
+    if (is_peak) return static_cast<float>(value);
+    return time == 0
+               ? 0
+               : static_cast<float>(unit * static_cast<double>(value) / static_cast<double>(time));
+  };
+}
 
 v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands);
 // Takes in an outline of other ranks, in the same bands.

@@ -7,7 +7,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/model/hash.h"
 #include "server/store/database.h"
 
 namespace ranktap::store {
@@ -46,15 +48,29 @@ const Libpq& Pq() {
 constexpr Oid kBytea = 17;
 constexpr Oid kBigint = 20;
 
-// "?" and "?2" become "$1" and "$2".
-std::string WithDollars(std::string_view sql) {
+// "?" and "?2" become "$1" and "$2", and a row's place goes by PostgreSQL's name.
+std::string Translated(std::string_view sql) {
   std::string text;
   for (size_t i = 0, next = 1; i < sql.size(); ++i) {
     text += sql[i] == '?' ? '$' : sql[i];
     if (sql[i] == '?' && (i + 1 == sql.size() || !absl::ascii_isdigit(sql[i + 1])))
       absl::StrAppend(&text, next++);
   }
-  return text;
+  return absl::StrReplaceAll(text, {{"rowid", "ctid"}});
+}
+
+// A writer holds the whole store's lock; or else a share of that, and its jobs' own. Those are
+// taken in one order, so that no two writers wait for each other.
+std::string LocksFor(std::span<const std::string> jobs) {
+  constexpr size_t kMostLocks = 1000;  // The server has room for some thousands.
+  constexpr char kOfStore[] = "(1920229744, hashtext(current_schema))";
+  if (jobs.empty() || jobs.size() > kMostLocks)
+    return absl::StrCat("SELECT pg_advisory_xact_lock", kOfStore);
+  std::set<int32_t> keys;
+  for (const std::string& job : jobs) keys.insert(static_cast<int32_t>(Hash(job) >> 33));
+  return absl::StrCat("SELECT pg_advisory_xact_lock_shared", kOfStore,
+                      "; SELECT pg_advisory_xact_lock(1920229745, key) FROM unnest(ARRAY[",
+                      absl::StrJoin(keys, ","), "]) AS key");
 }
 
 class Postgres final : public Database {
@@ -74,12 +90,9 @@ class Postgres final : public Database {
     Checked(Pq().exec(connection_, ours.c_str()));
   }
 
-  void Begin(bool writes) override {
-    // The lock makes the writers of all collectors take turns, as SQLite's do.
-    const char* begin = writes
-                            ? "BEGIN ISOLATION LEVEL READ COMMITTED;"
-                              "SELECT pg_advisory_xact_lock(1920229744, hashtext(current_schema))"
-                            : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+  void Begin(bool writes, std::span<const std::string> jobs) override {
+    const std::string begin = writes ? "BEGIN ISOLATION LEVEL READ COMMITTED;" + LocksFor(jobs)
+                                     : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
     Script(begin);
     if (connection_ != nullptr && Pq().status(connection_) == CONNECTION_OK) return;
     TakeStatus().IgnoreError();
@@ -109,7 +122,8 @@ class Postgres final : public Database {
 #undef RANKTAP_PART
   }
 
-  void Shrink() override {}  // Autovacuum makes the space free for reuse.
+  // Autovacuum makes the space free for reuse.
+  bool Shrink(int64_t /*most_pages*/) override { return true; }
 
  private:
   using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
@@ -183,7 +197,7 @@ class Postgres final : public Database {
     }
     if (ok() && !statements_.contains(sql)) {
       const std::string name = absl::StrCat("s", statements_.size());
-      if (Checked(Pq().prepare(connection_, name.c_str(), WithDollars(sql).c_str(), count,
+      if (Checked(Pq().prepare(connection_, name.c_str(), Translated(sql).c_str(), count,
                                types.data())))
         statements_[sql] = name;
     }

@@ -24,8 +24,8 @@ class Pruner {
   }
 
  private:
-  // Says whether it changed the job.
-  using Change = absl::FunctionRef<bool(Tables&, v1::Job&)>;
+  // Says whether it changed the job. With none, the job is removed.
+  using Change = std::function<bool(Tables&, v1::Job&)>;
   using Condition = absl::FunctionRef<bool(const v1::Job&)>;
 
   // A damaged one may have lost its pin.
@@ -45,7 +45,7 @@ class Pruner {
     return Sweep(
         [&](const v1::Job& job) { return FromProto(job.start_time()) >= limit; },
         [&](const v1::Job& job) { return !MayRun(job) && FromProto(job.update_time()) < limit; },
-        Remove, done_.too_old);
+        nullptr, done_.too_old);
   }
 
   absl::Status MakeRoom() {
@@ -61,7 +61,7 @@ class Pruner {
         done_.coarsened));
     // A store is full most of the time, and the jobs that people look at should not pay for that.
     RETURN_IF_ERROR(HalveThoseInUse(keep_.bytes / 4));
-    RETURN_IF_ERROR(Sweep(has_room, is_idle, Remove, done_.removed));
+    RETURN_IF_ERROR(Sweep(has_room, is_idle, nullptr, done_.removed));
     return HalveThoseInUse(0);
   }
 
@@ -89,13 +89,8 @@ class Pruner {
     return true;
   }
 
-  static bool Remove(Tables& tables, v1::Job& job) {
-    tables.DeleteJob(job.id());
-    return true;
-  }
-
   // Changes the unpinned jobs that are due, the oldest first, until it is over.
-  absl::Status Sweep(Condition is_over, Condition is_due, Change change,
+  absl::Status Sweep(Condition is_over, Condition is_due, const Change& change,
                      std::vector<Pruning::Job>& changed) {
     for (JobPlace after = {.start_ns = INT64_MIN};;) {
       std::vector<v1::Job> jobs;
@@ -116,20 +111,29 @@ class Pruner {
   }
 
   // The job is read again, since it may have been pinned or heard from meanwhile.
-  absl::Status Apply(const std::string& id, Condition is_due, Change change,
+  absl::Status Apply(const std::string& id, Condition is_due, const Change& change,
                      std::vector<Pruning::Job>& changed) {
+    // To measure all of PostgreSQL's takes long.
+    const auto size = [&](Tables& tables) -> absl::StatusOr<uint64_t> {
+      return store_.is_shared() ? tables.SizeOf(id) : tables.Size();
+    };
     std::optional<v1::Job> job;
-    bool is_overtaken = false;
-    RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-      job = tables.GetJob(id);
-      // To measure all of PostgreSQL's takes long.
-      const uint64_t before = store_.is_shared() ? tables.SizeOf(id) : tables.Size();
-      is_overtaken = !job || IsPinned(*job) || !is_due(*job);
-      if (is_overtaken || !change(tables, *job)) job.reset();
-      const uint64_t after = store_.is_shared() ? tables.SizeOf(id) : tables.Size();
-      done_.bytes -= std::min(before - std::min(after, before), done_.bytes);
-      return absl::OkStatus();
-    }));
+    bool is_overtaken = true;
+    const auto may = [&](const v1::Job& found) {
+      is_overtaken = IsPinned(found) || !is_due(found);
+      if (!is_overtaken) job = found;
+      return !is_overtaken;
+    };
+    ASSIGN_OR_RETURN(const uint64_t before, store_.Read(size));
+    RETURN_IF_ERROR(!change ? store_.RemoveJobIf(id, may).status()
+                            : store_.TransactOn({id}, [&](Tables& tables) {
+                                if (const std::optional<v1::Job> found = tables.GetJob(id);
+                                    found && may(*found) && !change(tables, *job))
+                                  job.reset();
+                                return absl::OkStatus();
+                              }));
+    ASSIGN_OR_RETURN(const uint64_t after, store_.Read(size));
+    done_.bytes -= std::min(before - std::min(after, before), done_.bytes);
     const bool is_listed =
         job && IsInUse(*job) && std::ranges::count(changed, id, &Pruning::Job::id) > 0;
     if (job && !is_listed) changed.push_back({id, job->name()});

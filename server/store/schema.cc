@@ -86,6 +86,18 @@ std::span<const char* const> Migrations() {
     CREATE TABLE folded_paths (
       job TEXT NOT NULL, id INTEGER NOT NULL, target INTEGER NOT NULL,
       PRIMARY KEY (job, id)) WITHOUT ROWID;
+  )sql",
+                                             R"sql(
+    CREATE TABLE blocks (
+      job TEXT NOT NULL, block INTEGER NOT NULL, part INTEGER NOT NULL,
+      record BLOB NOT NULL,  -- Block
+      PRIMARY KEY (job, part, block));
+    CREATE TABLE stale_blocks (
+      job TEXT NOT NULL, block INTEGER NOT NULL, changes INTEGER NOT NULL,
+      since_ns INTEGER NOT NULL,
+      PRIMARY KEY (job, block)) WITHOUT ROWID;
+    INSERT INTO stale_blocks
+      SELECT job, rank / 256, 256, 0 FROM ranks WHERE rank >= 256 GROUP BY job, rank / 256;
   )sql"};
   return kScripts;
 }

@@ -3,6 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "core/os/status.h"
 #include "core/wire/codec.h"
+#include "server/store/rosters.h"
 
 namespace ranktap::store {
 
@@ -35,7 +36,7 @@ absl::Status ForEachSnapshot(Store& store, const std::string& job, Paths& paths,
   for (int next = hull.first(); next <= hull.last();) {
     std::vector<v1::Snapshot> snapshots;
     RETURN_IF_ERROR(store.Read([&](Tables& tables) {
-      snapshots = tables.ListSnapshots(job, next, 32);
+      snapshots = tables.ListSnapshots(job, next, std::min(hull.last() - next, 31) + 1);
       if (!absl::c_all_of(snapshots, is_named)) paths = tables.GetPaths(job);
       return absl::OkStatus();
     }));
@@ -99,23 +100,26 @@ std::map<int64_t, Figures> SentByPeer(const Profile& profile, const Paths& paths
 absl::StatusOr<Placement> Placement::Of(Store& store, const v1::Job& job) {
   return store.Read([&](Tables& tables) -> absl::StatusOr<Placement> {
     Placement placement;
+    placement.nodes_.resize(job.ranks(), kUnknown);
     absl::flat_hash_map<std::string, int> numbers;
-    tables.ForEachRank(job.id(), 0, job.ranks(), [&](const v1::Rank& rank) {
-      const auto [node, is_new] = numbers.try_emplace(rank.node(), numbers.size());
-      if (is_new) placement.names_.push_back(rank.node());
-      placement.nodes_[rank.rank()] = node->second;
+    ForEachBrief(tables, job, [&](const v1::Rank& first, int count) {
+      const auto [node, is_new] = numbers.try_emplace(first.node(), numbers.size());
+      if (is_new) placement.names_.push_back(first.node());
+      for (int rank = first.rank(); rank < std::min(first.rank() + count, job.ranks()); ++rank)
+        placement.nodes_[rank] = node->second;
     });
     return placement;
   });
 }
 
 std::optional<int> Placement::NodeOf(int64_t rank) const {
-  return nodes_.contains(rank) ? std::optional(nodes_.at(rank)) : std::nullopt;
+  const bool is_known = rank >= 0 && rank < std::ssize(nodes_) && nodes_[rank] != kUnknown;
+  return is_known ? std::optional(nodes_[rank]) : std::nullopt;
 }
 
 std::optional<bool> Placement::ShareNode(int64_t rank, int64_t other) const {
-  if (!nodes_.contains(rank) || !nodes_.contains(other)) return std::nullopt;
-  return nodes_.at(rank) == nodes_.at(other);
+  if (!NodeOf(rank) || !NodeOf(other)) return std::nullopt;
+  return nodes_[rank] == nodes_[other];
 }
 
 }  // namespace ranktap::store

@@ -59,8 +59,10 @@ class Placement {
   std::optional<bool> ShareNode(int64_t rank, int64_t other) const;
 
  private:
+  static constexpr int kUnknown = -1;
+
   std::vector<std::string> names_;
-  absl::flat_hash_map<int64_t, int> nodes_;  // By rank.
+  std::vector<int> nodes_;  // By rank.
 };
 
 }  // namespace ranktap::store

@@ -61,7 +61,7 @@ class Sqlite final : public Database {
     Check(sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr));
   }
 
-  void Begin(bool /*writes*/) override {
+  void Begin(bool /*writes*/, std::span<const std::string> /*jobs*/) override {
     // It can be chosen only before the first table, and outside a transaction.
     if (!std::exchange(has_begun_, true) && Number("PRAGMA page_count") == 0)
       Script("PRAGMA auto_vacuum = INCREMENTAL");
@@ -118,11 +118,15 @@ class Sqlite final : public Database {
     return audit;
   }
 
-  void Shrink() override {
+  bool Shrink(int64_t most_pages) override {
+    const int64_t goal = std::max<int64_t>(Number("PRAGMA freelist_count") - most_pages, 0);
+    // A store that began before version 3 cannot.
+    if (Number("PRAGMA auto_vacuum") == 0) return true;
     InPieces([&](int64_t pages) {
       Script(absl::StrCat("PRAGMA incremental_vacuum(", pages, ")"));
-      return Number("PRAGMA freelist_count") == 0;
+      return Number("PRAGMA freelist_count") <= goal;
     });
+    return goal == 0;
   }
 
   void DeleteInPieces(const std::string& job) override {

@@ -28,6 +28,7 @@ void MergeIntoPiece(Tables& tables, const v1::Job& job, Piece piece, const Slice
   Window summed = ReadPieces(tables, job.id(), {&piece, 1}, Detail::Summed());
   const bool is_new = summed.nodes.empty();
   summed.Merge(slice.window);
+  MergeInto(summed.rows, slice.rows.Encode());
   summed.vitals[{}].Merge(slice.vitals.Total());
 
   // Within one period, slices cover different ranks, so their outlines can be joined. In a longer
@@ -84,12 +85,13 @@ void Slice::Add(const v1::Window& encoded) {
                 /*vitals=*/{},
                 /*samples=*/{},
                 DecodeProfile(encoded.sites())});
-  MergeInto(window.rows, encoded.rows());
+  rows.Add(encoded.rows());
   vitals.Add(encoded.vitals());
 }
 
 void Slice::Merge(const Slice& other) {
   window.Merge(other.window);
+  rows.Add(other.rows.Encode());
   vitals.Merge(other.vitals);
 }
 
@@ -152,9 +154,8 @@ Vitals ReadVitals(Tables& tables, const std::string& job, std::span<const Piece>
                   int first_rank, int last_rank) {
   Vitals vitals;
   for (const auto& [level, step] : pieces) {
-    for (const v1::Table& block :
-         tables.ListVitals(job, level, step, first_rank / Vitals::kRanksPerBlock,
-                           last_rank / Vitals::kRanksPerBlock))
+    for (const v1::Table& block : tables.ListVitals(job, level, step, first_rank / kRanksPerBlock,
+                                                    last_rank / kRanksPerBlock))
       vitals.Add(block);
   }
   return vitals;

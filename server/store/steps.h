@@ -22,6 +22,7 @@
 #include <string>
 #include <vector>
 
+#include "core/wire/merger.h"
 #include "core/wire/window.h"
 #include "server/store/tables.h"
 #include "server/store/vitals.h"
@@ -40,13 +41,14 @@ constexpr int64_t SpanOf(int level) { return int64_t{1} << (3 * level); }
 // For a new job. The more ranks, the fewer.
 int StepsToKeep(int ranks);
 
-// A window, with its vitals apart.
+// A window, with its rows and vitals apart.
 struct Slice {
   // Leaves out its samples.
   void Add(const v1::Window& encoded);
   void Merge(const Slice& other);
 
   Window window;
+  Merger rows;
   Vitals vitals;
 };
 

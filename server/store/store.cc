@@ -1,10 +1,15 @@
 #include "server/store/store.h"
 
+#include <atomic>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
+#include "core/os/clock.h"
 #include "core/os/status.h"
+#include "core/os/system.h"
+#include "server/store/rosters.h"
 #include "server/store/schema.h"
 #include "server/store/steps.h"
 
@@ -22,8 +27,8 @@ struct Damage {
 };
 
 absl::Status InTransaction(Database& database, bool writes, absl::FunctionRef<absl::Status()> work,
-                           Damage& damage) {
-  database.Begin(writes);
+                           Damage& damage, std::span<const std::string> jobs = {}) {
+  database.Begin(writes, jobs);
   const absl::Status outcome = database.ok() ? work() : absl::OkStatus();
   if (outcome.ok()) database.Commit(writes);
   damage.job = database.damaged_job();
@@ -87,12 +92,20 @@ class Store::Pool {
 
   bool is_shared() const { return IsPostgres(where_); }
 
-  absl::Status Use(bool writes, absl::FunctionRef<absl::Status(Database&)> work) {
-    if (!writes && where_ != ":memory:") return UseReader(work);
+  absl::Status Use(bool writes, absl::FunctionRef<absl::Status(Database&)> work,
+                   bool is_slow = false) {
+    if (!writes && where_ != ":memory:") return UseReader(work, is_slow);
+    ++waiting_;
     const absl::MutexLock lock(&writing_);
+    --waiting_;
     if (writer_ == nullptr) return absl::UnavailableError("the collector is stopping");
     if (const absl::MutexLock other(&reading_); writes) RETURN_IF_ERROR(damage_);
     return work(*writer_);
+  }
+
+  // After one piece of long work. If others wait to write, they get as long as it took.
+  void GiveWay(absl::Time began) const {
+    if (waiting_ > 0) absl::SleepFor(SteadyNow() - began);
   }
 
   // Nothing is written from then on.
@@ -118,20 +131,23 @@ class Store::Pool {
   }
 
  private:
-  static constexpr int kMostReaders = 8;
+  static constexpr int kMostReaders = 16;
+  // Calls that have been slow get only so many of those.
+  static constexpr int kMostSlowReaders = 4;
 
   std::unique_ptr<Database> Connect() const {
     return is_shared() ? OpenPostgres(where_) : OpenSqlite(where_);
   }
 
-  absl::Status UseReader(absl::FunctionRef<absl::Status(Database&)> work) {
+  absl::Status UseReader(absl::FunctionRef<absl::Status(Database&)> work, bool is_slow) {
     std::unique_ptr<Database> reader;
     {
-      const auto has_room = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(reading_) {
-        return busy_ < kMostReaders;
+      const auto has_room = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(reading_) {
+        return busy_ < kMostReaders && (!is_slow || slow_ < kMostSlowReaders);
       };
       const absl::MutexLock lock(&reading_, absl::Condition(&has_room));
       ++busy_;
+      slow_ += is_slow ? 1 : 0;
       if (!idle_.empty()) {
         reader = std::move(idle_.back());
         idle_.pop_back();
@@ -141,17 +157,20 @@ class Store::Pool {
     absl::Status status = work(*reader);
     const absl::MutexLock lock(&reading_);
     --busy_;
+    slow_ -= is_slow ? 1 : 0;
     if (!absl::IsUnavailable(status)) idle_.push_back(std::move(reader));
     return status;
   }
 
   const std::string where_;
+  std::atomic<int> waiting_ = 0;  // To write.
   absl::Mutex writing_;
   std::unique_ptr<Database> writer_ ABSL_GUARDED_BY(writing_);
   absl::Mutex reading_;
   absl::Status damage_ ABSL_GUARDED_BY(reading_);
   std::vector<std::unique_ptr<Database>> idle_ ABSL_GUARDED_BY(reading_);
   int busy_ ABSL_GUARDED_BY(reading_) = 0;
+  int slow_ ABSL_GUARDED_BY(reading_) = 0;
 };
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where, Options options) {
@@ -183,19 +202,30 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& where, Opt
   return std::unique_ptr<Store>(new Store(pool, {}));
 }
 
+Store Store::Within(Scope scope, std::function<bool()> is_abandoned) const {
+  Store store(pool_, std::move(scope));
+  store.is_abandoned_ = std::move(is_abandoned);
+  store.slow_at_ = SteadyNow() + absl::Milliseconds(200);
+  return store;
+}
+
 absl::Status Store::damage() const { return pool_->damage(); }
 
 bool Store::is_shared() const { return pool_->is_shared(); }
 
-absl::Status Store::Use(bool writes, absl::FunctionRef<absl::Status(Tables&)> work) {
-  return pool_->Use(writes, [&](Database& database) {
+absl::Status Store::Use(bool writes, std::span<const std::string> jobs,
+                        absl::FunctionRef<absl::Status(Tables&)> work) {
+  const bool is_slow = !writes && SteadyNow() > slow_at_;
+  if (is_slow && is_abandoned_()) return absl::CancelledError("the client left");
+  const auto use = [&](Database& database) {
     Tables tables(database, scope_, pool_->damaged_jobs);
     const auto guarded_work = [&] {
       RETURN_IF_ERROR(work(tables));
+      RenewRosters(tables);
       return writes ? pool_->options.may_write() : absl::OkStatus();
     };
     Damage damage;
-    absl::Status status = InTransaction(database, writes, guarded_work, damage);
+    absl::Status status = InTransaction(database, writes, guarded_work, damage, jobs);
     if (!damage.status.ok() && !damage.job) pool_->NoteDamage(damage.status);
     // Or it would fail every commit that it shares with other jobs.
     if (writes && damage.job) {
@@ -205,15 +235,43 @@ absl::Status Store::Use(bool writes, absl::FunctionRef<absl::Status(Tables&)> wo
       InTransaction(database, true, set_aside, damage).IgnoreError();
     }
     return status;
-  });
+  };
+  return pool_->Use(writes, use, is_slow);
+}
+
+absl::Status Store::InPieces(const std::string& job, Piece piece) {
+  for (absl::Time began;; pool_->GiveWay(began)) {
+    ASSIGN_OR_RETURN(const bool is_done, TransactOn({job}, [&](Tables& tables) {
+                       began = SteadyNow();
+                       return piece(tables, [&] { return SteadyNow() < began + pool_->options.piece; });
+                     }));
+    if (is_done) return absl::OkStatus();
+  }
+}
+
+absl::StatusOr<bool> Store::RemoveJobIf(const std::string& id,
+                                        absl::FunctionRef<bool(const v1::Job&)> may) {
+  const std::string work = RandomHex(8);
+  bool has_begun = false;
+  RETURN_IF_ERROR(InPieces(id, [&](Tables& tables, absl::FunctionRef<bool()> has_time) {
+    std::optional<v1::Job> job = tables.GetJob(id);
+    // An import may have taken its place.
+    if (!job || !(has_begun ? job->work_id() == work : may(*job))) return true;
+    has_begun = true;
+    while (tables.DeleteSomeOf(id)) {
+      if (has_time()) continue;
+      MarkBeingRemoved(*job, work);
+      tables.PutJob(*job);
+      return false;
+    }
+    tables.DeleteJob(id);
+    return true;
+  }));
+  return has_begun;
 }
 
 absl::Status Store::DeleteJob(const std::string& id) {
-  const auto delete_job = [&](Tables& tables) {
-    tables.DeleteJob(id);
-    return absl::OkStatus();
-  };
-  absl::Status status = Transact(delete_job);
+  absl::Status status = RemoveJobIf(id, [](const v1::Job& /*job*/) { return true; }).status();
   if (status.ok() && Shrink().ok()) return status;
   const std::optional<Reserve>& reserve = pool_->options.reserve;
   if (!reserve || !(status.ok() || absl::IsUnavailable(status))) return status;
@@ -225,8 +283,8 @@ absl::Status Store::DeleteJob(const std::string& id) {
     Tables tables(database);
     Damage damage;
     absl::Status outcome = InTransaction(
-        database, true, [&] { return delete_job(tables); }, damage);
-    database.Shrink();
+        database, true, [&] { return tables.DeleteJob(id), absl::OkStatus(); }, damage);
+    database.Shrink(INT32_MAX);
     database.TakeStatus().IgnoreError();  // The space is free for reuse in any case.
     reserve->Fill();
     return outcome;
@@ -234,12 +292,18 @@ absl::Status Store::DeleteJob(const std::string& id) {
 }
 
 absl::Status Store::Shrink() {
-  return pool_->Use(true, [&](Database& database) {
-    RETURN_IF_ERROR(pool_->options.may_write());
-    database.Shrink();
-    if (pool_->options.reserve) pool_->options.reserve->Fill();
-    return database.TakeStatus();
-  });
+  constexpr int64_t kPagesAtOnce = 4096;
+  bool is_done = false;
+  for (absl::Time began;; pool_->GiveWay(began)) {
+    RETURN_IF_ERROR(pool_->Use(true, [&](Database& database) {
+      RETURN_IF_ERROR(pool_->options.may_write());
+      began = SteadyNow();
+      is_done = database.Shrink(kPagesAtOnce);
+      if (pool_->options.reserve) pool_->options.reserve->Fill();
+      return database.TakeStatus();
+    }));
+    if (is_done) return absl::OkStatus();
+  }
 }
 
 void Store::Close() { pool_->Close(); }

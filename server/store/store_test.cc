@@ -93,7 +93,7 @@ TEST(Store, ANewerOneIsRefusedAndLeftAlone) {
   ASSERT_TRUE(Store::Open(place).ok());
   const auto open = [&] {
     std::unique_ptr<Database> database = place == path ? OpenSqlite(path) : OpenPostgres(place);
-    database->Begin(true);
+    database->Begin(true, {});
     return database;
   };
   {
@@ -209,6 +209,47 @@ TEST(Store, NoFlippedBitChangesAJobSilently) {
     fs::remove(copy);
   }
   EXPECT_GT(refused_alone, 100);
+}
+
+TEST(Store, AnAbandonedCallStopsReading) {
+  const auto store = OpenTestStore();
+  Store call = store->Within({}, [] { return true; });
+  absl::Status status;
+  while (status.ok()) status = call.Read([](Tables& /*tables*/) { return absl::OkStatus(); });
+  EXPECT_TRUE(absl::IsCancelled(status)) << status;
+}
+
+TEST(Store, CollectorsWriteDifferentJobsSideBySide) {
+  const std::string place = NewTestPlace(NewPath());
+  const auto one = Store::Open(place).value();
+  // SQLite has one collector, and then this only shows that each job is written.
+  const auto other = one->is_shared() ? Store::Open(place).value() : nullptr;
+  const auto put = [](Store& store, const char* id, auto meanwhile) {
+    EXPECT_TRUE(store.TransactOn({id}, [&](Tables& tables) {
+                       tables.PutJob(JobOf(id));
+                       meanwhile();
+                       return absl::OkStatus();
+                     }).ok());
+  };
+  put(*one, "aa", [&] { other ? put(*other, "ab", [] {}) : void(); });
+  if (!other) put(*one, "ab", [] {});
+  EXPECT_THAT(IdsIn(*one), ElementsAre("aa", "ab"));
+
+  // Those of one job take turns, or some of these counts would be lost.
+  const auto count = [](Store* store) {
+    for (int i = 0; i < 100; ++i) {
+      store->TransactOn({"aa"}, [](Tables& tables) {
+             v1::Job job = tables.GetJob("aa").value();
+             job.set_periods(job.periods() + 1);
+             tables.PutJob(job);
+             return absl::OkStatus();
+           }).IgnoreError();
+    }
+  };
+  std::thread beside(count, other ? other.get() : one.get());
+  count(one.get());
+  beside.join();
+  EXPECT_EQ(one->Read([](Tables& tables) { return absl::StatusOr<int64_t>(tables.GetJob("aa")->periods()); }).value(), 200);
 }
 
 TEST(Store, ADamagedOrForeignFileIsRefusedAndLeftAlone) {

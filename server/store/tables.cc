@@ -23,6 +23,21 @@ void MarkDamaged(v1::Job& job, const std::string& damage) {
     job.set_state(v1::Job::LOST);
 }
 
+void MarkBeingImported(v1::Job& job, const std::string& work_id) {
+  MarkDamaged(job, absl::StrCat("job ", job.id(),
+                                " is being imported; if that was cut short, import it again"));
+  job.set_verdict("Being imported, unless that was cut short.");
+  job.set_work_id(work_id);
+}
+
+void MarkBeingRemoved(v1::Job& job, const std::string& work_id) {
+  MarkDamaged(
+      job, absl::StrCat("job ", job.id(), " is being removed; if that was cut short, `ranktap rm ",
+                        job.id(), "` does the rest"));
+  job.set_verdict("Being removed, unless that was cut short.");
+  job.set_work_id(work_id);
+}
+
 JobPlace JobPlace::Of(const v1::Job& job) {
   return {absl::ToUnixNanos(FromProto(job.start_time())), job.id()};
 }
@@ -87,6 +102,14 @@ void Tables::DeleteJob(const std::string& id) {
   for (const v1::Token& token : registry().ListTokens()) {
     if (token.job() == id) registry().DeleteToken(token.id());
   }
+}
+
+bool Tables::DeleteSomeOf(const std::string& job) {
+#define RANKTAP_DELETE(table) \
+  "DELETE FROM " #table " WHERE rowid IN (SELECT rowid FROM " #table " WHERE job = ? LIMIT 64)",
+  return std::ranges::any_of(std::array{RANKTAP_EACH_JOB_TABLE(RANKTAP_DELETE)},
+                             [&](const char* sql) { return database_.Execute(sql, job) > 0; });
+#undef RANKTAP_DELETE
 }
 
 // In these, ?1 and ?2 are the scope.
@@ -198,6 +221,10 @@ std::optional<uint64_t> Tables::GetFold(const std::string& job, uint64_t id) {
   return rows->Next() ? std::optional<uint64_t>(rows->Integer(0)) : std::nullopt;
 }
 
+void Tables::NoteChanged(const std::string& job, int rank) {
+  if (rank >= kRanksPerBlock) changed_ranks_[{job, rank / kRanksPerBlock}].push_back(rank);
+}
+
 bool Tables::PutSnapshot(const std::string& job, const v1::Snapshot& snapshot) {
   const int changed = database_.Execute(
       "INSERT INTO ranks VALUES (?, ?, ?, ?) ON CONFLICT (job, rank) DO UPDATE "
@@ -205,6 +232,7 @@ bool Tables::PutSnapshot(const std::string& job, const v1::Snapshot& snapshot) {
       "WHERE excluded.revision > ranks.revision",
       job, snapshot.rank().rank(), snapshot.revision(), snapshot.rank());
   if (changed == 0) return false;
+  NoteChanged(job, snapshot.rank().rank());
   database_.Execute(
       "INSERT INTO snapshots VALUES (?, ?, ?) ON CONFLICT (job, rank) DO UPDATE SET record = "
       "excluded.record",
@@ -216,8 +244,11 @@ void Tables::AmendRank(const std::string& job, const v1::Rank& rank) {
   std::vector<v1::Snapshot> stored = ListSnapshots(job, rank.rank(), 1);
   if (stored.empty() || FromProto(stored[0].rank().read_time()) != FromProto(rank.read_time()))
     return;
-  *stored[0].mutable_rank() = rank;
-  database_.Execute("UPDATE ranks SET record = ? WHERE job = ? AND rank = ?", rank, job,
+  v1::Rank& amended = *stored[0].mutable_rank();
+  const v1::Rank before = std::exchange(amended, rank);
+  *amended.mutable_totals() = before.totals();
+  NoteChanged(job, rank.rank());
+  database_.Execute("UPDATE ranks SET record = ? WHERE job = ? AND rank = ?", amended, job,
                     rank.rank());
   database_.Execute("UPDATE snapshots SET record = ? WHERE job = ? AND rank = ?", stored[0], job,
                     rank.rank());

@@ -29,6 +29,34 @@ struct StoredStep {
   std::map<int, v1::Table> blocks;  // The vitals of consecutive ranks.
 };
 
+// What is kept for each block of a job's ranks, in a v1::Block. The first block is never kept,
+// since it is quick to read rank by rank; so most jobs have none.
+inline constexpr int kRanksPerBlock = 256;
+enum class BlockPart : uint8_t {
+  // These follow each change of a rank at once. See rosters.h.
+  kBriefs,
+  kDetails,
+  kVitals,
+  // These are merged from the ranks' snapshots, a little later. See server/totals/parts.h.
+  kRows,
+  kNames,
+  kLoads,
+  kPairs,
+  kPeerRows,  // Never kept.
+};
+
+// A block whose merged parts are behind its snapshots.
+struct StaleBlock {
+  // A large job's running ranks send their snapshots in turn, over an hour or so. To merge a block
+  // again for each would cost far more than taking them in, so it may wait for this many.
+  static constexpr int kDueChanges = kRanksPerBlock / 8;
+
+  std::string job;
+  int block = 0;
+  int64_t changes = 0;
+  int64_t since_ns = 0;  // By the collector's clock.
+};
+
 // A node's latest heartbeat, and when it came, by the collector's clock.
 struct Heard {
   v1::Heartbeat heartbeat;
@@ -56,6 +84,10 @@ struct Scope {
 // From now on it can only be listed and removed. `damage` says why.
 void MarkDamaged(v1::Job& job, const std::string& damage);
 
+// The same until an import or a removal, which `work_id` stands for, has come to its end.
+void MarkBeingImported(v1::Job& job, const std::string& work_id);
+void MarkBeingRemoved(v1::Job& job, const std::string& work_id);
+
 // The SQL on jobs. It is reached through a Store, which reports any failure. Only jobs in its scope
 // are found; whoever has found one may read all of it.
 class Tables {
@@ -73,6 +105,8 @@ class Tables {
   void PutJob(const v1::Job& job);
   // From every table.
   void DeleteJob(const std::string& id);
+  // A few of its records, but not its own. False if it had none left that are worth it.
+  bool DeleteSomeOf(const std::string& job);
   // Newest first. An empty `run_id` takes all.
   std::vector<v1::Job> ListJobs(const JobPlace& after, const std::string& run_id, int limit);
   // By its own name, its scheduler's id, or ARRAY_TASK as Slurm writes it.
@@ -104,13 +138,30 @@ class Tables {
 
   // False if the rank has a snapshot that is as new.
   bool PutSnapshot(const std::string& job, const v1::Snapshot& snapshot);
-  // Changes what is said of a rank, unless its agent has read it again meanwhile.
+  // Changes what is said of a rank, but for its totals, unless its agent has read it again
+  // meanwhile.
   void AmendRank(const std::string& job, const v1::Rank& rank);
   std::vector<v1::Rank> ListRanks(const std::string& job, int first_rank, int limit);
   // In order, and without holding them. `visit` may not do the same.
   void ForEachRank(const std::string& job, int first_rank, int last_rank,
                    absl::FunctionRef<void(const v1::Rank&)> visit);
   std::vector<v1::Snapshot> ListSnapshots(const std::string& job, int first_rank, int limit);
+
+  // The ranks that this transaction has changed since the last call, by job and block.
+  using ChangedRanks = std::map<std::pair<std::string, int>, std::vector<int>>;
+  ChangedRanks TakeChangedRanks() { return std::exchange(changed_ranks_, {}); }
+
+  void PutBlock(const std::string& job, int block, BlockPart part, const v1::Block& record);
+  std::optional<v1::Block> GetBlock(const std::string& job, int block, BlockPart part);
+  void MarkStale(const StaleBlock& block);
+  // Makes all of the job's stale blocks due.
+  void HurryBlocks(const std::string& job);
+  // With at least so many changes.
+  std::vector<int> ListStaleBlocks(const std::string& job, int64_t changes);
+  // Of any job: those with many changes, or with any from before `since_ns`.
+  std::vector<StaleBlock> ListDueBlocks(int64_t since_ns, int limit);
+  // Takes off the changes that `block` tells of. False if someone else has.
+  bool MarkRenewed(const StaleBlock& block, int64_t now_ns);
 
   // Of two with one id, the earlier stays.
   void PutEvent(const std::string& job, const v1::Event& event);
@@ -150,10 +201,12 @@ class Tables {
 
  private:
   std::vector<v1::Job> JobsIn(std::unique_ptr<Database::Rows> rows) const;
+  void NoteChanged(const std::string& job, int rank);
 
   Database& database_;
   const Scope scope_;
   const std::span<const std::string> damaged_;  // Sorted.
+  ChangedRanks changed_ranks_;
 };
 
 }  // namespace ranktap::store

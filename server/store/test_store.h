@@ -15,7 +15,7 @@ inline std::string NewTestPlace(const std::string& sqlite = ":memory:") {
   if (uri.empty()) return sqlite;
   const std::string schema = "test_" + RandomHex(8);
   const std::unique_ptr<Database> database = OpenPostgres(uri);
-  database->Begin(true);
+  database->Begin(true, {});
   database->Script(absl::StrCat("CREATE SCHEMA ", schema, "; COMMIT"));
   return absl::StrCat(uri, "&options=-csearch_path%3D", schema);
 }

@@ -13,7 +13,7 @@ namespace {
 inline void MergeAt(std::vector<uint64_t>& column, size_t place, Metric metric, uint64_t value) {
   if (value == 0) return;
   if (column.size() <= place) {
-    if (place >= 16) column.reserve(Vitals::kRanksPerBlock);
+    if (place >= 16) column.reserve(kRanksPerBlock);
     column.resize(place + 1);
   }
   uint64_t& cell = column[place];
@@ -22,7 +22,7 @@ inline void MergeAt(std::vector<uint64_t>& column, size_t place, Metric metric, 
 
 // The places of the ranks that have anything.
 std::vector<size_t> PlacesIn(const Vitals::Block& block) {
-  std::array<uint64_t, Vitals::kRanksPerBlock> any{};
+  std::array<uint64_t, kRanksPerBlock> any{};
   for (const auto& [metric, column] : block.columns) {
     for (size_t place = 0; place < column.size(); ++place) any[place] |= column[place];
   }
@@ -64,6 +64,30 @@ void Vitals::Merge(const Vitals& other) {
       for (size_t place = theirs.size(); place-- > 0;) MergeAt(ours, place, metric, theirs[place]);
     }
   }
+}
+
+void Vitals::Set(int rank, const Figures& figures) {
+  const size_t place = rank % kRanksPerBlock;
+  Block& block = blocks_[rank / kRanksPerBlock];
+  for (auto& [metric, values] : block.columns) {
+    if (place < values.size()) values[place] = 0;
+  }
+  for (const auto& [metric, word] : figures.cells())
+    MergeAt(block.columns[metric], place, metric, word);
+}
+
+uint64_t Vitals::At(int rank, Metric metric) const {
+  const auto block = blocks_.find(rank / kRanksPerBlock);
+  return block == blocks_.end() ? 0 : block->second.ColumnOf(metric)[rank % kRanksPerBlock];
+}
+
+Figures Vitals::Of(int rank) const {
+  Figures figures;
+  const auto block = blocks_.find(rank / kRanksPerBlock);
+  if (block == blocks_.end()) return figures;
+  for (const auto& [metric, values] : block->second.columns)
+    figures.Set(metric, Column{values}[rank % kRanksPerBlock]);
+  return figures;
 }
 
 std::vector<Metric> Vitals::Metrics() const {

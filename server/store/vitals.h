@@ -11,13 +11,12 @@
 
 #include "core/model/table.h"
 #include "ranktap/v1/ingest.pb.h"
+#include "server/store/tables.h"
 
 namespace ranktap::store {
 
 class Vitals {
  public:
-  static constexpr int kRanksPerBlock = 256;
-
   // One metric, by rank within a block. Its values end at the last that is not zero.
   struct Column {
     uint64_t operator[](size_t place) const { return place < values.size() ? values[place] : 0; }
@@ -34,6 +33,9 @@ class Vitals {
   // Merges in a table with a row for each rank: a window's, or one from Encode().
   void Add(const v1::Table& table);
   void Merge(const Vitals& other);
+  void Set(int rank, const Figures& figures);
+  Figures Of(int rank) const;
+  uint64_t At(int rank, Metric metric) const;
 
   const std::map<int, Block>& blocks() const { return blocks_; }
   // Those that any rank has, in stored order.

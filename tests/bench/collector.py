@@ -4,12 +4,16 @@ import json
 import os
 import sqlite3
 import subprocess
+import threading
 import time
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 from itertools import islice
 from pathlib import Path
 
 from tests.harness.lab import GENERATOR, Lab, until
+from tests.harness.postgres import Postgres
 from tests.harness.wire import Wire
 
 RANKS = [int(word) for word in os.environ.get("BENCH_RANKS", "10000 100000").split()]
@@ -35,16 +39,15 @@ def cpu_percent(pid, stretches, seconds=STRETCH):
     return shares
 
 
-def p99_ms(call, seconds=2, **fields):
-    """Of as many calls as fit in the time, at least 3 and at most 200, with the page's rests."""
+def p99_ms(call, **fields):
+    """Of 100 calls, with short rests."""
     times = []
-    end = time.monotonic() + seconds
-    while len(times) < 3 or (time.monotonic() < end and len(times) < 200):
+    for _ in range(100):
         start = time.monotonic()
         call(**fields)
         times.append(1000 * (time.monotonic() - start))
         time.sleep(0.01)
-    return [sorted(times)[len(times) * 99 // 100]]
+    return [sorted(times)[98]]
 
 
 def page_queries(wire, job, period):
@@ -80,11 +83,11 @@ def page_queries(wire, job, period):
 
 
 @contextmanager
-def fresh(lab, name):
+def fresh(lab, name, *flags):
     """A collector of its own, with its lab, its process and its API."""
     (lab.folder / name).mkdir()
     with Lab(lab.folder / name) as inner:
-        inner.ranktap("serve", "--keep", "all")
+        inner.ranktap("serve", "--keep", "all", *flags)
         yield inner, inner.connection()["pid"], Wire(inner.connection())
     subprocess.run(["rm", "-rf", inner.folder], check=True)
 
@@ -97,18 +100,52 @@ def generate(lab, *flags):
     )
 
 
-def lags(wire, start, ranks):
+def lags(wire, start, ranks, seconds=1):
     """From when a period's windows are sent until the heat map has all ranks, in periods to 10."""
     for _ in range(24):
-        period = int(time.time() - start["time"]) + 1
-        stretch = {"begin_ns": period * 10**9, "end_ns": (period + 1) * 10**9}
-        while [step.ranks for step in wire.GetTimeline(job=start["job"], range=stretch).steps] != [
-            ranks
-        ]:
-            if time.time() > start["time"] + period + 10:
+        period = int(time.time() - start["time"]) // seconds + 1
+        sent = start["time"] + period * seconds
+        stretch = {"begin_ns": period * seconds * 10**9, "end_ns": (period + 1) * seconds * 10**9}
+        while time.time() < sent + 10 * seconds:
+            steps = wire.GetTimeline(job=start["job"], range=stretch).steps
+            if [step.ranks for step in steps] == [ranks]:
                 break
-            time.sleep(0.02)
-        yield time.time() - start["time"] - period
+            time.sleep(0.02 * seconds)
+        yield (time.time() - sent) / seconds
+
+
+def beside_slow_queries(lab, wire, job):
+    """Each reads every rank's snapshot, or its vitals in every step."""
+    url, token = (lab.connection()[key] for key in ("url", "token"))
+    headers = {"Authorization": "Bearer " + token, "Content-Type": "application/json"}
+
+    def send(path, body=None):
+        connection = HTTPConnection(url.split("/")[2])
+        connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+        return connection
+
+    def ask(**request):
+        with closing(send(**request)) as connection:
+            assert connection.getresponse().read()
+
+    def keep_asking():
+        while not stop.is_set():
+            ask(path="/ranktap.v1.Query/GetSeries", body={"job": job})
+
+    stop = threading.Event()
+    with ThreadPoolExecutor(4) as pool:
+        slow = [pool.submit(keep_asking) for _ in range(4)]
+        yield "  beside four slow queries, p99 ms: /metrics", p99_ms(ask, path="/metrics"), 100
+        list_jobs = {"path": "/ranktap.v1.Query/ListJobs", "body": {"pageSize": 100}}
+        yield "    the list of jobs", p99_ms(ask, **list_jobs), 100
+        stop.set()
+        for each in slow:
+            each.result()
+    pid = wire.GetCollector().pid
+    for _ in range(4):
+        send("/ranktap.v1.Query/GetSeries", {"job": job}).close()
+    time.sleep(0.5)
+    yield "  % of a core, just after four were abandoned", cpu_percent(pid, 1, 4), None
 
 
 def wide(lab):
@@ -121,32 +158,54 @@ def wide(lab):
             job = start["job"]
             wire.RefreshJob(job=job)  # So that every rank's snapshot is of full size.
             time.sleep(max(start["time"] + STEPS - 3 * STRETCH - 24 - time.time(), 30))
-            yield f"{ranks:,} ranks: % of a core", cpu_percent(pid, 3), 50
+            yield f"{ranks:,} ranks: % of a core", cpu_percent(pid, 3), 33
             yield "  periods until a window shows", list(lags(wire, start, ranks)), 1
             yield "  peak MiB", [memory_mib(pid, "VmHWM")], 512
             yield "  windows missing", [missing(wire, job, ranks)], 0
             for what, call, fields in page_queries(wire, job, wire.GetJob(job=job).periods):
                 yield f"  p99 ms: {what}", p99_ms(call, job=job, **fields), 100
-            yield "  peak MiB, with those", [memory_mib(pid, "VmHWM")], None
+            yield "  peak MiB, with those", [memory_mib(pid, "VmHWM")], 512
+            yield from beside_slow_queries(inner, wire, job)
 
 
-def limit(lab):
-    """Ever more ranks, until their windows come later than two periods."""
-    for nodes in (1600, 2400, 3200, 4800):
-        with fresh(lab, f"limit{nodes}") as (inner, pid, wire):
-            _, start = generate(
-                inner, f"--nodes={nodes}", "--ranks_per_node=125", "--periods=100000"
-            )
-            time.sleep(8)
-            before = wire.GetCollector().health.commit_time_ns
-            yield f"{nodes * 125:,} ranks: % of a core", cpu_percent(pid, 1), None
-            busy = (wire.GetCollector().health.commit_time_ns - before) / 1e7 / STRETCH
-            yield "  % of the time in commits", [busy], None
-            yield "  peak MiB", [memory_mib(pid, "VmHWM")], None
-            late = list(islice(lags(wire, start, nodes * 125), 3))
-            yield "  periods until a window shows", late, 2
-            if max(late) > 2:
-                return
+def largest(lab):
+    """Ever fewer ranks, until their windows come within two periods."""
+    for seconds, way in ((5, "--notree"), (1, "--tree")):
+        for nodes in (8000, 4000, 2000, 1000):
+            with fresh(lab, f"largest{nodes}") as (inner, pid, wire):
+                shape = [f"--nodes={nodes}", "--ranks_per_node=125", f"--period={seconds}s", way]
+                _, start = generate(inner, *shape, "--periods=100000")
+                time.sleep(20)
+                what = f"{nodes * 125:,} ranks at {seconds} s, {way}"
+                yield from load_on(pid, wire, what, 40)
+                yield "  peak MiB", [memory_mib(pid, "VmHWM")], 2048
+                late = list(islice(lags(wire, start, nodes * 125, seconds), 3))
+                yield "  periods until a window shows", late, 2
+            if max(late) <= 2:
+                break
+
+
+def load_on(pid, wire, what, seconds):
+    before = wire.GetCollector(at_once=True).health.commit_time_ns
+    yield f"{what}: % of a core", cpu_percent(pid, 1, seconds), None
+    busy = (wire.GetCollector(at_once=True).health.commit_time_ns - before) / 1e7 / seconds
+    yield "  % of the time in commits", [busy], None
+
+
+def postgres(lab):
+    """Two jobs send as fast as they are acknowledged, to one collector and then to one each."""
+    shape = ["--nodes=100", "--ranks_per_node=125", "--periods=100000", "--simulated_time"]
+    for count in (1, 2):
+        with Postgres() as database, ExitStack() as stack:
+            flags = ("--store", database.uri)
+            collectors = [stack.enter_context(fresh(lab, f"c{n}", *flags)) for n in range(count)]
+            jobs = [generate(collectors[n % count][0], *shape)[1]["job"] for n in range(2)]
+            _, pid, wire = collectors[0]
+            time.sleep(5)
+            before = sum(wire.GetJob(job=job).windows_straight for job in jobs)
+            yield from load_on(pid, wire, f"one of {count} collectors", 20)
+            windows = sum(wire.GetJob(job=job).windows_straight for job in jobs) - before
+            yield "  ranks' periods stored in a second, in all", [windows * 125 / 20], None
 
 
 def missing(wire, job, ranks):
@@ -163,7 +222,7 @@ def long(lab):
             process.result(seconds=1800)
             assert wire.total(start["job"], "time_ns") == 1024 * periods * 10**9
             times = {
-                what: p99_ms(call, 1, job=start["job"], **fields)[0]
+                what: p99_ms(call, job=start["job"], **fields)[0]
                 for what, call, fields in page_queries(wire, start["job"], periods)
             }
             inner.ranktap("stop")

@@ -89,7 +89,7 @@ class Generator {
       for (int node = 0; node < shape_.nodes; ++node) {
         v1::Delivery& delivery = deliveries[node];
         if (delivery.has_job()) delivery.mutable_job()->set_id(ids_[job]);
-        if (job == 0) delivery.add_heartbeats()->set_node(node + 1);
+        if (job == 0) job_.Beat(node, *delivery.add_heartbeats());
         bytes_ += delivery.ByteSizeLong();
         uplinks_[job * shape_.nodes + node].Send(delivery, SteadyNow());
       }

@@ -9,7 +9,7 @@ namespace ranktap::load {
 namespace {
 
 void Shift(v1::Window& window, int node, int ranks) {
-  window.set_nodes(0, node + 1);
+  for (uint64_t& id : *window.mutable_nodes()) id = ++node;
   for (int64_t& rank : *window.mutable_vitals()->mutable_indexes()) rank += ranks;
   for (int& rank : *window.mutable_rows()->mutable_lowest_ranks()) rank += ranks;
   for (v1::Table::Column& column : *window.mutable_rows()->mutable_columns()) {
@@ -47,14 +47,41 @@ void SimulatedJob::AddWindows(int64_t first_period, int64_t last_period, bool by
   std::vector<v1::Window> distinct;
   for (SimulatedNode& node : nodes_)
     distinct.push_back(node.Step(first_period, last_period).Encode());
-  Window merged;
-  for (int node = 0; node < shape_.nodes; ++node) {
+  const auto window_of = [&](int node) {
     v1::Window window = distinct[node % distinct.size()];
     Shift(window, node, ShiftOf(node));
-    by_tree ? merged.Merge(Window::Decode(window))
-            : void(*deliveries[node].add_windows() = std::move(window));
+    return window;
+  };
+  if (!by_tree) {
+    for (int node = 0; node < shape_.nodes; ++node)
+      *deliveries[node].add_windows() = window_of(node);
+    return;
   }
-  if (by_tree) (*deliveries[0].add_windows() = merged.Encode()).set_by_tree(true);
+  // Three levels of the tree make a window too large for a mailbox, which then leaves it.
+  constexpr int kGroup = 1 + 8 + 64;
+  for (int first = 0; first < shape_.nodes; first += kGroup) {
+    v1::Window& window = *deliveries[first].add_windows();
+    if (first > 0 && distinct.size() == 1 && first + kGroup <= shape_.nodes) {
+      Shift(window = *deliveries[0].windows().rbegin(), first, ShiftOf(first));
+      continue;
+    }
+    Window merged;
+    for (int node = first; node < std::min(first + kGroup, shape_.nodes); ++node)
+      merged.Merge(Window::Decode(window_of(node)));
+    (window = merged.Encode()).set_by_tree(true);
+  }
+}
+
+// Every other rank is in a call.
+void SimulatedJob::Beat(int node, v1::Heartbeat& heartbeat) const {
+  heartbeat.set_node(node + 1);
+  heartbeat.set_name(absl::StrCat("simulated", node));
+  for (int first : {0, 1}) {
+    v1::Heartbeat::Crowd& crowd = *heartbeat.add_crowds();
+    crowd.mutable_place()->set_function(first == 0 ? "" : "MPI_Allreduce");
+    for (int index = first; index < shape_.ranks_per_node; index += 2)
+      crowd.add_ranks(node * shape_.ranks_per_node + index);
+  }
 }
 
 void SimulatedJob::AddSomeSnapshots(Deliveries& deliveries) {

@@ -18,6 +18,7 @@ class SimulatedJob {
   // With the paths. The description has no id.
   Deliveries Start();
   void AddWindows(int64_t first_period, int64_t last_period, bool by_tree, Deliveries& deliveries);
+  void Beat(int node, v1::Heartbeat& heartbeat) const;
   // In turn, within the budget that agents keep to.
   void AddSomeSnapshots(Deliveries& deliveries);
   void AddAllSnapshots(v1::Rank::State state, Deliveries& deliveries);

@@ -76,6 +76,12 @@ void SimulatedNode::StepRank(int index, Window& window) {
   whole.Set(kCalls, 3 * steps);
   whole.Set(kCpuTime, noisy(0.85 * period));
   whole.Set(kPeakRss, noisy(1e9));
+  whole.Set(kQueueTime, noisy(0.001 * period));
+  whole.Set(kFileTime, in_regions / 32);
+  whole.Set(kComputeTime, in_regions - whole[kFileTime]);
+  whole.Set(kProcessWrittenBytes, noisy(period / 100));
+  whole.Set(kProcessIoCalls, noisy(period / 1e8));
+  whole.Set(kMegacycles, noisy(3e-6 * period));
   ranks_[index].vitals.Merge(window.vitals[{0, rank}] = whole);
 }
 
@@ -91,6 +97,13 @@ v1::Snapshot SimulatedNode::SnapshotOf(int index, v1::Rank::State state, int shi
   rank.set_rank(number_ * shape_.ranks_per_node + index + shift);
   rank.set_state(state);
   *rank.mutable_read_time() = ToProto(absl::Now());
+  rank.set_pid(10'000 + index);
+  rank.set_read_ns(1 + static_cast<int64_t>(ranks_[index].vitals[kTime]));
+  v1::Resources& resources = *rank.mutable_resources();
+  resources.set_cores(absl::StrCat(index));
+  resources.set_node_cores(shape_.ranks_per_node);
+  resources.set_working_threads(1);
+  resources.set_cpu_model("Simulated 128-Core Processor");
   *rank.mutable_totals() = Encode(ranks_[index].vitals);
   return snapshot;
 }

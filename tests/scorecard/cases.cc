@@ -4,6 +4,7 @@
 #include <random>
 
 #include "absl/strings/str_format.h"
+#include "core/model/gpu_calls.h"
 
 namespace ranktap::scorecard {
 namespace {
@@ -39,6 +40,14 @@ Rank Delayed(const Job& job, int rank, bool is_faulty) {
 template <Metric kCause>
 Rank WithIdleThreads(const Job& /*job*/, int /*rank*/, bool /*is_faulty*/) {
   return {.alone = 0.9, .alone_as = kCause};
+}
+
+Rank OnGpu(double kernels, const char* slowed_by = nullptr, Gpu gpu = Gpu::kOwn) {
+  return {.work = 0.1,
+          .delay = kernels,
+          .delay_as = kGpuWaitTime,
+          .gpu = gpu,
+          .gpu_slowed_by = slowed_by};
 }
 
 Rank WithServer(const Job& job, int rank, bool /*is_faulty*/) {
@@ -102,6 +111,28 @@ constexpr Case kFaults[] = {
      .is_blamed = IsAnybody,
      .place = "uneven parallel work",
      .lasts_throughout = true},
+    {.name = "a node's ranks crowd on its first GPU",
+     .rank = [](const Job& /*job*/, int /*rank*/,
+                bool /*is_faulty*/) { return OnGpu(0.9, nullptr, Gpu::kFirst); },
+     .kind = Finding::IDLE_GPU,
+     .is_blamed = IsAnybody,
+     .place = "crowd on",
+     .least_ranks = 8,
+     .lasts_throughout = true},
+    {.name = "GPUs stand idle while their ranks compute",
+     .rank =
+         [](const Job& /*job*/, int /*rank*/, bool /*is_faulty*/) {
+           return Rank{.work = 0.9, .delay = 0.1, .delay_as = kGpuWaitTime, .gpu = Gpu::kOwn};
+         },
+     .kind = Finding::IDLE_GPU,
+     .is_blamed = IsAnybody,
+     .place = "goes to computing",
+     .lasts_throughout = true},
+    {"a GPU overheats",
+     [](const Job& job, int rank, bool is_faulty) {
+       return is_faulty && IsCulprit(job, rank) ? OnGpu(2.9, "heat") : OnGpu(0.9);
+     },
+     Hang::kNone, Finding::SLOW_GPU, IsCulprit, "slowed by heat", 2, Finding::STRAGGLER},
 };
 
 constexpr Case kHabits[] = {
@@ -127,6 +158,10 @@ constexpr Case kHabits[] = {
      .least_ranks = 3},
     {"threads with a little serial code",
      [](const Job& /*job*/, int /*rank*/, bool /*is_faulty*/) { return Rank{.alone = 0.1}; }},
+    {"busy GPUs at their power limit",
+     [](const Job& /*job*/, int /*rank*/, bool /*is_faulty*/) {
+       return OnGpu(0.9, kPowerLimitCause);
+     }},
     {"work that differs by a few per cent",
      [](const Job& job, int rank, bool /*is_faulty*/) {
        return Rank{0.97 + 0.06 * rank / job.ranks};

@@ -46,6 +46,9 @@ struct Circumstances {
 // Each is a way of standing still.
 enum class Hang : uint8_t { kNone, kAsleep, kCycle, kWrongCall, kFreed, kSkippedWrite, kPrinting };
 
+// A node has one for each of its ranks.
+enum class Gpu : uint8_t { kNone, kOwn, kFirst };
+
 struct Case {
   struct Rank {
     double work = 1;  // In one turn, against a usual rank's.
@@ -57,6 +60,9 @@ struct Case {
     // The share of its work in which only one of its four threads takes part.
     double alone = 0;
     Metric alone_as = kSerialIdleTime;
+    // The GPU is busy while the rank waits for it.
+    Gpu gpu = Gpu::kNone;
+    const char* gpu_slowed_by = nullptr;
   };
 
   const char* name;

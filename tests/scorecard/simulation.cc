@@ -45,10 +45,33 @@ void AddAccount(const Case::Rank& part, double time, double outside_mpi, Figures
   const double computed = outside_mpi * part.work / (part.work + part.delay);
   vitals.Add(kComputeTime, Nanoseconds(computed));
   vitals.Add(part.delay_as, Nanoseconds(std::max(outside_mpi - computed, 0.0)));
+  if (part.gpu != Gpu::kNone)
+    vitals.Add(kGpuBusyTime, Nanoseconds(std::max(outside_mpi - computed, 0.0)));
+  if (part.gpu_slowed_by != nullptr)
+    vitals.Add(kGpuSlowedTime, Nanoseconds(std::max(outside_mpi - computed, 0.0)));
   if (part.alone == 0) return;
   vitals.Add(kWorkerTime, Nanoseconds(3 * time));
   vitals.Add(kWorkerUsefulTime, Nanoseconds(3 * computed * (1 - part.alone)));
   vitals.Add(part.alone_as, Nanoseconds(3 * computed * part.alone));
+}
+
+// A device that nobody uses is told of by the rank that should have.
+void AddGpus(const Case::Rank& part, const Figures& totals, int own, v1::Rank& about) {
+  if (part.gpu == Gpu::kNone) return;
+  v1::Gpu& gpu = *about.add_gpus();
+  gpu.set_number(own);
+  gpu.set_knows_users(true);
+  gpu.set_watched_ns(static_cast<int64_t>(totals[kTime]));
+  gpu.set_busy_share(0);
+  v1::Gpu& used = part.gpu == Gpu::kFirst && own > 0 ? *about.add_gpus() = gpu : gpu;
+  if (part.gpu == Gpu::kFirst) used.set_number(0);
+  used.set_is_used(true);
+  used.set_busy_share(totals.Number(kGpuBusyTime) / totals.Number(kTime));
+  used.set_slowed_share(totals.Number(kGpuSlowedTime) / totals.Number(kTime));
+  if (used.slowed_share() > 0)
+    used.add_slowed_by(part.gpu_slowed_by == nullptr ? "heat" : part.gpu_slowed_by);
+  used.set_megahertz(1800);
+  used.set_most_megahertz(2000);
 }
 
 void Stand(Hang hang, const Circumstances& job, int rank, MadeUpJob& made_up) {
@@ -188,6 +211,7 @@ void Simulation::AddRank(int number, Window& window, v1::Delivery& delivery) {
   about.set_node(absl::StrCat("n", number / job_.ranks_per_node));
   about.set_state(has_ended() && !hangs() ? v1::Rank::FINISHED : v1::Rank::RUNNING);
   *about.mutable_totals() = Encode(rank.totals);
+  AddGpus(rank.part, rank.totals, number % job_.ranks_per_node, about);
   if (rank.part.alone == 0) return;
   const int core = 4 * (number % job_.ranks_per_node);
   about.mutable_resources()->set_cores(absl::StrCat(core, "-", core + 3));

@@ -113,6 +113,24 @@ export const VITALS = {
     perSecond(bytes),
     "All that the process writes, a second: to files, pipes, sockets and terminals.",
   ),
+  gpuBusy: vital(
+    "gpu_busy_time_ns",
+    "GPU busy",
+    share,
+    "The share of time in which any kernel ran on the rank's GPU. A rank with no GPU has none.",
+  ),
+  gpuSlowed: vital(
+    "gpu_slowed_time_ns",
+    "GPU slowed",
+    share,
+    "The share of time in which the rank's GPU worked at a clock that heat or power had lowered.",
+  ),
+  gpuMemory: vital(
+    "peak_gpu_memory_bytes",
+    "GPU memory",
+    bytes,
+    "The most memory in use on the rank's GPU so far.",
+  ),
   memory: vital("peak_rss_bytes", "Memory", bytes, "The most resident memory so far."),
 };
 

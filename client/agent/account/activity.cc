@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "client/agent/stacks/look.h"
+#include "core/model/gpu_calls.h"
 #include "core/model/path.h"
 
 namespace ranktap::agent {
@@ -84,6 +85,16 @@ bool Waits(const Stack& unfolded) {
   return false;
 }
 
+// The threads that a driver starts for itself have none of the program's frames.
+bool WaitsForGpu(const Stack& unfolded) {
+  const auto is_driver = [](const Frame* frame) {
+    return IsFrom(frame, {"libcuda.", "libhsa-runtime", "libamdhip"});
+  };
+  return std::ranges::any_of(unfolded, IsGpuWait, &Frame::function) ||
+         (std::ranges::any_of(unfolded, is_driver) &&
+          std::ranges::count(unfolded, v1::Frame::PROGRAM, &Frame::owner) == 0);
+}
+
 // GCC calls a region's body "f._omp_fn.0", and LLVM ".omp_outlined." or "f.omp_outlined".
 std::string WithoutOpenMp(const std::string& function) {
   return function.substr(0, std::min(function.find("._omp_fn"), function.find(".omp_outlined")));
@@ -106,8 +117,9 @@ Activity Activity::Of(const Stack& unfolded, const Stack& stack) {
   if (unfolded.empty()) return activity;
   const Look look = Look::At(stack, false);
   activity.kind =
-      look.call != nullptr ? (IsFileFunction(look.call->function) ? Kind::kMpiFiles : Kind::kMpi)
-      : Waits(unfolded)    ? Kind::kWaitingForThreads
+      look.call != nullptr    ? (IsFileFunction(look.call->function) ? Kind::kMpiFiles : Kind::kMpi)
+      : WaitsForGpu(unfolded) ? Kind::kWaitingForGpu
+      : Waits(unfolded)       ? Kind::kWaitingForThreads
       : std::ranges::any_of(stack, IsIoLibrary) || IsInFortranRecord(unfolded) ? Kind::kIoLibrary
                                                                                : Kind::kOwnWork;
   activity.is_in_openmp = std::ranges::any_of(unfolded, IsOfOpenMp);

@@ -18,6 +18,7 @@ struct Activity {
     kMpi,
     kMpiFiles,
     kWaitingForThreads,
+    kWaitingForGpu,
     kIoLibrary,  // Whether for a file, a stack cannot tell.
   };
 

@@ -38,7 +38,8 @@ int RankLooks::Begin(absl::Time now) {
     CountBlocked(call, now);
   } else if (where_ == Where::kInMpi) {
     // The segment has said all.
-  } else if (!does_io && !has_team_ && where_ != Where::kInMpiFiles) {
+  } else if (!does_io && !has_team_ && !process_.HasGpuRuntime(now) &&
+             where_ != Where::kInMpiFiles) {
     ++seen_.running.looks;
     main_.Close();
   } else if (is_armed_ = main_.Arm(); !is_armed_) {
@@ -99,16 +100,22 @@ void RankLooks::Learn(const std::optional<Activity>& activity) {
   if (where_ != Where::kInMpiFiles && activity->kind == Kind::kMpi) where_ = Where::kInMpi;
   if (activity->kind == Kind::kMpiFiles) where_ = Where::kInMpiFiles;
   state_.is_in_mpi = where_ >= Where::kInMpi;
-  state_.is_busy &= !state_.is_in_mpi && activity->kind != Kind::kWaitingForThreads;
+  state_.is_busy &= !state_.is_in_mpi && activity->kind != Kind::kWaitingForThreads &&
+                    activity->kind != Kind::kWaitingForGpu;
 }
 
 void RankLooks::CountBlocked(const ThreadFiles::Call& call, absl::Time now) {
-  if (where_ == Where::kUnknown) Learn(main_.ReadInPlace(call));
+  if (where_ == Where::kUnknown || (where_ == Where::kOutsideMpi && process_.HasGpuRuntime(now)))
+    Learn(main_.ReadInPlace(call));
+  ++seen_.blocked.looks;
+  if (state_.activity && state_.activity->kind == Kind::kWaitingForGpu) {
+    ++seen_.blocked.on_gpu;
+    return;
+  }
   const FileCall* on_file = where_ == Where::kInMpi ? nullptr : FileCall::Numbered(call.number);
   const FileName file = on_file != nullptr    ? files_.Of(*on_file, call.arguments, now)
                         : call.awaits_storage ? files_.Guess(io_, now)
                                               : std::nullopt;
-  ++seen_.blocked.looks;
   seen_.blocked.in_mpi += state_.is_in_mpi ? 1 : 0;
   if (file && where_ != Where::kInMpi)
     ++(state_.is_in_mpi ? seen_.mpi_files : seen_.blocked.files)[*file];
@@ -118,7 +125,8 @@ void RankLooks::CountRunning(const ThreadProbe::Glimpse& glimpse, absl::Time now
   Learn(glimpse.activity);
   if (where_ == Where::kInMpi) return;
   const Kind kind = glimpse.activity ? glimpse.activity->kind : Kind::kOwnWork;
-  const FileCall* call = glimpse.arguments ? FileCall::Named(glimpse.activity->innermost) : nullptr;
+  const bool is_call = glimpse.arguments && kind != Kind::kWaitingForGpu;
+  const FileCall* call = is_call ? FileCall::Named(glimpse.activity->innermost) : nullptr;
   // A page fault is in the kernel too, so without a stack it takes I/O just now.
   const bool may_be_io = glimpse.activity ? kind == Kind::kIoLibrary || state_.is_in_mpi
                                           : now - did_io_at_ < absl::Milliseconds(200);
@@ -128,6 +136,7 @@ void RankLooks::CountRunning(const ThreadProbe::Glimpse& glimpse, absl::Time now
   if (file) ++(state_.is_in_mpi ? seen_.mpi_files : seen_.running.files)[*file];
   if (state_.is_in_mpi) return;
   ++seen_.running.looks;
+  seen_.running.on_gpu += kind == Kind::kWaitingForGpu ? 1 : 0;
   seen_.running.spinning += kind == Kind::kWaitingForThreads ? 1 : 0;
 }
 

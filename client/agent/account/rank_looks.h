@@ -1,6 +1,6 @@
 // Takes the account's looks at one rank. Most looks cost one small read: a thread is captured only
-// while it does I/O, or has other threads at work beside it. The AccountWatch has one for each
-// rank.
+// while it does I/O, has other threads at work beside it, or may wait for a GPU. The AccountWatch
+// has one for each rank.
 
 #pragma once
 

@@ -30,6 +30,13 @@ Activity ProbedProcess::ActivityIn(const Capture& capture, pid_t thread) {
   return Activity::Of(found.unfolded, found.stack);
 }
 
+bool ProbedProcess::HasGpuRuntime(absl::Time now) {
+  if (has_gpu_runtime_ || now - sought_gpu_at_ < between_seeks_) return has_gpu_runtime_;
+  sought_gpu_at_ = now;
+  between_seeks_ = std::min(3 * between_seeks_, absl::Minutes(1));
+  return has_gpu_runtime_ = unwinder_.HasGpuRuntime(Mappings::Of(pid()).value_or(Mappings()));
+}
+
 std::optional<Activity> ThreadProbe::ReadInPlace(const ThreadFiles::Call& call) {
   const absl::StatusOr<std::string> stack = process_.ReadMemory(call.stack_pointer, 32 << 10);
   if (!stack.ok()) return std::nullopt;

@@ -22,11 +22,16 @@ class ProbedProcess : public Process {
   ProbedProcess(pid_t pid, Unwinder& unwinder) : Process(pid), unwinder_(unwinder) {}
 
   Activity ActivityIn(const Capture& capture, pid_t thread);
+  // It may load one at any time, so this looks again, ever more seldom.
+  bool HasGpuRuntime(absl::Time now);
 
  private:
   Unwinder& unwinder_;
   absl::StatusOr<Mappings> mappings_;
   absl::Time mapped_at_ = absl::InfinitePast();
+  bool has_gpu_runtime_ = false;
+  absl::Time sought_gpu_at_ = absl::InfinitePast();
+  absl::Duration between_seeks_ = absl::Milliseconds(250);
 };
 
 class ThreadProbe {

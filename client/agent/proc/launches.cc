@@ -18,8 +18,8 @@ namespace {
 
 // As the kernel keeps names: the first 15 letters.
 constexpr std::string_view kNeverRanks[] = {
-    "ranktap", "ranktap-agent", "run-helper",      "task-epilog",     "orted",     "prted",
-    "srun",    "torchrun",      "hydra_pmi_proxy", "hydra_bstrap_pr", "pt_elastic"};
+    "ranktap", "ranktap-agent", "ranktap-gpu", "run-helper",      "task-epilog",     "orted",
+    "prted",   "srun",          "torchrun",    "hydra_pmi_proxy", "hydra_bstrap_pr", "pt_elastic"};
 constexpr std::string_view kWrappers[] = {"sh",   "bash", "dash",    "zsh",  "ksh",    "csh",
                                           "tcsh", "env",  "timeout", "time", "stdbuf", "nice"};
 

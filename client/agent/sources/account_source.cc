@@ -10,7 +10,7 @@ AccountSource::AccountSource(const Subject& rank)
       main_(rank.process.pid(), rank.main_thread),
       io_(absl::StrCat("/proc/", rank.process.pid(), "/io")),
       io_at_start_(IoCounts::In(io_.Read())),
-      watched_(rank.account_watch->Add(
+      watched_(rank.watches.account->Add(
           rank.process.pid(), rank.main_thread,
           rank.view == nullptr ? std::nullopt : std::optional(*rank.view))) {}
 
@@ -57,11 +57,11 @@ void AccountSource::Read(Figures& totals) {
 void AccountSource::Describe(v1::Rank& rank) const {
   if (threads_) rank.mutable_resources()->set_working_threads(threads_->largest_team());
   if (!obstacle_.empty())
-    rank.add_notices(
-        absl::StrCat(kCoarseAccountNotice,
-                     ": threads that spin count as useful, and formatting for a file as "
-                     "computing. It could not be sampled: ",
-                     obstacle_, "."));
+    rank.add_notices(absl::StrCat(
+        kCoarseAccountNotice,
+        ": threads that spin, also for a GPU, count as useful, and formatting for a file as "
+        "computing. It could not be sampled: ",
+        obstacle_, "."));
 }
 
 void AccountSource::AddRows(const PathNamer& name, Profile& rows) const {

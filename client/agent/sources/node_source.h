@@ -10,7 +10,7 @@ namespace ranktap::agent {
 class NodeSource : public Source {
  public:
   explicit NodeSource(const Subject& rank)
-      : watch_(*rank.node_watch), place_(watch_.Add(rank.process.pid())) {
+      : watch_(*rank.watches.node), place_(watch_.Add(rank.process.pid())) {
     watch_.Start();
   }
 

@@ -17,10 +17,21 @@
 #include "core/wire/metric_names.h"
 #include "ranktap/v1/model.pb.h"
 
+namespace ranktap::gpu {
+class GpuWatch;
+}  // namespace ranktap::gpu
+
 namespace ranktap::agent {
 
 class AccountWatch;
 class NodeWatch;
+
+// What the ranks of a node share. Each is null where nothing may look at the rank.
+struct Watches {
+  AccountWatch* account = nullptr;
+  NodeWatch* node = nullptr;
+  gpu::GpuWatch* gpus = nullptr;
+};
 
 // What a source is given. It outlives the source, which is made when the rank starts.
 struct Subject {
@@ -28,9 +39,7 @@ struct Subject {
   std::function<uint64_t()> cpu_nanoseconds;  // Since the rank started.
   pid_t main_thread = 0;
   const segment::View* view = nullptr;  // Null if it has no segment.
-  // What the ranks of a node share; null where nothing may look at the rank.
-  AccountWatch* account_watch = nullptr;
-  NodeWatch* node_watch = nullptr;
+  Watches watches;
 };
 
 // Gives the id of a path with no parent, and has its name sent.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "core/model/gpu_calls.h"
 
 namespace ranktap::agent {
 namespace {
@@ -42,6 +43,10 @@ Stack Fold(const Stack& stack, const std::function<std::string(size_t)>& functio
       };
       if (frame->module != entry->module && std::ranges::any_of(folded, shares_module))
         folded.push_back(frame);
+    } else if (IsGpuWait(frame->function)) {
+      // What it calls may lie in the program's own file.
+      folded.push_back(frame);
+      break;
     } else if (frame->owner == v1::Frame::MPI) {
       entry = frame;
       std::string name = i > 0 ? function_called_by(i - 1) : "";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/gpu_calls.h"
 #include "core/os/system.h"
 
 namespace ranktap::agent {
@@ -20,13 +21,16 @@ const Frame* Frames::Intern(Frame frame) {
 v1::Frame::Owner OwnerOf(const std::string& module, const std::string& function) {
   // The standard keeps these names for MPI, which may be linked into the program.
   if (function.starts_with("MPI_") || function.starts_with("PMPI_")) return v1::Frame::MPI;
+  // CUDA's runtime may be too.
+  if (IsGpuWait(function)) return v1::Frame::RUNTIME;
   constexpr const char* kMpi[] = {"libranktap.", "libmpi.",  "libmpi_", "libmpich",  "libmpifort",
                                   "libmpicxx",   "libopen-", "libpmi",  "libmca_",   "mca_",
                                   "libucp.",     "libucs.",  "libuct",  "libfabric", "libpsm"};
   constexpr const char* kRuntime[] = {
-      "libc.",   "libc-",   "libm.",   "libm-",      "libmvec",     "libpthread",
-      "librt.",  "libdl.",  "ld-",     "libstdc++.", "libc++",      "libgcc_s",
-      "libgomp", "libomp.", "libiomp", "libifcore",  "libgfortran", "[vdso]"};
+      "libc.",    "libc-",     "libm.",     "libm-",         "libmvec",     "libpthread",
+      "librt.",   "libdl.",    "ld-",       "libstdc++.",    "libc++",      "libgcc_s",
+      "libgomp",  "libomp.",   "libiomp",   "libifcore",     "libgfortran", "[vdso]",
+      "libcuda.", "libcudart", "libamdhip", "libhsa-runtime"};
   const auto begins = [name = fs::path(module).filename().string()](const char* prefix) {
     return name.starts_with(prefix);
   };

@@ -119,6 +119,21 @@ const Frame* Unwinder::Intern(Frame frame) {
   return frames_.Intern(std::move(frame));
 }
 
+bool Unwinder::HasGpuRuntime(const Mappings& mappings) {
+  const auto is_runtime = [](const Mappings::Mapping& mapping) {
+    return absl::StrContains(mapping.path, "/libcuda") ||
+           absl::StrContains(mapping.path, "/libamdhip");
+  };
+  if (mappings.all().empty() || std::ranges::any_of(mappings.all(), is_runtime))
+    return !mappings.all().empty();
+  const absl::MutexLock lock(&mutex_);
+  Module& program = modules_.Behind(mappings.all().front(), mappings.pid());
+  return program &&
+         std::ranges::any_of(std::array{"cudaDeviceSynchronize", "cudaStreamSynchronize",
+                                        "cudaMemcpy", "hipDeviceSynchronize"},
+                             [&](const char* name) { return program.VariableCalled(name) != 0; });
+}
+
 const Unwinder::Spot& Unwinder::SpotAt(uint64_t address, const Mappings& mappings) {
   const Mappings::Mapping* mapping = mappings.At(address);
   if (mapping != nullptr && mapping->module == nullptr) {

@@ -43,6 +43,8 @@ class Unwinder {
   ScriptStack NameScript(const Mappings& mappings, std::span<const interpreter::RawFrame> raw,
                          const uint64_t* ids);
   const Frame* Intern(Frame frame);
+  // Whether the process has a GPU's runtime, as a library or in its program.
+  bool HasGpuRuntime(const Mappings& mappings);
 
  private:
   // What is known of one address.

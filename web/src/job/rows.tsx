@@ -40,7 +40,8 @@ export interface Timed {
   lacking: number;
 }
 
-export const toneOfCall = (name: string): string => (name.startsWith("MPI_File_") ? "io" : "mpi");
+export const toneOfCall = (name: string): string =>
+  name.startsWith("MPI_File_") ? "io" : /^(cu|hip)/.test(name) ? "gpu" : "mpi";
 
 export const timedOf = (row: Row, profile: Profile, tone: string): Timed => ({
   tone,

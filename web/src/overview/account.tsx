@@ -132,7 +132,7 @@ export function Context() {
   const nameOf = (key: string) =>
     isVariable(key)
       ? key
-      : key.replaceAll("_", " ").replace(/cpu|mpi/, (word) => word.toUpperCase());
+      : key.replaceAll("_", " ").replace(/[cg]pu|mpi/, (word) => word.toUpperCase());
   return (
     <section id="context" aria-label="What it ran on">
       <details>

@@ -44,6 +44,10 @@ function evidenceOf({ id, kind, ranks, inspection, beginNs, endNs }: Finding): [
       return ["Files by rank", ranksBy(VITALS.files.metric)];
     case Finding_Kind.IDLE_THREADS:
       return [`Threads of rank ${ranks[0]}`, linkInJob(["ranks", ...ranks.slice(0, 1)], whole)];
+    case Finding_Kind.IDLE_GPU:
+      return ["GPU use by rank", ranksBy(VITALS.gpuBusy.metric)];
+    case Finding_Kind.SLOW_GPU:
+      return ["Waiting for GPUs", ranksBy(VITALS.gpuWait.metric)];
     case Finding_Kind.SMALL_MESSAGES:
       return ["Calls and sizes", linkInJob(["mpi"], { ...whole, "sites-by": "-calls" })];
     default:

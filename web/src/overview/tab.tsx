@@ -8,6 +8,7 @@ import { linkInJob } from "../route";
 import { HeatMap } from "../time/heat-map";
 import { VITALS } from "../vitals";
 import { AccountPanels, Context } from "./account";
+import { GpusPanel } from "./gpus";
 import { PulsePanel, ValuePanels } from "./program";
 import { Verdict } from "./verdict";
 import { TimePanel, VitalPanels } from "./vitals";
@@ -34,6 +35,7 @@ function Charts() {
           {(timeline) => <HeatMap timeline={timeline} vital={VITALS.mpi} height={128} />}
         </Panel>
       )}
+      <GpusPanel />
       <div class="grid">
         <PulsePanel />
         <ValuePanels />

@@ -110,6 +110,12 @@ export function VitalPanels({ live }: { live: Live<Timeline> }) {
           vitals={[VITALS.processWritten, VITALS.processRead]}
         />
       )}
+      <PairPanel
+        id="gpu-use"
+        title="GPU of a rank"
+        live={live}
+        vitals={[VITALS.gpuBusy, VITALS.gpuWait]}
+      />
       <MemoryPanel live={live} />
       <PairPanel id="cores" title="Cores" live={live} vitals={[VITALS.cpu, VITALS.queue]} />
     </>

@@ -15,6 +15,7 @@ import { SitesTable } from "../mpi/tables";
 import { StacksPanel } from "../now/stacks";
 import { AccountPanels } from "../overview/account";
 import { Findings } from "../overview/findings";
+import { GpusPanel } from "../overview/gpus";
 import { TimePanel, VitalPanels } from "../overview/vitals";
 import { AccountBar, AccountLegend, State } from "../parts/job";
 import { jobKnows, rankKnows } from "../parts/observed";
@@ -144,6 +145,7 @@ function Panels({ number }: { number: number }) {
       </Panel>
       <TimePanel live={timeline} />
       <AccountPanels rank={number} />
+      <GpusPanel rank={number} />
       <Hottest rank={number} />
       <StacksPanel rank={number} />
       {profile.data && hasRegions(profile.data) && (
