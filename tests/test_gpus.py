@@ -71,7 +71,7 @@ def test_figures_are_shown_everywhere_and_what_is_not_offered_is_missing(lab, br
     assert flaws(browser) == []
     visit(browser, "#/jobs/last/ranks?vital=gpu_busy_time_ns")
     until(lambda: "GPU busy, by rank" in texts(browser, "#heat h2"))
-    visit(browser, "#/jobs/last/ranks?rank=0")
+    visit(browser, "#/jobs/last/ranks/0")
     (row,) = until(lambda: table(browser, "#gpus"))
     assert row["Device"].startswith("GPU 1 of")
 
@@ -158,7 +158,7 @@ def test_gpu_memory_that_grows_is_a_finding(lab):
     ("fault", "words"),
     [
         (gpus.HANGS, "gave no answer"),
-        (gpus.CRASHES, "died of SIGSEGV"),
+        (gpus.CRASHES, "died of SIGABRT"),
         (gpus.MISMATCHES, "nvidia-smi"),
     ],
 )

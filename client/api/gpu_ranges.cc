@@ -6,7 +6,9 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
+#include <new>
 #include <utility>
 
 #include "client/api/common.h"
@@ -35,6 +37,9 @@ class Ranges {
     while (count_ > 0 && open_[count_ - 1].is_popped) ranktap_end_interned(open_[--count_].name);
   }
 
+  // The one that was last pushed where the next will go; or null.
+  const ranktap_name* likely_name() const { return count_ < kMost ? open_[count_].name : nullptr; }
+
  private:
   static constexpr int kMost = 64;
 
@@ -46,10 +51,29 @@ class Ranges {
   int count_ = 0;
 };
 
-constinit thread_local Ranges t_ranges;
+// On the heap, since a library that Python loads late has only a few hundred bytes for each thread.
+[[gnu::tls_model("initial-exec")]] constinit thread_local Ranges* t_ranges = nullptr;
+
+// False if there is no memory.
+[[gnu::cold]] bool MakeRanges() {
+  thread_local const struct Owner {
+    ~Owner() { delete std::exchange(t_ranges, nullptr); }
+  } owner;
+  t_ranges = new (std::nothrow) Ranges;
+  return t_ranges != nullptr;
+}
+
+const char* TextOf(const ranktap_name* name) {
+  return record::Label::Of(*reinterpret_cast<const segment::Name*>(name)).text.data();
+}
 
 const ranktap_name* NameOf(const char* text) {
-  return ranktap_intern(IsBad(text) ? "(unnamed)" : text);
+  if (IsBad(text)) return ranktap_intern("(unnamed)");
+  // Programs repeat themselves, and to compare is quicker than to look up.
+  const ranktap_name* likely = t_ranges == nullptr ? nullptr : t_ranges->likely_name();
+  const bool is_same =
+      likely != nullptr && record::t_recorder != nullptr && std::strcmp(text, TextOf(likely)) == 0;
+  return is_same ? likely : ranktap_intern(text);
 }
 
 // As UTF-8, whatever the program's locale.
@@ -83,7 +107,7 @@ constexpr int kNotTracked = -2;
 
 template <class Text>
 int PushIn(const void* domain, Text text) {
-  t_ranges.Push(domain, NameOf(text));
+  if (t_ranges != nullptr || MakeRanges()) t_ranges->Push(domain, NameOf(text));
   return kNotTracked;
 }
 template <class Text>
@@ -92,7 +116,7 @@ int Push(Text text) {
 }
 
 int PopIn(const void* domain) {
-  t_ranges.Pop(domain);
+  if (t_ranges != nullptr) t_ranges->Pop(domain);
   return kNotTracked;
 }
 int Pop() { return PopIn(nullptr); }
@@ -100,8 +124,7 @@ int Pop() { return PopIn(nullptr); }
 template <class Text>
 void MarkIn(const void* /*domain*/, Text text) {
   const ranktap_name* name = NameOf(text);
-  if (record::ThisRecorder() != nullptr)
-    ranktap_mark(record::Label::Of(*reinterpret_cast<const segment::Name*>(name)).text.data());
+  if (record::ThisRecorder() != nullptr) ranktap_mark(TextOf(name));
 }
 template <class Text>
 void Mark(Text text) {

@@ -62,9 +62,12 @@ class Trace {
                          {{kOfJob, "sent, bytes a second"}, total.Number(kSentBytes) / seconds},
                          {{kOfJob, "peak memory of a rank, bytes"}, total.Number(kPeakRss)}};
     if (const std::optional<Account> account = Account::Of(total)) {
-      for (Account::Part part : Account::kParts)
+      for (Account::Part part : Account::kParts) {
+        if (part == Account::kGpuWait && !source_.job().totals().contains(NameOf(kGpuWaitTime)))
+          continue;
         counters[{kOfJob, absl::StrCat("account: ", Account::NamesOf(part).heading,
                                        ", % of time")}] = 100 * account->share(part);
+      }
     }
     if (IsOnlyObserved(source_.job())) counters.erase({kOfJob, "sent, bytes a second"});
     if (!KnowsMpiTime(source_.job())) {

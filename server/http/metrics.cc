@@ -101,11 +101,13 @@ void AddJob(const v1::Job& job, const v1::ListFindingsResponse& findings, Famili
   }
   if (const std::optional<Account> account = Account::Of(totals.Totals())) {
     // A part may shrink a little as the estimate improves, so it is no counter.
-    for (Account::Part part : Account::kParts)
+    for (Account::Part part : Account::kParts) {
+      if (part == Account::kGpuWait && job.gpus() == 0 && account->ns(part) == 0) continue;
       families.Add("job_account_seconds",
                    "The main threads' time by what they did, summed over ranks; an estimate.",
                    absl::StrCat(labels, ",", LabelPair("part", Account::NamesOf(part).field)),
                    account->ns(part) / 1e9);
+    }
   }
   if (job.efficiency().has_overall())
     add("overall_efficiency_ratio", "The share of the working threads' time in which they compute.",

@@ -37,7 +37,7 @@ def line_costs(lab):
 
 
 def callers_error(lab):
-    """Rank 0 waits 15 ms for one caller and 5 ms for the other, and says how long that really is."""
+    """Rank 0 waits 15 ms for one caller and 5 ms for the other, and says how long it is."""
     job = lab.start(mpirun("openmpi", 2, build("layers.c", "openmpi", "-O2")), "--period", "1s")
     time.sleep(60)
     (lab.folder / "stop").touch()

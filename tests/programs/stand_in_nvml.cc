@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -74,7 +73,7 @@ template <class Figure>
 nvmlReturn_t Give(nvmlDevice_t handle, long long Device::*field, Figure* out, double times = 1) {
   while (devices.at(NumberOf(handle)).fault == kHangs) usleep(50'000), ReadScript();
   const Device& now = devices.at(NumberOf(handle));
-  if (now.fault == kCrashes) std::raise(SIGSEGV);
+  if (now.fault == kCrashes) std::abort();
   if (now.fault == kIsLost) return NVML_ERROR_GPU_IS_LOST;
   if (now.*field < 0) return NVML_ERROR_NOT_SUPPORTED;
   *out = static_cast<Figure>(static_cast<double>(now.*field) * times);

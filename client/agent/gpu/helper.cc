@@ -5,6 +5,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include <csignal>
+
 #include "absl/strings/str_cat.h"
 #include "client/agent/gpu/nvml.h"
 #include "core/os/subprocess.h"
@@ -42,6 +44,7 @@ std::optional<Helper> Helper::Start(const agent::Environment& environment, absl:
       variables.push_back(absl::StrCat(name, "=", value));
   }
   const std::vector<std::string> command = {InstalledPrefix() / "ranktap/ranktap-gpu"};
+  signal(SIGCHLD, SIG_DFL);  // A rank may have ignored it, and then no end would be seen.
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, *theirs, kPipe);

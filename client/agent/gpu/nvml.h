@@ -38,10 +38,10 @@ struct Memory {
 
 struct MemoryV2 {
   unsigned version = sizeof(MemoryV2) | 2 << 24;
-  unsigned long long total;
-  unsigned long long reserved;
-  unsigned long long free;
-  unsigned long long used;
+  unsigned long long total = 0;
+  unsigned long long reserved = 0;
+  unsigned long long free = 0;
+  unsigned long long used = 0;
 };
 
 struct ProcessInfo {
