@@ -1,5 +1,6 @@
 """Threads that work, threads that wait, and why they do."""
 
+import os
 import re
 
 import pytest
@@ -10,13 +11,13 @@ from tests.harness.lab import TOP, build, mpirun, until
 pytestmark = pytest.mark.alone
 
 
-def measure(lab, way, policy="active", runtime="gcc"):
+def measure(lab, way, policy="active", runtime="gcc", ranks=1, before=()):
     lab.env.update(OMP_WAIT_POLICY=policy, OMPI_MCA_hwloc_base_binding_policy="none")
     if runtime == "llvm":
         lab.env["OMPI_CC"] = "clang"
     source = TOP / "tests/programs/teams.c"
     lab.call(["mpicc.openmpi", "-g", "-O1", "-fopenmp", source, "-o", "teams"])
-    return lab.measure(mpirun("openmpi", 1, "./teams", way, 4))
+    return lab.measure(mpirun("openmpi", ranks, *before, "./teams", way, 4))
 
 
 def useful_threads(profile):
@@ -81,3 +82,9 @@ def test_a_rank_that_holds_cores_it_never_uses_is_told_so(lab):
     profile = lab.measure(["taskset", "-c", "0,1", build("account.c"), "compute", 0.5])
     assert profile.job["context"]["unused_cores"] == "1"
     assert "have no thread for: 1" in " ".join(lab.ranktap("report").stdout.split())
+
+
+def test_threads_of_several_ranks_that_crowd_their_cores_are_not_called_other_processes(lab):
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+    profile = measure(lab, "even", ranks=2, before=["taskset", "-c", cores])
+    assert "2 ranks with 4 working threads in all share" in profile.findings("binding")[0]["text"]

@@ -49,10 +49,13 @@ Findings FindBinding(const JobFacts& known) {
   const auto own_cores = std::ssize(CoresOf(*worst));
   std::set<int> used;
   int sharing = 0;
+  int their_threads = 0;
   for (const v1::Rank& rank : known.ranks) {
     if (rank.node() != worst->node()) continue;
     used.merge(CoresOf(rank));
-    sharing += rank.resources().cores() == resources.cores() ? 1 : 0;
+    if (rank.resources().cores() != resources.cores()) continue;
+    ++sharing;
+    their_threads += rank.resources().working_threads();
   }
   const auto idle = resources.node_cores() - std::ssize(used);
   const std::string cores =
@@ -69,9 +72,12 @@ Findings FindBinding(const JobFacts& known) {
   const std::string cause =
       is_throttled          ? "a limit on the CPU time of its cgroup holds it back"
       : sharing > own_cores ? absl::StrCat(sharing, " ranks share ", cores, spare)
-      : has_busy_threads    ? absl::StrCat("the ", resources.threads(), " threads of rank ",
-                                           worst->rank(), " share ", cores, spare)
-                            : absl::StrCat("other processes use ", cores);
+      : sharing > 1 && their_threads > own_cores
+          ? absl::StrCat(sharing, " ranks with ", their_threads, " working threads in all share ",
+                         cores, spare)
+      : has_busy_threads ? absl::StrCat("the ", resources.threads(), " threads of rank ",
+                                        worst->rank(), " share ", cores, spare)
+                         : absl::StrCat("other processes use ", cores);
   v1::Finding finding = MakeFinding(
       v1::Finding::BINDING, starved,
       absl::StrCat(Who(known, starved), Verb(starved, " has", " have"),
