@@ -1,11 +1,10 @@
 """Past a limit the refusal names it, and other jobs go on, with the collector's memory capped."""
 
-import asyncio
 import resource
+import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import pytest
 
 from tests.harness.lab import build, mpirun
@@ -94,18 +93,32 @@ def test_calls_a_second(wire):
 
 
 def test_streams_at_once(lab, wire):
-    async def open_too_many():
-        address = f"127.0.0.1:{lab.connection()['grpc_port']}"
-        async with grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
-            deliver = channel.stream_stream("/ranktap.v1.Ingest/Deliver")
-            streams = [deliver(metadata=wire.metadata) for _ in range(20_001)]
-            ends = [asyncio.ensure_future(stream.details()) for stream in streams]
-            done, _ = await asyncio.wait(ends, timeout=120, return_when=asyncio.FIRST_COMPLETED)
-            return [end.result() for end in done], wire.GetCollector().health.streams
+    """In bare HTTP/2, since grpcio takes a thread for each stream."""
 
-    refusals, streams = asyncio.run(open_too_many())
-    assert refusals == ["this token is at its limit of 20,000 streams from agents"]
-    assert streams == 20_000 + 1  # With the bystander's.
+    def frame(kind, flags, stream, body=b""):
+        return len(body).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + body
+
+    headers = {
+        ":method": "POST",
+        ":scheme": "http",
+        ":path": "/ranktap.v1.Ingest/Deliver",
+        ":authority": "here",
+        "content-type": "application/grpc",
+        "te": "trailers",
+        **dict(wire.metadata),
+    }
+    block = "".join(
+        f"\0{len(key):c}{key}{len(value):c}{value}" for key, value in headers.items()
+    ).encode()
+    with socket.create_connection(("127.0.0.1", lab.connection()["grpc_port"]), 60) as connection:
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0) + frame(4, 1, 0))
+        connection.sendall(b"".join(frame(1, 4, 2 * n + 1, block) for n in range(20_001)))
+        heard = b""
+        while b"this token is at its limit of 20,000 streams from agents" not in heard:
+            more = connection.recv(1 << 16)
+            assert more
+            heard += more
+        assert wire.GetCollector().health.streams == 20_000 + 1  # With the bystander's.
 
 
 def test_calls_at_once(lab, wire):

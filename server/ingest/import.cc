@@ -158,7 +158,7 @@ class ArchiveImport {
 
   // See Store::InPieces().
   absl::StatusOr<bool> Continue(store::Tables& tables, absl::FunctionRef<bool()> has_time) {
-    const v1::Job& job = response_.job();
+    const v1::Job& job = *response_.mutable_job();  // Begin() fills it in.
     if (!response_.has_changed()) {
       RETURN_IF_ERROR(Begin(tables));
       if (!response_.has_changed()) return true;

@@ -27,7 +27,7 @@ void Tables::MarkStale(const StaleBlock& block) {
 
 void Tables::HurryBlocks(const std::string& job) {
   database_.Execute("UPDATE stale_blocks SET changes = changes + ? WHERE job = ?",
-                    StaleBlock::kDueChanges, job);
+                    StaleBlock::kUrgentChanges, job);
 }
 
 std::vector<int> Tables::ListStaleBlocks(const std::string& job, int64_t changes) {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "gtest/gtest.h"
+#include "server/store/outline.h"
 #include "server/store/test_store.h"
 
 namespace ranktap::store {
@@ -74,6 +75,29 @@ TEST(History, RollUpsKeepEveryTotalAndTheExtremesHoweverLateAWindowIs) {
                           })
                   .ok());
   EXPECT_EQ(steps, 100);
+}
+
+TEST(History, LateWindowsLeaveTheOutlineThatAllTheVitalsGive) {
+  const auto store = OpenTestStore();
+  v1::Job job;
+  job.set_id("aa");
+  job.set_ranks(77'000);  // So that a band spans blocks.
+  job.set_period_ns(1);
+  job.set_steps_kept(kLeastStepsKept);
+  Fill(*store, job);
+  const auto check = [&](Tables& tables) {
+    const Piece piece = {2, 20};
+    const v1::Outline kept = tables.GetOutline("aa", piece.level, piece.step).value();
+    const v1::Outline made =
+        OutlineOf(ReadVitals(tables, "aa", {&piece, 1}, 0, INT32_MAX), Bands::Of(job));
+    EXPECT_EQ(std::pair(kept.time_ns(), kept.ranks(0)), std::pair(made.time_ns(), 3));
+    const v1::Outline::Vital& ours = *FindVital(kept, kPeakRss);
+    const v1::Outline::Vital& right = *FindVital(made, kPeakRss);
+    EXPECT_EQ(std::pair(ours.least(0), ours.most(0)), std::pair(right.least(0), right.most(0)));
+    EXPECT_NEAR(ours.mean(), right.mean(), 1e-5 * right.mean());
+    return absl::OkStatus();
+  };
+  ASSERT_TRUE(store->Read(check).ok());
 }
 
 }  // namespace

@@ -22,6 +22,21 @@ v1::Outline::Vital ZeroVital(Metric metric, int bands) {
   return vital;
 }
 
+v1::Outline::Vital VitalOrZero(const v1::Outline& outline, Metric metric) {
+  const v1::Outline::Vital* vital = FindVital(outline, metric);
+  return vital == nullptr ? ZeroVital(metric, outline.ranks_size()) : *vital;
+}
+
+std::vector<Metric> MetricsIn(const v1::Outline& one, const v1::Outline& other) {
+  std::vector<Metric> metrics;
+  for (const v1::Outline* each : {&one, &other}) {
+    for (const v1::Outline::Vital& vital : each->vitals()) {
+      if (const auto metric = DeclareMetric(vital.metric())) metrics.push_back(*metric);
+    }
+  }
+  return InStoredOrder(std::move(metrics));
+}
+
 // One rank that reported.
 struct Reporter {
   const Vitals::Block* block;
@@ -87,18 +102,9 @@ void Join(const v1::Outline& other, v1::Outline& outline) {
   const auto our_time = static_cast<double>(outline.time_ns());
   const auto their_time = static_cast<double>(other.time_ns());
   google::protobuf::RepeatedPtrField<v1::Outline::Vital> joined;
-  std::vector<Metric> metrics;
-  for (const v1::Outline* each : {&other, &std::as_const(outline)}) {
-    for (const v1::Outline::Vital& vital : each->vitals()) {
-      if (const auto metric = DeclareMetric(vital.metric())) metrics.push_back(*metric);
-    }
-  }
-  for (Metric metric : InStoredOrder(std::move(metrics))) {
-    const v1::Outline::Vital* ours = FindVital(outline, metric);
-    const v1::Outline::Vital* theirs = FindVital(other, metric);
-    const v1::Outline::Vital zero = ZeroVital(metric, bands);
-    v1::Outline::Vital& vital = *joined.Add() = ours == nullptr ? zero : *ours;
-    const v1::Outline::Vital& added = theirs == nullptr ? zero : *theirs;
+  for (Metric metric : MetricsIn(outline, other)) {
+    v1::Outline::Vital& vital = *joined.Add() = VitalOrZero(outline, metric);
+    const v1::Outline::Vital added = VitalOrZero(other, metric);
     vital.set_mean(static_cast<float>((vital.mean() * our_time + added.mean() * their_time) /
                                       (our_time + their_time)));
     for (int band = 0; band < bands; ++band) {
@@ -112,6 +118,34 @@ void Join(const v1::Outline& other, v1::Outline& outline) {
   outline.mutable_vitals()->Swap(&joined);
   outline.set_time_ns(outline.time_ns() + other.time_ns());
   for (int band = 0; band < bands; ++band) outline.mutable_ranks()->at(band) += other.ranks(band);
+}
+
+void Amend(const v1::Outline& before, const v1::Outline& after, v1::Outline& outline) {
+  const int bands = after.ranks_size();
+  outline.mutable_ranks()->Resize(bands, 0);
+  const int64_t time_ns = outline.time_ns() + after.time_ns() - before.time_ns();
+  google::protobuf::RepeatedPtrField<v1::Outline::Vital> amended;
+  for (Metric metric : MetricsIn(outline, after)) {
+    const auto weighted = [metric](const v1::Outline& each) {
+      const v1::Outline::Vital* vital = FindVital(each, metric);
+      return vital == nullptr ? 0 : vital->mean() * static_cast<double>(each.time_ns());
+    };
+    v1::Outline::Vital& vital = *amended.Add() = VitalOrZero(outline, metric);
+    const v1::Outline::Vital fresh = VitalOrZero(after, metric);
+    vital.set_mean(
+        static_cast<float>(std::max(weighted(outline) - weighted(before) + weighted(after), 0.0) /
+                           static_cast<double>(time_ns)));
+    for (int band = 0; band < bands; ++band) {
+      // One at the edge of these ranks may have only some of its own among them, and is unchanged.
+      if (before.ranks(band) < outline.ranks(band)) continue;
+      vital.set_least(band, fresh.least(band));
+      vital.set_most(band, fresh.most(band));
+    }
+  }
+  outline.mutable_vitals()->Swap(&amended);
+  outline.set_time_ns(time_ns);
+  for (int band = 0; band < bands; ++band)
+    outline.mutable_ranks()->at(band) += after.ranks(band) - before.ranks(band);
 }
 
 const v1::Outline::Vital* FindVital(const v1::Outline& outline, Metric metric) {

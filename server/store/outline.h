@@ -50,6 +50,9 @@ inline auto RateOf(Metric metric) {
 v1::Outline OutlineOf(const Vitals& vitals, const Bands& bands);
 // Takes in an outline of other ranks, in the same bands.
 void Join(const v1::Outline& other, v1::Outline& outline);
+// Brings it up to date after some ranks have had more. `before` and `after` are outlines of the
+// same ranks, among which are all those of each band that changed.
+void Amend(const v1::Outline& before, const v1::Outline& after, v1::Outline& outline);
 // Null if it is zero throughout.
 const v1::Outline::Vital* FindVital(const v1::Outline& outline, Metric metric);
 

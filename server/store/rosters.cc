@@ -130,7 +130,7 @@ void RenewRosters(Tables& tables) {
       roster = Roster::OfMembers(tables, job, block);
     }
     roster->Write(tables, job);
-    tables.MarkStale({job, block, std::ssize(ranks) + (is_due ? StaleBlock::kDueChanges : 0),
+    tables.MarkStale({job, block, std::ssize(ranks) + (is_due ? StaleBlock::kUrgentChanges : 0),
                       absl::GetCurrentTimeNanos()});
   }
 }

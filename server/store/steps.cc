@@ -31,22 +31,32 @@ void MergeIntoPiece(Tables& tables, const v1::Job& job, Piece piece, const Slice
   MergeInto(summed.rows, slice.rows.Encode());
   summed.vitals[{}].Merge(slice.vitals.Total());
 
+  const Bands bands = Bands::Of(job);
+  if (is_new)
+    return PutParts(tables, job, piece, summed, slice.vitals, OutlineOf(slice.vitals, bands));
+
   // Within one period, slices cover different ranks, so their outlines can be joined. In a longer
-  // step the ranks repeat, so the outline is made again.
-  const bool joins = !is_new && piece.level == 0;
+  // step the ranks repeat, so their bands are made again. Either way the cost follows the slice and
+  // not the job, or a collector that had once fallen behind would never catch up.
+  const bool joins = piece.level == 0;
   Vitals vitals;
-  if (joins) {
-    for (const auto& [number, block] : slice.vitals.blocks()) {
-      for (const v1::Table& stored : tables.ListVitals(job.id(), 0, piece.step, number, number))
-        vitals.Add(stored);
-    }
-  } else if (!is_new) {
-    vitals = ReadVitals(tables, job.id(), {&piece, 1}, 0, INT32_MAX);
+  for (int next = 0; const auto& [number, block] : slice.vitals.blocks()) {
+    const auto start_of_band = [&](int rank, int later) {
+      return (bands.BandOf(rank) + later) * bands.width;
+    };
+    const int first = joins ? number : start_of_band(number * kRanksPerBlock, 0) / kRanksPerBlock;
+    const int last =
+        joins ? number : (start_of_band((number + 1) * kRanksPerBlock - 1, 1) - 1) / kRanksPerBlock;
+    for (const v1::Table& stored :
+         tables.ListVitals(job.id(), piece.level, piece.step, std::max(first, next), last))
+      vitals.Add(stored);
+    next = last + 1;
   }
+  v1::Outline stored = tables.GetOutline(job.id(), piece.level, piece.step).value_or(v1::Outline());
+  v1::Outline outline = OutlineOf(joins ? slice.vitals : vitals, bands);
   vitals.Merge(slice.vitals);
-  v1::Outline outline = OutlineOf(joins ? slice.vitals : vitals, Bands::Of(job));
-  if (joins) Join(tables.GetOutline(job.id(), 0, piece.step).value_or(v1::Outline()), outline);
-  PutParts(tables, job, piece, summed, vitals, std::move(outline));
+  joins ? Join(stored, outline) : Amend(outline, OutlineOf(vitals, bands), stored);
+  PutParts(tables, job, piece, summed, vitals, std::move(joins ? outline : stored));
 }
 
 void RollUp(Tables& tables, v1::Job& job) {

@@ -50,6 +50,9 @@ struct StaleBlock {
   // A large job's running ranks send their snapshots in turn, over an hour or so. To merge a block
   // again for each would cost far more than taking them in, so it may wait for this many.
   static constexpr int kDueChanges = kRanksPerBlock / 8;
+  // From this many on, a query does not trust it. There is room between the two, because all of a
+  // job's blocks come due at about the same time.
+  static constexpr int kUrgentChanges = kRanksPerBlock / 2;
 
   std::string job;
   int block = 0;
@@ -109,6 +112,8 @@ class Tables {
   bool DeleteSomeOf(const std::string& job);
   // Newest first. An empty `run_id` takes all.
   std::vector<v1::Job> ListJobs(const JobPlace& after, const std::string& run_id, int limit);
+  // The same, of those that ran when they were last heard.
+  std::vector<v1::Job> ListUnendedJobs(const JobPlace& after, int limit);
   // By its own name, its scheduler's id, or ARRAY_TASK as Slurm writes it.
   std::optional<v1::Job> NewestJobCalled(const std::string& name);
   std::vector<std::string> JobIdsStartingWith(const std::string& prefix, int limit);

@@ -127,6 +127,34 @@ Profile Vitals::ByRank() const {
   return profile;
 }
 
+Spreads Vitals::OverRanks(absl::FunctionRef<bool(int)> is_wanted,
+                          std::span<const Metric> metrics) const {
+  Spreads all;
+  for (const auto& [number, block] : blocks_) {
+    const auto rank_at = [first = number * kRanksPerBlock](size_t place) {
+      return first + static_cast<int>(place);
+    };
+    std::vector<size_t> places = PlacesIn(block);
+    std::erase_if(places, [&](size_t place) { return !is_wanted(rank_at(place)); });
+    if (places.empty()) continue;
+    Spreads some;
+    some.ranks = places.size();
+    some.lowest_rank = rank_at(places[0]);
+    for (const auto& [metric, values] : block.columns) {
+      if (!metrics.empty() && std::ranges::count(metrics, metric) == 0) continue;
+      const auto spread_at = [&, column = Column{values}](size_t place) {
+        return Spread{column[place], column[place], column[place], rank_at(place), rank_at(place)};
+      };
+      Spread spread = spread_at(places[0]);
+      for (size_t place : std::span(places).subspan(1))
+        MergeSpread(metric, spread_at(place), spread);
+      if (spread.max != 0 || spread.min != 0) some.Set(metric, spread);
+    }
+    all.Merge(some);
+  }
+  return all;
+}
+
 Figures Vitals::Total() const {
   Figures total;
   for (const auto& [number, block] : blocks_) {

@@ -43,6 +43,8 @@ class Vitals {
   v1::Table Encode(int block) const;
   Profile ByRank() const;
   Figures Total() const;
+  // Over the ranks that have anything and are wanted; of all metrics, unless some are given.
+  Spreads OverRanks(absl::FunctionRef<bool(int)> is_wanted, std::span<const Metric> metrics) const;
 
  private:
   std::map<int, Block> blocks_;

@@ -42,7 +42,7 @@ absl::StatusOr<Extent> VisitBlocks(store::Store& store, const v1::Job& job, cons
   ASSIGN_OR_RETURN(const std::vector<int> stale, store.Read([&](store::Tables& tables) {
     const bool may_lag = job.state() == v1::Job::RUNNING;
     return absl::StatusOr<std::vector<int>>(
-        tables.ListStaleBlocks(job.id(), may_lag ? store::StaleBlock::kDueChanges : 1));
+        tables.ListStaleBlocks(job.id(), may_lag ? store::StaleBlock::kUrgentChanges : 1));
   }));
   for (int number = 0; number * kRanksPerBlock < job.ranks(); ++number) {
     const int first = number * kRanksPerBlock;

@@ -106,6 +106,7 @@ TEST_F(LargeJob, WhileItRunsABlockMayBeAFewSnapshotsBehind) {
   RenewDue();
   Send(300, 310);
   EXPECT_EQ(RenewDue(), 0);
+  Send(311, 340);
   EXPECT_FALSE(IsExact());
   job_.set_state(v1::Job::LOST);
   EXPECT_TRUE(IsExact());
