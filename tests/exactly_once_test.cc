@@ -150,7 +150,8 @@ TEST(Tree, TheRootOfAMillionRanksPassesOnSmallWindows) {
   size_t passed = 0;
   for (int mail = 0; mail < 20; ++mail) {
     Window window{0, 0, {mail + 2U}};
-    for (int rank = 0; rank < kRanksInMail; ++rank) window.vitals[{0, mail * kRanksInMail + rank}].Set(kTime, 1);
+    for (int rank = 0; rank < kRanksInMail; ++rank)
+      window.vitals[{0, mail * kRanksInMail + rank}].Set(kTime, 1);
     root.Receive(window, absl::UnixEpoch());
     for (const Window& up : root.Advance(absl::UnixEpoch()).up) {
       EXPECT_LT(up.vitals.rows().size(), agent::Reducer::kEnoughRanks + kRanksInMail);

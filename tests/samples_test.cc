@@ -4,11 +4,11 @@
 #include <fcntl.h>
 
 #include "core/delivery/journal.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "server/ingest/import.h"
 #include "server/ingest/journal_follower.h"
 #include "server/query/queries.h"
-#include "gmock/gmock.h"
 
 namespace ranktap {
 namespace {
@@ -85,17 +85,25 @@ TEST(Samples, AStoreOfVersion5Opens) {
 class InPieces : public testing::Test {
  protected:
   absl::Status Import() { return ingest::Import(*store_, *file_, "sample").status(); }
-  std::string Trouble() { return std::string(query::GetJob(*store_, "stencil").status().message()); }
+  std::string Trouble() {
+    return std::string(query::GetJob(*store_, "stencil").status().message());
+  }
 
   int commits_left_ = INT32_MAX;
   const Descriptor file_{open("tests/samples/version-1.ranktap", O_RDONLY)};
   const std::unique_ptr<store::Store> store_ =
-      store::Store::Open(":memory:", {.may_write = [this] { return commits_left_-- > 0 ? absl::OkStatus() : absl::UnavailableError("killed"); },
-                                      .piece = absl::ZeroDuration()}).value();
+      store::Store::Open(":memory:", {.may_write =
+                                          [this] {
+                                            return commits_left_-- > 0
+                                                       ? absl::OkStatus()
+                                                       : absl::UnavailableError("killed");
+                                          },
+                                      .piece = absl::ZeroDuration()})
+          .value();
 };
 
 TEST_F(InPieces, AnImportThatIsCutShortSaysSoAndCanBeRepeated) {
-  commits_left_ = 2;
+  commits_left_ = 1;
   EXPECT_FALSE(Import().ok());
   EXPECT_THAT(Trouble(), testing::HasSubstr("is being imported"));
   commits_left_ = INT32_MAX;
@@ -111,7 +119,11 @@ TEST_F(InPieces, SoDoesARemoval) {
   EXPECT_THAT(Trouble(), testing::HasSubstr("is being removed"));
   commits_left_ = INT32_MAX;
   ASSERT_TRUE(store_->DeleteJob(id).ok());
-  EXPECT_EQ(store_->Read([&](store::Tables& tables) { return absl::StatusOr<uint64_t>(tables.SizeOf(id)); }).value(), 0);
+  EXPECT_EQ(
+      store_
+          ->Read([&](store::Tables& tables) { return absl::StatusOr<uint64_t>(tables.SizeOf(id)); })
+          .value(),
+      0);
 }
 
 TEST(Samples, AnArchiveOfVersion1IsImported) {

@@ -65,6 +65,7 @@ def request_about(lab, name, job):
     """One that is sound enough to get as far as looking for the job; None if it names none."""
     special = {
         "CompareJobs": {"a": job, "b": job},
+        "GetScaling": {"jobs": [job]},
         "ExportJob": {"job": job, "format": "json"},
         "InspectJob": {"job": job, "inspection": {"kind": "STACKS"}},
         "MoveJob": {"job": job, "to": {"token": "t", "certificate": "c"}},

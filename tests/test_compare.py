@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 
 import pytest
 
+from tests.harness.browser import table, texts, visit
 from tests.harness.lab import build, mpirun
 
 
@@ -34,7 +36,7 @@ def test_whole_runs_compare_by_wall_time_and_gate_ci(lab):
     assert compared(lab, "slow", "quick.ranktap") == result
 
     text = lab.ranktap("compare", "slow", "quick", "--fail-over", "5%").stdout
-    assert "From 1 to 2 ranks the speed-up is" in text
+    assert "From 1 to 2 ranks the speed-up is" in " ".join(text.split())
     assert "MPI_Allreduce at paced.c" in text
     assert max(map(len, text.splitlines())) <= 100
     assert (
@@ -101,3 +103,40 @@ def test_it_warns_of_a_run_that_had_less_of_the_cpu(lab):
     paced(lab, "crowded", 4, -20, before=["taskset", "-c", min(os.sched_getaffinity(0))])
     assert "Warning: B had less of the CPU" in lab.ranktap("compare", "alone", "crowded").stdout
     assert "warnings" not in compared(lab, "alone", "alone")
+
+
+def solver(ranks, *words, flags=()):
+    return mpirun("openmpi", ranks, build("solver.c", "openmpi", *flags), *words)
+
+
+@pytest.mark.alone
+def test_an_unfinished_run_goes_by_its_outer_step_on_the_page_too(lab, browser):
+    lab.run(solver(1, 40, 3), "--name", "good")
+    job = lab.start(solver(1, 0, 9), "--name", "cut")
+    lab.until(lambda profile: profile.job["seconds"] > 3, "cut")
+    job.terminate()
+    job.result(None)
+    lab.until(lambda profile: profile.job["state"] == "aborted")
+    result = compared(lab, "good", "cut")
+    assert result["basis"] == "RATE"
+    assert result["speedUp"] == pytest.approx(4 / 10, rel=0.15)
+    assert [
+        re.match(r"B did not|The step is a guess|The steps differ", each)[0]
+        for each in result["warnings"]
+    ] == ["B did not", "The step is a guess", "The steps differ"]
+    assert result["verdict"] in " ".join(lab.ranktap("compare", "good", "cut").stdout.split())
+    browser.get(lab.json("status")["url"])
+    visit(browser, "#/compare?a=good&b=cut")
+    assert texts(browser, "#verdict, .warning") == [result["verdict"], *result["warnings"]]
+
+
+def test_sites_that_have_moved_are_matched_and_listed_once(lab, browser):
+    lab.run(solver(1, 3, 2), "--name", "before")
+    lab.run(solver(1, 3, 2, flags=["-DMOVED"]), "--name", "after")
+    browser.get(lab.json("status")["url"])
+    visit(browser, "#/compare?a=before&b=after")
+    rows = [row for row in table(browser, "#changes") if "Allreduce" in row["What"]]
+    assert {row["What"]: (row["Calls in A"], row["Calls in B"]) for row in rows} == {
+        "MPI_Allreduce at solver.c:104 main": ("6", "6"),
+        "MPI_Allreduce at solver.c:107 main": ("3", "3"),
+    }

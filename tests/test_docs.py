@@ -44,6 +44,10 @@ def test_its_commands_run(lab, page):
     (lab.folder / "app").symlink_to(build("../../examples/pi.c", link=True))
     for name in ("spare", "before", "after"):
         lab.run(mpirun("openmpi", 2, "./app"), "--name", name, "-o", f"{name}.ranktap")
+    if "scaling" in page.read_text():
+        for ranks in (1, 2, 4):
+            lab.run(mpirun("openmpi", ranks, "./app"), "--name", f"on-{ranks}")
+            lab.ranktap("label", "last", "mesh=fine", "case=melt")
     (lab.folder / "job.ranktap").symlink_to("after.ranktap")
 
     for line in commands_in(page):

@@ -67,8 +67,8 @@ def test_a_large_job_of_an_older_store_gains_its_blocks_and_gives_the_same_answe
     assert halo.figures["sent_bytes"].total == before[4].bytes == profile.total("bytes", "peers")
     assert sum(before[3].bytes) == before[4].bytes
 
-    older = "DROP TABLE blocks; DROP TABLE stale_blocks; PRAGMA user_version = 4; SELECT 1"
-    in_store(lab, older)
+    older = "".join(f"DROP TABLE {name};" for name in ("blocks", "stale_blocks", "unended"))
+    in_store(lab, older + "PRAGMA user_version = 4; SELECT 1")
     assert answers(lab) == before
     until(lambda: in_store(lab, "SELECT count(*) FROM blocks") == 3 * 7)
     assert answers(lab) == before

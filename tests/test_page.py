@@ -7,7 +7,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-from tests.harness.browser import click, flaws, reshape, settle, texts, visit
+from tests.harness.browser import click, flaws, reshape, save_downloads, settle, texts, visit
 from tests.harness.lab import OWN_NODE, build, mpirun, until
 from tests.harness.proxy import proxy
 
@@ -21,7 +21,7 @@ def story(lab, *words, flags=(), seconds=1.5):
     return job
 
 
-@pytest.mark.parametrize(("width", "dark"), [(1024, False), (2560, True)])
+@pytest.mark.parametrize(("width", "dark"), [(390, True), (800, False), (2560, True)])
 def test_hostile_names_stay_text_and_every_screen_is_sound(lab, browser, width, dark):
     story(lab, HOSTILE, flags=("--name", HOSTILE, "--gauges", "cpu,memory", "--sample"))
     lab.ranktap("stacks")
@@ -91,9 +91,7 @@ def test_it_works_from_the_keyboard_and_explains_itself(lab, browser):
 def test_it_works_and_downloads_through_a_tunnel_or_a_portal(lab, browser, prefix, strips):
     lab.run([build("regions.cc", None, link=True), "scopes"])
     connection = lab.connection()
-    browser.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(lab.folder)}
-    )
+    save_downloads(browser, lab.folder)
     with proxy(connection["http_port"], prefix, strips) as (url, asked):
         browser.get(f"{url}?token={connection['token']}")
         click(browser, "#jobs a")

@@ -58,7 +58,10 @@ def test_its_commands_lead_to_both_causes(lab):
         r"UpdateCells \d+% [^%]* \[2\] \d+%",  # Its time is greatest on rank 2.
     )
     assert_both_say(even, r"the speeds add up to 3\.630")
-    assert_both_say(comparison, r"B takes [^:]*: -\d+%\. Load balance went from [2-5]\d% to")
+    assert_both_say(
+        comparison,
+        r"B is \S+ times as fast as A: .* whole run\. Load balance went from [2-5]\d% to",
+    )
 
 
 def test_it_quotes_the_lines_that_it_names():

@@ -16,6 +16,9 @@ constexpr unsigned char kGzippedScript[] = {
 constexpr unsigned char kLockedPage[] = {
 #include "web/locked.html.inc"
 };
+constexpr unsigned char kExpiredPage[] = {
+#include "web/expired.html.inc"
+};
 constexpr unsigned char kStyle[] = {
 #include "web/app.css.inc"
 };
@@ -31,6 +34,7 @@ std::span<const Asset> Assets() {
       {"/", "text/html; charset=utf-8", TextOf(kPage)},
       {"/app.js", "text/javascript; charset=utf-8", TextOf(kScript), TextOf(kGzippedScript)},
       {"/locked.html", "text/html; charset=utf-8", TextOf(kLockedPage)},
+      {"/expired.html", "text/html; charset=utf-8", TextOf(kExpiredPage)},
       {"/app.css", "text/css; charset=utf-8", TextOf(kStyle)},
   };
   return kAssets;

@@ -55,13 +55,13 @@ absl::StatusOr<double> ParsePercent(const std::string& text) {
 }
 
 // A run that was cut short would pass for a fast one.
-absl::StatusOr<int> Gate(const v1::Comparison& comparison, double allowed) {
+absl::StatusOr<int> Gate(const v1::Comparison& comparison, bool is_whole, double allowed) {
   for (const v1::Job* job : {&comparison.a().job(), &comparison.b().job()}) {
-    if (comparison.basis() == v1::Comparison::WALL_TIME && job->state() != v1::Job::FINISHED)
+    if (is_whole && job->state() != v1::Job::FINISHED)
       return absl::FailedPreconditionError(
           absl::StrCat("--fail-over: job ", job->id(), " is ", StateOf(*job),
                        "; compare finished runs, or stretches such as JOB@1m..2m"));
-    if (comparison.basis() == v1::Comparison::WALL_TIME && job->labels().contains(kExitStatusLabel))
+    if (is_whole && job->labels().contains(kExitStatusLabel))
       return absl::FailedPreconditionError(
           absl::StrCat("--fail-over: the command of job ", job->id(), " failed"));
   }
@@ -94,7 +94,7 @@ absl::StatusOr<int> CompareOrFail(const Invocation& invocation) {
                                                             {"b_range", invocation.operands[1]}}));
   RETURN_IF_ERROR(Print(invocation.Has("json") ? JsonOf(*comparison) + "\n"
                                                : RenderComparison(*comparison, top)));
-  return invocation.Has("fail-over") ? Gate(*comparison, allowed) : 0;
+  return invocation.Has("fail-over") ? Gate(*comparison, !a.range && !b.range, allowed) : 0;
 }
 
 // As with diff, 1 is kept for the answer.

@@ -4,11 +4,11 @@ namespace ranktap::cli {
 
 const std::vector<Command>& AllCommands() {
   static const auto& commands = *new std::vector<Command>{
-      RunCommand(),    AttachCommand(), DetachCommand(),  JobsCommand(),    TopCommand(),
-      ReportCommand(), StacksCommand(), SampleCommand(),  CompareCommand(), ExportCommand(),
-      ImportCommand(), LabelCommand(),  RemoveCommand(),  ShareCommand(),   ServeCommand(),
-      TokenCommand(),  StatusCommand(), StopCommand(),    EnvCommand(),     MoveCommand(),
-      DoctorCommand(), ProbeCommand(),  MpiProbeCommand()};
+      RunCommand(),    AttachCommand(), DetachCommand(), JobsCommand(),    TopCommand(),
+      ReportCommand(), StacksCommand(), SampleCommand(), CompareCommand(), ScalingCommand(),
+      ExportCommand(), ImportCommand(), LabelCommand(),  RemoveCommand(),  ShareCommand(),
+      ServeCommand(),  TokenCommand(),  StatusCommand(), StopCommand(),    EnvCommand(),
+      MoveCommand(),   DoctorCommand(), ProbeCommand(),  MpiProbeCommand()};
   return commands;
 }
 

@@ -21,6 +21,7 @@ Command StacksCommand();
 Command SampleCommand();
 Command ExportCommand();
 Command CompareCommand();
+Command ScalingCommand();
 Command ImportCommand();
 Command LabelCommand();
 Command RemoveCommand();

@@ -1,5 +1,7 @@
 #include "cli/report/report.h"
 
+#include <unistd.h>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -166,6 +168,12 @@ std::string ReportAsJson(const ReportData& data) {
 absl::StatusOr<int> Report(const Invocation& invocation) {
   ASSIGN_OR_RETURN(const ReportOptions options, OptionsOf(invocation));
   ASSIGN_OR_RETURN(const ReportData data, Gather(invocation, options.top));
+  // Every option is about the whole report.
+  if (invocation.options.empty() && !invocation.variables.contains("RANKTAP_PULSE") &&
+      isatty(STDOUT_FILENO) != 0) {
+    RETURN_IF_ERROR(Print(RenderSummary(data, ShellLine({invocation.job()}))));
+    return 0;
+  }
   RETURN_IF_ERROR(Print(invocation.Has("json") ? ReportAsJson(data) : RenderReport(data, options)));
   return 0;
 }
@@ -177,7 +185,8 @@ Command ReportCommand() {
           "[JOB]",
           "Print a job's profile, running or ended",
           "ranktap report last --ranks 0-3 --sort bytes",
-          {kRanksOption,
+          {{"full", "", "All its sections. Without any option, a terminal gets only one screen"},
+           kRanksOption,
            kTopOption,
            {"sort", "KEY",
             "Order regions, functions and sites by time, calls or bytes; or regions by name or by "

@@ -31,8 +31,10 @@ std::string Caveats(const v1::CallTree& tree) {
   std::string text;
   for (const v1::Caveat& caveat : tree.caveats()) {
     const std::vector<int> ranks(caveat.ranks().begin(), caveat.ranks().end());
-    text += Wrap("Note: ", absl::StrCat(caveat.text(), ranks.size() == 1 ? " (rank " : " (ranks ",
-                                        FormatRanks(ranks), ")"));
+    text += Wrap("Note: ", ranks.empty() ? caveat.text()
+                                         : absl::StrCat(caveat.text(),
+                                                        ranks.size() == 1 ? " (rank " : " (ranks ",
+                                                        FormatRanks(ranks), ")"));
   }
   return text;
 }
@@ -84,20 +86,11 @@ std::string RenderHottest(const v1::CallTree& tree, size_t top) {
       tree.inspection().begin_ns() == 0 ? ""
                                         : ", from " + FormatTime(tree.inspection().begin_ns()));
   if (total == 0)
-    return Wrap("",
-                absl::StrCat("HOTTEST FUNCTIONS: no sample came from ", basis,
-                             tree.caveats().empty() ? "; they slept, or were in the kernel" : "")) +
-           Caveats(tree);
-  std::string text = Titled(absl::StrCat("HOTTEST FUNCTIONS: CPU time, estimated from ",
-                                         Plural(tree.count(), "sample"), " of ", basis),
-                            table, total);
-  if (static_cast<double>(tree.time_ns()) < 0.9 * static_cast<double>(tree.cpu_time_ns()))
-    text += Wrap(
-        "Note: ",
-        absl::StrCat(
-            "The samples stand for ", FormatShare(tree.time_ns(), tree.cpu_time_ns()),
-            " of the CPU time. The rest was in the kernel, or in threads that were not sampled."));
-  return text + Caveats(tree);
+    return Wrap("", "HOTTEST FUNCTIONS: no sample came from " + basis) + Caveats(tree);
+  return Titled(absl::StrCat("HOTTEST FUNCTIONS: CPU time, estimated from ",
+                             Plural(tree.count(), "sample"), " of ", basis),
+                table, total) +
+         Caveats(tree);
 }
 
 std::string RenderCalls(const v1::CallTree& tree, double least_share) {
@@ -123,10 +116,8 @@ std::string StacksSection(const ReportData& data, const ReportOptions& /*options
 }
 
 std::string CallersSection(const ReportData& data, const ReportOptions& options) {
-  constexpr uint64_t kLeastLooks = 50;  // Below that, the exact sites say more.
   constexpr size_t kPathsShown = 3;
-  if (!data.callers || (data.job.observed_ranks() == 0 && data.callers->count() < kLeastLooks))
-    return "";
+  if (!HasEnoughLooks(data)) return "";
   const CallersTable callers = CallersTable::Of(*data.callers, "function", options.top);
   std::string text =
       Titled(absl::StrCat("TIME IN MPI, BY CALLER: estimated from ",

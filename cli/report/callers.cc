@@ -23,7 +23,7 @@ CallersTable CallersTable::Of(const v1::CallTree& tree, const char* heading, siz
   }
   std::ranges::stable_sort(rows, std::greater(),
                            [](const Row& row) { return row.use->time_ns().total(); });
-  CallersTable made = {TextTable({heading, "called for", ">share", ">mean time", ">max [rank]"}),
+  CallersTable made = {TextTable({heading, "called for", ">of MPI", ">mean time", ">max [rank]"}),
                        rows.size()};
   rows.resize(std::min(rows.size(), most_rows));
   for (const auto& [use, path] : rows) {

@@ -19,36 +19,14 @@ std::string Relative(double a, double b) {
   return absl::StrFormat("%+.*f%%", std::abs(b / a - 1) < 0.1 ? 1 : 0, 100 * (b / a - 1));
 }
 
-std::string SideOf(const char* lead, const Comparison::Side& side, bool is_whole) {
+std::string SideOf(const char* lead, const Comparison::Side& side) {
+  const bool is_whole =
+      side.range().begin_ns() == 0 && side.range().end_ns() >= side.job().duration_ns();
   return Wrap(lead,
               absl::StrCat(Headline(side.job()),
                            is_whole ? ""
                                     : absl::StrCat("; from ", FormatTime(side.range().begin_ns()),
                                                    " to ", FormatTime(side.range().end_ns()))));
-}
-
-std::string Outcome(const Comparison& comparison) {
-  if (comparison.basis() == Comparison::SHARE)
-    return "The two have no step in common, so neither can be called faster. Times are for one "
-           "second.";
-  const double a = comparison.a().time_ns();
-  const double b = comparison.b().time_ns();
-  std::string text =
-      absl::StrCat("B takes ", FormatTime(b),
-                   comparison.basis() == Comparison::RATE ? " for each " + comparison.step() : "",
-                   ", against A's ", FormatTime(a), ": ", Relative(a, b), ".");
-  if (comparison.a().job().ranks() != comparison.b().job().ranks())
-    absl::StrAppendFormat(&text, " From %d to %s the speed-up is %.2f, and the efficiency %s.",
-                          comparison.a().job().ranks(),
-                          Plural(comparison.b().job().ranks(), "rank"), comparison.speed_up(),
-                          FormatShare(comparison.efficiency(), 1));
-  const double before = comparison.a().job().efficiency().load_balance();
-  const double after = comparison.b().job().efficiency().load_balance();
-  if (comparison.basis() == Comparison::WALL_TIME && std::min(before, after) > 0 &&
-      std::abs(after - before) >= 0.05)
-    absl::StrAppend(&text, " Load balance went from ", FormatShare(before, 1), " to ",
-                    FormatShare(after, 1), ".");
-  return text;
 }
 
 std::string Changes(const Comparison& comparison, v1::Kind kind, const char* heading,
@@ -90,10 +68,8 @@ std::string Accounts(const Comparison& comparison) {
 }  // namespace
 
 std::string RenderComparison(const Comparison& comparison, size_t top) {
-  const bool is_whole = comparison.basis() == Comparison::WALL_TIME;
-  std::string text =
-      absl::StrCat(SideOf("A  ", comparison.a(), is_whole), SideOf("B  ", comparison.b(), is_whole),
-                   Differences(comparison), "\n", Wrap("", Outcome(comparison)));
+  std::string text = absl::StrCat(SideOf("A  ", comparison.a()), SideOf("B  ", comparison.b()),
+                                  Differences(comparison), "\n", Wrap("", comparison.verdict()));
   for (const std::string& warning : comparison.warnings()) text += Wrap("Warning: ", warning);
   return absl::StrCat(
       text, Accounts(comparison),

@@ -13,15 +13,14 @@ std::string Functions(const ReportData& data, const ReportOptions& options, bool
   std::erase_if(functions, [=](const Rows::Row* row) {
     return IsFileFunction(row->about.name()) != of_files;
   });
-  uint64_t all = 0;
-  for (const Rows::Row* function : functions) all += function->figures[kTime].total;
   TextTable table({"function", ">calls", ">share", ">mean time", ">min [rank]", ">max [rank]",
                    of_files ? ">written" : ">sent", of_files ? ">read" : ">received"});
   for (size_t i = 0; i < std::min(functions.size(), options.top); ++i) {
     const Spreads& figures = functions[i]->figures;
     table.Add({functions[i]->about.name(), FormatCount(figures[kCalls].total),
-               FormatShare(figures[kTime].total, all), MeanTime(figures[kTime], rows.ranks()),
-               MinTime(figures, kTime, rows.ranks()), MaxTime(figures[kTime]),
+               FormatShare(figures[kTime].total, WholeTime(rows)),
+               MeanTime(figures[kTime], rows.ranks()), MinTime(figures, kTime, rows.ranks()),
+               MaxTime(figures[kTime]),
                BytesOrDash(figures[of_files ? kWrittenBytes : kSentBytes].total),
                BytesOrDash(figures[of_files ? kReadBytes : kReceivedBytes].total)});
   }

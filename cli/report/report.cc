@@ -13,21 +13,6 @@
 namespace ranktap::cli {
 namespace {
 
-std::string Notices(const ReportData& data) {
-  std::map<std::string, std::vector<int>> ranks_by_notice;
-  for (const v1::Rank& rank : data.ranks) {
-    for (const std::string& notice : rank.notices()) ranks_by_notice[notice].push_back(rank.rank());
-  }
-  std::string text;
-  for (const auto& [notice, ranks] : ranks_by_notice) {
-    text += Wrap("Note     ", absl::StrCat(notice, " (",
-                                           ranks.size() == 1 ? absl::StrCat("rank ", ranks[0])
-                                                             : Plural(ranks.size(), "rank"),
-                                           ")"));
-  }
-  return text;
-}
-
 std::string Context(const v1::Job& job) {
   const auto of = [&](const char* key) { return ContextOf(job, key); };
   std::string text;
@@ -93,7 +78,7 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
         Wrap("Note     ",
              "The ranks' totals were read at different times, so the tables' differences between "
              "ranks say nothing of balance. The findings compare them over the same time.");
-  return text + Notices(data);
+  return text + NoticeLines(data, SIZE_MAX);
 }
 
 }  // namespace
@@ -110,6 +95,32 @@ std::string RenderReport(const ReportData& data, const ReportOptions& options) {
     if (!part.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", part);
   }
   return text;
+}
+
+std::string NoticeLines(const ReportData& data, size_t most) {
+  std::map<std::string, std::vector<int>> ranks_by_notice;
+  for (const v1::Rank& rank : data.ranks) {
+    for (const std::string& notice : rank.notices()) ranks_by_notice[notice].push_back(rank.rank());
+  }
+  std::string text;
+  for (size_t shown = 0; const auto& [notice, ranks] : ranks_by_notice) {
+    if (shown++ == most)
+      return text + Wrap("Note     ", "and " + Plural(ranks_by_notice.size() - most, "more note"));
+    text += Wrap("Note     ", absl::StrCat(notice, " (",
+                                           ranks.size() == 1 ? absl::StrCat("rank ", ranks[0])
+                                                             : Plural(ranks.size(), "rank"),
+                                           ")"));
+  }
+  return text;
+}
+
+bool HasEnoughLooks(const ReportData& data) {
+  return data.callers && (data.job.observed_ranks() > 0 || data.callers->count() >= 50);
+}
+
+uint64_t WholeTime(const Rows& rows) {
+  const Spreads* root = rows.summary().Find({RootId(rows.top())});
+  return root == nullptr ? 0 : (*root)[kTime].total;
 }
 
 std::string Titled(const std::string& title, const TextTable& table, size_t total) {

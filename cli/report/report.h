@@ -37,5 +37,7 @@ struct ReportOptions {
 };
 
 std::string RenderReport(const ReportData& data, const ReportOptions& options);
+// One screen of it, for all ranks and the whole run.
+std::string RenderSummary(const ReportData& data, const std::string& job_as_typed);
 
 }  // namespace ranktap::cli

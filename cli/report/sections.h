@@ -36,6 +36,13 @@ Section PeersSection;
 Section CommunicatorsSection;
 Section HistogramsSection;
 
+// The ranks' notices, up to so many.
+std::string NoticeLines(const ReportData& data, size_t most);
+// Whether the time in MPI by caller is worth showing. With few looks, the exact sites say more.
+bool HasEnoughLooks(const ReportData& data);
+// What the share of a region, function or site is of: all ranks' time, with threads added up.
+uint64_t WholeTime(const Rows& rows);
+
 // A table under its title, and a line for the `total` less its own rows that it leaves out.
 std::string Titled(const std::string& title, const TextTable& table, size_t total);
 

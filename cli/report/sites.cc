@@ -11,8 +11,8 @@ struct Site {
 };
 
 // An older collector does not word it.
-std::string PlaceOf(const v1::Row& site) {
-  return site.place().empty() ? ranktap::PlaceOf(site.source(), site.name()) : site.place();
+std::string PlaceOfSite(const v1::Row& site) {
+  return site.place().empty() ? PlaceOf(site.source(), site.name()) : site.place();
 }
 
 std::vector<Site> SitesBy(const Rows& rows, const Order& order) {
@@ -34,7 +34,7 @@ std::string SitesSection(const ReportData& data, const ReportOptions& options) {
   TextTable table({"function", "called from", ">calls", ">mean time", ">max [rank]", ">bytes"});
   for (size_t i = 0; i < std::min(sites.size(), options.top); ++i) {
     const auto& [about, figures] = *sites[i].row;
-    table.Add({sites[i].function, PlaceOf(about), FormatCount(figures[kCalls].total),
+    table.Add({sites[i].function, PlaceOfSite(about), FormatCount(figures[kCalls].total),
                MeanTime(figures[kTime], data.rows.ranks()), MaxTime(figures[kTime]),
                BytesOrDash(Order::Bytes().Of(*sites[i].row))});
   }
@@ -50,7 +50,8 @@ std::string ComputeSection(const ReportData& data, const ReportOptions& options)
   TextTable table({"leading up to", "called from", ">share", ">min [rank]", ">max [rank]"});
   for (size_t i = 0; i < std::min(sites.size(), options.top); ++i) {
     const auto& [about, figures] = *sites[i].row;
-    table.Add({sites[i].function, PlaceOf(about), FormatShare(figures[kLeadTime].total, all),
+    table.Add({sites[i].function, PlaceOfSite(about),
+               FormatShare(figures[kLeadTime].total, WholeTime(data.rows)),
                MinTime(figures, kLeadTime, data.rows.ranks()), MaxTime(figures[kLeadTime])});
   }
   return Titled("OUTSIDE MPI: the time from one MPI call to the next, by the call that ends it",

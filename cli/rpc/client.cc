@@ -223,6 +223,10 @@ absl::StatusOr<v1::Comparison> Client::CompareJobs(v1::CompareJobsRequest reques
   return all;
 }
 
+absl::StatusOr<v1::Scaling> Client::GetScaling(const v1::GetScalingRequest& request) const {
+  return call()(&Query::GetScaling, request);
+}
+
 absl::Status Client::ExportJob(
     const v1::ExportJobRequest& request,
     const std::function<absl::Status(const v1::ExportJobResponse&)>& sink) const {

@@ -43,6 +43,7 @@ class Client {
   absl::StatusOr<v1::Job> LabelJob(const v1::LabelJobRequest& request) const;
   absl::StatusOr<v1::Job> DeleteJob(const std::string& job) const;
   absl::StatusOr<v1::Comparison> CompareJobs(v1::CompareJobsRequest request) const;
+  absl::StatusOr<v1::Scaling> GetScaling(const v1::GetScalingRequest& request) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& job) const;
   absl::StatusOr<v1::Job> RefreshJob(const std::string& job) const;
   absl::StatusOr<v1::Job> MoveJob(const std::string& job, const v1::Collector& to) const;

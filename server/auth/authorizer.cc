@@ -16,7 +16,10 @@
 namespace ranktap {
 namespace {
 
-absl::Status Unknown() {
+absl::Status Unknown(absl::string_view secret) {
+  if (absl::StartsWith(secret, Authorizer::kLinkPrefix))
+    return absl::UnauthenticatedError(
+        "this link has expired or was withdrawn; ask whoever shared it for a new one");
   return absl::UnauthenticatedError(
       "the token is missing, wrong or ended; send `authorization: Bearer TOKEN`, with the one in "
       "`ranktap status --json`");
@@ -61,10 +64,12 @@ std::string Authorizer::HashOf(absl::string_view secret) {
 }
 
 absl::StatusOr<v1::Token> Authorizer::Identify(absl::string_view secret) {
-  if (secret.empty()) return Unknown();
+  if (secret.empty()) return Unknown(secret);
   const std::string hash = HashOf(secret);
-  ASSIGN_OR_RETURN(const v1::Token token, hash == own_hash_ ? own_token_ : LookUp(hash));
-  if (HasExpired(token)) return Unknown();
+  absl::StatusOr<v1::Token> token = hash == own_hash_ ? own_token_ : LookUp(hash);
+  if (token.ok() ? HasExpired(*token) : absl::IsUnauthenticated(token.status()))
+    return Unknown(secret);
+  if (!token.ok()) return token;
   last_admitted_ = absl::ToUnixNanos(SteadyNow());
   return token;
 }
@@ -87,7 +92,7 @@ absl::StatusOr<v1::Token> Authorizer::LookUp(const std::string& hash) {
   });
   // Whoever asks is not known yet, and so is not told why.
   if (!status.ok()) return absl::UnavailableError("the collector cannot read its store just now");
-  if (!token) return Unknown();
+  if (!token) return Unknown("");
   if (const absl::MutexLock lock(&mutex_); since == known_since_) known_[hash] = *token;
   return *token;
 }
@@ -135,7 +140,7 @@ absl::StatusOr<Authorizer::Pass> Authorizer::Admit(absl::string_view secret, Pur
 absl::StatusOr<Authorizer::Pass> Authorizer::Admit(const grpc::ServerContext& context,
                                                    Purpose purpose) {
   const auto header = context.client_metadata().find("authorization");
-  if (header == context.client_metadata().end()) return Unknown();
+  if (header == context.client_metadata().end()) return Unknown("");
   return Admit(TokenIn({header->second.data(), header->second.size()}), purpose, SteadyNow());
 }
 

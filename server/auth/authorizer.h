@@ -29,6 +29,9 @@ class Authorizer {
   static constexpr double kCallsPerSecond = 500;
   static constexpr double kMostCallsInBurst = 10'000;
 
+  // The secret of a link begins so, which tells what it was even after it has ended.
+  static constexpr char kLinkPrefix[] = "link-";
+
   // What a call is for. A link that shares a job may only read.
   enum Purpose : uint8_t { kRead, kAct, kSend, kAdminister };
 

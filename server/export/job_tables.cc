@@ -108,7 +108,7 @@ FlatTable GpusTable() {
                   JobGpus gpus;
                   if (source.job().gpus() > 0)
                     store::ForEachDetail(tables, source.job(),
-                                       [&](const v1::Rank& rank) { gpus.Add(rank); });
+                                         [&](const v1::Rank& rank) { gpus.Add(rank); });
                   return gpus.List();
                 });
           })};

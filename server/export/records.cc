@@ -4,6 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "core/os/clock.h"
+#include "core/wire/account.h"
+#include "core/wire/codec.h"
 #include "core/wire/finding.h"
 
 namespace ranktap::exporting {
@@ -11,6 +13,16 @@ namespace ranktap::exporting {
 std::string TimeText(const google::protobuf::Timestamp& time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", FromProto(time), absl::UTCTimeZone());
 }
+
+namespace {
+
+// Null where the job has no account.
+Cell ShareOf(Account::Part part, const v1::Job& job) {
+  const std::optional<Account> account = Account::Of(Decode(job.totals(), 0).Totals());
+  return account ? Cell(account->share(part)) : Cell();
+}
+
+}  // namespace
 
 const Fields<v1::Job>& JobFields() {
   static const auto& fields = *new Fields<v1::Job>{
@@ -48,6 +60,18 @@ const Fields<v1::Job>& JobFields() {
       RANKTAP_FIELD("observed_ranks", it.observed_ranks()),
       RANKTAP_FIELD("context", Cell::Nested(std::map<std::string, std::string>(
                                    it.context().begin(), it.context().end()))),
+      RANKTAP_FIELD("parallel_efficiency", If(it.has_efficiency(), it.efficiency().parallel())),
+      RANKTAP_FIELD("load_balance", If(it.has_efficiency(), it.efficiency().load_balance())),
+      RANKTAP_FIELD("communication_efficiency",
+                    If(it.has_efficiency(), it.efficiency().communication())),
+      RANKTAP_FIELD("overall_efficiency",
+                    If(it.efficiency().has_overall(), it.efficiency().overall())),
+      RANKTAP_FIELD("compute_share", ShareOf(Account::kCompute, it)),
+      RANKTAP_FIELD("mpi_share", ShareOf(Account::kMpi, it)),
+      RANKTAP_FIELD("file_share", ShareOf(Account::kFiles, it)),
+      RANKTAP_FIELD("gpu_wait_share", ShareOf(Account::kGpuWait, it)),
+      RANKTAP_FIELD("sleep_share", ShareOf(Account::kSleep, it)),
+      RANKTAP_FIELD("no_core_share", ShareOf(Account::kNoCore, it)),
   };
   return fields;
 }

@@ -1,5 +1,7 @@
 #include "server/export/replies.h"
 
+#include <ranges>
+
 #include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -15,7 +17,7 @@ namespace {
 // Of what a page asks only on a click, the file holds this much.
 constexpr int kMostPulses = 12;
 constexpr int kMostHistories = 24;
-constexpr int kMostRankPages = 16;
+constexpr int kMostRankPages = 32;
 constexpr int kMostInspections = 8;
 constexpr int kRecordedSteps = 240;
 
@@ -31,6 +33,16 @@ v1::ListRowsRequest RowsOf(const RankList& ranks) {
   return request;
 }
 
+void SortByTime(std::vector<v1::Row>& rows) {
+  const auto time_of = [](const v1::Row& row) {
+    const auto found = row.figures().find(NameOf(kTime));
+    return found == row.figures().end() ? 0 : found->second.total();
+  };
+  absl::c_stable_sort(rows, [&](const v1::Row& a, const v1::Row& b) {
+    return time_of(a) != time_of(b) ? time_of(a) > time_of(b) : a.name() < b.name();
+  });
+}
+
 class Recorder {
  public:
   explicit Recorder(Source& source) : source_(source) {}
@@ -40,6 +52,10 @@ class Recorder {
     job.set_job(source_.job().id());
     Add("GetJob", job, source_.job());
     ASSIGN_OR_RETURN(findings_, Ask("ListFindings", query::ListFindings));
+    for (const v1::Finding& finding : findings_.findings())
+      pointed_ranks_.insert(pointed_ranks_.end(), finding.ranks().begin(),
+                            finding.ranks().begin() + std::min(finding.ranks_size(), 8));
+    RETURN_IF_ERROR(Ask("ListNotices", query::ListNotices).status());
     RETURN_IF_ERROR(AskAll("ListEvents", query::ListEvents).status());
     RETURN_IF_ERROR(Timeline({}));
     RETURN_IF_ERROR(Values());
@@ -72,6 +88,11 @@ class Recorder {
       return row.kind() != v1::KIND_REGION && row.kind() != v1::KIND_PROFILER &&
              (row.kind() != v1::KIND_FUNCTION || row.parent() != 0);
     });
+    SortByTime(timed);
+    for (const v1::Row& row : timed | std::views::take(kMostRankPages)) {
+      const Spread time = Decode(row.figures(), 0)[kTime];
+      pointed_ranks_.insert(pointed_ranks_.end(), {time.max_rank, time.min_rank});
+    }
     return Histories(std::move(timed), kTime);
   }
 
@@ -106,15 +127,14 @@ class Recorder {
     return CallTrees({});
   }
 
-  // Those that findings blame, and then the lowest.
+  // Those that findings and the costliest rows point to, and then the lowest.
   absl::Status RankPages() {
     std::vector<int> ranks;
     const auto offer = [&](int rank) {
       if (std::ssize(ranks) < kMostRankPages && !absl::c_linear_search(ranks, rank))
         ranks.push_back(rank);
     };
-    for (const v1::Finding& finding : findings_.findings())
-      absl::c_for_each(finding.ranks(), offer);
+    absl::c_for_each(pointed_ranks_, offer);
     for (int rank = 0; rank < std::min(source_.job().ranks(), kMostRankPages); ++rank) offer(rank);
     for (int rank : ranks) RETURN_IF_ERROR(RankPage(RangesOf({rank})));
     return absl::OkStatus();
@@ -160,10 +180,7 @@ class Recorder {
 
   // Of the rows with the most time or, where they have none, the first by name.
   absl::Status Histories(std::vector<v1::Row> rows, Metric metric) {
-    absl::c_stable_sort(rows, [](const v1::Row& a, const v1::Row& b) {
-      return std::pair(Decode(b.figures(), 0)[kTime].total, a.name()) <
-             std::pair(Decode(a.figures(), 0)[kTime].total, b.name());
-    });
+    SortByTime(rows);
     rows.resize(std::min<size_t>(rows.size(), kMostHistories));
     for (const v1::Row& row : rows) {
       v1::GetSeriesRequest request;
@@ -219,6 +236,7 @@ class Recorder {
 
   Source& source_;
   v1::ListFindingsResponse findings_;
+  std::vector<int> pointed_ranks_;
   v1::ListInspectionsResponse inspections_;
 };
 

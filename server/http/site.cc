@@ -67,15 +67,49 @@ Response FileAt(const std::string& path, const Request& request, int status = 20
   return {404, {{"content-type", kText}}, "There is no such page.\n"};
 }
 
-Response Refusal(const Request& request) {
+Response Refusal(const Request& request, const std::string& secret) {
+  const bool is_link = secret.starts_with(Authorizer::kLinkPrefix);
   Response response =
       absl::StrContains(HeaderOf(request, "accept"), "text/html")
-          ? FileAt("/locked.html", request, 401)
-          : Response{401,
-                     {{"content-type", kText}},
-                     "This page needs its token. Open the link that `ranktap status` prints.\n"};
+          ? FileAt(is_link ? "/expired.html" : "/locked.html", request, 401)
+          : Response{
+                401,
+                {{"content-type", kText}},
+                is_link
+                    ? "This link has expired or was withdrawn. Ask for a new one.\n"
+                    : "This page needs its token. Open the link that `ranktap status` prints.\n"};
   response.headers["www-authenticate"] = "Bearer";
   return response;
+}
+
+// A browser has one cookie for its own token, and one for each job that was shared with it. Cookies
+// know no ports, so each collector names its own.
+std::string CookieName(const Authorizer& authorizer, const std::string& shared_job) {
+  return absl::StrCat("ranktap-", authorizer.own_token().id(), shared_job.empty() ? "" : "-",
+                      shared_job);
+}
+
+// The secret to use for `job`, which may be empty. A proxy may send its own Authorization.
+std::string SecretHeld(Authorizer& authorizer, const Request& request, const std::string& job) {
+  const std::string cookies = HeaderOf(request, "cookie");
+  std::string own = ValueIn(cookies, ';', CookieName(authorizer, ""));
+  if (own.empty()) own = Authorizer::TokenIn(HeaderOf(request, "authorization"));
+  std::string link = ValueIn(cookies, ';', CookieName(authorizer, job));
+  if (job.empty()) link.clear();
+  if (const absl::StatusOr<v1::Token> token = authorizer.Identify(own); token.ok()) {
+    const absl::StatusOr<v1::Token> shared = authorizer.Identify(link);
+    const bool sees_it = token->is_admin() ||
+                         (shared.ok() && token->job().empty() && token->user() == shared->user());
+    return shared.ok() && !sees_it ? link : own;
+  }
+  if (!link.empty()) return link;
+  // Any link opens the page itself.
+  for (absl::string_view cookie : absl::StrSplit(cookies, "; ")) {
+    if (!absl::StartsWith(cookie, CookieName(authorizer, "") + "-")) continue;
+    link = std::string(cookie.substr(cookie.find('=') + 1));
+    if (authorizer.Identify(link).ok()) return link;
+  }
+  return own.empty() ? link : own;
 }
 
 Response Route(Authorizer& authorizer, const std::shared_ptr<grpc::Channel>& channel,
@@ -87,16 +121,23 @@ Response Route(Authorizer& authorizer, const std::shared_ptr<grpc::Channel>& cha
   const std::string path = Tail(whole_path, is_call ? 2 : 1);
   if (path == "/app.css") return FileAt(path, request);  // The refusal's page needs it.
 
-  // Cookies know no ports, so each collector names its own. A proxy may send its own Authorization.
-  const std::string cookie = absl::StrCat("ranktap-", authorizer.own_token().id());
   std::string token = Parameter(query, "token");
   const bool came_by_link = !token.empty();
-  if (token.empty()) token = ValueIn(HeaderOf(request, "cookie"), ';', cookie);
-  if (token.empty()) token = Authorizer::TokenIn(HeaderOf(request, "authorization"));
-  if (const absl::Status status = authorizer.Identify(token).status(); !status.ok())
-    return is_call || !absl::IsUnauthenticated(status) ? ConnectError(status) : Refusal(request);
-
-  if (is_call && !path.empty()) return CallMethod(channel, token, path, request);
+  if (!came_by_link)
+    token = SecretHeld(authorizer, request,
+                       is_call ? HeaderOf(request, "ranktap-job") : Parameter(query, "job"));
+  const absl::StatusOr<v1::Token> known = authorizer.Identify(token);
+  if (is_call && !path.empty()) {
+    Response response =
+        known.ok() ? CallMethod(channel, token, path, request) : ConnectError(known.status());
+    // So that the page offers only what would be allowed.
+    if (known.ok() ? !known->job().empty() : token.starts_with(Authorizer::kLinkPrefix))
+      response.headers["ranktap-guest"] = "yes";
+    return response;
+  }
+  if (!known.ok())
+    return absl::IsUnauthenticated(known.status()) ? Refusal(request, token)
+                                                   : ConnectError(known.status());
   if (request.method != "GET" && request.method != "HEAD")
     return {405, {{"allow", "GET, HEAD, POST"}}};
   if (path == "/metrics") return Metrics(channel, token, request);
@@ -109,8 +150,8 @@ Response Route(Authorizer& authorizer, const std::shared_ptr<grpc::Channel>& cha
   }
   Response response = FileAt(path, request);
   if (came_by_link)
-    response.headers["set-cookie"] =
-        absl::StrCat(cookie, "=", token, "; HttpOnly; SameSite=Strict; Max-Age=2592000");
+    response.headers["set-cookie"] = absl::StrCat(CookieName(authorizer, known->job()), "=", token,
+                                                  "; HttpOnly; SameSite=Strict; Max-Age=2592000");
   return response;
 }
 

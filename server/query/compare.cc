@@ -5,186 +5,107 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "core/model/path.h"
+#include "core/model/job_end.h"
 #include "core/os/status.h"
 #include "core/text/text.h"
 #include "core/wire/account.h"
 #include "core/wire/context.h"
 #include "core/wire/observed.h"
-#include "core/wire/source.h"
-#include "server/diagnose/efficiency.h"
-#include "server/diagnose/job_facts.h"
-#include "server/diagnose/pulse.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
-#include "server/totals/reader.h"
+#include "server/query/runs.h"
 
 namespace ranktap::query {
 namespace {
 
-// One job, or a stretch of it.
-struct Run {
-  // Less MPI's, for a region, so that the rows of regions and functions add up to the whole.
-  void Add(uint64_t id, const Figures& figures) {
-    Figures& row = rows[id];
-    row.Add(kCalls, figures[kCalls]);
-    row.Add(kTime, store::PathOf(paths, id).kind() != v1::KIND_REGION ? figures[kTime]
-                                                                      : diagnose::OwnWork(figures));
+void SetBasis(v1::Comparison::Basis basis, double a_ns, double b_ns, v1::Comparison& comparison) {
+  comparison.set_basis(basis);
+  comparison.mutable_a()->set_time_ns(a_ns);
+  comparison.mutable_b()->set_time_ns(b_ns);
+  if (basis == v1::Comparison::SHARE || a_ns <= 0 || b_ns <= 0) return;
+  comparison.set_speed_up(a_ns / b_ns);
+  comparison.set_efficiency(a_ns / b_ns * comparison.a().job().ranks() /
+                            comparison.b().job().ranks());
+}
+
+// Of the calls that are made much more or less often for each step in B, that with the most.
+void TellOfIterations(const Run& a, const Run& b, v1::Comparison& comparison) {
+  const std::map<std::string, Run::Beat> in_b = BeatsByName(b);
+  std::string text;
+  double most = 0;
+  for (const auto& [name, beat] : BeatsByName(a)) {
+    if (!in_b.contains(name)) continue;
+    const double before = beat.per_second * comparison.a().time_ns() / 1e9;
+    const double after = in_b.at(name).per_second * comparison.b().time_ns() / 1e9;
+    const double greater = std::max(before, after);
+    if (greater < std::max(most, 1.25 * std::min(before, after))) continue;
+    most = greater;
+    text = absl::StrCat("The steps differ: ", name, " is called ", FormatNumber(after),
+                        " times in one of B's, and ", FormatNumber(before), " in one of A's.");
   }
-
-  v1::Job job;
-  v1::TimeRange range;
-  store::Paths paths;
-  Figures vitals;                    // Summed over ranks, as are the rows.
-  std::map<uint64_t, Figures> rows;  // Calls and own time.
-  // What might be a step, the best first, with how many there are in a second.
-  std::vector<std::pair<std::string, double>> rates;
-};
-
-// What a row goes by in any build of the program. Empty for one that is not compared.
-std::string NameOfRow(const store::Paths& paths, uint64_t id) {
-  const v1::Path& path = store::PathOf(paths, id);
-  if (path.kind() == v1::KIND_FUNCTION) return path.parent() == 0 ? ValidUtf8(path.name()) : "";
-  if (path.kind() == v1::KIND_SITE) {
-    const std::string function = NameOfRow(paths, path.parent());
-    const bool has_only_symbol = path.source().file().empty() && !path.source().symbol().empty();
-    return function.empty()
-               ? ""
-               : absl::StrCat(function, " at ",
-                              has_only_symbol ? WithoutParameters(path.source().symbol())
-                                              : ValidUtf8(PlaceOf(path.source(), path.name())));
-  }
-  uint64_t top = id;
-  while (top != RootId() && store::PathOf(paths, top).kind() == v1::KIND_REGION)
-    top = paths.at(top).parent();
-  return top != RootId()  ? ""
-         : id == RootId() ? "(outside regions)"
-                          : diagnose::RegionPath(paths, id);
+  if (!text.empty()) comparison.add_warnings(text);
 }
 
-absl::StatusOr<Run> WholeRun(store::Store& store, const v1::Job& job) {
-  Run run{job};
-  run.range.set_end_ns(job.duration_ns());
-  ASSIGN_OR_RETURN(
-      totals::Rows all,
-      totals::RowsOf(store, job, std::array{v1::KIND_REGION, v1::KIND_FUNCTION, v1::KIND_SITE}));
-  run.paths = std::move(all.paths);
-  run.vitals = all.extent.vitals;
-  for (const auto& [key, spreads] : all.rows.rows()) run.Add(key.path, spreads.Totals());
-  return run;
+void TimeBySteps(std::span<const Run> runs, v1::Comparison& comparison) {
+  const std::optional<CommonStep> step = CommonStep::Of(runs);
+  if (!step) return SetBasis(v1::Comparison::SHARE, 1e9, 1e9, comparison);
+  comparison.set_step(step->name);
+  SetBasis(v1::Comparison::RATE, step->time_ns[0], step->time_ns[1], comparison);
+  if (step->is_guess)
+    comparison.add_warnings(
+        "The step is a guess: the rarest call that goes on all through both. If it is inside a "
+        "solver, more iterations would not show. `run --pulse` or ranktap_progress names the "
+        "step.");
+  TellOfIterations(runs[0], runs[1], comparison);
 }
 
-// From its first reading to the stretch's end. Zero if the program has begun to count again.
-double ProgressPerSecond(const std::vector<store::Step>& steps, int ranks) {
-  std::optional<double> first;
-  double last = 0;
-  double time_ns = 0;
-  for (const store::Step& step : steps) {
-    if (first) time_ns += step.window.Total().Number(kTime) / std::max(ranks, 1);
-    const Spreads* progress = step.window.rows.Find({PathId(0, PathKind::kValue, kProgressName)});
-    if (progress == nullptr) continue;
-    const double done = NumberIn((*progress)[kValue].max, kValue);
-    if (first && done < last) return 0;
-    last = done;
-    first = first.value_or(done);
-  }
-  return time_ns > 0 ? (last - *first) * 1e9 / time_ns : 0;
-}
-
-void FindRates(const std::vector<store::Step>& steps, const v1::Job& job, Run& run) {
-  if (const double rate = ProgressPerSecond(steps, job.measured_ranks()); rate > 0)
-    run.rates.emplace_back("unit of progress", rate);
-
-  const std::vector<diagnose::LoopSite> sites = diagnose::LoopSites(steps, run.paths);
-  const auto add = [&](const diagnose::LoopSite& site) {
-    run.rates.emplace_back("call of " + NameOfRow(run.paths, site.id), site.per_second);
-  };
-  if (const diagnose::LoopSite* main = diagnose::MainLoop(sites, job)) add(*main);
-  std::ranges::for_each(sites, add);
-
-  std::vector<std::pair<uint64_t, Figures>> rows(run.rows.begin(), run.rows.end());
-  std::ranges::sort(rows, std::greater(), [](const auto& row) { return row.second[kTime]; });
-  for (const auto& [id, row] : rows) {
-    if (const std::string name = NameOfRow(run.paths, id);
-        !name.empty() && row[kCalls] >= 3 * static_cast<uint64_t>(job.measured_ranks()) &&
-        row[kCalls] > 0)
-      run.rates.emplace_back("call of " + name,
-                             row.Number(kCalls) * 1e9 / run.vitals.Number(kTime));
-  }
-}
-
-absl::StatusOr<Run> StretchOf(store::Store& store, const v1::Job& job, const char* field,
-                              const v1::TimeRange& range) {
-  RETURN_IF_ERROR(CheckRange(field, range));
-  store::Grid grid = store::Grid::Of(job, 128, range);
-  Run run{job, grid.RangeOf(grid.first, grid.end, job)};
-  RETURN_IF_ERROR(store.Read([&](store::Tables& tables) {
-    run.paths = tables.GetPaths(job.id());
-    return absl::OkStatus();
-  }));
-  std::vector<store::Step> steps;
-  RETURN_IF_ERROR(store::ForEachStep(
-      store, job, grid, store::Detail::Summed(), [&](int64_t /*index*/, const Window& window) {
-        run.vitals.Merge(window.Total());
-        Window& kept =
-            steps.emplace_back().window = {.vitals = window.vitals, .sites = window.sites};
-        for (const auto& [key, spreads] : window.rows.rows()) {
-          run.Add(key.path, spreads.Totals());
-          if (store::PathOf(run.paths, key.path).kind() == v1::KIND_VALUE) kept.rows[key] = spreads;
-        }
-        return absl::OkStatus();
-      }));
-  if (run.vitals[kTime] == 0)
-    return absl::OutOfRangeError(absl::StrCat(field, ": job ", job.id(),
-                                              " has no figures then; it ran for ",
-                                              FormatTime(job.duration_ns())));
-  FindRates(steps, job, run);
-  return run;
-}
-
-void ChooseBasis(const Run& a, const Run& b, bool by_rate, v1::Comparison& comparison) {
-  const auto set = [&](v1::Comparison::Basis basis, double a_ns, double b_ns) {
-    comparison.set_basis(basis);
-    comparison.mutable_a()->set_time_ns(a_ns);
-    comparison.mutable_b()->set_time_ns(b_ns);
-    if (basis == v1::Comparison::SHARE || a_ns <= 0 || b_ns <= 0) return;
-    comparison.set_speed_up(a_ns / b_ns);
-    comparison.set_efficiency(a_ns / b_ns * a.job.ranks() / b.job.ranks());
-  };
-  if (!by_rate)
-    return set(v1::Comparison::WALL_TIME, static_cast<double>(a.job.duration_ns()),
-               static_cast<double>(b.job.duration_ns()));
-  const std::map<std::string, double> in_b(b.rates.begin(), b.rates.end());
-  for (const auto& [step, rate] : a.rates) {
-    if (!in_b.contains(step)) continue;
-    comparison.set_step(step);
-    return set(v1::Comparison::RATE, 1e9 / rate, 1e9 / in_b.at(step));
-  }
-  set(v1::Comparison::SHARE, 1e9, 1e9);
-}
-
-double PartOfTime(const Run& run, Metric metric) {
-  return run.vitals.Number(metric) / std::max(run.vitals.Number(kTime), 1.0);
+std::string VerdictOf(const v1::Comparison& comparison) {
+  if (comparison.basis() == v1::Comparison::SHARE)
+    return "The two have no step in common, so neither can be called faster. Times are for one "
+           "second.";
+  const double speed_up = comparison.speed_up();
+  if (speed_up == 0) return "One of them has no time to compare.";
+  const v1::Job& a = comparison.a().job();
+  const v1::Job& b = comparison.b().job();
+  std::string text = absl::StrCat(
+      std::abs(speed_up - 1) < 0.01 ? "B takes as long as A, within 1%"
+      : speed_up > 1
+          ? absl::StrFormat("B is %.2f times as fast as A", speed_up)
+          : absl::StrCat("B takes ", FormatShare(1 - speed_up, speed_up), " longer than A"),
+      ": ", FormatTime(comparison.b().time_ns()), " against ", FormatTime(comparison.a().time_ns()),
+      comparison.step().empty() ? " for the whole run." : " for each " + comparison.step() + ".");
+  if (a.ranks() != b.ranks() &&
+      ContextOf(a, "threads_per_rank") == ContextOf(b, "threads_per_rank"))
+    absl::StrAppendFormat(&text, " From %d to %s the speed-up is %.2f, and the efficiency %s.",
+                          a.ranks(), Plural(b.ranks(), "rank"), speed_up,
+                          FormatShare(comparison.efficiency(), 1));
+  const double before = a.efficiency().load_balance();
+  const double after = b.efficiency().load_balance();
+  if (comparison.basis() == v1::Comparison::WALL_TIME && std::min(before, after) > 0 &&
+      std::abs(after - before) >= 0.05)
+    absl::StrAppend(&text, " Load balance went from ", FormatShare(before, 1), " to ",
+                    FormatShare(after, 1), ".");
+  return text;
 }
 
 void Warn(const char* name, const Run& run, const Run& other, v1::Comparison& comparison) {
   constexpr double kMarkedly = 0.1;
-  const bool has_queued = PartOfTime(run, kQueueTime) - PartOfTime(other, kQueueTime) > kMarkedly;
+  const bool has_queued = run.ShareOf(kQueueTime) - other.ShareOf(kQueueTime) > kMarkedly;
   if (has_queued)
     comparison.add_warnings(absl::StrCat(name, " had less of the CPU: it waited for a core for ",
-                                         FormatShare(PartOfTime(run, kQueueTime), 1),
+                                         FormatShare(run.ShareOf(kQueueTime), 1),
                                          " of its time, against ",
-                                         FormatShare(PartOfTime(other, kQueueTime), 1), "."));
+                                         FormatShare(other.ShareOf(kQueueTime), 1), "."));
   // The account says why, where there is one.
   if (!has_queued && comparison.account().empty() &&
-      PartOfTime(other, kCpuTime) - PartOfTime(run, kCpuTime) > kMarkedly)
+      other.ShareOf(kCpuTime) - run.ShareOf(kCpuTime) > kMarkedly)
     comparison.add_warnings(absl::StrFormat(
         "%s had less of the CPU: a rank used %.2f cores, against %.2f; it slept more, had fewer "
         "threads, or its machine was busier.",
-        name, PartOfTime(run, kCpuTime), PartOfTime(other, kCpuTime)));
-  if (comparison.basis() == v1::Comparison::WALL_TIME && run.job.state() != v1::Job::FINISHED)
-    comparison.add_warnings(absl::StrCat(
-        name, " did not finish, or has not yet, so its time is not that of a whole run."));
+        name, run.ShareOf(kCpuTime), other.ShareOf(kCpuTime)));
+  if (run.job.labels().contains(kExitStatusLabel))
+    comparison.add_warnings(absl::StrCat("The command of ", name,
+                                         " failed, so it may have done only part of its work."));
   if (IsOnlyObserved(run.job))
     return comparison.add_warnings(absl::StrCat(
         name,
@@ -238,14 +159,12 @@ std::vector<v1::Comparison::Change> ChangesOf(const Run& a, const Run& b,
   if (IsOnlyObserved(a.job) || IsOnlyObserved(b.job)) return {};
   std::map<std::pair<int, std::string>, v1::Comparison::Change> by_name;
   for (const Run* run : {&a, &b}) {
-    // Whole runs' ranks may start and end at different times, so they are counted.
-    const double each =
-        comparison.basis() == v1::Comparison::WALL_TIME
-            ? 1.0 / std::max(run->job.measured_ranks(), 1)
-            : (run == &a ? comparison.a() : comparison.b()).time_ns() / run->vitals.Number(kTime);
+    const double time_ns = (run == &a ? comparison.a() : comparison.b()).time_ns();
+    const double each = run->Scale(
+        comparison.basis() == v1::Comparison::WALL_TIME ? std::nullopt : std::optional(time_ns));
     for (const auto& [id, row] : run->rows) {
-      const std::string name = NameOfRow(run->paths, id);
-      if (name.empty()) continue;
+      if (!run->names.contains(id)) continue;
+      const std::string& name = run->names.at(id);
       v1::Comparison::Change& change = by_name[{run->paths.at(id).kind(), name}];
       change.set_kind(run->paths.at(id).kind());
       change.set_name(name);
@@ -272,19 +191,35 @@ using Whole = std::pair<v1::Comparison, std::vector<v1::Comparison::Change>>;
 
 absl::StatusOr<Whole> Compare(store::Store& store, const v1::Job& first, const v1::Job& second,
                               const v1::CompareJobsRequest& request) {
-  const bool by_rate = request.has_a_range() || request.has_b_range();
-  ASSIGN_OR_RETURN(const Run a, by_rate ? StretchOf(store, first, "a_range", request.a_range())
-                                        : WholeRun(store, first));
-  ASSIGN_OR_RETURN(const Run b, by_rate ? StretchOf(store, second, "b_range", request.b_range())
-                                        : WholeRun(store, second));
-
+  const bool has_range = request.has_a_range() || request.has_b_range();
+  const bool by_rate = has_range || !RanToItsEnd(first) || !RanToItsEnd(second);
+  std::array<Run, 2> runs;
+  auto& [a, b] = runs;
+  ASSIGN_OR_RETURN(a, has_range ? Run::Stretch(store, first, "a_range", request.a_range())
+                                : Run::Whole(store, first));
+  ASSIGN_OR_RETURN(b, has_range ? Run::Stretch(store, second, "b_range", request.b_range())
+                                : Run::Whole(store, second));
   v1::Comparison comparison;
-  ChooseBasis(a, b, by_rate, comparison);
-  for (const auto& [run, side] :
-       {std::pair(&a, comparison.mutable_a()), {&b, comparison.mutable_b()}}) {
+  for (const auto& [run, side, name] :
+       {std::tuple(&a, comparison.mutable_a(), "A"), {&b, comparison.mutable_b(), "B"}}) {
     *side->mutable_job() = run->job;
     *side->mutable_range() = run->range;
+    if (has_range || !by_rate) continue;
+    RETURN_IF_ERROR(run->FindBeats(store));
+    if (!RanToItsEnd(run->job))
+      comparison.add_warnings(absl::StrCat(
+          name,
+          " did not finish, or has not yet, so wall times do not compare. Its figures take "
+          "in all its time so far, with its start-up and any hang."));
   }
+  NameRows(runs);
+  if (by_rate) {
+    TimeBySteps(runs, comparison);
+  } else {
+    SetBasis(v1::Comparison::WALL_TIME, static_cast<double>(first.duration_ns()),
+             static_cast<double>(second.duration_ns()), comparison);
+  }
+  comparison.set_verdict(VerdictOf(comparison));
   CompareContexts(a.job, b.job, comparison);
   CompareAccounts(a, b, comparison);
   Warn("A", a, b, comparison);

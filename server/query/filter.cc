@@ -24,25 +24,52 @@ absl::Status BadFilter(const auto&... parts) {
   return absl::InvalidArgumentError(absl::StrCat("filter: ", parts...));
 }
 
+// What may close the quote that `text` opens, as typed or as a phone or a word processor makes it.
+std::vector<absl::string_view> TakeOpeningQuote(absl::string_view& text) {
+  for (const char* plain : {"\"", "'"}) {
+    if (absl::ConsumePrefix(&text, plain)) return {plain};
+  }
+  for (const char* curly : {"“", "”", "„"}) {
+    if (absl::ConsumePrefix(&text, curly)) return {"”", "“", "\""};
+  }
+  if (absl::ConsumePrefix(&text, "‘")) return {"’", "'"};
+  return {};
+}
+
+bool IsQuoted(absl::string_view text) { return !TakeOpeningQuote(text).empty(); }
+
+// A value may have commas, but one at its end or before another condition is no part of it.
+size_t ValueSize(absl::string_view word) {
+  for (size_t comma = word.find(','); comma != std::string::npos;
+       comma = word.find(',', comma + 1)) {
+    const size_t next = word.find_first_of(",=!<>", comma + 1);
+    if (comma + 1 == word.size() || (next != std::string::npos && word[next] != ',')) return comma;
+  }
+  return word.size();
+}
+
 // A word, up to a space or one of `ends`; or anything in quotes.
 absl::StatusOr<std::string> TakeWord(absl::string_view& text, const char* ends) {
   text = absl::StripLeadingAsciiWhitespace(text);
+  const absl::string_view whole = text;
+  const std::vector<absl::string_view> closing = TakeOpeningQuote(text);
   std::string word;
-  if (text.empty() || (text[0] != '"' && text[0] != '\'')) {
+  if (closing.empty()) {
     word = std::string(text.substr(0, text.find_first_of(absl::StrCat(" \t\r\n", ends))));
+    word.resize(ValueSize(word));
     text.remove_prefix(word.size());
     if (word.empty())
       return BadFilter("a word is missing ", text.empty() ? "at the end" : "before ", text);
     return word;
   }
-  for (size_t at = 1; at < text.size(); ++at) {
-    if (text[at] == text[0]) {
-      text.remove_prefix(at + 1);
-      return word;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    for (absl::string_view quote : closing) {
+      if (absl::ConsumePrefix(&text, quote)) return word;
     }
-    word += text[text[at] == '\\' && at + 1 < text.size() ? ++at : at];
+    if (text[0] == '\\' && text.size() > 1) text.remove_prefix(1);
+    word += text[0];
   }
-  return BadFilter("a quote is not closed: ", text);
+  return BadFilter("a quote is not closed: ", whole);
 }
 
 std::string TakeOperator(absl::string_view& text) {
@@ -74,6 +101,15 @@ bool TextHolds(const std::string& text, const std::string& op, const std::string
   return Holds(text, op, value);
 }
 
+// By its state's name in lower case, or by what the dashboard calls it instead.
+bool IsIn(const v1::Job& job, const std::string& state) {
+  if (state == "stuck")
+    return job.state() == v1::Job::RUNNING && job.verdict().starts_with("Stuck");
+  if (state == "suspended") return job.is_suspended();
+  if (state == "damaged") return !job.damage().empty();
+  return absl::EqualsIgnoreCase(v1::Job::State_Name(job.state()), state);
+}
+
 // Empty for a field that is no text.
 std::function<std::string(const v1::Job&)> TextField(const std::string& field) {
   if (field.starts_with("labels."))
@@ -84,6 +120,7 @@ std::function<std::string(const v1::Job&)> TextField(const std::string& field) {
   if (field == "name") return &v1::Job::name;
   if (field == "command") return &v1::Job::command;
   if (field == "user") return &v1::Job::user;
+  if (field == "verdict") return &v1::Job::verdict;
   if (field == "scheduler.id") return [](const v1::Job& job) { return job.scheduler().id(); };
   return {};
 }
@@ -99,9 +136,12 @@ absl::StatusOr<Condition> Compared(const std::string& field, const std::string& 
   if (field == "state") {
     if (v1::Job::State state{}; v1::Job::State_Parse(absl::AsciiStrToUpper(value), &state))
       return by(&v1::Job::state, state);
-    return BadFilter(
-        "\"", value,
-        "\" is not running, finished, aborted, lost, moved, copied, ended or detached");
+    if (const std::string name = absl::AsciiStrToLower(value);
+        name == "stuck" || name == "suspended" || name == "damaged")
+      return by([name](const v1::Job& job) { return IsIn(job, name); }, true);
+    return BadFilter("\"", value,
+                     "\" is not running, stuck, suspended, finished, aborted, lost, moved, copied, "
+                     "ended, detached or damaged");
   }
   if (field == "ranks" || field == "nodes" || field == "findings") {
     int count = 0;
@@ -128,16 +168,25 @@ absl::StatusOr<Condition> Compared(const std::string& field, const std::string& 
           day);
     return BadFilter("\"", value, "\" is not a time; try 2026-03-01 or 2026-03-01T14:00:00Z");
   }
-  return BadFilter("\"", field,
-                   "\" is not one of: id, name, command, user, scheduler.id, labels.KEY, state, "
-                   "ranks, nodes, findings, duration, start_time, update_time");
+  // As a list shows a label. With < or >, it is more likely a field that is mistyped.
+  if (op[0] != '<' && op[0] != '>') return Compared("labels." + field, op, value);
+  return BadFilter(
+      "\"", field,
+      "\" is not one of: id, name, command, user, verdict, scheduler.id, labels.KEY, state, "
+      "ranks, nodes, findings, duration, start_time, update_time");
 }
 
 Condition Mentions(const std::string& word) {
   return [word](const v1::Job& job) {
-    return Has(job.id(), word) || Has(job.name(), word) || Has(job.command(), word) ||
-           std::any_of(job.labels().begin(), job.labels().end(),
-                       [&](const auto& label) { return Has(label.second, word); });
+    const v1::Scheduler& batch = job.scheduler();
+    const std::string task =
+        batch.array_id().empty() ? "" : batch.array_id() + "_" + batch.array_task();
+    return IsIn(job, absl::AsciiStrToLower(word)) || batch.id().starts_with(word) ||
+           task.starts_with(word) || Has(job.id(), word) || Has(job.name(), word) ||
+           Has(job.command(), word) ||
+           std::any_of(job.labels().begin(), job.labels().end(), [&](const auto& label) {
+             return label.first == word || Has(label.second, word);
+           });
   };
 }
 
@@ -148,8 +197,9 @@ absl::StatusOr<Filter> Filter::Parse(absl::string_view text) {
   Filter filter;
   bool is_negated = false;
   while (!(text = absl::StripAsciiWhitespace(text)).empty()) {
-    const bool is_quoted = text[0] == '"' || text[0] == '\'';
-    ASSIGN_OR_RETURN(const std::string word, TakeWord(text, "=!<>:"));
+    if (absl::ConsumePrefix(&text, ",")) continue;
+    const bool is_quoted = IsQuoted(text);
+    ASSIGN_OR_RETURN(const std::string word, TakeWord(text, "=!<>:,"));
     const std::string keyword = is_quoted ? "" : absl::AsciiStrToUpper(word);
     if (keyword == "OR" || keyword.starts_with("|") || keyword.starts_with("("))
       return BadFilter("there is no OR, and there are no brackets");

@@ -26,6 +26,26 @@ TEST(Filter, TakesWhatMeetsEveryCondition) {
     EXPECT_FALSE(Filter::Parse(text).value().Takes(job)) << text;
 }
 
+TEST(Filter, FindsWhatAListShowsAsPeopleTypeIt) {
+  v1::Job job;
+  job.set_name("Bo’s melt");
+  job.set_ranks(64);
+  job.set_state(v1::Job::RUNNING);
+  job.set_verdict("Stuck: rank 1 computes.");
+  job.mutable_scheduler()->set_id("4812");
+  job.mutable_scheduler()->set_array_id("4800");
+  job.mutable_scheduler()->set_array_task("7");
+  (*job.mutable_labels())["mesh"] = "very fine";
+  (*job.mutable_labels())["grid"] = "4,4";
+  for (const char* text : {"stuck", "Running", "state=stuck", "4812", "4800", "4800_7", "mesh",
+                           "grid=4,4", "mesh=“very fine”", "mesh = ‘very fine’", "„Bo’s melt“",
+                           "melt, ranks=64, stuck,", "grid=4,4,ranks>8", "verdict:computes"})
+    EXPECT_TRUE(Filter::Parse(text).value().Takes(job)) << text;
+  for (const char* text :
+       {"finished", "state!=stuck", "812", "4800_8", "mesh=fine", "grid=4", "melt,ice"})
+    EXPECT_FALSE(Filter::Parse(text).value().Takes(job)) << text;
+}
+
 TEST(Filter, SaysWhatIsWrong) {
   for (const auto& [text, why] : {std::pair("size > 3", "\"size\" is not one of"),
                                   {"ranks = many", "not a number"},

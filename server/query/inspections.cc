@@ -1,10 +1,27 @@
 #include "core/os/status.h"
+#include "core/text/text.h"
 #include "server/diagnose/call_tree.h"
 #include "server/query/limits.h"
 #include "server/query/queries.h"
 #include "server/store/snapshots.h"
 
 namespace ranktap::query {
+namespace {
+
+// What a sample's own figures show that it lacks; or empty.
+std::string ShortfallOf(const v1::CallTree& sample) {
+  if (sample.ranks() == 0) return "";
+  if (sample.count() == 0)
+    return sample.caveats().empty()
+               ? "No sample came, since the ranks slept or were in the kernel all that time."
+               : "";
+  if (10 * sample.time_ns() >= 9 * sample.cpu_time_ns()) return "";
+  return absl::StrCat(
+      "The samples stand for ", FormatShare(sample.time_ns(), sample.cpu_time_ns()),
+      " of the CPU time. The rest was in the kernel, or in threads that were not sampled.");
+}
+
+}  // namespace
 
 absl::StatusOr<v1::ListInspectionsResponse> ListInspections(
     store::Store& store, const v1::ListInspectionsRequest& request) {
@@ -37,6 +54,10 @@ absl::StatusOr<v1::CallTree> GetCallTree(store::Store& store,
       }));
   v1::CallTree tree = merged.Encode();
   *tree.mutable_inspection() = inspection;
+  if (inspection.kind() == v1::Inspection::SAMPLE && !ShortfallOf(tree).empty()) {
+    const std::string text = ShortfallOf(tree);
+    tree.add_caveats()->set_text(text);
+  }
   return tree;
 }
 

@@ -2,6 +2,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "core/os/clock.h"
 #include "core/os/status.h"
 #include "server/diagnose/assess.h"
 #include "server/query/filter.h"
@@ -34,6 +35,11 @@ absl::StatusOr<v1::Job> Find(store::Tables& tables, const std::string& name) {
   return tables.GetJob(ids.front()).value_or(v1::Job());
 }
 
+bool NeedsAttention(const v1::Job& job) {
+  return job.state() == v1::Job::LOST ? absl::Now() - FromProto(job.update_time()) < absl::Hours(24)
+                                      : job.findings() > 0;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Job> GetJob(store::Store& store, const std::string& name, const char* field) {
@@ -58,6 +64,8 @@ absl::StatusOr<v1::ListJobsResponse> ListJobs(store::Store& store,
   constexpr int kMostLookedAt = 5000;
   ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 100, 200));
   ASSIGN_OR_RETURN(const Filter filter, Filter::Parse(request.filter()));
+  if (request.needing_attention() && !request.run_id().empty())
+    return absl::InvalidArgumentError("needing_attention: not with run_id");
   const std::pair<std::string, std::string> token = absl::StrSplit(request.page_token(), ' ');
   store::JobPlace after = {.id = token.second};
   if (!request.page_token().empty() &&
@@ -67,11 +75,14 @@ absl::StatusOr<v1::ListJobsResponse> ListJobs(store::Store& store,
     v1::ListJobsResponse response;
     Page page(size);
     for (int looked_at = 0; looked_at < kMostLookedAt && !page.is_over();) {
-      std::vector<v1::Job> jobs = tables.ListJobs(after, request.run_id(), size + 1);
+      std::vector<v1::Job> jobs = request.needing_attention()
+                                      ? tables.ListUnendedJobs(after, size + 1)
+                                      : tables.ListJobs(after, request.run_id(), size + 1);
       if (jobs.empty()) return response;
       for (v1::Job& job : jobs) {
         diagnose::NoticeSilence(absl::Now(), job);
-        const bool is_taken = !job.is_superseded() && filter.Takes(job);
+        const bool is_taken = !job.is_superseded() && filter.Takes(job) &&
+                              (!request.needing_attention() || NeedsAttention(job));
         if (is_taken && !page.HasRoomFor(job)) break;
         after = store::JobPlace::Of(job);
         ++looked_at;

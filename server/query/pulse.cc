@@ -49,19 +49,16 @@ absl::StatusOr<v1::Pulse> GetPulse(store::Store& store, const v1::GetPulseReques
   for (size_t i = 0; i < std::min(sites.size(), kMostSites); ++i)
     Describe(sites[i], *pulse.add_sites());
 
-  const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
+  const store::Grid grid = store::Grid::WithoutSliver(job, max_steps, request.range());
   pulse.set_begin_ns(grid.RangeOf(grid.first, grid.end, job).begin_ns());
   pulse.set_step_ns(grid.periods * job.period_ns());
   pulse.mutable_per_second()->Resize(static_cast<int>(grid.end - grid.first), -1);
   RETURN_IF_ERROR(store::ForEachStep(
       store, job, grid, store::Detail::Summed(0), [&](int64_t index, const Window& window) {
-        // The sliver at a job's end is mostly its shutdown, and would read as a stall.
-        const v1::TimeRange range = grid.RangeOf(index, index + 1, job);
-        const bool is_sliver =
-            index > 0 && 4 * (range.end_ns() - range.begin_ns()) < job.period_ns();
-        if (const Figures* site = window.sites.Find({chosen->id}); site != nullptr && !is_sliver)
-          pulse.set_per_second(static_cast<int>(index - grid.first),
-                               static_cast<float>(diagnose::CallsPerSecond(*site)));
+        const Figures* site = window.sites.Find({chosen->id});
+        pulse.set_per_second(
+            static_cast<int>(index - grid.first),
+            site == nullptr ? -2 : static_cast<float>(diagnose::CallsPerSecond(*site)));
         return absl::OkStatus();
       }));
   return pulse;

@@ -23,12 +23,15 @@ absl::StatusOr<v1::Job> LabelJob(store::Store& store, const v1::LabelJobRequest&
 absl::StatusOr<v1::Job> DeleteJob(store::Store& store, const v1::DeleteJobRequest& request);
 absl::StatusOr<v1::Comparison> CompareJobs(store::Store& store,
                                            const v1::CompareJobsRequest& request);
+absl::StatusOr<v1::Scaling> GetScaling(store::Store& store, const v1::GetScalingRequest& request);
 absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesRequest& request);
 
 absl::StatusOr<v1::ListJobsResponse> ListJobs(store::Store& store,
                                               const v1::ListJobsRequest& request);
 absl::StatusOr<v1::ListRanksResponse> ListRanks(store::Store& store,
                                                 const v1::ListRanksRequest& request);
+absl::StatusOr<v1::ListNoticesResponse> ListNotices(store::Store& store,
+                                                    const v1::ListNoticesRequest& request);
 absl::StatusOr<v1::ListRowsResponse> ListRows(store::Store& store,
                                               const v1::ListRowsRequest& request);
 absl::StatusOr<v1::ListEventsResponse> ListEvents(store::Store& store,

@@ -15,13 +15,24 @@
 namespace ranktap::query {
 namespace {
 
-Spreads OverRanks(const Profile& vitals, const RankList& ranks) {
-  Spreads spreads;
-  for (const auto& [key, figures] : vitals.rows()) {
-    const auto rank = static_cast<int>(key.index);
-    if (Includes(ranks, rank)) spreads.Add(rank, figures);
-  }
-  return spreads;
+// Visits each step with its window, and with its vitals over `ranks`.
+absl::Status ForEachSpread(store::Store& store, const v1::Job& job, const store::Grid& grid,
+                           const RankList& ranks, std::span<const Metric> metrics,
+                           absl::FunctionRef<void(int64_t, const Window&, const Spreads&)> visit) {
+  const v1::RankRange hull = HullOf(ranks);
+  return store::ForEachPieces(
+      store, job, grid, [&](int64_t index, std::span<const store::Piece> pieces) {
+        return store.Read([&](store::Tables& tables) {
+          const Window window =
+              store::ReadPieces(tables, job.id(), pieces, store::Detail::Summed(0));
+          const store::Vitals vitals =
+              store::ReadVitals(tables, job.id(), pieces, hull.first(), hull.last());
+          if (!window.nodes.empty())
+            visit(index, window,
+                  vitals.OverRanks([&](int rank) { return Includes(ranks, rank); }, metrics));
+          return absl::OkStatus();
+        });
+      });
 }
 
 v1::Series::Step SeriesStep(const v1::TimeRange& range, const Spreads& spreads) {
@@ -82,25 +93,28 @@ absl::StatusOr<v1::Series> GetSeries(store::Store& store, const v1::GetSeriesReq
   ASSIGN_OR_RETURN(const std::vector<Metric> asked, MetricsAsked(job, request));
   RETURN_IF_ERROR(CheckRow(store, job, request));
 
-  const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
+  const store::Grid grid = store::Grid::WithoutSliver(job, max_steps, request.range());
   v1::Series series;
   series.set_step_ns(grid.periods * job.period_ns());
-  const v1::RankRange hull = HullOf(request.ranks());
-  const store::Detail detail = request.row() == 0 ? store::Detail{hull.first(), hull.last(), 0}
-                                                  : store::Detail::Summed(request.row());
+  const auto add = [&](int64_t index, const Window& /*window*/, const Spreads& spreads) {
+    *series.add_steps() = SeriesStep(grid.RangeOf(index, index + 1, job),
+                                     asked.empty() ? spreads : Only(asked, spreads));
+  };
+  if (request.row() == 0) {
+    RETURN_IF_ERROR(ForEachSpread(store, job, grid, request.ranks(), asked, add));
+    return series;
+  }
   RETURN_IF_ERROR(
-      store::ForEachStep(store, job, grid, detail, [&](int64_t index, const Window& window) {
-        const Spreads* row = window.rows.Find({request.row()});
-        const Spreads spreads = request.row() == 0 ? OverRanks(window.vitals, request.ranks())
-                                : row != nullptr   ? *row
-                                                   : Spreads();
-        v1::Series::Step& step = *series.add_steps() = SeriesStep(
-            grid.RangeOf(index, index + 1, job), asked.empty() ? spreads : Only(asked, spreads));
-        if (request.row() != 0) step.set_time_ns(static_cast<int64_t>(window.Total()[kTime]));
-        if (const Spreads* root = window.rows.Find({RootId()}))
-          step.set_thread_time_ns(static_cast<int64_t>((*root)[kTime].total));
-        return absl::OkStatus();
-      }));
+      store::ForEachStep(store, job, grid, store::Detail::Summed(request.row()),
+                         [&](int64_t index, const Window& window) {
+                           const Spreads* row = window.rows.Find({request.row()});
+                           add(index, window, row != nullptr ? *row : Spreads());
+                           v1::Series::Step& step = *series.mutable_steps()->rbegin();
+                           step.set_time_ns(static_cast<int64_t>(window.Total()[kTime]));
+                           if (const Spreads* root = window.rows.Find({RootId()}))
+                             step.set_thread_time_ns(static_cast<int64_t>((*root)[kTime].total));
+                           return absl::OkStatus();
+                         }));
   return series;
 }
 
@@ -135,17 +149,15 @@ absl::StatusOr<News> NewsOf(store::Store& store, const v1::WatchJobRequest& requ
 
   News news;
   bool is_waiting = false;
-  RETURN_IF_ERROR(store::ForEachStep(
-      store, job, grid, store::Detail::ByRank(), [&](int64_t index, const Window& window) {
+  RETURN_IF_ERROR(ForEachSpread(
+      store, job, grid, {}, {}, [&](int64_t index, const Window& window, const Spreads& vitals) {
         const int64_t begin = index * grid.periods;
         const bool is_whole = std::ssize(window.nodes) >= job.nodes() &&
                               ReportedRanks(job) == job.ranks() && window.first_period <= next;
         is_waiting |= begin >= overdue && !is_whole;
-        if (is_waiting) return absl::OkStatus();
-        *news.response.add_steps() =
-            SeriesStep(grid.RangeOf(index, index + 1, job), OverRanks(window.vitals, {}));
+        if (is_waiting) return;
+        *news.response.add_steps() = SeriesStep(grid.RangeOf(index, index + 1, job), vitals);
         next = std::min(begin + grid.periods, job.periods());
-        return absl::OkStatus();
       }));
   next = std::max(next, std::min(grid.end * grid.periods, overdue));
 

@@ -122,7 +122,7 @@ absl::StatusOr<v1::Timeline> GetTimeline(store::Store& store,
     bands.width *= joined;
   }
 
-  const store::Grid grid = store::Grid::Of(job, max_steps, request.range());
+  const store::Grid grid = store::Grid::WithoutSliver(job, max_steps, request.range());
   v1::Timeline timeline;
   timeline.set_step_ns(job.period_ns() * grid.periods);
   *timeline.mutable_range() = grid.RangeOf(grid.first, grid.end, job);

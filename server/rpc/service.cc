@@ -55,6 +55,7 @@ void ServeQueries(GuardedService<v1::Query>& service, ingest::ConnectedAgents& a
                   const Controls& controls) {
   RANKTAP_QUERY(ListJobs, ListJobsResponse);
   RANKTAP_QUERY(ListRanks, ListRanksResponse);
+  RANKTAP_QUERY(ListNotices, ListNoticesResponse);
   RANKTAP_QUERY(ListRows, ListRowsResponse);
   RANKTAP_QUERY(GetTraffic, Traffic);
   RANKTAP_QUERY(GetMatrix, Matrix);
@@ -68,6 +69,7 @@ void ServeQueries(GuardedService<v1::Query>& service, ingest::ConnectedAgents& a
   RANKTAP_QUERY(GetCallTree, CallTree);
   RANKTAP_QUERY(GetSeries, Series);
   RANKTAP_QUERY(CompareJobs, Comparison);
+  RANKTAP_QUERY(GetScaling, Scaling);
   RANKTAP_ANSWER(GetJob, Job, kRead, query::FindJob(call.store, request.job()));
   RANKTAP_ANSWER(ListFormats, ListFormatsResponse, kRead, exporting::ListFormats());
   RANKTAP_ANSWER(LabelJob, Job, kAct, query::LabelJob(call.store, request));

@@ -65,7 +65,8 @@ absl::StatusOr<v1::CreateTokenResponse> CreateToken(store::Store& store, const v
   v1::Token& token = *response.mutable_token();
   ASSIGN_OR_RETURN(token, request.job().empty() ? UserAsked(caller, request)
                                                 : ShareAsked(store, caller, request));
-  response.mutable_card()->set_token(RandomHex(24));
+  response.mutable_card()->set_token((token.job().empty() ? "" : Authorizer::kLinkPrefix) +
+                                     RandomHex(24));
   const std::string hash = Authorizer::HashOf(response.card().token());
   token.set_id(Authorizer::IdOf(hash));
   *token.mutable_create_time() = ToProto(absl::Now());

@@ -26,7 +26,7 @@
   X(paths) X(ranks) X(snapshots) X(events) X(nodes) X(diagnoses) X(windows) X(inspections) \
   X(stacks) X(outlines) X(vitals) X(blocks)
 // And those that hold only numbers.
-#define RANKTAP_EACH_JOB_LIST(X) X(counted) X(unexamined) X(folded_paths) X(stale_blocks)
+#define RANKTAP_EACH_JOB_LIST(X) X(counted) X(unexamined) X(folded_paths) X(stale_blocks) X(unended)
 // clang-format on
 
 namespace ranktap::store {

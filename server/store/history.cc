@@ -13,9 +13,9 @@ namespace {
 std::map<int64_t, std::vector<Piece>> PiecesByStep(Tables& tables, const v1::Job& job,
                                                    const Grid& grid) {
   std::map<int64_t, std::vector<Piece>> steps;
-  for (Piece piece :
-       PiecesOf(tables, job, grid.level, grid.first * grid.stride, grid.end * grid.stride))
-    steps[piece.first_period() / grid.periods].push_back(piece);
+  const int64_t end = grid.end + (grid.has_longer_end ? 1 : 0);
+  for (Piece piece : PiecesOf(tables, job, grid.level, grid.first * grid.stride, end * grid.stride))
+    steps[std::min(piece.first_period() / grid.periods, grid.end - 1)].push_back(piece);
   return steps;
 }
 
@@ -50,13 +50,23 @@ Grid Grid::Of(const v1::Job& job, int max_steps, const v1::TimeRange& range) {
   return grid;
 }
 
+Grid Grid::WithoutSliver(const v1::Job& job, int max_steps, const v1::TimeRange& range) {
+  Grid grid = Of(job, max_steps, range);
+  const v1::TimeRange last = grid.RangeOf(grid.end - 1, grid.end, job);
+  grid.has_longer_end = job.state() != v1::Job::RUNNING && grid.end - grid.first > 1 &&
+                        2 * (last.end_ns() - last.begin_ns()) < grid.periods * job.period_ns();
+  grid.end -= grid.has_longer_end ? 1 : 0;
+  return grid;
+}
+
 v1::TimeRange Grid::RangeOf(int64_t first_step, int64_t end_step, const v1::Job& job) const {
+  end_step += has_longer_end && end_step == end ? 1 : 0;
   v1::TimeRange range;
   range.set_begin_ns(first_step * periods * job.period_ns());
   range.set_end_ns(std::min(end_step * periods, job.periods()) * job.period_ns());
   // The last period ends with the job.
   if (const int64_t spare = range.end_ns() - job.duration_ns();
-      EndedQuietly(job) && spare > 0 && spare < job.period_ns() &&
+      job.state() != v1::Job::RUNNING && spare > 0 && spare < job.period_ns() &&
       job.duration_ns() > range.begin_ns())
     range.set_end_ns(job.duration_ns());
   return range;

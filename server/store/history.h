@@ -17,6 +17,10 @@ struct Grid {
   // finer windows of so long ago are no longer kept.
   static Grid Of(const v1::Job& job, int max_steps, const v1::TimeRange& range = {});
 
+  // For drawing rates. If the job ended early in the last step, that sliver is part of the one
+  // before: alone it is mostly the shutdown, and would show as a spike or a dip.
+  static Grid WithoutSliver(const v1::Job& job, int max_steps, const v1::TimeRange& range);
+
   v1::TimeRange RangeOf(int64_t first_step, int64_t end_step, const v1::Job& job) const;
 
   int level = 0;       // Where it is read from.
@@ -24,6 +28,7 @@ struct Grid {
   int64_t periods = 1;
   int64_t first = 0;
   int64_t end = 0;
+  bool has_longer_end = false;  // Whether the last step takes in the one after it.
 };
 
 // Visits each step of the grid that has anything, in order, with its stored pieces. It holds one at

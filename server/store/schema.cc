@@ -96,6 +96,7 @@ std::span<const char* const> Migrations() {
       job TEXT NOT NULL, block INTEGER NOT NULL, changes INTEGER NOT NULL,
       since_ns INTEGER NOT NULL,
       PRIMARY KEY (job, block)) WITHOUT ROWID;
+    CREATE TABLE unended (job TEXT PRIMARY KEY);
     INSERT INTO stale_blocks
       SELECT job, rank / 256, 256, 0 FROM ranks WHERE rank >= 256 GROUP BY job, rank / 256;
   )sql"};

@@ -243,7 +243,8 @@ absl::Status Store::InPieces(const std::string& job, Piece piece) {
   for (absl::Time began;; pool_->GiveWay(began)) {
     ASSIGN_OR_RETURN(const bool is_done, TransactOn({job}, [&](Tables& tables) {
                        began = SteadyNow();
-                       return piece(tables, [&] { return SteadyNow() < began + pool_->options.piece; });
+                       return piece(tables,
+                                    [&] { return SteadyNow() < began + pool_->options.piece; });
                      }));
     if (is_done) return absl::OkStatus();
   }

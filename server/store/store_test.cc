@@ -225,11 +225,14 @@ TEST(Store, CollectorsWriteDifferentJobsSideBySide) {
   // SQLite has one collector, and then this only shows that each job is written.
   const auto other = one->is_shared() ? Store::Open(place).value() : nullptr;
   const auto put = [](Store& store, const char* id, auto meanwhile) {
-    EXPECT_TRUE(store.TransactOn({id}, [&](Tables& tables) {
-                       tables.PutJob(JobOf(id));
-                       meanwhile();
-                       return absl::OkStatus();
-                     }).ok());
+    EXPECT_TRUE(store
+                    .TransactOn({id},
+                                [&](Tables& tables) {
+                                  tables.PutJob(JobOf(id));
+                                  meanwhile();
+                                  return absl::OkStatus();
+                                })
+                    .ok());
   };
   put(*one, "aa", [&] { other ? put(*other, "ab", [] {}) : void(); });
   if (!other) put(*one, "ab", [] {});
@@ -238,18 +241,25 @@ TEST(Store, CollectorsWriteDifferentJobsSideBySide) {
   // Those of one job take turns, or some of these counts would be lost.
   const auto count = [](Store* store) {
     for (int i = 0; i < 100; ++i) {
-      store->TransactOn({"aa"}, [](Tables& tables) {
-             v1::Job job = tables.GetJob("aa").value();
-             job.set_periods(job.periods() + 1);
-             tables.PutJob(job);
-             return absl::OkStatus();
-           }).IgnoreError();
+      store
+          ->TransactOn({"aa"},
+                       [](Tables& tables) {
+                         v1::Job job = tables.GetJob("aa").value();
+                         job.set_periods(job.periods() + 1);
+                         tables.PutJob(job);
+                         return absl::OkStatus();
+                       })
+          .IgnoreError();
     }
   };
   std::thread beside(count, other ? other.get() : one.get());
   count(one.get());
   beside.join();
-  EXPECT_EQ(one->Read([](Tables& tables) { return absl::StatusOr<int64_t>(tables.GetJob("aa")->periods()); }).value(), 200);
+  EXPECT_EQ(one->Read([](Tables& tables) {
+                 return absl::StatusOr<int64_t>(tables.GetJob("aa")->periods());
+               })
+                .value(),
+            200);
 }
 
 TEST(Store, ADamagedOrForeignFileIsRefusedAndLeftAlone) {

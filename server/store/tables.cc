@@ -89,6 +89,10 @@ void Tables::PutJob(const v1::Job& job) {
       "ON CONFLICT (id) DO UPDATE SET start_ns = excluded.start_ns, record = excluded.record",
       job.id(), Indexed(job.user()), Indexed(job.name()), Indexed(job.run_id()),
       Indexed(scheduler.id()), Indexed(array_task), JobPlace::Of(job).start_ns, job);
+  database_.Execute(job.state() == v1::Job::RUNNING
+                        ? "INSERT INTO unended VALUES (?) ON CONFLICT (job) DO NOTHING"
+                        : "DELETE FROM unended WHERE job = ?",
+                    job.id());
 }
 
 void Tables::DeleteJob(const std::string& id) {
@@ -127,6 +131,15 @@ std::vector<v1::Job> Tables::ListJobs(const JobPlace& after, const std::string& 
 #undef RANKTAP_LIST
   return JobsIn(database_.Query(sql, scope_.owner, scope_.job, Indexed(run_id), after.start_ns,
                                 after.id, limit));
+}
+
+// A cross join keeps its order, so that the few jobs are found first.
+std::vector<v1::Job> Tables::ListUnendedJobs(const JobPlace& after, int limit) {
+  return JobsIn(database_.Query(
+      "SELECT record, id, owner, name, start_ns FROM unended CROSS JOIN jobs WHERE id = job "
+      "AND (start_ns, id) < (?3, ?4) AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) "
+      "ORDER BY start_ns DESC, id DESC LIMIT ?5",
+      scope_.owner, scope_.job, after.start_ns, after.id, limit));
 }
 
 std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {

@@ -125,3 +125,9 @@ def flaws(browser):
         ".map((e) => `${e.id || e.tagName} spills`)"
     )
     return found + spills + [entry["message"] for entry in browser.get_log("browser")]
+
+
+def save_downloads(browser, folder):
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder)}
+    )

@@ -7,13 +7,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def proxy(port, prefix, strips):
-    """Yields its URL, and a list of the paths that it has been asked for."""
+def proxy(port, prefix, strips, hangs=lambda: False):
+    """Yields its URL, and a list of the paths that it has been asked for. A request that comes
+    while it `hangs` is never answered."""
     asked = []
+    closing = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def relay(self):
             asked.append(self.path)
+            if hangs():
+                return closing.wait()
             if not self.path.startswith(prefix):
                 return self.send_error(404)
             path = "/" + self.path.removeprefix(prefix) if strips else self.path
@@ -30,7 +34,7 @@ def proxy(port, prefix, strips):
             self.wfile.write(reply.read())
             collector.close()
 
-        do_GET = do_POST = relay
+        do_GET = do_HEAD = do_POST = relay
 
         def log_message(self, *_):
             pass
@@ -40,4 +44,5 @@ def proxy(port, prefix, strips):
         try:
             yield f"http://127.0.0.1:{server.server_port}{prefix}", asked
         finally:
+            closing.set()
             server.shutdown()

@@ -2,16 +2,22 @@
 
 import { createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import { Query } from "./gen/ranktap/v1/query_pb";
+import { watched } from "./connection";
+import { Admin, Query } from "./gen/ranktap/v1/query_pb";
 import { recordedJob, recordedTransport } from "./recorded";
 
 // Relative, so that the page works through a tunnel and under a proxy's prefix.
-export const query = createClient(
-  Query,
-  recordedJob
-    ? recordedTransport
-    : createConnectTransport({ baseUrl: ".", useBinaryFormat: true, defaultTimeoutMs: 30_000 }),
-);
+const transport = recordedJob
+  ? recordedTransport
+  : createConnectTransport({
+      baseUrl: ".",
+      useBinaryFormat: true,
+      defaultTimeoutMs: 30_000,
+      interceptors: [watched],
+    });
+
+export const query = createClient(Query, transport);
+export const admin = createClient(Admin, transport);
 
 /** The pages of a list, up to a limit. */
 export async function pages<Page extends { nextPageToken: string }>(

@@ -19,9 +19,10 @@ interface Pace<T> {
   everyMs?: (data: T) => number;
 }
 
-const RETRY_MS = 2000;
+const RETRY_MS = 1000;
 /** After an answer, the collector rests this many times as long as it worked. */
 const REST = 4;
+const LONGEST_REST_MS = 3000;
 
 /** Whether asking again cannot help until something else changes. */
 export const isRefusal = ({ code }: ConnectError): boolean =>
@@ -78,7 +79,7 @@ class Feed<T> {
           ? RETRY_MS
           : undefined;
     if (pause !== undefined) this.dueAt = Math.min(this.dueAt, now + pause);
-    this.restedAt = now + REST * (now - start);
+    this.restedAt = now + ("data" in news ? Math.min(REST * (now - start), LONGEST_REST_MS) : 0);
     this.asking = false;
     this.tell(news);
     this.advance();

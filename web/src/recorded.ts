@@ -10,7 +10,12 @@ import {
 } from "@bufbuild/protobuf";
 import { base64Decode } from "@bufbuild/protobuf/wire";
 import { Code, ConnectError, type Transport } from "@connectrpc/connect";
-import { ListRowsRequestSchema, ListRowsResponseSchema } from "./gen/ranktap/v1/query_pb";
+import {
+  GetSeriesRequestSchema,
+  GetTimelineRequestSchema,
+  ListRowsRequestSchema,
+  ListRowsResponseSchema,
+} from "./gen/ranktap/v1/query_pb";
 
 const element = document.getElementById("recorded");
 
@@ -26,6 +31,18 @@ const kindsOf = (request: Message) =>
   isMessage(request, ListRowsRequestSchema) ? request.kinds : [];
 
 const decode = <T extends DescMessage>(type: T, text = "") => fromBinary(type, base64Decode(text));
+
+const requestsOf = <T extends DescMessage>(method: string, type: T) =>
+  calls.flatMap(([name, request]) => (name === method ? decode(type, request) : []));
+
+const heldRanks = requestsOf("GetTimeline", GetTimelineRequestSchema).map(
+  ({ ranks }) => ranks?.first,
+);
+const heldRows = requestsOf("GetSeries", GetSeriesRequestSchema).map(({ row }) => row);
+
+/** What is not to be had gets no link. A collector has everything. */
+export const hasRankPage = (rank: number): boolean => !recordedJob || heldRanks.includes(rank);
+export const hasHistory = (row: bigint): boolean => !recordedJob || heldRows.includes(row);
 
 const missing = () =>
   new ConnectError("This file does not hold that. The job's archive does.", Code.NotFound);

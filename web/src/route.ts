@@ -1,7 +1,7 @@
 // All that a view shows is in the URL's fragment, so that every view has a link.
 
 import { signal } from "@preact/signals";
-import { recordedJob } from "./recorded";
+import { hasRankPage, recordedJob } from "./recorded";
 
 type Changes = Record<string, string | number | bigint | undefined>;
 
@@ -56,6 +56,10 @@ export const linkInJob = (steps: (string | number)[], params: Changes = {}): str
     to: param("to"),
     ...params,
   });
+
+/** Undefined in an exported page that lacks that rank. */
+export const linkToRank = (rank: number, params: Changes = {}): string | undefined =>
+  hasRankPage(rank) ? linkInJob(["ranks", rank], params) : undefined;
 
 function follow() {
   const next = read();

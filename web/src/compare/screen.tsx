@@ -2,17 +2,13 @@ import { useEffect } from "preact/hooks";
 import { query } from "../api";
 import { fraction, greatest } from "../figures";
 import { moment, number, percent, plural, share, time } from "../format";
-import {
-  type Comparison,
-  Comparison_Basis,
-  type Comparison_Change,
-} from "../gen/ranktap/v1/comparison_pb";
-import { type Job, Job_State, Kind } from "../gen/ranktap/v1/model_pb";
+import type { Comparison, Comparison_Change } from "../gen/ranktap/v1/comparison_pb";
+import { type Job, Kind } from "../gen/ranktap/v1/model_pb";
 import { listJobs } from "../jobs/screen";
 import { useLive } from "../live";
-import { Select, Switch } from "../parts/controls";
+import { Search, Select, Switch } from "../parts/controls";
 import { AccountBar, State, sharesOf, startOf, stateOf } from "../parts/job";
-import { Panel, Tile, Trouble } from "../parts/panel";
+import { Panel, Tile, Trouble, Warnings } from "../parts/panel";
 import { figureColumn, Name, Table } from "../parts/table";
 import { choice, link, linkWith, param } from "../route";
 import { nameOf } from "../words";
@@ -53,14 +49,12 @@ function Side({ name, jobs, job }: { name: string; jobs: Job[]; job?: Job }) {
   );
 }
 
-function verdictOf({ speedUp, basis }: Comparison): string {
-  if (basis === Comparison_Basis.SHARE)
-    return "They have no step in common, so only shares compare.";
-  if (speedUp === 0) return "One of them has no time to compare.";
-  if (Math.abs(speedUp - 1) < 0.01) return "B takes as long as A, within 1%.";
-  return speedUp > 1
-    ? `B is ${number(speedUp)} times as fast as A.`
-    : `B takes ${share(1 / speedUp - 1)} longer than A.`;
+/** Of all kinds together. A function's time is that of its sites, and so is not listed again. */
+function distinct(changes: Comparison_Change[]): Comparison_Change[] {
+  const hasSites = new Set(
+    changes.flatMap(({ kind, name }) => (kind === Kind.SITE ? name.split(" ", 1) : [])),
+  );
+  return changes.filter(({ kind, name }) => kind !== Kind.FUNCTION || !hasSites.has(name));
 }
 
 function Differences({ differences }: Comparison) {
@@ -133,12 +127,10 @@ function Changes({ changes }: { changes: Comparison_Change[] }) {
 
 export function CompareScreen() {
   const [a, b] = [param("a"), param("b")];
-  const list = useLive(listJobs, { filter: "", most: 1 }, { everyMs: () => 5000 });
+  const list = useLive(listJobs, { filter: param("q") ?? "", most: 1 }, { everyMs: () => 5000 });
   const jobs = list.data?.jobs ?? [];
-  // The wall time of a run that is not over says nothing.
-  const byRate = jobs.some(({ id, state }) => [a, b].includes(id) && state !== Job_State.FINISHED);
-  const ranges = byRate ? { aRange: {}, bRange: {} } : {};
-  const live = useLive(query.compareJobs, a && b && list.data ? { a, b, ...ranges } : undefined);
+  const live = useLive(query.compareJobs, a && b ? { a, b } : undefined);
+  const only = useLive(query.getJob, !a === !b ? undefined : { job: a ?? b }).data;
   const kind = choice("kind", ["all", "region", "function", "site"]);
   useEffect(() => {
     document.title = "Compare · ranktap";
@@ -162,21 +154,23 @@ export function CompareScreen() {
       <div class="title" aria-busy={list.busy}>
         <h1>Compare</h1>
         <div class="tools">
+          <Search label="Search for jobs to choose from" />
           <a class="button" href={linkWith({ a: b, b: a })}>
             Swap A and B
           </a>
         </div>
       </div>
       <div class="grid">
-        <Side name="a" jobs={jobs} job={live.data?.a?.job ?? jobs.find(({ id }) => id === a)} />
-        <Side name="b" jobs={jobs} job={live.data?.b?.job ?? jobs.find(({ id }) => id === b)} />
+        <Side name="a" jobs={jobs} job={live.data?.a?.job ?? (a ? only : undefined)} />
+        <Side name="b" jobs={jobs} job={live.data?.b?.job ?? (b ? only : undefined)} />
       </div>
       {a && b ? (
         <Panel id="comparison" title="What changed" live={live} tools={tools}>
           {(comparison) => (
             <>
               <Differences {...comparison} />
-              <p id="verdict">{verdictOf(comparison)}</p>
+              <p id="verdict">{comparison.verdict}</p>
+              <Warnings warnings={comparison.warnings} />
               <dl class="tiles">
                 <Tile label="A" value={time(comparison.a?.timeNs ?? 0)} detail={comparison.step} />
                 <Tile label="B" value={time(comparison.b?.timeNs ?? 0)} detail={comparison.step} />
@@ -188,7 +182,8 @@ export function CompareScreen() {
                   />
                 )}
                 {comparison.speedUp > 0 &&
-                  comparison.a?.job?.ranks !== comparison.b?.job?.ranks && (
+                  comparison.a?.job?.ranks !== comparison.b?.job?.ranks &&
+                  comparison.differences.every(({ name }) => name !== "threads per rank") && (
                     <Tile
                       label="Scaling efficiency"
                       tip="The speed-up, over B's ranks for each of A's."
@@ -205,15 +200,12 @@ export function CompareScreen() {
                   />
                 ))}
               </dl>
-              {comparison.warnings.map((warning) => (
-                <p key={warning} class="caveat">
-                  {warning}
-                </p>
-              ))}
               <Changes
-                changes={comparison.changes.filter(
-                  (change) => kind === "all" || nameOf(Kind, change.kind) === kind,
-                )}
+                changes={
+                  kind === "all"
+                    ? distinct(comparison.changes)
+                    : comparison.changes.filter((change) => nameOf(Kind, change.kind) === kind)
+                }
               />
             </>
           )}

@@ -3,6 +3,7 @@
 import { ConnectError } from "@connectrpc/connect";
 import { useState } from "preact/hooks";
 import { query } from "../api";
+import { isGuest } from "../connection";
 import { seconds } from "../figures";
 import { clock, count, plural } from "../format";
 import {
@@ -67,7 +68,7 @@ export function TakeButton({
 }) {
   const { job } = useView();
   const [refusal, setRefusal] = useState("");
-  if (!isRunning(job) || recordedJob) return null;
+  if (!isRunning(job) || recordedJob || isGuest.value) return null;
   const isSample = kind === Inspection_Kind.SAMPLE;
   const durationNs = isSample ? BigInt(SAMPLE_SECONDS * 1e9) : 0n;
   const take = () =>

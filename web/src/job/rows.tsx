@@ -5,8 +5,8 @@ import { figure, fraction, greatest, total } from "../figures";
 import { count, percent, plural, share, time } from "../format";
 import { Kind, type Spread } from "../gen/ranktap/v1/model_pb";
 import type { Row } from "../gen/ranktap/v1/query_pb";
-import { type Column, figureColumn } from "../parts/table";
-import { linkInJob } from "../route";
+import { type Column, figureColumn, Name } from "../parts/table";
+import { linkToRank } from "../route";
 
 export interface Profile {
   rows: Row[];
@@ -52,9 +52,9 @@ export const timedOf = (row: Row, profile: Profile, tone: string): Timed => ({
 
 export function RankLink({ rank }: { rank: number }) {
   return (
-    <a class="rank" href={linkInJob(["ranks", rank])}>
-      rank {rank}
-    </a>
+    <span class="rank">
+      <Name text={`rank ${rank}`} href={linkToRank(rank)} />
+    </span>
   );
 }
 

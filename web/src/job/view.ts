@@ -21,6 +21,8 @@ export interface View {
   /** The stretch that charts show. */
   window: Span;
   isZoomed: boolean;
+  isPaused: boolean;
+  setPaused: (isPaused: boolean) => void;
   /** The stretch to ask about. An exported page only magnifies what it has. */
   range?: { beginNs: bigint; endNs: bigint };
   moments: Moment[];

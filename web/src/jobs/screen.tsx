@@ -1,13 +1,12 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { pages, query } from "../api";
 import { groupBy, sum } from "../figures";
 import { count, moment, plural, share, time } from "../format";
 import type { Job } from "../gen/ranktap/v1/model_pb";
-import { useKeys } from "../keys";
 import { useLive } from "../live";
 import { PARALLEL_TIP } from "../overview/verdict";
-import { Switch } from "../parts/controls";
-import { Bar, progressOf, State, startOf, stateOf } from "../parts/job";
+import { Search, Switch } from "../parts/controls";
+import { Bar, labelsOf, progressOf, State, startOf, stateOf } from "../parts/job";
 import { Trouble } from "../parts/panel";
 import { type Column, figureColumn, Name, Table } from "../parts/table";
 import { choice, go, link, linkWith, param } from "../route";
@@ -26,9 +25,26 @@ const STATES = [
   "detached",
 ];
 
+/** Newest first, with all that need attention, however old they are. */
 export async function listJobs({ filter, most }: { filter: string; most: number }) {
-  const all = await pages((pageToken) => query.listJobs({ filter, pageToken }), most);
-  return { jobs: all.flatMap(({ jobs }) => jobs), hasMore: !!all.at(-1)?.nextPageToken };
+  const [all, urgent] = await Promise.all([
+    pages((pageToken) => query.listJobs({ filter, pageToken }), most),
+    pages((pageToken) => query.listJobs({ filter, pageToken, needingAttention: true }), 5),
+  ]);
+  // A search looks at only so many jobs for each page.
+  for (
+    let last = all.at(-1);
+    last?.nextPageToken && all.every(({ jobs }) => !jobs[0]);
+    last = all.at(-1)
+  ) {
+    all.push(await query.listJobs({ filter, pageToken: last.nextPageToken }));
+  }
+  const byId = new Map([...all, ...urgent].flatMap(({ jobs }) => jobs).map((job) => [job.id, job]));
+  return {
+    jobs: [...byId.values()],
+    urgent: new Set(urgent.flatMap(({ jobs }) => jobs.map(({ id }) => id))),
+    hasMore: !!all.at(-1)?.nextPageToken,
+  };
 }
 
 const jobsOf = ({ job, members }: Entry): Job[] =>
@@ -40,25 +56,44 @@ const urgencyOf = (job: Job): number =>
 const worstOf = (entry: Entry): Job =>
   jobsOf(entry).toSorted((a, b) => urgencyOf(a) - urgencyOf(b))[0] ?? entry.job;
 
-function Title({ entry }: { entry: Entry }) {
+/** Those that need attention, the most urgent first; and then the others as they are. */
+function urgentFirst(entries: Entry[], urgent: Set<string>): Entry[] {
+  const placeOf = (entry: Entry) =>
+    Math.min(
+      ...jobsOf(entry).map((job) => (urgent.has(job.id) ? urgencyOf(job) : STATES.length + 1)),
+    );
+  return entries
+    .map((entry) => ({ ...entry, members: urgentFirst(entry.members, urgent) }))
+    .sort((a, b) => placeOf(a) - placeOf(b) || startOf(b.job) - startOf(a.job));
+}
+
+function Title({ entry, hasMore }: { entry: Entry; hasMore: boolean }) {
   const { job, title } = entry;
   const states = [...groupBy(jobsOf(entry), stateOf)].map(
     ([state, { length }]) => `${length} ${state}`,
   );
+  const findings = sum(jobsOf(entry).map((each) => each.findings));
   const task = job.scheduler?.arrayId ? `task ${job.scheduler.arrayTask}` : job.scheduler?.id;
   return (
     <>
       <div>
         <strong>
-          {title ? <Name text={title} /> : <Name text={job.name} href={link(["jobs", job.id])} />}
+          <Name text={title ?? job.name} href={title ? undefined : link(["jobs", job.id])} />
         </strong>{" "}
         {!title && <span class="muted">{task ?? job.id.slice(0, 6)}</span>}{" "}
-        {!title && job.findings > 0 && (
-          <span class="pill kind">{plural(job.findings, "finding")}</span>
-        )}
+        {findings > 0 && <span class="pill kind">{plural(findings, "finding")}</span>}
+        {!title &&
+          labelsOf(job).map((label) => (
+            <span key={label} class="pill label">
+              {label}
+            </span>
+          ))}
       </div>
       <small>
-        <Name text={title ? states.join(", ") : job.verdict} />
+        <Name
+          text={title ? states.join(", ") + (hasMore ? ", among those listed" : "") : job.verdict}
+          isProse
+        />
       </small>
     </>
   );
@@ -78,27 +113,28 @@ function Progress({ job }: { job: Job }) {
   );
 }
 
-/** Ticking a third job drops the first. */
+const pickedJobs = (): string[] => param("pick")?.split(",") ?? [];
+
 function Pick({ job }: { job: Job }) {
-  const picked = [param("a"), param("b")].filter(Boolean);
+  const picked = pickedJobs();
   const others = picked.filter((id) => id !== job.id);
-  const [a, b] = others.length < picked.length ? others : [...others, job.id].slice(-2);
+  const pick = (others.length < picked.length ? others : [...others, job.id]).join();
   return (
     <input
       type="checkbox"
-      aria-label={`Compare ${job.name}`}
+      aria-label={`Pick ${job.name}`}
       checked={picked.includes(job.id)}
-      onChange={() => go(linkWith({ a, b }), "replaceState")}
+      onChange={() => go(linkWith({ pick }), "replaceState")}
     />
   );
 }
 
-function columnsFor(jobs: Job[]): (Column<Entry> | false)[] {
+function columnsFor(jobs: Job[], hasMore: boolean): (Column<Entry> | false)[] {
   return [
     {
       key: "pick",
       title: "Pick",
-      tip: "Pick two to compare.",
+      tip: "Pick two to compare, or more to see how they scale.",
       kind: "text",
       cell: ({ job, title }) => !title && <Pick job={job} />,
     },
@@ -107,7 +143,7 @@ function columnsFor(jobs: Job[]): (Column<Entry> | false)[] {
       title: "Job",
       kind: "name",
       sortBy: ({ job }) => job.name,
-      cell: (entry) => <Title entry={entry} />,
+      cell: (entry) => <Title entry={entry} hasMore={hasMore} />,
     },
     {
       key: "state",
@@ -166,17 +202,15 @@ function Welcome() {
 }
 
 export function JobsScreen() {
-  const search = useRef<HTMLInputElement>(null);
   const [most, setMost] = useState(1);
   const state = choice("state", ["all", "running", "finished", "aborted", "lost"]);
   const filter = `${state === "all" ? "" : `state=${state} `}${param("q") ?? ""}`.trim();
   const { data, error, basis, busy } = useLive(listJobs, { filter, most }, { everyMs: () => 2000 });
-  useKeys({ "/": () => search.current?.focus() });
   useEffect(() => {
     document.title = "Jobs · ranktap";
   }, []);
   const isEmpty = data?.jobs.length === 0 && !data.hasMore;
-  const pair = [param("a"), param("b")];
+  const picked = pickedJobs();
   return (
     <>
       <Trouble error={error} />
@@ -187,17 +221,7 @@ export function JobsScreen() {
           <div class="heading">
             <h1>Jobs</h1>
             <div class="tools">
-              <input
-                ref={search}
-                id="search"
-                type="search"
-                aria-label="Search the jobs"
-                placeholder="A name, or ranks>=64"
-                value={param("q") ?? ""}
-                onInput={({ currentTarget }) =>
-                  go(linkWith({ q: currentTarget.value }), "replaceState")
-                }
-              />
+              <Search label="Search the jobs" />
               <Switch
                 label="State"
                 name="state"
@@ -214,23 +238,29 @@ export function JobsScreen() {
                 type="button"
                 id="compare"
                 class="button primary"
-                disabled={!pair.every(Boolean)}
-                onClick={() => go(link(["compare"], { a: pair[0], b: pair[1] }))}
+                disabled={picked.length !== 2}
+                onClick={() => go(link(["compare"], { a: picked[0], b: picked[1] }))}
               >
                 Compare two
               </button>
+              <a
+                id="scale"
+                class="button"
+                href={link(["scaling"], picked[1] ? { jobs: picked.join() } : { q: filter })}
+              >
+                Scaling
+              </a>
             </div>
           </div>
           {isEmpty && <p class="note">No job meets that search.</p>}
           {data && !isEmpty && (
             <Table
               id="jobs"
-              columns={columnsFor(data.jobs)}
-              items={familiesOf(data.jobs)}
+              columns={columnsFor(data.jobs, data.hasMore)}
+              items={urgentFirst(familiesOf(data.jobs), data.urgent)}
               keyOf={({ key }) => key}
               childrenOf={({ members }) => members}
               startsOpen={(entry) => entry.members.length <= 6 || urgencyOf(worstOf(entry)) < 4}
-              usualSort="-start"
               basis={basis}
               most={200}
             />

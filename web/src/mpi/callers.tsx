@@ -51,8 +51,8 @@ function columnsOf(tree: CallTree): Column<Use>[] {
     },
     figureColumn(
       "share",
-      "Share",
-      "Of the time in MPI.",
+      "Of MPI",
+      "Its part of all the time in MPI.",
       ({ node }) => fraction(node.timeNs?.total ?? 0n, tree.timeNs),
       share,
     ),

@@ -21,13 +21,14 @@ const ordered = (a: number, b: number): [number, number] => [Math.min(a, b), Mat
 function Picture({
   matrix,
   byNode,
-  unit,
+  unit: asked,
 }: {
   matrix: Matrix;
   byNode: boolean;
   unit: "bytes" | "messages";
 }) {
   const { senders, receivers } = matrix;
+  const unit = matrix.bytes.some(Boolean) ? asked : "messages";
   const canvas = useRef<HTMLCanvasElement>(null);
   const [pointer, setPointer] = useState<Point>();
   const [start, setStart] = useState<Point>();
@@ -69,6 +70,7 @@ function Picture({
     return `${band.first === band.last ? "rank" : "ranks"} ${rangeText(band)}`;
   };
   const format = unit === "bytes" ? bytes : count;
+  if (most === 0) return <p class="note">These sent each other no point-to-point message.</p>;
   const at = pointed ? pointed[1] * receivers.length + pointed[0] : values.indexOf(most);
   return (
     <div class="matrix">
@@ -115,6 +117,7 @@ function Picture({
           </span>
         </p>
         <p class="muted">
+          {unit !== asked && "All these messages are empty, so their number is shown. "}
           The scale is logarithmic, and a blank is nothing sent. {!recordedJob && "Drag to zoom."}
         </p>
       </div>
@@ -132,17 +135,16 @@ export function MatrixPanel() {
   const by = choice("peers", ["ranks", "nodes"]);
   const unit = choice("unit", ["bytes", "messages"]);
   const byNode = by === "nodes";
-  const [senders, receivers] = ["senders", "receivers"].map((name) =>
-    rankRange(name, byNode ? job.nodes : job.ranks),
-  );
+  const all = byNode ? job.nodes : job.ranks;
+  const [senders, receivers] = ["senders", "receivers"].map((name) => rankRange(name, all));
   const live = useAnswer(query.getMatrix, { byNode, senders, receivers });
   const tools = (senders || receivers || live.data?.senders[0]) && (
     <>
       {(senders || receivers) && (
         <a href={linkWith({ senders: undefined, receivers: undefined })}>Zoom out</a>
       )}
-      {!recordedJob && <RangeField label="From" name="senders" />}
-      {!recordedJob && <RangeField label="To" name="receivers" />}
+      {!recordedJob && <RangeField label="From" name="senders" count={all} />}
+      {!recordedJob && <RangeField label="To" name="receivers" count={all} />}
       <Switch
         label="Peers by"
         name="peers"

@@ -55,7 +55,7 @@ function Counted() {
         {(profile) => <FunctionsTable profile={profile} basis={functions.basis} />}
       </Panel>
       {only && (
-        <History row={only.id} name={only.name} tone={toneOfCall(only.name)} selector="call" />
+        <History rows={[only.id]} name={only.name} tone={toneOfCall(only.name)} selector="call" />
       )}
       <Panel
         id="site-list"

@@ -6,7 +6,7 @@ import { Rank_State } from "../gen/ranktap/v1/model_pb";
 import type { Scene_Group } from "../gen/ranktap/v1/scene_pb";
 import { toneOfCall } from "../job/rows";
 import { Name } from "../parts/table";
-import { linkInJob } from "../route";
+import { linkToRank } from "../route";
 import { ranksText } from "../words";
 
 const DOING: Record<number, string> = {
@@ -46,6 +46,6 @@ export function toneOf(group: Scene_Group): string {
 }
 
 export function Who({ group: { ranks, rankCount } }: { group: Scene_Group }) {
-  const href = rankCount === 1 ? linkInJob(["ranks", ranks[0]?.first ?? 0]) : undefined;
+  const href = rankCount === 1 ? linkToRank(ranks[0]?.first ?? 0) : undefined;
   return <Name text={ranksText(ranks, rankCount)} href={href} />;
 }

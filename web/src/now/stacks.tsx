@@ -1,11 +1,13 @@
 // The stacks of all threads, merged into one tree.
 
+import { useEffect, useRef } from "preact/hooks";
 import { type CallTree_Node, Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
 import { Caveats, isPending, LookTools, useLook } from "../job/inspection";
 import { useView } from "../job/view";
 import { Panel } from "../parts/panel";
 import { Name, Table } from "../parts/table";
 import { nest } from "../regions/tree";
+import { go, linkWith, param } from "../route";
 import { ranksText } from "../words";
 
 interface Branch {
@@ -16,7 +18,22 @@ interface Branch {
 
 export function StacksPanel({ rank }: { rank?: number }) {
   const look = useLook(Inspection_Kind.STACKS, rank);
-  const blamed = useView().findings.find(({ stopsJob }) => stopsJob)?.ranks ?? [];
+  const hang = useView().findings.find(({ stopsJob, stuckNs }) => stopsJob && stuckNs > 0n);
+  const isOlder =
+    hang !== undefined && look.shown !== undefined && look.shown.beginNs < hang.beginNs;
+  const blamed = isOlder ? [] : (hang?.ranks ?? []);
+  // The stacks of a new hang take the place of those that were chosen before it.
+  const seen = useRef({ isSettled: false, inspection: hang?.inspection }).current;
+  useEffect(() => {
+    if (
+      seen.isSettled &&
+      hang?.inspection &&
+      hang.inspection !== seen.inspection &&
+      param("stacks")
+    )
+      go(linkWith({ stacks: undefined, finding: undefined }), "replaceState");
+    Object.assign(seen, { isSettled: look.tree.data !== undefined, inspection: hang?.inspection });
+  });
   const isBlamed = ({ ranks, rankCount }: CallTree_Node) =>
     rank === undefined &&
     rankCount <= blamed.length &&
@@ -31,6 +48,11 @@ export function StacksPanel({ rank }: { rank?: number }) {
     >
       {(tree) => (
         <>
+          {isOlder && (
+            <p class="mistake" id="older">
+              These are from before the hang began.
+            </p>
+          )}
           {tree?.nodes[0] ? (
             <Table<Branch>
               id="stacks"

@@ -72,12 +72,13 @@ function Groups({ scene: { groups, omittedRanks } }: { scene: Scene }) {
 
 const HANGS = [Finding_Kind.STALL, Finding_Kind.DEADLOCK, Finding_Kind.MISMATCH];
 
-/** The one that the link names, or else the one that stops the job. */
+/** The one that the link names, or else the one that holds, or held to the job's end. */
 function WaitsPanel() {
   const { job, findings } = useView();
   const hangs = findings.filter(({ kind }) => HANGS.includes(kind));
   const hang =
-    hangs.find(({ id }) => `${id}` === param("finding")) ?? hangs.find(({ stopsJob }) => stopsJob);
+    hangs.find(({ id }) => `${id}` === param("finding")) ??
+    hangs.find(({ stopsJob, endNs }) => stopsJob || endNs === 0n);
   const live = useAnswer(query.getScene, hang && { finding: hang.id });
   if (!hang || !live.data?.groups.some(({ waitsFor }) => waitsFor.length > 0)) return null;
   return (

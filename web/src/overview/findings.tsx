@@ -2,7 +2,9 @@ import { seconds } from "../figures";
 import { clock, time } from "../format";
 import { type Finding, Finding_Kind } from "../gen/ranktap/v1/diagnosis_pb";
 import { spanParams } from "../job/axis";
-import { linkInJob } from "../route";
+import { useView } from "../job/view";
+import { isRunning } from "../parts/job";
+import { linkInJob, linkToRank } from "../route";
 import { VITALS } from "../vitals";
 import { nameOf } from "../words";
 
@@ -13,7 +15,10 @@ function factsOf({ beginNs, endNs, costNs }: Finding): string {
 }
 
 /** Where a finding's evidence is, as a text and a link. */
-function evidenceOf({ id, kind, ranks, inspection, beginNs, endNs }: Finding): [string, string] {
+function evidenceOf(
+  { id, kind, ranks, inspection, beginNs, endNs, stopsJob }: Finding,
+  runs: boolean,
+): [string, string | undefined] {
   const whole = spanParams();
   const [begin, end] = [seconds(beginNs), seconds(endNs)];
   const around = endNs > 0n ? spanParams([Math.max(2 * begin - end, 0), end]) : whole;
@@ -25,17 +30,19 @@ function evidenceOf({ id, kind, ranks, inspection, beginNs, endNs }: Finding): [
     case Finding_Kind.DEADLOCK:
     case Finding_Kind.MISMATCH:
       return [
-        endNs > 0n ? "Who waited for whom" : "Who waits for whom",
-        linkInJob(["now"], { stacks: look, finding: endNs > 0n ? id : undefined }),
+        stopsJob && runs ? "Who waits for whom" : "Who waited for whom",
+        linkInJob(["now"], { stacks: look, finding: stopsJob ? undefined : id }),
       ];
     case Finding_Kind.CRASH:
       return ["Where the ranks were", linkInJob(["now"])];
     case Finding_Kind.STRAGGLER:
       return ranks.length === 1
-        ? [`Rank ${ranks[0]}`, linkInJob(["ranks", ...ranks], { ...around, sample: look })]
+        ? [`Rank ${ranks[0]}`, linkToRank(ranks[0] ?? 0, { ...around, sample: look })]
         : ["The slow ranks", linkInJob(["ranks"], { ...around, "ranks-by": VITALS.mpi.metric })];
     case Finding_Kind.IMBALANCE:
       return ["Spread by region", linkInJob(["regions"], { ...whole, "regions-by": "-spread" })];
+    case Finding_Kind.SLOWDOWN:
+      return ["The pace over time", linkInJob([], { ...whole, show: "pulse" })];
     case Finding_Kind.MEMORY:
       return ["Memory by rank", ranksBy(VITALS.memory.metric)];
     case Finding_Kind.BINDING:
@@ -43,7 +50,7 @@ function evidenceOf({ id, kind, ranks, inspection, beginNs, endNs }: Finding): [
     case Finding_Kind.FILE_IO:
       return ["Files by rank", ranksBy(VITALS.files.metric)];
     case Finding_Kind.IDLE_THREADS:
-      return [`Threads of rank ${ranks[0]}`, linkInJob(["ranks", ...ranks.slice(0, 1)], whole)];
+      return [`Threads of rank ${ranks[0]}`, linkToRank(ranks[0] ?? 0, whole)];
     case Finding_Kind.IDLE_GPU:
       return ["GPU use by rank", ranksBy(VITALS.gpuBusy.metric)];
     case Finding_Kind.SLOW_GPU:
@@ -56,11 +63,12 @@ function evidenceOf({ id, kind, ranks, inspection, beginNs, endNs }: Finding): [
 }
 
 export function Findings({ findings }: { findings: Finding[] }) {
+  const { job } = useView();
   if (findings.length === 0) return null;
   return (
     <ul id="findings" aria-label="Findings">
       {findings.map((finding) => {
-        const [text, href] = evidenceOf(finding);
+        const [text, href] = evidenceOf(finding, isRunning(job));
         return (
           <li
             key={finding.id}
@@ -81,11 +89,12 @@ export function Findings({ findings }: { findings: Finding[] }) {
                 <strong>Try:</strong> {finding.advice}
               </p>
             </details>
-            {href.split("?")[0] !== location.hash.split("?")[0] && (
-              <a class="evidence" href={href}>
-                {text} →
-              </a>
-            )}
+            {href &&
+              (href.includes("show=") || href.split("?")[0] !== location.hash.split("?")[0]) && (
+                <a class="evidence" href={href}>
+                  {text} →
+                </a>
+              )}
           </li>
         );
       })}

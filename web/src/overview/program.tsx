@@ -15,10 +15,16 @@ import { param } from "../route";
 import { Chart } from "../time/chart";
 import { stepsOfSeries } from "../time/traces";
 
+const NOTHING_CAME = -1;
+
 function PulseChart({ pulse: { perSecond, beginNs, stepNs } }: { pulse: Pulse }) {
   const at = (step: number) => seconds(beginNs + BigInt(step) * stepNs);
-  const spans = perSecond.flatMap((rate, i): Span[] => (rate < 0 ? [] : [[at(i), at(i + 1)]]));
-  const values = perSecond.filter((rate) => rate >= 0);
+  const spans = perSecond.flatMap((rate, i): Span[] =>
+    rate === NOTHING_CAME ? [] : [[at(i), at(i + 1)]],
+  );
+  const values = perSecond
+    .filter((rate) => rate !== NOTHING_CAME)
+    .map((rate) => (rate < 0 ? Number.NaN : rate));
   return (
     <Chart
       label="Calls a second"

@@ -2,7 +2,9 @@
 
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { go, linkWith, param } from "../route";
+import { count as counted } from "../format";
+import { useKeys } from "../keys";
+import { go, linkWith, param, rankRange } from "../route";
 
 interface Options {
   label: string;
@@ -46,7 +48,7 @@ export function Select(props: Options) {
 }
 
 /** For "3" or "0-127". What is typed stays while the page updates around it. */
-export function RangeField({ label, name }: { label: string; name: string }) {
+export function RangeField({ label, name, count }: { label: string; name: string; count: number }) {
   const field = useRef<HTMLInputElement>(null);
   const value = param(name) ?? "";
   useEffect(() => {
@@ -65,7 +67,29 @@ export function RangeField({ label, name }: { label: string; name: string }) {
           currentTarget.reportValidity() && go(linkWith({ [name]: currentTarget.value.trim() }))
         }
       />
+      {value && !rankRange(name, count) && (
+        <span class="mistake" role="alert">
+          Give the lower first, from 0 to {counted(count - 1)}; all are shown
+        </span>
+      )}
     </label>
+  );
+}
+
+/** The words of a filter, which are in the link as `q`. */
+export function Search({ label }: { label: string }) {
+  const field = useRef<HTMLInputElement>(null);
+  useKeys({ "/": () => field.current?.focus() });
+  return (
+    <input
+      ref={field}
+      id="search"
+      type="search"
+      aria-label={label}
+      placeholder="A name, stuck, mesh=fine, ranks>=64"
+      value={param("q") ?? ""}
+      onInput={({ currentTarget }) => go(linkWith({ q: currentTarget.value }), "replaceState")}
+    />
   );
 }
 
@@ -77,7 +101,7 @@ export function Menu({ label, children }: { label: string; children: ComponentCh
     addEventListener("keydown", ({ key }) => key === "Escape" && close(), leaving);
     addEventListener(
       "click",
-      ({ target }) => menu.current?.firstElementChild !== target && close(),
+      (event) => !event.composedPath().some((each) => each === menu.current) && close(),
       leaving,
     );
     return () => leaving.abort();

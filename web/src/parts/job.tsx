@@ -22,6 +22,11 @@ export function State({ name }: { name: string }) {
   return <span class={`pill state ${name}`}>{name}</span>;
 }
 
+export const labelsOf = ({ labels }: Job): string[] =>
+  Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .sort();
+
 export const startOf = (job: Job): number => (job.startTime ? timestampMs(job.startTime) : 0);
 
 export const heardOf = (job: Job): number => (job.updateTime ? timestampMs(job.updateTime) : 0);

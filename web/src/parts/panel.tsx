@@ -1,6 +1,9 @@
 import { Code, type ConnectError } from "@connectrpc/connect";
 import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { isGuest, isSilent } from "../connection";
 import { isRefusal, type Live } from "../live";
+import { param } from "../route";
 import { Term } from "./tooltip";
 
 interface Props<T> {
@@ -11,14 +14,24 @@ interface Props<T> {
   scope?: string;
   tools?: ComponentChildren;
   live: Live<T>;
+  /** It comes into sight whenever this changes, and when a link has `show` with its id. */
+  reveals?: string;
   children: (data: T) => ComponentChildren;
 }
 
 /** The answer to one question. */
-export function Panel<T>({ id, title, tip, scope, tools, live, children }: Props<T>) {
+export function Panel<T>({ id, title, tip, scope, tools, live, reveals, children }: Props<T>) {
   const { data, error, busy } = live;
+  const section = useRef<HTMLElement>(null);
+  const wanted = data !== undefined && (reveals ?? param("show") === id);
+  useEffect(() => {
+    if (!wanted) return;
+    // Not between the two clicks of a double one.
+    const timer = setTimeout(() => section.current?.scrollIntoView({ block: "nearest" }), 400);
+    return () => clearTimeout(timer);
+  }, [wanted]);
   return (
-    <section id={id} aria-busy={busy} aria-label={title}>
+    <section id={id} ref={section} aria-busy={busy} aria-label={title}>
       <div class="heading">
         <h2>
           <Term tip={tip}>{title}</Term>
@@ -38,20 +51,26 @@ export function Panel<T>({ id, title, tip, scope, tools, live, children }: Props
 }
 
 export function Trouble({ error }: { error?: ConnectError }) {
-  if (error === undefined) return null;
+  if (error === undefined && !isSilent.value) return null;
   return (
     <p class="trouble" role="alert">
-      {isRefusal(error) ? (
+      {error && isRefusal(error) ? (
         error.rawMessage
-      ) : error.code === Code.Unauthenticated ? (
+      ) : error?.code !== Code.Unauthenticated ? (
+        <>
+          The collector does not answer, so what is shown may be old. This page keeps trying.{" "}
+          {!isGuest.value && (
+            <>
+              If it has stopped, <code>ranktap serve</code> starts it again.
+            </>
+          )}
+        </>
+      ) : isGuest.value ? (
+        "This link has expired or was withdrawn. Ask whoever shared it for a new one."
+      ) : (
         <>
           The collector refused this page's token. Open the link that <code>ranktap status</code>{" "}
           prints.
-        </>
-      ) : (
-        <>
-          The collector does not answer, so what is shown may be old. This page keeps trying;{" "}
-          <code>ranktap serve</code> starts it again.
         </>
       )}
     </p>
@@ -70,3 +89,10 @@ export function Tile(props: { label: string; tip?: string; value: string; detail
     </div>
   );
 }
+
+export const Warnings = ({ warnings }: { warnings: string[] }) =>
+  warnings.map((warning) => (
+    <p key={warning} class="warning">
+      {warning}
+    </p>
+  ));

@@ -107,39 +107,41 @@ export function Table<T>(props: Props<T>) {
 
   return (
     <>
-      <table id={id}>
-        <thead>
-          <tr>
-            {columns.map((column) => (
-              <Heading key={column.key} id={id} column={column} usual={props.usualSort} />
-            ))}
-          </tr>
-        </thead>
-        <tbody {...holding}>
-          {lines.slice(0, most).map(({ item, depth, open }) => (
-            <tr key={keyOf(item)} class={props.classOf?.(item)}>
+      <div class="scrolls">
+        <table id={id}>
+          <thead>
+            <tr>
               {columns.map((column) => (
-                <td key={column.key} class={column.kind ?? "number"}>
-                  {column === treeColumn ? (
-                    <div class="branch" style={{ paddingLeft: `${Math.min(depth, 14) * 14}px` }}>
-                      <button
-                        type="button"
-                        aria-label="Show what is inside"
-                        aria-expanded={open}
-                        disabled={open === undefined}
-                        onClick={() => setOpened(new Map(opened).set(keyOf(item), !open))}
-                      />
-                      <div>{column.cell(item)}</div>
-                    </div>
-                  ) : (
-                    column.cell(item)
-                  )}
-                </td>
+                <Heading key={column.key} id={id} column={column} usual={props.usualSort} />
               ))}
             </tr>
-          ))}
-        </tbody>
-      </table>
+          </thead>
+          <tbody {...holding}>
+            {lines.slice(0, most).map(({ item, depth, open }) => (
+              <tr key={keyOf(item)} class={props.classOf?.(item)}>
+                {columns.map((column) => (
+                  <td key={column.key} class={column.kind ?? "number"}>
+                    {column === treeColumn ? (
+                      <div class="branch" style={{ paddingLeft: `${Math.min(depth, 14) * 14}px` }}>
+                        <button
+                          type="button"
+                          aria-label="Show what is inside"
+                          aria-expanded={open}
+                          disabled={open === undefined}
+                          onClick={() => setOpened(new Map(opened).set(keyOf(item), !open))}
+                        />
+                        <div>{column.cell(item)}</div>
+                      </div>
+                    ) : (
+                      column.cell(item)
+                    )}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
       {lines.length > most && (
         <button type="button" class="button more" onClick={() => setMost(most + 200)}>
           Show more ({count(lines.length - most)} left)
@@ -164,14 +166,27 @@ export const figureColumn = <T,>(
   cell: (item) => (of(item) ? format(of(item)) : "–"),
 });
 
-/** Text that may be cut, and is whole in its tooltip. */
-export function Name({ text, href }: { text: string; href?: string }) {
-  const tip = text.length > 32 ? text : undefined;
+const LONG = 32;
+const TAIL = 14;
+
+/** Text that may be cut, and is whole in its tooltip. Names often differ only at their end, so a name loses its middle. */
+export function Name({ text, href, isProse }: { text: string; href?: string; isProse?: boolean }) {
+  const tip = text.length > LONG ? text : undefined;
+  const letters = [...text];
+  const shown =
+    tip && !isProse ? (
+      <>
+        <span class="head">{letters.slice(0, -TAIL).join("")}</span>
+        {letters.slice(-TAIL).join("")}
+      </>
+    ) : (
+      text
+    );
   return href ? (
     <a href={href} data-tip={tip}>
-      {text}
+      {shown}
     </a>
   ) : (
-    <span data-tip={tip}>{text}</span>
+    <span data-tip={tip}>{shown}</span>
   );
 }

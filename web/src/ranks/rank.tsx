@@ -7,7 +7,7 @@ import { bytes, plural, time } from "../format";
 import { Kind, type Rank, Rank_State } from "../gen/ranktap/v1/model_pb";
 import { Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
 import { STEPS } from "../job/axis";
-import { Caveats, LookTools, useLook } from "../job/inspection";
+import { Caveats, isPending, LookTools, useLook } from "../job/inspection";
 import { listRows } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
 import { CallersPanel } from "../mpi/callers";
@@ -22,7 +22,7 @@ import { jobKnows, rankKnows } from "../parts/observed";
 import { Panel, Tile } from "../parts/panel";
 import { TreeTable } from "../regions/table";
 import { hasRegions, treeOfRows, treeOfSample } from "../regions/tree";
-import { linkInJob } from "../route";
+import { linkInJob, linkToRank } from "../route";
 import { VITALS, vitalOf } from "../vitals";
 import { nameOf } from "../words";
 
@@ -104,7 +104,7 @@ function Hottest({ rank }: { rank: number }) {
               most={8}
             />
           ) : (
-            <p class="note">This rank has no samples.</p>
+            !isPending(look) && <p class="note">This rank has no samples.</p>
           )}
           <Caveats look={look} />
         </>
@@ -130,8 +130,9 @@ function Panels({ number }: { number: number }) {
       {[number - 1, number + 1].map(
         (other) =>
           other >= 0 &&
-          other < job.ranks && (
-            <a key={other} href={linkInJob(["ranks", other])}>
+          other < job.ranks &&
+          linkToRank(other) && (
+            <a key={other} href={linkToRank(other)}>
               {other < number ? `← Rank ${other}` : `Rank ${other} →`}
             </a>
           ),

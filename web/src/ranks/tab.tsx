@@ -10,7 +10,7 @@ import { jobKnows, rankKnows } from "../parts/observed";
 import { Panel } from "../parts/panel";
 import { type Column, figureColumn, Name, sortOf, Table } from "../parts/table";
 import { recordedJob } from "../recorded";
-import { linkInJob, linkWith, param, rankRange } from "../route";
+import { linkToRank, linkWith, param, rankRange } from "../route";
 import { HeatMap } from "../time/heat-map";
 import { VITALS, type Vital, vitalOf, vitalsOf } from "../vitals";
 import { nameOf } from "../words";
@@ -38,7 +38,7 @@ function RankTable({ shown }: { shown: Vital }) {
       title: "Rank",
       kind: "text",
       sortBy: ({ rank }) => rank,
-      cell: ({ rank }) => <a href={linkInJob(["ranks", rank])}>{rank}</a>,
+      cell: ({ rank }) => <Name text={`${rank}`} href={linkToRank(rank)} />,
     },
     {
       key: "node",
@@ -116,7 +116,7 @@ export function RanksTab() {
   const tools = (
     <>
       {ranks && <a href={linkWith({ ranks: undefined })}>All ranks</a>}
-      {!recordedJob && <RangeField label="Ranks" name="ranks" />}
+      {!recordedJob && <RangeField label="Ranks" name="ranks" count={job.ranks} />}
       <Select
         label="The vital that is shown"
         name="vital"

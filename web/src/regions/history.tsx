@@ -1,40 +1,60 @@
 import { query } from "../api";
-import { fraction, total } from "../figures";
+import { fraction, sum, total } from "../figures";
 import { share } from "../format";
 import { STEPS } from "../job/axis";
 import { useAnswer, useView } from "../job/view";
 import { Panel } from "../parts/panel";
+import { hasHistory } from "../recorded";
 import { linkWith } from "../route";
 import { Chart } from "../time/chart";
 import { stepsOfSeries } from "../time/traces";
 
 interface Props {
-  row: bigint;
+  /** Their times are added up. */
+  rows: bigint[];
   name: string;
   tone: string;
   /** The parameter that selects it. */
   selector: string;
 }
 
-/** One region's or function's time, over the run. */
-export function History({ row, name, tone, selector }: Props) {
+type Request = Omit<Parameters<typeof query.getSeries>[0], "row" | "$typeName"> & {
+  rows: bigint[];
+};
+
+const seriesOf = ({ rows, ...request }: Request) =>
+  Promise.all(rows.map((row) => query.getSeries({ ...request, row })));
+
+/** A region's or function's time, over the run. */
+export function History({ rows, name, tone, selector }: Props) {
   const { range } = useView();
-  const live = useAnswer(query.getSeries, { row, metrics: ["time_ns"], range, maxSteps: STEPS });
+  const isHeld = rows.length > 0 && rows.every(hasHistory);
+  const live = useAnswer(
+    seriesOf,
+    isHeld ? { rows, metrics: ["time_ns"], range, maxSteps: STEPS } : undefined,
+  );
+  if (!isHeld) return null;
   const tip = "Its time as a share of all ranks' time. Threads add up in both.";
   return (
     <Panel
       id="history"
       title={`${name} over time`}
       live={live}
+      reveals={name}
       tools={<a href={linkWith({ [selector]: undefined })}>Close</a>}
     >
-      {(series) => {
+      {(all) => {
+        const [series] = all;
+        if (series === undefined) return null;
         const steps = stepsOfSeries(series);
         const weights = series.steps.map(({ timeNs, threadTimeNs }) =>
           Number(threadTimeNs || timeNs),
         );
-        const values = series.steps.map(({ figures }, step) =>
-          fraction(total(figures, "time_ns"), weights[step] ?? 0),
+        const values = weights.map((weight, step) =>
+          fraction(
+            sum(all.map((each) => total(each.steps[step]?.figures ?? {}, "time_ns"))),
+            weight,
+          ),
         );
         return (
           <Chart

@@ -34,22 +34,33 @@ export function Icicle({ tree }: { tree: Tree }) {
   const top = allNodes(tree.roots).find(({ key }) => key === param("top"));
   const boxes = boxesOf(top ? [top] : tree.roots, 0, 0, 1, 0);
   const rows = greatest(boxes.map(({ depth }) => depth + 1));
+  const [cut] = boxes
+    .filter(({ node, depth }) => depth === DEEPEST - 1 && node.children.length > 0)
+    .toSorted((a, b) => b.width - a.width);
   return (
-    <div id="icicle" style={{ height: `${rows * ROW}px` }}>
-      {boxes.map(({ node, depth, left, width }) => (
-        <a
-          key={node.key}
-          class={node.tone}
-          href={linkWith({ node: node.key })}
-          tabIndex={-1}
-          aria-current={node.key === param("node")}
-          data-tip={`${node.name}\n${time(node.mean)}, ${share(fraction(node.mean, tree.whole))}`}
-          style={{ top: `${depth * ROW}px`, left: percent(left), width: percent(width) }}
-          onDblClick={() => go(linkWith({ top: node === top ? undefined : node.key }))}
-        >
-          {node.name}
-        </a>
-      ))}
-    </div>
+    <>
+      <div id="icicle" style={{ height: `${rows * ROW}px` }}>
+        {boxes.map(({ node, depth, left, width }) => (
+          <a
+            key={node.key}
+            class={node.tone}
+            href={linkWith({ node: node.key })}
+            tabIndex={-1}
+            aria-current={node.key === param("node")}
+            data-tip={`${node.name}\n${time(node.mean)}, ${share(fraction(node.mean, tree.whole))}`}
+            style={{ top: `${depth * ROW}px`, left: percent(left), width: percent(width) }}
+            onDblClick={() => go(linkWith({ top: node === top ? undefined : node.key }))}
+          >
+            {node.name}
+          </a>
+        ))}
+      </div>
+      {cut && (
+        <p class="caveat" id="deeper">
+          Only {DEEPEST} levels are drawn.{" "}
+          <a href={linkWith({ top: cut.node.key })}>Go on below {cut.node.name}</a>
+        </p>
+      )}
+    </>
   );
 }

@@ -3,13 +3,14 @@ import { useRef } from "preact/hooks";
 import { plural, time } from "../format";
 import { type Job, Kind } from "../gen/ranktap/v1/model_pb";
 import { Inspection_Kind } from "../gen/ranktap/v1/stacks_pb";
-import { Caveats, isPending, LookTools, TakeButton, useLook } from "../job/inspection";
+import { Caveats, LookTools, TakeButton, useLook } from "../job/inspection";
 import { listRows } from "../job/rows";
 import { useAnswer, useScope, useView } from "../job/view";
 import type { Live } from "../live";
 import { Switch } from "../parts/controls";
 import { isOnlyObserved } from "../parts/observed";
 import { Panel } from "../parts/panel";
+import { hasHistory, recordedJob } from "../recorded";
 import { choice, linkWith, param } from "../route";
 import { History } from "./history";
 import { Icicle } from "./icicle";
@@ -17,6 +18,7 @@ import { TreeTable } from "./table";
 import {
   allNodes,
   hasRegions,
+  historiesIn,
   type Node,
   type Tree,
   treeOfNames,
@@ -52,7 +54,15 @@ function IcicleTools({ children }: { children: ComponentChildren }) {
   );
 }
 
-function TablePanel({ live, scope }: { live: Live<Tree>; scope?: string }) {
+function TablePanel({
+  live,
+  scope,
+  selects,
+}: {
+  live: Live<Tree>;
+  scope?: string;
+  selects: (node: Node) => boolean;
+}) {
   const tools = (
     <Switch
       label="How it is listed"
@@ -62,6 +72,7 @@ function TablePanel({ live, scope }: { live: Live<Tree>; scope?: string }) {
         ["tree", "Top down"],
         ["flat", "Flat"],
       ]}
+      clears={["node"]}
     />
   );
   return (
@@ -72,7 +83,7 @@ function TablePanel({ live, scope }: { live: Live<Tree>; scope?: string }) {
             id="regions"
             tree={tree}
             basis={`${live.basis} ${tree.isFlat}`}
-            selects={!tree.isFlat}
+            selects={selects}
           />
         ) : (
           <p class="note">There are none.</p>
@@ -93,18 +104,11 @@ function Regions() {
   const flat = { ...names, data: names.data && treeOfNames(names.data) };
   // A stretch may lack the node whose history it was dragged out on.
   const last = useRef<Node[]>([]);
-  const selected = [...allNodes(tree.data?.roots ?? []), ...last.current].find(
-    ({ key }) => key === param("node"),
-  );
+  const nodes = allNodes([...(tree.data?.roots ?? []), ...(flat.data?.roots ?? [])]);
+  const selected = [...nodes, ...last.current].find(({ key }) => key === param("node"));
   last.current = selected ? [selected] : [];
-  // The history has a function only as a whole, and not under each region.
-  const kept =
-    selected?.row?.kind === Kind.FUNCTION
-      ? rows.data?.rows.find(
-          ({ kind, parent, name }) =>
-            kind === Kind.FUNCTION && parent === 0n && name === selected.name,
-        )
-      : selected?.row;
+  const historyOf = historiesIn(rows.data?.rows ?? []);
+  const kept = selected?.row && historyOf(selected.row);
   const tools = (
     <IcicleTools>
       <TakeButton kind={Inspection_Kind.SAMPLE} params={{ of: "samples" }} />
@@ -143,13 +147,19 @@ function Regions() {
       </Panel>
       {selected && kept && (
         <History
-          row={kept.id}
-          name={kept === selected.row ? selected.name : `${kept.name}, in all regions,`}
+          rows={kept.rows}
+          name={selected.name + kept.extent}
           tone={selected.tone}
           selector="node"
         />
       )}
-      <TablePanel live={isFlat ? flat : tree} scope={isFlat ? flatScope : scope} />
+      <TablePanel
+        live={isFlat ? flat : tree}
+        scope={isFlat ? flatScope : scope}
+        selects={({ row }) =>
+          !recordedJob || (row !== undefined && historyOf(row).rows.every(hasHistory))
+        }
+      />
     </>
   );
 }
@@ -184,7 +194,7 @@ function Samples() {
                 </p>
               </>
             ) : (
-              !isPending(look) && (
+              !look.shown && (
                 <p class="note">
                   No samples. One can be taken while a job runs, and{" "}
                   <code>ranktap run --sample</code> takes them throughout.
@@ -198,6 +208,7 @@ function Samples() {
       {sample && sample.count > 0n && (
         <TablePanel
           live={{ ...look.tree, data: treeOfSample(sample, shapeOf() === "flat") }}
+          selects={() => shapeOf() !== "flat"}
           scope={scope}
         />
       )}

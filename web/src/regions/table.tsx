@@ -10,7 +10,7 @@ interface Props {
   basis?: string;
   most?: number;
   /** Whether a name is a link that selects it. */
-  selects?: boolean;
+  selects?: (node: Node) => boolean;
 }
 
 export function TreeTable({ id, tree, basis, most = 100, selects }: Props) {
@@ -38,8 +38,11 @@ export function TreeTable({ id, tree, basis, most = 100, selects }: Props) {
           title: isSample ? "Function" : "Region",
           kind: "name",
           sortBy: ({ name }) => name,
-          cell: ({ key, name }) => (
-            <Name text={name} href={selects ? linkWith({ node: key }) : undefined} />
+          cell: (node) => (
+            <Name
+              text={node.name}
+              href={selects?.(node) ? linkWith({ node: node.key }) : undefined}
+            />
           ),
         },
         callsColumn(all),

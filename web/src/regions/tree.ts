@@ -60,6 +60,38 @@ export const treeOfNames = (profile: Profile): Tree => ({
   isFlat: true,
 });
 
+const MOST_ADDED = 16;
+
+/** For a row, those that the history has it in, and what to say of that after its name. */
+export function historiesIn(all: Row[]): (row: Row) => { rows: bigint[]; extent: string } {
+  const byId = new Map(all.map((row) => [row.id, row]));
+  const byName = groupBy(all, ({ name }) => name);
+  const above = (row: Row): Row[] => {
+    const parent = byId.get(row.parent);
+    return parent ? [parent, ...above(parent)] : [];
+  };
+  return (row) => {
+    const namesakes = byName.get(row.name) ?? [];
+    // The history has a function only as a whole, and not under each region.
+    if (row.kind === Kind.FUNCTION) {
+      const whole = namesakes.filter(({ kind, parent }) => kind === Kind.FUNCTION && parent === 0n);
+      return { rows: whole.map(({ id }) => id), extent: ", in all regions," };
+    }
+    if (row.kind !== Kind.NAME) return { rows: [row.id], extent: "" };
+    const outermost = namesakes
+      .filter((each) => each.kind === Kind.REGION && above(each).at(-1)?.id === row.parent)
+      .filter((each) => above(each).every(({ name }) => name !== row.name))
+      .sort((a, b) => total(b.figures, "time_ns") - total(a.figures, "time_ns"));
+    return {
+      rows: outermost
+        .slice(0, MOST_ADDED)
+        .map(({ id }) => id)
+        .sort(),
+      extent: outermost.length > MOST_ADDED ? `, in its ${MOST_ADDED} costliest places,` : "",
+    };
+  };
+}
+
 /** Short, since it goes in links. */
 function hashOf(text: string): string {
   let [low, high] = [0x811c9dc5, 0x1000193];

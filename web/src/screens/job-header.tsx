@@ -1,13 +1,14 @@
-import { exportLink, query } from "../api";
+import { useEffect, useState } from "preact/hooks";
+import { isGuest } from "../connection";
 import { count, moment, plural, time } from "../format";
 import { type Job, Job_State } from "../gen/ranktap/v1/model_pb";
 import { useView } from "../job/view";
-import { useLive } from "../live";
-import { Menu } from "../parts/controls";
-import { heardOf, isRunning, State, startOf, stateOf } from "../parts/job";
+import { heardOf, isRunning, labelsOf, State, startOf, stateOf } from "../parts/job";
 import { reportedRanks } from "../parts/observed";
 import { recordedJob } from "../recorded";
 import { link } from "../route";
+import { Downloads } from "./downloads";
+import { Manage } from "./manage";
 
 function factsOf(job: Job): string[] {
   const reporting = reportedRanks(job) === job.ranks ? "" : `only ${count(reportedRanks(job))} of `;
@@ -21,56 +22,29 @@ function factsOf(job: Job): string[] {
   ].filter(Boolean);
 }
 
-function Downloads({ job }: { job: Job }) {
-  const formats = useLive(query.listFormats, {}).data?.formats ?? [];
-  const stem = `${job.name.replace(/[^\w.-]+/g, "_").slice(0, 60)}-${job.id}`;
+/** It counts on while no answer comes. */
+function Facts({ job }: { job: Job }) {
+  const [, setNow] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
   return (
-    <Menu label="Download">
-      <ul id="downloads">
-        {formats.map(({ name, extension, purpose, tables }) => (
-          <li key={name}>
-            <a href={exportLink(job.id, name)} download={stem + extension}>
-              {name}
-            </a>
-            <div>
-              {purpose}
-              <div class="tables">
-                {tables.map((table) => (
-                  <a
-                    key={table}
-                    href={exportLink(job.id, name, table)}
-                    download={`${stem}-${table}${extension}`}
-                  >
-                    {table}
-                  </a>
-                ))}
-              </div>
-            </div>
-          </li>
-        ))}
-      </ul>
-    </Menu>
+    <span class="muted" id="facts">
+      {factsOf(job).join(" · ")}
+    </span>
   );
 }
 
-interface Props {
-  isPaused: boolean;
-  setPaused: (isPaused: boolean) => void;
-  showsVerdict: boolean;
-}
-
-export function Header({ isPaused, setPaused, showsVerdict }: Props) {
-  const { job } = useView();
-  const labels = Object.entries(job.labels).map(([key, value]) => `${key}=${value}`);
-  const details = [job.id, job.command, job.mpiLibrary, ...labels.sort()].filter(Boolean);
+export function Header({ showsVerdict }: { showsVerdict: boolean }) {
+  const { job, isPaused, setPaused } = useView();
+  const details = [job.id, job.command, job.mpiLibrary, ...labelsOf(job)].filter(Boolean);
   return (
     <div class="job-head">
       <div class="title">
         <h1>{job.name}</h1>
         <State name={stateOf(job)} />
-        <span class="muted" id="facts">
-          {factsOf(job).join(" · ")}
-        </span>
+        <Facts job={job} />
         {!recordedJob && (
           <div class="tools">
             {(isRunning(job) || isPaused) && (
@@ -82,9 +56,14 @@ export function Header({ isPaused, setPaused, showsVerdict }: Props) {
                 {isPaused ? "Resume" : "Pause"}
               </button>
             )}
-            <a class="button" href={link(["compare"], { b: job.id })}>
-              Compare
-            </a>
+            {!isGuest.value && (
+              <>
+                <a class="button" href={link(["compare"], { b: job.id })}>
+                  Compare
+                </a>
+                <Manage job={job} />
+              </>
+            )}
             <Downloads job={job} />
           </div>
         )}

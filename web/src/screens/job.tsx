@@ -22,6 +22,7 @@ import { RegionsTab } from "../regions/tab";
 import { go, link, linkInJob, route } from "../route";
 import { TimeBar } from "../time/bar";
 import { Header } from "./job-header";
+import { Notices } from "./notices";
 
 const TABS = [
   { path: "overview", label: "Overview", Body: OverviewTab },
@@ -33,7 +34,8 @@ const TABS = [
 
 const nanoseconds = (at: number): bigint => BigInt(Math.round(at * 1e9));
 
-function useViewOf(job: Job, isPaused: boolean, chosen?: Span): View {
+function useViewOf(job: Job, chosen?: Span): View {
+  const [isPaused, setPaused] = useState(false);
   const held = useRef(versionOf(job));
   if (!isPaused && !chosen) held.current = versionOf(job);
   const version = held.current;
@@ -53,6 +55,8 @@ function useViewOf(job: Job, isPaused: boolean, chosen?: Span): View {
     length,
     window,
     isZoomed: chosen !== undefined,
+    isPaused,
+    setPaused,
     range:
       chosen && !recordedJob
         ? { beginNs: nanoseconds(chosen[0]), endNs: nanoseconds(chosen[1]) }
@@ -66,16 +70,16 @@ function Tabs({ job }: { job: Job }) {
   const [, , path, rank] = route.value.steps;
   const tab = TABS.find((each) => each.path === path) ?? TABS[0];
   const followsTime = tab.path !== "now";
-  const [isPaused, setPaused] = useState(false);
-  const view = useViewOf(job, isPaused, followsTime ? chosenSpan() : undefined);
+  const view = useViewOf(job, followsTime ? chosenSpan() : undefined);
   useKeys({
     ...Object.fromEntries(TABS.map(({ path }, i) => [i + 1, () => go(linkInJob([path]))])),
-    p: () => setPaused(!isPaused),
+    p: () => view.setPaused(!view.isPaused),
   });
   return (
     <ViewContext.Provider value={view}>
-      <Header isPaused={isPaused} setPaused={setPaused} showsVerdict={tab !== TABS[0]} />
+      <Header showsVerdict={tab !== TABS[0]} />
       <ObservedNote job={job} />
+      {rank === undefined && <Notices />}
       <div class="sticky">
         <nav class="tabs" aria-label="The job's screens">
           {TABS.map((each) => (

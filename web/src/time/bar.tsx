@@ -12,7 +12,7 @@ import { stepsOf, timeTraces } from "./traces";
 import { styleOf, Track } from "./track";
 
 export function TimeBar({ timeline }: { timeline: Timeline }) {
-  const { job, window, length, isZoomed, choose } = useView();
+  const { job, window, length, isZoomed, choose, isPaused, setPaused } = useView();
   const [begin, end] = window;
   const shift = (early: number, late: number) => () =>
     choose([begin + early * (end - begin), end + late * (end - begin)]);
@@ -22,7 +22,11 @@ export function TimeBar({ timeline }: { timeline: Timeline }) {
     { key: "+", text: "+", label: "Zoom in", act: shift(0.25, -0.25) },
     { key: "]", text: "›", label: "Later", act: shift(0.5, 0.5) },
   ];
-  const reset = () => go(linkWith({ from: undefined, to: undefined }));
+  const isHeld = isZoomed || isPaused;
+  const reset = () => {
+    setPaused(false);
+    go(linkWith({ from: undefined, to: undefined }));
+  };
   useKeys({
     ...Object.fromEntries(moves.map(({ key, act }) => [key, act])),
     "=": shift(0.25, -0.25),
@@ -68,8 +72,8 @@ export function TimeBar({ timeline }: { timeline: Timeline }) {
       <button
         type="button"
         id="reset"
-        class={isZoomed ? "button primary" : "button"}
-        disabled={!isZoomed}
+        class={isHeld ? "button primary" : "button"}
+        disabled={!isHeld}
         onClick={reset}
       >
         {isRunning(job) ? "Back to live" : "Whole run"}

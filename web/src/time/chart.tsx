@@ -29,10 +29,12 @@ function Legend({ spans, weights, traces, format, latest }: Props) {
   const counted = spans.map(([begin, end], i) =>
     end > window[0] && begin < window[1] ? (weights?.[i] ?? 1) : 0,
   );
-  const overall = (values: number[]) =>
-    latest
-      ? values[counted.findLastIndex(Boolean)]
-      : sum(values.map((value, i) => value * (counted[i] ?? 0))) / sum(counted);
+  const overall = (values: number[]) => {
+    const known = counted.map((weight, i) => (Number.isNaN(values[i]) ? 0 : weight));
+    return latest
+      ? values[known.findLastIndex(Boolean)]
+      : sum(known.map((weight, i) => weight && weight * (values[i] ?? 0))) / sum(known);
+  };
   const text = (value?: number) =>
     value === undefined || Number.isNaN(value) ? "–" : format(value);
   const at = spans[step]?.[0];

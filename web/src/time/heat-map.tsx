@@ -8,7 +8,7 @@ import type { Band, Timeline } from "../gen/ranktap/v1/query_pb";
 import { cursor, gapsIn, type Span, stepAt } from "../job/axis";
 import { useView } from "../job/view";
 import { recordedJob } from "../recorded";
-import { go, linkInJob } from "../route";
+import { go, linkInJob, linkToRank } from "../route";
 import { isDark, paint } from "../theme";
 import { VITALS, type Vital } from "../vitals";
 import { rangeText } from "../words";
@@ -68,9 +68,8 @@ function Readout({
   const line = lines[pointed.value ?? -1];
   const joined = (timeline.bands[0]?.last ?? 0) - (timeline.bands[0]?.first ?? 0) + 1;
   if (line === undefined) {
-    return joined > 1
-      ? `Each row is the oddest of ${count(joined)} ranks; click to zoom`
-      : "Click a rank for its page";
+    if (joined === 1) return recordedJob ? "" : "Click a rank for its page";
+    return `Each row is the oddest of ${count(joined)} ranks${recordedJob ? "" : "; click to zoom"}`;
   }
   const { band, index } = line;
   const value = timeline.steps[stepAt(stepsOf(timeline).spans, cursor.value)]?.bands[index] ?? -1;
@@ -102,7 +101,7 @@ export function HeatMap(props: Props) {
   const columns = Number((timeline.steps.at(-1)?.index ?? 0n) - first) + 1;
   const drawn: Span = [
     seconds(first * timeline.stepNs),
-    seconds((first + BigInt(columns)) * timeline.stepNs),
+    Math.max(seconds((first + BigInt(columns)) * timeline.stepNs), spans.at(-1)?.[1] ?? 0),
   ];
   useLayoutEffect(() => {
     const steps = new Map(timeline.steps.map((step) => [Number(step.index - first), step.bands]));
@@ -129,7 +128,8 @@ export function HeatMap(props: Props) {
   const pick = () => {
     const band = lines[pointed.value ?? -1]?.band;
     if (band === undefined) return;
-    if (band.first === band.last) return go(linkInJob(["ranks", band.first]));
+    const page = band.first === band.last && linkToRank(band.first);
+    if (page) return go(page);
     if (recordedJob) return;
     const margin = 2 * (band.last - band.first + 1);
     const ranks = `${Math.max(band.first - margin, 0)}-${Math.min(band.last + margin, job.ranks - 1)}`;
@@ -159,11 +159,12 @@ export function HeatMap(props: Props) {
           const place = lines.findIndex(({ band }) => band.first <= rank && rank <= band.last);
           const tip = `A finding blames rank ${rank}`;
           return (
-            place >= 0 && (
+            place >= 0 &&
+            linkToRank(rank) && (
               <a
                 key={rank}
                 class="blame"
-                href={linkInJob(["ranks", rank])}
+                href={linkToRank(rank)}
                 data-tip={tip}
                 aria-label={tip}
                 style={{ top: `${(place + 0.5) * each}px` }}
@@ -180,6 +181,9 @@ export function HeatMap(props: Props) {
             pointed.value = down === undefined ? down : Math.floor(down * lines.length);
           }}
           onPick={pick}
+          onStep={(by) => {
+            pointed.value = clamp((pointed.value ?? -by) + by, 0, lines.length - 1);
+          }}
         >
           <canvas class="heat-map" ref={canvas} style={styleOf(window, drawn)} />
           {job.nodes > 1 &&

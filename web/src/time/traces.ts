@@ -18,10 +18,11 @@ export function stepsOf({ steps, stepNs, range }: Timeline): Steps {
   const whole = spanOf(range);
   return {
     whole,
-    spans: steps.map(({ index }) => [
-      seconds(index * stepNs),
-      Math.min(seconds((index + 1n) * stepNs), whole[1]),
-    ]),
+    spans: steps.map(({ index }) => {
+      const end = seconds((index + 1n) * stepNs);
+      // The last step takes in a sliver at the job's end.
+      return [seconds(index * stepNs), whole[1] - end < seconds(stepNs) / 2 ? whole[1] : end];
+    }),
     weights: steps.map(({ timeNs }) => Number(timeNs)),
   };
 }

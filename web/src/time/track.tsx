@@ -35,10 +35,12 @@ interface Props {
   /** Told how far down the pointer is, from 0 to 1. */
   onPoint?: (down?: number) => void;
   onPick?: () => void;
+  /** Told of the up and down arrows, as -1 and 1. */
+  onStep?: (by: number) => void;
   children?: ComponentChildren;
 }
 
-export function Track({ label, gaps = [], onPoint, onPick, children, ...props }: Props) {
+export function Track({ label, gaps = [], onPoint, onPick, onStep, children, ...props }: Props) {
   const view = useView();
   const window = props.window ?? view.window;
   const width = window[1] - window[0];
@@ -49,6 +51,7 @@ export function Track({ label, gaps = [], onPoint, onPick, children, ...props }:
     if (event.button !== 0) return;
     (event.currentTarget as Element).setPointerCapture(event.pointerId);
     anchor.current = { at: momentOf(event), x: event.clientX };
+    move(event); // A finger does not hover first.
   };
   const move = (event: PointerEvent) => {
     const [at, from] = [momentOf(event), anchor.current];
@@ -69,8 +72,12 @@ export function Track({ label, gaps = [], onPoint, onPick, children, ...props }:
   };
   useEffect(() => leave, []);
   const step = (event: KeyboardEvent) => {
-    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.key === "Enter") onPick?.();
+    const down = onStep && { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    const by = down ? 0 : { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (by === undefined) return;
+    event.preventDefault();
+    if (down) onStep(down);
     const at = (cursor.value ?? window[0] + width / 2) + (by * width) / 100;
     cursor.value = clamp(at, window[0], window[1] - width / 1000);
     const slider = event.currentTarget as Element;
@@ -91,6 +98,7 @@ export function Track({ label, gaps = [], onPoint, onPick, children, ...props }:
       onPointerMove={move}
       onPointerUp={release}
       onPointerLeave={leave}
+      onPointerCancel={leave}
       onBlur={() => anchor.current ?? leave()}
       onKeyDown={step}
     >
