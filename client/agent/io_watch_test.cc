@@ -16,18 +16,18 @@ std::pair<uint64_t, uint64_t> After(uint64_t own, uint64_t others, bool may_awai
   return {watch.idle_ns() / kSecond, watch.silent_ns() / kSecond};
 }
 
-using Seconds = std::pair<uint64_t, uint64_t>;
+using Times = std::pair<uint64_t, uint64_t>;
 
 TEST(IoWatch, TellsALogFromACheckpoint) {
-  EXPECT_EQ(After(0, 0), Seconds(10, 10));
-  EXPECT_EQ(After(160, 0), Seconds(10, 0));
-  EXPECT_EQ(After(1 << 20, 0), Seconds(0, 0));
+  EXPECT_EQ(After(0, 0), Times(10, 10));
+  EXPECT_EQ(After(160, 0), Times(10, 0));
+  EXPECT_EQ(After(1 << 20, 0), Times(0, 0));
 }
 
 TEST(IoWatch, AnotherThreadCountsOnlyForACheckpointThatMayBeAwaited) {
-  EXPECT_EQ(After(0, 160), Seconds(10, 10));
-  EXPECT_EQ(After(0, 1 << 20), Seconds(0, 10));
-  EXPECT_EQ(After(0, 1 << 20, false), Seconds(10, 10));
+  EXPECT_EQ(After(0, 160), Times(10, 10));
+  EXPECT_EQ(After(0, 1 << 20), Times(0, 10));
+  EXPECT_EQ(After(0, 1 << 20, false), Times(10, 10));
 }
 
 }  // namespace

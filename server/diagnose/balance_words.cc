@@ -43,7 +43,8 @@ uint64_t MostlyIn(const JobFacts& known, const Profile (&profiles)[2], v1::Kind 
 std::string WhereTheyDiffer(const JobFacts& known, const Unevenness& unevenness,
                             const Lateness& lateness, bool holds, v1::Finding& finding) {
   // Samples are of CPU time, so they say nothing of a rank that sleeps or lacks a core.
-  const bool is_on_core = lateness.part != Account::kSleep && lateness.part != Account::kNoCore;
+  const bool is_on_core =
+      std::ranges::count(std::array{Account::kSleep, Account::kNoCore}, lateness.part) == 0;
   const std::string function = finding.kind() == v1::Finding::STRAGGLER && is_on_core
                                    ? SlowFunction(known.sample_of(finding, holds), finding)
                                    : "";

@@ -86,8 +86,8 @@ Lateness Lateness::Of(const Figures& late, const Figures& usual, const std::stri
     return std::max(account.ns(part) - (part == kFiles ? vitals.Number(kIoTime) : 0), 0.0) /
            vitals.Number(kTime);
   };
-  const Account::Part part =
-      std::ranges::max({kCompute, kFiles, kGpuWait, kSleep, kNoCore}, {}, [&](Account::Part each) {
+  const Account::Part part = std::ranges::max(
+      std::array{kCompute, kFiles, kGpuWait, kSleep, kNoCore}, {}, [&](Account::Part each) {
         return outside(*ours, late, each) - outside(*theirs, usual, each);
       });
   found.part = part;

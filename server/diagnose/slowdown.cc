@@ -171,7 +171,7 @@ std::string WhatGrewOutsideMpi(Steps before, Steps after, double slowing) {
   if (!was || !is) return "the code outside MPI";
   using enum Account::Part;
   const Account::Part grown = std::ranges::max(
-      {kCompute, kFiles, kGpuWait, kSleep, kNoCore}, {},
+      std::array{kCompute, kFiles, kGpuWait, kSleep, kNoCore}, {},
       [&](Account::Part part) { return is->share(part) * slowing - was->share(part); });
   return grown == kSleep ? "sleep" : Account::NamesOf(grown).doing;
 }

@@ -1,6 +1,6 @@
 #include "server/export/replies.h"
 
-#include <ranges>
+#include <span>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
@@ -89,7 +89,8 @@ class Recorder {
              (row.kind() != v1::KIND_FUNCTION || row.parent() != 0);
     });
     SortByTime(timed);
-    for (const v1::Row& row : timed | std::views::take(kMostRankPages)) {
+    for (const v1::Row& row :
+         std::span(timed).first(std::min<size_t>(timed.size(), kMostRankPages))) {
       const Spread time = Decode(row.figures(), 0)[kTime];
       pointed_ranks_.insert(pointed_ranks_.end(), {time.max_rank, time.min_rank});
     }

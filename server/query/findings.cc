@@ -26,8 +26,7 @@ absl::StatusOr<v1::ListFindingsResponse> ListFindings(store::Store& store,
   ASSIGN_OR_RETURN(const int size, SizeAsked("page_size", request.page_size(), 50, 50));
   ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
   ASSIGN_OR_RETURN(std::vector<v1::Finding> findings, FindingsOf(store, job));
-  return PageOf(std::move(findings), size, request.page_token(),
-                &v1::ListFindingsResponse::add_findings);
+  return PageOf(findings, size, request.page_token(), &v1::ListFindingsResponse::add_findings);
 }
 
 }  // namespace ranktap::query

@@ -103,7 +103,7 @@ absl::StatusOr<Rows> RowsOf(store::Store& store, const v1::Job& job,
 absl::Status Renew(store::Store& store, const store::StaleBlock& block, store::Paths& paths) {
   std::vector<PartMaker> makers(std::begin(kKeptParts), std::end(kKeptParts));
   const int first = block.block * kRanksPerBlock;
-  const absl::Status read =
+  absl::Status read =
       AddSnapshots(store, block.job, Within({}, first, first + kRanksPerBlock - 1), paths, makers);
   if (!read.ok() && !absl::IsDataLoss(read)) return read;
   std::vector<v1::Block> parts;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "client/agent/stacks/look.h"
 #include "core/model/gpu_calls.h"
@@ -135,7 +136,7 @@ Activity Activity::Of(const Stack& unfolded, const Stack& stack) {
     if (frame->owner != v1::Frame::PROGRAM) continue;
     if (activity.entry == nullptr) activity.entry = frame;
     if (name.empty() || name == last) continue;
-    activity.function = last.empty() ? name : last + " > " + name;
+    activity.function = last.empty() ? name : absl::StrCat(last, " > ", name);
     last = name;
   }
   return activity;

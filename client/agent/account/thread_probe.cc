@@ -56,8 +56,8 @@ bool ThreadProbe::Arm() {
     return true;
   }
   absl::StatusOr<PerfEvent> event = PerfEvent::Brief(kTick, thread_);
-  if (event.ok()) event_ = *std::move(event);
   if (!absl::IsNotFound(event.status())) obstacle_ = std::string(event.status().message());
+  if (event.ok()) event_ = *std::move(event);
   return event_.has_value();
 }
 

@@ -77,10 +77,10 @@ void GpuWatch::FindUsers(const Reading& reading, Device& device) {
   for (pid_t pid : users) {
     if (ranks_.contains(pid)) device.ranks.insert(pid);
     has_strangers |= !ranks_.contains(pid);
+    ids_agree_ |= ranks_.contains(pid);
   }
   device.has_other_users |= has_strangers;
   device.has_listed_users |= reading.user_count >= 0;
-  ids_agree_ |= std::ranges::any_of(users, [&](pid_t pid) { return ranks_.contains(pid); });
   // A container's driver may hide processes, or give ids that mean nothing here.
   device.knows_users =
       device.has_listed_users && (ids_agree_ || SharesIdsWithDriver() || with_runtime_.empty());
