@@ -74,7 +74,10 @@ def test_a_healthy_job_shows_the_figures_of_the_api(lab, browser):
     assert number(texts(browser, "#shares strong")[1]) == pytest.approx(in_mpi, abs=0.006)
     _, waiting, transfer, *_ = map(number, texts(browser, "#time .legend strong"))
     assert waiting + transfer == pytest.approx(in_mpi, abs=0.011)
-    parallel = number(texts(browser, "#efficiency strong")[0])
+    tiles = dict(
+        zip(*(texts(browser, f"#efficiency {it}") for it in ("dt", "strong")), strict=True)
+    )
+    parallel = number(tiles["Parallel efficiency"])
     assert parallel == pytest.approx(api["efficiency"]["parallel"], abs=0.006)
     assert set(texts(browser, ".lane button")) == {"checkpoint", "warm-up", "production"}
     assert {"Pulse", "Progress", "residual", "Memory of a rank"} <= set(texts(browser, "h2"))

@@ -35,15 +35,16 @@ void Loads::AddGreatest(double useful_ns, double time_ns) {
 }
 
 v1::Efficiency Loads::Efficiency(const NodeSizes& sizes) const {
-  double mean = 0;
+  double sum = 0;
   double heaviest_node = 0;
   int ranks = 0;
   for (const auto& [node, size] : sizes) ranks += size;
   for (const auto& [node, useful] : useful_by_node_) {
     if (!sizes.contains(node)) continue;
-    mean += useful / ranks;
+    sum += useful;
     heaviest_node = std::max(heaviest_node, useful / sizes.at(node));
   }
+  const double mean = sum / std::max(ranks, 1);
   v1::Efficiency efficiency;
   efficiency.set_parallel(Ratio(mean, longest_));
   efficiency.set_load_balance(Ratio(mean, most_useful_));

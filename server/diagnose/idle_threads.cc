@@ -41,7 +41,7 @@ std::vector<IdleCause> CausesIn(const JobFacts& known, int rank) {
   return causes;
 }
 
-void SetTimes(const JobFacts& known, v1::Finding& finding) {
+void SetIdleStretch(const JobFacts& known, v1::Finding& finding) {
   const auto is_idle = [](const Step& step) {
     return IdleShare(step.window.Total()) >= kLeastShare / 2;
   };
@@ -117,7 +117,7 @@ Findings FindIdleThreads(const JobFacts& known) {
                        causes[i].function));
   }
   finding.set_cost_ns(static_cast<int64_t>(cost_ns));
-  SetTimes(known, finding);
+  SetIdleStretch(known, finding);
   return {finding};
 }
 

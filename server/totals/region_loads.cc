@@ -1,6 +1,7 @@
 #include "server/totals/region_loads.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/wire/merger.h"
 #include "server/diagnose/efficiency.h"
@@ -72,6 +73,7 @@ void RegionLoads::Add(const v1::Snapshot& snapshot, const Figures& vitals,
       length = whole.Number(kTime);
       useful = static_cast<double>(diagnose::UsefulTime(whole));
     }
+    useful = std::round(useful);  // So that sums are the same in any order.
     node.useful_ns[place] += useful;
     region.most_useful_ns = std::max(region.most_useful_ns, useful);
     region.longest_ns = std::max(region.longest_ns, length);
