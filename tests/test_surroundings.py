@@ -95,7 +95,9 @@ def test_spawned_children_are_another_job(lab, before_child, sizes):
     lab.run(
         mpirun("openmpi", 1, program, "spawn", *before_child, program, "child"), "--reduce", "mpi"
     )
-    jobs = sorted(lab.json("jobs"), key=lambda job: job["ranks"])
+    # Children without the library are observed, if they live long enough to be seen.
+    measured = [job for job in lab.json("jobs") if job["measured_ranks"] > 0]
+    jobs = sorted(measured, key=lambda job: job["ranks"])
     assert [(job["ranks"], job["state"]) for job in jobs] == [(size, "finished") for size in sizes]
     assert lab.profile(jobs[0]["id"]).peers() == {(0, -1): (2, 8)}
 
