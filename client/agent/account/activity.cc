@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "client/agent/proc/open_files.h"
 #include "client/agent/stacks/look.h"
 #include "core/model/gpu_calls.h"
 #include "core/model/path.h"
@@ -39,6 +40,8 @@ bool IsIoLibrary(const Frame* frame) {
     return std::ranges::any_of(all, [&](const char* each) { return name.starts_with(each); });
   };
   if (frame->owner != v1::Frame::RUNTIME) return begins({"H5D", "H5F"});
+  // Outside the kernel, these still take a fifth of the time of a small write.
+  if (FileCall::Named(name) != nullptr) return true;
   return begins({"fwrite",
                  "fread",
                  "fprintf",
