@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 #include <ranktap.h>
+#include <unistd.h>
 #include <valgrind/callgrind.h>
 
 static const ranktap_name* solve;
@@ -61,6 +62,10 @@ static void count(const char* name, void (*volatile path)(void), int tries, doub
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   solve = ranktap_intern("solve");
+  /* A region's longest call so far costs more, and counting makes a call long. */
+  ranktap_begin("solve");
+  sleep(1);
+  ranktap_end("solve");
   COUNT(by_handle, 3, 0);
   COUNT(by_name, 3, 0);
   COUNT(by_fortran_name, 3, 0);

@@ -41,8 +41,8 @@ APART static void sort_alone(void) {
 
 static void meet(void) {
   if (IS("sleeping")) pthread_barrier_wait(&barrier);
-  for (const int all = (arrivals++ / 2 + 1) * 2; IS("spinning") && arrivals < all;)
-    __builtin_ia32_pause();
+  if (!IS("spinning")) return;
+  for (const int all = (arrivals++ / 2 + 1) * 2; arrivals < all;) __builtin_ia32_pause();
 }
 
 APART static void* relax(void* unused) {
