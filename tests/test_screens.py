@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import signal
 import subprocess
 
 import pytest
@@ -26,6 +27,19 @@ def is_in_sight(browser, selector):
         "const box = document.querySelector(arguments[0])?.getBoundingClientRect();"
         "return box && box.top >= 0 && box.bottom <= innerHeight + 1",
         selector,
+    )
+
+
+def ends_show(browser, box):
+    """For each long name in such a box."""
+    return browser.execute_script(
+        """return [...document.querySelectorAll(arguments[0] + " .head")].map((head) => {
+          const end = new Range();
+          end.selectNode(head.nextSibling);
+          const room = head.closest(arguments[0]).getBoundingClientRect();
+          return end.getBoundingClientRect().right <= room.right;
+        })""",
+        box,
     )
 
 
@@ -73,12 +87,10 @@ def test_deep_long_and_flat_regions_can_be_read(lab, browser):
     click(browser, "#deeper a")
     assert "d29" in texts(browser, "#icicle a")
 
+    visit(browser, "#/jobs/last/regions")
+    assert ends_show(browser, "#icicle a") == [True, True]
     visit(browser, "#/jobs/last/regions?shape=flat")
-    ends_show = browser.execute_script(
-        """return [...document.querySelectorAll("#regions .name a:has(.head)")].map((name) =>
-          name.getBoundingClientRect().right <= name.closest("td").getBoundingClientRect().right)"""
-    )
-    assert ends_show == [True, True]
+    assert ends_show(browser, "#regions td") == [True, True]
     click(browser, "//td/a[. = 'twice']")
     until(lambda: is_in_sight(browser, "#history .chart"))
     share = number(shown(browser, "#regions", Region="twice")["Share"])
@@ -119,6 +131,35 @@ def test_a_sample_with_nothing_in_it_says_why(lab, browser):
     open_page(lab, browser, "#/jobs/last/regions?of=samples")
     assert "slept or were in the kernel" in texts(browser, "#region-picture")[0]
     assert "One can be taken" not in texts(browser, "#region-picture")[0]
+
+
+def test_a_crashed_rank_is_marked_in_the_stacks(lab, browser):
+    job = awkward(lab, 3, "--stall-after", "1h")
+    (lab.folder / "hang").touch()
+    until(lambda: "MPI_Recv" in (text := lab.ranktap("stacks").stdout) and "usleep" not in text)
+    os.kill(lab.profile().row("ranks", rank=0)["pid"], signal.SIGKILL)
+    job.result(None)
+    lab.until(lambda profile: profile.findings("crash"))
+    open_page(lab, browser, "#/jobs/last/now")
+    assert "sleep" in " ".join(until(lambda: texts(browser, "#stacks .blamed")))
+
+
+def test_samples_that_miss_much_of_the_time_say_so(user, browser):
+    user.run(mpirun("openmpi", 1, user.own(build("brief_threads.c"))), "--sample")
+    notice = re.search(r"The samples stand for \S+ of", user.ranktap("report").stdout)[0]
+    open_page(user, browser, "#/jobs/last/regions?of=samples")
+    assert notice in texts(browser, "#region-picture")[0]
+
+
+def test_the_time_before_a_loop_begins_is_not_hatched(lab, browser):
+    script = (
+        "import time; from mpi4py import MPI; time.sleep(2)\n"
+        "for _ in range(200): time.sleep(0.01); MPI.COMM_WORLD.Barrier()"
+    )
+    lab.run(mpirun("openmpi", 1, "/usr/bin/python3", "-c", script), "--period", "250ms")
+    assert -2 in Wire(lab.connection()).GetPulse(job="last").per_second
+    open_page(lab, browser, "#/jobs/last")
+    assert (len(texts(browser, "#pulse .track")), texts(browser, "#pulse .gap")) == (1, [])
 
 
 def test_a_last_sliver_is_no_rate_of_its_own(lab, browser):

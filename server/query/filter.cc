@@ -176,6 +176,15 @@ absl::StatusOr<Condition> Compared(const std::string& field, const std::string& 
       "ranks, nodes, findings, duration, start_time, update_time");
 }
 
+// The rest of a verdict names functions and files, which would match a search for another job.
+absl::string_view HeadOf(absl::string_view verdict) {
+  return verdict.substr(0, verdict.find_first_of(":.,"));
+}
+
+bool HasWord(absl::string_view text, const std::string& word) {
+  return Has(absl::StrCat(" ", text, " "), absl::StrCat(" ", word, " "));
+}
+
 Condition Mentions(const std::string& word) {
   return [word](const v1::Job& job) {
     const v1::Scheduler& batch = job.scheduler();
@@ -183,7 +192,7 @@ Condition Mentions(const std::string& word) {
         batch.array_id().empty() ? "" : batch.array_id() + "_" + batch.array_task();
     return IsIn(job, absl::AsciiStrToLower(word)) || batch.id().starts_with(word) ||
            task.starts_with(word) || Has(job.id(), word) || Has(job.name(), word) ||
-           Has(job.command(), word) ||
+           Has(job.command(), word) || HasWord(HeadOf(job.verdict()), word) ||
            std::any_of(job.labels().begin(), job.labels().end(), [&](const auto& label) {
              return label.first == word || Has(label.second, word);
            });

@@ -46,6 +46,15 @@ TEST(Filter, FindsWhatAListShowsAsPeopleTypeIt) {
     EXPECT_FALSE(Filter::Parse(text).value().Takes(job)) << text;
 }
 
+TEST(Filter, AWordFindsTheHeadOfAVerdict) {
+  v1::Job job;
+  job.set_verdict("Slowed by files: rank 1 writes melt.dump.");
+  for (const char* text : {"slowed", "FILES", "'slowed by files'"})
+    EXPECT_TRUE(Filter::Parse(text).value().Takes(job)) << text;
+  for (const char* text : {"melt", "low"})
+    EXPECT_FALSE(Filter::Parse(text).value().Takes(job)) << text;
+}
+
 TEST(Filter, SaysWhatIsWrong) {
   for (const auto& [text, why] : {std::pair("size > 3", "\"size\" is not one of"),
                                   {"ranks = many", "not a number"},

@@ -10,7 +10,7 @@ namespace {
 
 // What a sample's own figures show that it lacks; or empty.
 std::string ShortfallOf(const v1::CallTree& sample) {
-  if (sample.ranks() == 0) return "";
+  if (sample.inspection().kind() != v1::Inspection::SAMPLE || sample.ranks() == 0) return "";
   if (sample.count() == 0)
     return sample.caveats().empty()
                ? "No sample came, since the ranks slept or were in the kernel all that time."
@@ -54,10 +54,7 @@ absl::StatusOr<v1::CallTree> GetCallTree(store::Store& store,
       }));
   v1::CallTree tree = merged.Encode();
   *tree.mutable_inspection() = inspection;
-  if (inspection.kind() == v1::Inspection::SAMPLE && !ShortfallOf(tree).empty()) {
-    const std::string text = ShortfallOf(tree);
-    tree.add_caveats()->set_text(text);
-  }
+  if (const std::string text = ShortfallOf(tree); !text.empty()) tree.add_caveats()->set_text(text);
   return tree;
 }
 

@@ -47,6 +47,7 @@ BENCHMARKS = {
     "collector-tree": collector.tree,
     "export": export.measure,
     "dashboard": dashboard.measure,
+    "dashboard-outage": dashboard.outage,
     "dashboard-endurance": dashboard.endurance,
 }
 

@@ -1,9 +1,10 @@
 """The page in Chromium, on a simulated job of 10,000 ranks and a day."""
 
 import os
+import threading
 import time
 
-from tests.harness.browser import open_browser, settle, visit
+from tests.harness.browser import open_browser, settle, texts, visit
 from tests.harness.lab import GENERATOR, until
 from tests.harness.proxy import proxy
 
@@ -73,6 +74,36 @@ def speed(lab):
                 [change_ms(browser, "", f"/{screen}") for _ in range(3)],
                 None,
             )
+
+
+def outage(lab):
+    """A connection hangs for a while, at a period of 1 s, and then new ones work."""
+    lab.ranktap("serve")
+    lab.spawn([GENERATOR, "--home", lab.home, "--nodes=1", "--regions=20", "--periods=100000"])
+    until(lambda: lab.json("jobs"))
+    connection = lab.connection()
+    hanging = threading.Event()
+    warnings, recoveries = [], []
+
+    def seconds_until(condition):
+        start = time.monotonic()
+        until(condition)
+        return time.monotonic() - start
+
+    with (
+        open_browser(1440, 900) as browser,
+        proxy(connection["http_port"], "/", True, hanging.is_set) as (url, _),
+    ):
+        browser.get(f"{url}?token={connection['token']}#/jobs/last")
+        for turn in range(7):
+            time.sleep(2.3)
+            hanging.set()
+            warnings.append(seconds_until(lambda: texts(browser, ".trouble")))
+            time.sleep(1.7 * turn)
+            hanging.clear()
+            recoveries.append(seconds_until(lambda: not texts(browser, ".trouble")))
+    yield "until the page warns of a hung connection, s", warnings, 3
+    yield "until it has recovered, s", recoveries, 5
 
 
 def endurance(lab):

@@ -18,10 +18,11 @@ interface Branch {
 
 export function StacksPanel({ rank }: { rank?: number }) {
   const look = useLook(Inspection_Kind.STACKS, rank);
-  const hang = useView().findings.find(({ stopsJob, stuckNs }) => stopsJob && stuckNs > 0n);
+  const stop = useView().findings.find(({ stopsJob }) => stopsJob);
+  const hang = stop?.stuckNs ? stop : undefined;
   const isOlder =
     hang !== undefined && look.shown !== undefined && look.shown.beginNs < hang.beginNs;
-  const blamed = isOlder ? [] : (hang?.ranks ?? []);
+  const blamed = isOlder ? [] : (stop?.ranks ?? []);
   // The stacks of a new hang take the place of those that were chosen before it.
   const seen = useRef({ isSettled: false, inspection: hang?.inspection }).current;
   useEffect(() => {

@@ -169,19 +169,22 @@ export const figureColumn = <T,>(
 const LONG = 32;
 const TAIL = 14;
 
-/** Text that may be cut, and is whole in its tooltip. Names often differ only at their end, so a name loses its middle. */
+/** Names often differ only at their end, so a long one loses its middle where it does not fit. */
+export function KeepsItsEnd({ text }: { text: string }) {
+  const letters = [...text];
+  if (text.length <= LONG) return <>{text}</>;
+  return (
+    <>
+      <span class="head">{letters.slice(0, -TAIL).join("")}</span>
+      {letters.slice(-TAIL).join("")}
+    </>
+  );
+}
+
+/** Text that may be cut, and is whole in its tooltip. */
 export function Name({ text, href, isProse }: { text: string; href?: string; isProse?: boolean }) {
   const tip = text.length > LONG ? text : undefined;
-  const letters = [...text];
-  const shown =
-    tip && !isProse ? (
-      <>
-        <span class="head">{letters.slice(0, -TAIL).join("")}</span>
-        {letters.slice(-TAIL).join("")}
-      </>
-    ) : (
-      text
-    );
+  const shown = isProse ? text : <KeepsItsEnd text={text} />;
   return href ? (
     <a href={href} data-tip={tip}>
       {shown}

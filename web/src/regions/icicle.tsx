@@ -2,6 +2,7 @@
 
 import { fraction, greatest, sum } from "../figures";
 import { percent, share, time } from "../format";
+import { KeepsItsEnd } from "../parts/table";
 import { go, linkWith, param } from "../route";
 import { allNodes, type Node, type Tree } from "./tree";
 
@@ -51,7 +52,7 @@ export function Icicle({ tree }: { tree: Tree }) {
             style={{ top: `${depth * ROW}px`, left: percent(left), width: percent(width) }}
             onDblClick={() => go(linkWith({ top: node === top ? undefined : node.key }))}
           >
-            {node.name}
+            <KeepsItsEnd text={node.name} />
           </a>
         ))}
       </div>
