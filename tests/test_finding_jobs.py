@@ -41,6 +41,15 @@ def test_a_stuck_job_comes_first_however_many_are_newer(lab, browser):
     assert texts(browser, ".side option")[1].startswith("old")
 
 
+def test_the_list_does_not_paint_sleep_as_mpi(lab, browser):
+    lab.run(mpirun("openmpi", 1, build("paced.c", link=True), 100))
+    open_page(lab, browser)
+    fills = (
+        """return [...document.querySelectorAll(".sparkline path")].map((it) => it.style.fill)"""
+    )
+    assert "var(--sleep)" in until(lambda: browser.execute_script(fills))
+
+
 def test_a_folded_family_shows_its_findings(lab, browser):
     lab.run(faulty("crash-segv", 3), "--name", "made-up", status=None)
     user = lab.until(lambda profile: profile.findings("crash")).job["user"]

@@ -163,13 +163,13 @@ function columnsFor(jobs: Job[], hasMore: boolean): (Column<Entry> | false)[] {
     {
       key: "history",
       title: "Over the run",
-      tip: "Blue is computing, and orange all else: MPI, files, sleep and waits for a core.",
+      tip: "Blue is computing, orange MPI, violet files, and grey sleep or a wait for a core.",
       kind: "text",
       cell: ({ job, title }) => !title && <Sparkline job={job} />,
     },
     figureColumn(
       "efficiency",
-      "Efficiency",
+      "Parallel eff.",
       PARALLEL_TIP,
       ({ job, title }) => (title ? 0 : (job.efficiency?.parallel ?? 0)),
       share,

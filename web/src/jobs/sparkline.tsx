@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { query } from "../api";
+import { sum } from "../figures";
 import type { Job } from "../gen/ranktap/v1/model_pb";
 import { useLive } from "../live";
 import { knowsMpiTime } from "../parts/observed";
@@ -7,7 +8,7 @@ import { stepsOf, timeTraces } from "../time/traces";
 
 const STEPS = 48;
 
-/** The share of time spent computing, over the run. It is asked for once it comes into sight. */
+/** The account over the run, in its colours. It is asked for once it comes into sight. */
 export function Sparkline({ job }: { job: Job }) {
   const picture = useRef<SVGSVGElement>(null);
   const [isSeen, setSeen] = useState(false);
@@ -26,9 +27,13 @@ export function Sparkline({ job }: { job: Job }) {
     { version },
   );
   const { spans, whole } = data ? stepsOf(data) : { spans: [], whole: [0, 1] };
-  const compute = (data && timeTraces(data, job)[0]?.values) ?? [];
-  const bars = (heightAt: (step: number) => number) =>
-    spans.map(([begin, end], step) => `M${begin} 1v${-heightAt(step)}H${end}V1z`).join("");
+  const parts = data ? timeTraces(data, job) : [];
+  // Each reaches down to the foot, and those before it cover it.
+  const layers = parts.map(({ tone }, place) => {
+    const top = (step: number) => sum(parts.slice(0, place + 1).map((it) => it.values[step] ?? 0));
+    const bars = spans.map(([begin, end], step) => `M${begin} 1v${-top(step)}H${end}V1z`);
+    return <path key={tone} style={{ fill: `var(--${tone})` }} d={bars.join("")} />;
+  });
   return (
     <svg
       ref={picture}
@@ -36,10 +41,9 @@ export function Sparkline({ job }: { job: Job }) {
       viewBox={`0 0 ${whole[1] || 1} 1`}
       preserveAspectRatio="none"
       role="img"
-      aria-label="The share of computing over the run"
+      aria-label="Where the time goes, over the run"
     >
-      <path class="rest" d={bars(() => 1)} />
-      <path d={bars((step) => compute[step] ?? 0)} />
+      {layers.toReversed()}
     </svg>
   );
 }

@@ -66,9 +66,9 @@ function Facts({ rank }: { rank: Rank }) {
         <Tile {...VITALS.memory} value={bytes(vitalOf(rank, VITALS.memory))} />
         {resources?.cores && (
           <Tile
-            label="Cores"
-            tip="Those that it may run on."
-            value={resources.cores}
+            label="May run on"
+            tip="The numbers of the cores that it is bound to."
+            value={`${/\D/.test(resources.cores) ? "cores" : "core"} ${resources.cores}`}
             detail={plural(resources.threads, "thread")}
           />
         )}
