@@ -10,14 +10,38 @@
 namespace ranktap::store {
 namespace {
 
+void MakeRoom(std::vector<uint64_t>& column, size_t size) {
+  if (column.size() >= size) return;
+  if (size > 16) column.reserve(kRanksPerBlock);
+  column.resize(size);
+}
+
 inline void MergeAt(std::vector<uint64_t>& column, size_t place, Metric metric, uint64_t value) {
   if (value == 0) return;
-  if (column.size() <= place) {
-    if (place >= 16) column.reserve(kRanksPerBlock);
-    column.resize(place + 1);
+  MakeRoom(column, place + 1);
+  column[place] = Combine(metric, column[place], value);
+}
+
+// Rows of a table that are for consecutive ranks of one block.
+struct Run {
+  size_t row;
+  size_t size;
+  int64_t rank;
+};
+
+// A table without indexes is all of rank 0.
+std::vector<Run> RunsOf(const v1::Table& table) {
+  int rows = 0;
+  for (const v1::Table::Column& column : table.columns())
+    rows = std::max(rows, column.total_size());
+  std::vector<Run> runs;
+  for (int64_t row = 0, last = 0; row < rows; ++row) {
+    const int64_t rank = row < table.indexes_size() ? table.indexes(static_cast<int>(row)) : 0;
+    if (rank - 1 != std::exchange(last, rank) || rank % kRanksPerBlock == 0 || runs.empty())
+      runs.push_back({static_cast<size_t>(row), 0, rank});
+    ++runs.back().size;
   }
-  uint64_t& cell = column[place];
-  cell = Combine(metric, cell, value);
+  return runs;
 }
 
 // The places of the ranks that have anything.
@@ -41,18 +65,24 @@ Vitals::Column Vitals::Block::ColumnOf(Metric metric) const {
 }
 
 void Vitals::Add(const v1::Table& table) {
-  const std::span ranks(table.indexes().data(), table.indexes_size());
+  const std::vector<Run> runs = RunsOf(table);
   for (const v1::Table::Column& column : table.columns()) {
     const std::optional<Metric> metric = DeclareMetric(column.metric());
-    int64_t number = -1;
-    std::vector<uint64_t>* values = nullptr;
+    if (!metric) continue;
+    const bool is_sum = RuleOf(*metric) == Rule::kSum;
     const std::span totals(column.total().data(), column.total_size());
-    for (size_t row = 0; metric && row < totals.size(); ++row) {
-      if (totals[row] == 0) continue;
-      const int64_t rank = row < ranks.size() ? ranks[row] : 0;
-      if (std::exchange(number, rank / kRanksPerBlock) != rank / kRanksPerBlock)
-        values = &blocks_[static_cast<int>(number)].columns[*metric];
-      MergeAt(*values, rank % kRanksPerBlock, *metric, totals[row]);
+    for (auto [row, size, rank] : runs) {
+      size = std::min(size, totals.size() - std::min(row, totals.size()));
+      while (size > 0 && totals[row + size - 1] == 0) --size;
+      if (size == 0) continue;
+      std::vector<uint64_t>& values =
+          blocks_[static_cast<int>(rank / kRanksPerBlock)].columns[*metric];
+      MakeRoom(values, rank % kRanksPerBlock + size);
+      uint64_t* cell = &values[rank % kRanksPerBlock];
+      for (uint64_t value : totals.subspan(row, size)) {
+        if (value != 0) *cell = is_sum ? *cell + value : Combine(*metric, *cell, value);
+        ++cell;
+      }
     }
   }
 }
