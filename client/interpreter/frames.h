@@ -137,7 +137,7 @@ class Frames {
     const size_t width = state >> 2 & 7;
     const bool is_compact = (state & 32) != 0;
     const bool is_ascii = (state & 64) != 0;
-    if (!is_compact || (width != 1 && width != 2 && width != 4)) return false;
+    if (!is_compact || (width != 1 && (is_ascii || (width != 2 && width != 4)))) return false;
     const uint64_t length = At(text + kSizeOfObject);
     const uint64_t count = std::min<uint64_t>(length, (kRoom - 1) / (is_ascii ? 1 : 2 + width / 2));
     const uint64_t start = text + (is_ascii ? layout_.text.ascii : layout_.text.other);
@@ -148,6 +148,8 @@ class Frames {
       uint32_t point = 0;
       for (size_t part = 0; part < width; ++part)
         point |= uint32_t{bytes[i * width + part]} << 8 * part;
+      // Memory that changes as it is read may hold anything.
+      if (point > (is_ascii ? 0x7f : 0x10ffff)) return false;
       out = PutUtf8(point, out);
     }
     *out = '\0';
