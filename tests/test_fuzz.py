@@ -13,6 +13,8 @@ RUNS = {
     "journal": 1000,
     "archive": 1000,
     "segment": 20000,
+    "proc": 10000,
+    "python": 50000,
     "http": 5000,
     "ranks": 50000,
     "filter": 50000,

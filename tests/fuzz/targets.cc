@@ -19,6 +19,7 @@
 #include "server/query/filter.h"
 #include "server/query/queries.h"
 #include "server/rpc/streams.h"
+#include "tests/fuzz/outside.h"
 
 namespace ranktap::fuzz {
 namespace {
@@ -179,6 +180,8 @@ constexpr Target kTargets[] = {
     {"journal", Journal, JournalSeeds},
     {"archive", Archive, ArchiveSeeds},
     {"segment", Segment, SegmentSeeds},
+    {"proc", Proc, ProcSeeds},
+    {"python", Python, PythonSeeds},
     {"http", Http, HttpSeeds},
     {"ranks", Ranks,
      [] {

@@ -13,13 +13,14 @@ IoCounts IoCounts::In(const std::string& io_file) {
           number("read_bytes:") + number("write_bytes:")};
 }
 
-ThreadFiles::ThreadFiles(pid_t process, pid_t thread) {
-  const std::string folder = absl::StrCat("/proc/", process, "/task/", thread);
-  schedstat_ = KernelFile(folder + "/schedstat");
-  io_ = KernelFile(folder + "/io");
-  stat_ = KernelFile(folder + "/stat");
-  syscall_ = KernelFile(folder + "/syscall");
-}
+ThreadFiles::ThreadFiles(pid_t process, pid_t thread)
+    : ThreadFiles(absl::StrCat("/proc/", process, "/task/", thread)) {}
+
+ThreadFiles::ThreadFiles(const std::string& folder)
+    : schedstat_(folder + "/schedstat"),
+      io_(folder + "/io"),
+      stat_(folder + "/stat"),
+      syscall_(folder + "/syscall") {}
 
 std::optional<ThreadFiles::Times> ThreadFiles::ReadTimes() const {
   const std::string text = schedstat_.Read();

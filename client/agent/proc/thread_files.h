@@ -28,6 +28,7 @@ struct IoCounts {
 class ThreadFiles {
  public:
   ThreadFiles(pid_t process, pid_t thread);
+  explicit ThreadFiles(const std::string& folder);
 
   struct Times {
     uint64_t on_core_ns = 0;

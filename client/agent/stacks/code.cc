@@ -50,6 +50,10 @@ Descriptor Mappings::Mapping::Open(pid_t pid) const {
 
 absl::StatusOr<Mappings> Mappings::Of(pid_t pid) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(absl::StrCat("/proc/", pid, "/maps")));
+  return In(text, pid);
+}
+
+Mappings Mappings::In(const std::string& text, pid_t pid) {
   Mappings all;
   all.pid_ = pid;
   for (absl::string_view line : absl::StrSplit(text, '\n')) {

@@ -47,6 +47,8 @@ class Mappings {
   };
 
   static absl::StatusOr<Mappings> Of(pid_t pid);
+  // `text` is that of its file `maps`.
+  static Mappings In(const std::string& text, pid_t pid);
 
   pid_t pid() const { return pid_; }
   // The file name of its MPI library, or empty.
