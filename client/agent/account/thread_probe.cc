@@ -33,7 +33,10 @@ Activity ProbedProcess::ActivityIn(const Capture& capture, pid_t thread) {
 bool ProbedProcess::HasGpuRuntime(absl::Time now) {
   if (has_gpu_runtime_ || now - sought_gpu_at_ < between_seeks_) return has_gpu_runtime_;
   sought_gpu_at_ = now;
-  between_seeks_ = std::min(3 * between_seeks_, absl::Minutes(1));
+  between_seeks_ = std::min(3 * between_seeks_, absl::Seconds(20));
+  // Its mappings take far longer to read.
+  const uint64_t bytes = ReadStatus().library_bytes;
+  if (bytes != 0 && bytes == std::exchange(library_bytes_, bytes)) return false;
   return has_gpu_runtime_ = unwinder_.HasGpuRuntime(Mappings::Of(pid()).value_or(Mappings()));
 }
 

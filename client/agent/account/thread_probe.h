@@ -30,6 +30,7 @@ class ProbedProcess : public Process {
   absl::StatusOr<Mappings> mappings_;
   absl::Time mapped_at_ = absl::InfinitePast();
   bool has_gpu_runtime_ = false;
+  uint64_t library_bytes_ = 0;
   absl::Time sought_gpu_at_ = absl::InfinitePast();
   absl::Duration between_seeks_ = absl::Milliseconds(250);
 };

@@ -200,8 +200,10 @@ std::vector<Process::Range> Process::LibraryRanges() const {
 
 Process::Status Process::ReadStatus() const {
   const std::string status = status_.Read();
-  return {1024 * NumberAfter(status, "VmHWM:"), static_cast<int>(NumberAfter(status, "Threads:")),
-          WordAfter(status, "Cpus_allowed_list:")};
+  // Its first line has the name that the program gave itself.
+  return {1024 * NumberAfter(status, "\nVmHWM:"),
+          static_cast<int>(NumberAfter(status, "\nThreads:")),
+          WordAfter(status, "\nCpus_allowed_list:"), 1024 * NumberAfter(status, "\nVmLib:")};
 }
 
 std::vector<pid_t> Process::Threads() const {

@@ -79,6 +79,7 @@ class Process {
     uint64_t peak_resident_bytes;
     int threads;
     std::string cores;
+    uint64_t library_bytes;  // Of code, outside the program's own file.
   };
   Status ReadStatus() const;
 
