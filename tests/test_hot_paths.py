@@ -9,17 +9,19 @@ import pytest
 
 from tests.harness.lab import build, mpirun
 
-# Of the library's own, for all calls of a path: about a tenth over what they take.
+# Of the library's own, for all calls of a path: about a twentieth over what they take. The MPI
+# calls are timed ones, and the polls are untimed.
 BUDGETS = {
-    "by_handle": 90,
-    "by_name": 140,
-    "by_fortran_name": 165,
-    "send_recv": 320,
-    "sendrecv": 200,
-    "irecv_isend_waitall": 585,
-    "allreduce": 185,
-    "iprobe": 105,
-    "test": 110,
+    "by_handle": 88,
+    "by_name": 95,
+    "by_name_in_buffer": 154,
+    "by_fortran_name": 103,
+    "send_recv": 330,
+    "sendrecv": 205,
+    "irecv_isend_waitall": 605,
+    "allreduce": 187,
+    "iprobe": 96,
+    "test": 102,
 }
 
 
@@ -81,3 +83,41 @@ def test_untimed_polls_are_counted_exactly_and_their_time_is_called_an_estimate(
     (rank,) = profile["ranks"]
     assert 0 < rank["mpi_seconds"] <= rank["seconds"]
     assert "their time is an estimate" in " ".join(lab.ranktap("report").stdout.split())
+
+
+def bursts(lab, ranks, trips, pause, rounds):
+    """The profile, and for each rank its seconds in all and in computing, by its own clock."""
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
+    lines = lab.run(mpirun("openmpi", ranks, build("bursts.c"), trips, pause, rounds)).stdout
+    return lab.profile(), [[*map(float, it.split()[1:])] for it in sorted(lines.splitlines())]
+
+
+def seconds_in_messages(profile, rank):
+    calls = ("MPI_Send", "MPI_Recv")
+    return sum(profile.total("seconds", rank=rank, function=function) for function in calls)
+
+
+@pytest.mark.alone
+def test_a_burst_is_counted_exactly_and_its_time_is_called_an_estimate(lab):
+    trips = 5_000_000
+    profile, [(seconds, _)] = bursts(lab, 1, trips, 0, 1)
+    assert (profile.calls("Send"), profile.calls("Recv")) == (trips, trips)
+    assert profile.peers() == {(0, 0): (trips, 8 * trips)}
+    assert profile.total("received_bytes") == 8 * trips
+    assert 0.4 * seconds < seconds_in_messages(profile, 0) < 1.01 * seconds
+    assert "Calls in bursts" in profile["ranks"][0]["notices"][0]
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize(
+    ("trips", "pause", "rounds"), [(1_000_000, 1, 1), (20_000, 0.01, 100), (300, 0.0002, 5000)]
+)
+def test_a_pause_in_a_burst_is_one_ranks_work_and_the_others_wait(lab, trips, pause, rounds):
+    profile, [(seconds, _), (_, computed)] = bursts(lab, 2, trips, pause, rounds)
+    assert seconds_in_messages(profile, 0) > computed + 0.6 * (seconds - computed)
+    assert seconds_in_messages(profile, 1) < 1.1 * (seconds - computed)
+
+
+def test_calls_that_make_no_burst_are_all_timed(lab):
+    profile, _ = bursts(lab, 1, 50, 0.00001, 20_000)
+    assert profile["ranks"][0]["notices"] == []

@@ -34,6 +34,17 @@ def test_a_program_with_regions_is_a_job_of_one_rank(lab):
     }
 
 
+def test_a_name_is_its_text_wherever_it_lies(lab):
+    assert lab.measure(program("addresses")).tree() == {
+        ("x",): 20,
+        ("x", "literal"): 20,
+        ("y",): 10,
+        ("y", "literal"): 10,
+        ("lit",): 30,
+        ("literal",): 10,
+    }
+
+
 def test_a_linked_program_by_itself_is_silent_and_leaves_nothing(lab):
     del lab.env["RANKTAP_HOME"]
     lab.env["HOME"] = lab.env["XDG_STATE_HOME"] = str(lab.home)

@@ -265,12 +265,10 @@ ranktap_summary* ranktap_reduce_fortran(ranktap_profiler* profiler, int comm) {
   const int own = Guarded<int>(RANKTAP_OWN_COMM, [&] { return OrDefault(profiler).comm.load(); });
   Reduction reduction(profiler);
   // Waiting for the others here is time in MPI like any other.
-  std::optional<mpi::Call::Timer> timer;
-  if (const mpi::Call call =
-          mpi::Call::Of(mpi::CallKey::Of(mpi::Function::kReduction, __builtin_return_address(0)),
-                        segment::Role::kUnknown))
-    timer.emplace(call);
-  return backend->combine(comm, own, reduction) ? reduction.Release() : nullptr;
+  const auto key = mpi::CallKey::Of(mpi::Function::kReduction, __builtin_return_address(0));
+  return mpi::Call::Of(key, segment::Role::kUnknown).Time([&] {
+    return backend->combine(comm, own, reduction) ? reduction.Release() : nullptr;
+  });
 }
 
 int ranktap_reduce_over_fortran(int comm) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "client/api/common.h"
+#include "client/api/constants.h"
 
 namespace ranktap::api {
 namespace {
@@ -78,8 +79,20 @@ Spelled Spell(std::string_view name, const ranktap_profiler* profiler = nullptr)
   return EndSlowly(name);
 }
 
-// Apart, so that a process that is switched off does not pay for their stack frames.
-[[gnu::noinline]] int BeginByName(const char* name) { return Begin(Spell(name)); }
+// For the default profiler. `word` is zero unless the name is a constant.
+[[gnu::always_inline]] inline int BeginAndNote(Spelled name, uint64_t word) {
+  record::Recorder* recorder = t_recorder;
+  if (recorder == nullptr || !recorder->regions.TryBegin(name.label().hash)) [[unlikely]]
+    return IsOff() ? RANKTAP_OK : BeginSlowly(name);
+  if (word != 0) recorder->regions.NoteConstant(word);
+  return RANKTAP_OK;
+}
+
+// Apart, so that a constant, or a process that is switched off, does not pay for their stack
+// frames.
+[[gnu::noinline]] int BeginByName(const char* name) {
+  return BeginAndNote(Spell(name), Constants::Hold(name) ? Constants::WordOf(name) : 0);
+}
 
 [[gnu::noinline]] int EndByName(const char* name) {
   record::Recorder* recorder = t_recorder;
@@ -106,6 +119,24 @@ int Switch(bool (record::RegionStack::*change)(Label), const char* what,
   return {text, size};
 }
 
+[[gnu::noinline]] int BeginPadded(ranktap_profiler* profiler, const char* text, size_t size) {
+  const std::string_view name = Unpadded(text, text == nullptr ? 0 : size);
+  if (name.empty()) return NoName();
+  if (profiler != nullptr) return Begin(Spell(name, profiler));
+  const bool is_constant = Constants::Hold(text) && size <= Constants::kLongest;
+  return BeginAndNote(Spell(name), is_constant ? Constants::WordOf(text, size) : 0);
+}
+
+[[gnu::noinline]] int EndPadded(ranktap_profiler* profiler, const char* text, size_t size) {
+  const std::string_view name = Unpadded(text, text == nullptr ? 0 : size);
+  return name.empty() ? NoName() : End(Spell(name, profiler));
+}
+
+// Whether a padded name's word can be that of no other name.
+[[gnu::always_inline]] inline bool HasWord(const ranktap_profiler* profiler, size_t size) {
+  return t_recorder != nullptr && profiler == nullptr && size - 1 < Constants::kLongest;
+}
+
 }  // namespace
 }  // namespace ranktap::api
 
@@ -113,11 +144,15 @@ using namespace ranktap::api;
 
 int ranktap_begin(const char* name) {
   if (IsBad(name)) return NoName();
+  if (t_recorder != nullptr && t_recorder->regions.TryBeginConstant(Constants::WordOf(name)))
+    return RANKTAP_OK;
   return IsOff() ? RANKTAP_OK : BeginByName(name);
 }
 
 int ranktap_end(const char* name) {
   if (IsBad(name)) return NoName();
+  if (t_recorder != nullptr && t_recorder->regions.TryEndConstant(Constants::WordOf(name)))
+    return RANKTAP_OK;
   return IsOff() ? RANKTAP_OK : EndByName(name);
 }
 
@@ -141,13 +176,16 @@ int ranktap_resume_in(ranktap_profiler* profiler, const char* name) {
 }
 
 int ranktap_begin_padded(ranktap_profiler* profiler, const char* text, size_t size) {
-  const std::string_view name = Unpadded(text, text == nullptr ? 0 : size);
-  return name.empty() ? NoName() : Begin(Spell(name, profiler));
+  if (HasWord(profiler, size) &&
+      t_recorder->regions.TryBeginConstant(Constants::WordOf(text, size)))
+    return RANKTAP_OK;
+  return BeginPadded(profiler, text, size);
 }
 
 int ranktap_end_padded(ranktap_profiler* profiler, const char* text, size_t size) {
-  const std::string_view name = Unpadded(text, text == nullptr ? 0 : size);
-  return name.empty() ? NoName() : End(Spell(name, profiler));
+  if (HasWord(profiler, size) && t_recorder->regions.TryEndConstant(Constants::WordOf(text, size)))
+    return RANKTAP_OK;
+  return EndPadded(profiler, text, size);
 }
 
 const ranktap_name* ranktap_intern(const char* name) { return ranktap_intern_in(nullptr, name); }

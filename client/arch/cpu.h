@@ -1,6 +1,6 @@
-// What ranks and agents need of the processor, for x86-64: the page size, the tick counter, a cheap
-// add and the types of relocations. A port to another processor rewrites this folder, and nothing
-// outside it.
+// What ranks and agents need of the processor, for x86-64: the page size, the tick counter, cheap
+// arithmetic and the types of relocations. A port to another processor rewrites this folder, and
+// nothing outside it.
 
 #pragma once
 
@@ -28,6 +28,12 @@ inline bool HasSteadyTicks() {
 // keeps it in order with the thread's atomic stores.
 [[gnu::always_inline]] inline void AddAndRelease(std::atomic<uint64_t>& word, uint64_t amount) {
   asm volatile("addq %1, %0" : "+m"(word) : "er"(amount));
+}
+
+// Its number. The word must not be zero.
+[[gnu::always_inline]] inline uint64_t HighestBit(uint64_t word) {
+  asm("bsrq %0, %0" : "+r"(word) : : "cc");  // GCC would widen the result once more.
+  return word;
 }
 
 // Whether a relocation of this type leaves a symbol's address in a word.

@@ -46,14 +46,42 @@ void Call::Calibrate() {
   }
 }
 
+void Call::SetEstimate(uint64_t length, segment::Caveat caveat) const {
+  if (record_->estimate_bucket == nullptr) recorder_->records.arena().Admit(caveat);
+  record_->estimate = recorder_->estimates.Like(length, units_);
+  record_->estimate_bucket = &record_->histograms->durations.BucketOf(
+      record_->estimate * nanoseconds_per_tick_ >> kFractionBits);
+}
+
 void Call::NoteTimedPoll(Call call, uint64_t lead, uint64_t start) {
-  record::CallRecord& record = *call.record_;
   const uint64_t now = call.recorder_->since.load(std::memory_order_relaxed);
-  if (!call.is_counted() || !record.pace.NoteTimed(lead, now - start, now, units_)) return;
-  if (record.estimate_bucket == nullptr)
-    call.recorder_->records.arena().Admit(segment::kPollsEstimated);
-  record.estimate_bucket = &record.histograms->durations.BucketOf(
-      record.pace.estimate() * nanoseconds_per_tick_ >> kFractionBits);
+  if (call.is_counted() && call.record_->poll_pace.NoteTimed(lead, now - start, now, units_))
+    call.SetEstimate(now - start, segment::kPollsEstimated);
+}
+
+void Call::NoteBurst(Call call, uint64_t length) {
+  record::Recorder& recorder = *call.recorder_;
+  recorder.estimates.NoteBurst(length, recorder.since.load(std::memory_order_relaxed), units_);
+  const bool is_allowed = recorder.estimates.has_credit() && recorder.is_watched;
+  if (call.record_->burst_pace.Decide(length, is_allowed && call.is_counted(), units_))
+    call.SetEstimate(length, segment::kBurstsEstimated);
+  recorder.may_skip = is_allowed;
+}
+
+// The agent has looked while an untimed call was under way, so it may have waited for long.
+void Call::TimeAfterAll(Call call) {
+  record::Recorder& recorder = *call.recorder_;
+  AddTime(recorder, *call.record_, Settle(recorder, LapTo(recorder, recorder.Now())));
+}
+
+uint64_t Call::Settle(record::Recorder& recorder, uint64_t lead) {
+  const auto [outside, inside] = recorder.estimates.Settle(lead, units_);
+  if (!recorder.estimates.has_credit()) recorder.may_skip = false;
+  if (inside > 0) {
+    reinterpret_cast<record::CallRecord*>(uintptr_t{recorder.last_call})->ticks.Add(inside);
+    recorder.charged->ticks.Add(inside);
+  }
+  return outside;
 }
 
 void Call::AddAtTarget(int32_t rank, const Traffic& traffic) const {
@@ -78,16 +106,7 @@ void Call::NoteFound(Call call) {
   call.recorder_->empty_poll = 0;
   const uint64_t now = call.recorder_->Now();
   const uint64_t since = call.recorder_->since.load(std::memory_order_relaxed);
-  call.record_->pace.NoteFound(now - std::min(since, now), now, units_);
-}
-
-// Estimates have run ahead of the clock by minus `lead`. The last of them gives that back, so that
-// the time in MPI never exceeds the time that has passed.
-void Call::Repay(record::Recorder& recorder, uint64_t lead) {
-  auto* last = reinterpret_cast<record::CallRecord*>(uintptr_t{recorder.last_call});
-  if (last == nullptr || last->estimate_bucket == nullptr) return;  // Two cores' clocks differ.
-  last->ticks.Add(lead);
-  recorder.charged->ticks.Add(lead);
+  call.record_->poll_pace.NoteFound(now - std::min(since, now), now, units_);
 }
 
 // No record has the key of a site in mpi4py, so all calls from Python come here.

@@ -55,9 +55,10 @@ class Call {
   static void Calibrate();
 
   static CallKey KeyOf(Function function, const void* return_address) {
-    if (CallKey{t_fortran_call}.function() != function) [[likely]]
-      return CallKey::Of(function, return_address);
-    return {std::exchange(t_fortran_call, 0)};
+    if (t_fortran_call != 0) [[unlikely]] {
+      if (CallKey{t_fortran_call}.function() == function) return {std::exchange(t_fortran_call, 0)};
+    }
+    return CallKey::Of(function, return_address);
   }
 
   // False if nothing is measured now.
@@ -79,6 +80,10 @@ class Call {
   // Counts the call, and times it for as long as it lives. Must be inlined into the wrapper, whose
   // frame it stands for.
   class Timer;
+  // Returns `make()`, under a Timer unless nothing is measured.
+  [[gnu::always_inline]] inline auto Time(auto make) const;
+  // Before its Timer: keeps it from going untimed in a burst.
+  void InsistOnTiming() const { recorder_->may_skip = false; }
   void CountUntimed() const { record_->calls.Add(1); }
 
   // Counts and makes a poll, which may go untimed; see record::PollPace. `make()` returns its error
@@ -161,33 +166,67 @@ class Call {
   static void NoteTimedPoll(Call call, uint64_t lead, uint64_t start);
   static void NoteGap(Call call, uintptr_t call_before, uint64_t lead, bool is_empty);
   static void NoteFound(Call call);
-  static void Repay(record::Recorder& recorder, uint64_t lead);
+  static void NoteBurst(Call call, uint64_t length);
+  static void TimeAfterAll(Call call);
+  static uint64_t Settle(record::Recorder& recorder, uint64_t lead);
+  void SetEstimate(uint64_t length, segment::Caveat caveat) const;
+
+  [[gnu::always_inline]] static uint64_t LapTo(record::Recorder& recorder, uint64_t now) {
+    const uint64_t ticks = now - recorder.since.load(std::memory_order_relaxed);
+    recorder.since.store(now, std::memory_order_release);
+    return ticks;
+  }
+
+  [[gnu::always_inline]] static void AddTime(record::Recorder& recorder, record::CallRecord& record,
+                                             uint64_t ticks) {
+    record.ticks.Add(ticks);
+    record.histograms->durations.Count(ticks * nanoseconds_per_tick_ >> kFractionBits);
+    recorder.charged->ticks.Add(ticks);
+  }
+
+  // Ends an untimed call. Its estimate comes out of the time that leads up to the next timed one.
+  [[gnu::always_inline]] static void AddEstimate(record::Recorder& recorder,
+                                                 record::CallRecord& record) {
+    const uint64_t ticks = record.estimate;
+    recorder.since.store(recorder.since.load(std::memory_order_relaxed) + ticks,
+                         std::memory_order_relaxed);
+    record.ticks.Add(ticks);
+    record.estimate_bucket->Add(1);
+    recorder.charged->ticks.Add(ticks);
+  }
 
   // In fixed point, which leaves room for a call of two days.
   static constexpr int kFractionBits = 16;
   static inline constinit uint64_t nanoseconds_per_tick_ = 1 << kFractionBits;
-  static inline constinit record::PollPace::Units units_;
+  static inline constinit record::TimeUnits units_;
 
   record::Recorder* recorder_;
   record::CallRecord* record_;
 };
 
 // Loads of the thread's own words are relaxed. segment::Thread says why the stores release.
+// GCC 12 keeps a Timer or a Call in registers only if it is not const.
 class Call::Timer {
  public:
-  [[gnu::always_inline]] explicit Timer(Call call)
-      : recorder_(*call.recorder_), record_(*call.record_) {
+  enum class Bursts : bool { kAreTimed, kMayGoUntimed };
+
+  [[gnu::always_inline]] explicit Timer(Call call, Bursts bursts = Bursts::kAreTimed)
+      : recorder_(*call.recorder_), record_(*call.record_), bursts_(bursts) {
     record_.calls.Add(1);
     if (recorder_.call.load(std::memory_order_relaxed) != 0) [[unlikely]] {
       if (IsNested(frame(), recorder_)) return;
     }
     recorder_.frame = frame();
-    lead_ = Lap();
-    if (static_cast<int64_t>(lead_) < 0) [[unlikely]] {
-      Repay(recorder_, lead_);
-      lead_ = 0;
+    if (bursts == Bursts::kMayGoUntimed && record_.burst_pace.is_skipping() && recorder_.may_skip) {
+      record_.burst_pace.Skip();
+      recorder_.estimates.NoteUntimedCall();
+      is_untimed_ = true;
+    } else {
+      lead_ = LapTo(recorder_, recorder_.Now());
+      if (recorder_.estimates.NeedsSettling(lead_)) [[unlikely]]
+        lead_ = Settle(recorder_, lead_);
+      record_.lead_ticks.Add(lead_);
     }
-    record_.lead_ticks.Add(lead_);
     recorder_.charged = &recorder_.unread_communicator;
     recorder_.call.store(reinterpret_cast<uintptr_t>(&record_), std::memory_order_release);
   }
@@ -204,10 +243,19 @@ class Call::Timer {
     }
     recorder_.last_call = reinterpret_cast<uintptr_t>(&record_);
     recorder_.call.store(0, std::memory_order_release);
-    const uint64_t ticks = Lap();
-    record_.ticks.Add(ticks);
-    record_.histograms->durations.Count(ticks * nanoseconds_per_tick_ >> kFractionBits);
-    recorder_.charged->ticks.Add(ticks);
+    if (!is_untimed_) {
+      const uint64_t now = recorder_.Now();
+      const uint64_t ticks = LapTo(recorder_, now);
+      AddTime(recorder_, record_, ticks);
+      if (bursts_ == Bursts::kMayGoUntimed && record_.burst_pace.NoteTimed(now, units_))
+          [[unlikely]]
+        NoteBurst({&recorder_, &record_}, ticks);
+    } else if (recorder_.may_skip) [[likely]] {
+      AddEstimate(recorder_, record_);
+      return;
+    } else {
+      TimeAfterAll({&recorder_, &record_});
+    }
     // Relaxed: CopyStack() looks again.
     const auto call = reinterpret_cast<uintptr_t>(&record_);
     if (recorder_.stack_request.load(std::memory_order_relaxed) == call) [[unlikely]]
@@ -217,28 +265,30 @@ class Call::Timer {
  private:
   [[gnu::always_inline]] static const void* frame() { return __builtin_dwarf_cfa(); }
 
-  [[gnu::always_inline]] uint64_t Lap() {
-    const uint64_t now = recorder_.Now();
-    const uint64_t ticks = now - recorder_.since.load(std::memory_order_relaxed);
-    recorder_.since.store(now, std::memory_order_release);
-    return ticks;
-  }
-
   record::Recorder& recorder_;
   record::CallRecord& record_;
+  const Bursts bursts_;
+  bool is_untimed_ = false;
   uint64_t lead_ = UINT64_MAX;
 };
+
+auto Call::Time(auto make) const {
+  if (!*this) return make();
+  Timer timer(*this);
+  return make();
+}
 
 int Call::Poll(auto make, auto has_found) const {
   record::Recorder& recorder = *recorder_;
   record::CallRecord& record = *record_;
-  if (recorder.call.load(std::memory_order_relaxed) != 0 || !record.pace.TrySkip()) [[unlikely]] {
+  if (recorder.call.load(std::memory_order_relaxed) != 0 || !record.poll_pace.TrySkip())
+      [[unlikely]] {
     const uintptr_t call_before = recorder.last_call;
     uint64_t lead = 0;
     uint64_t start = 0;
     int error = 0;
     {
-      const Timer timer(*this);
+      Timer timer(*this);
       lead = timer.lead();
       start = recorder.since.load(std::memory_order_relaxed);
       error = make();
@@ -250,14 +300,8 @@ int Call::Poll(auto make, auto has_found) const {
   record.calls.Add(1);
   recorder.charged = &recorder.unread_communicator;
   const int error = make();
-  // The estimate comes out of the time that leads up to the next timed call.
-  const uint64_t ticks = record.pace.estimate();
-  recorder.since.store(recorder.since.load(std::memory_order_relaxed) + ticks,
-                       std::memory_order_relaxed);
   recorder.last_call = reinterpret_cast<uintptr_t>(&record);
-  record.ticks.Add(ticks);
-  record.estimate_bucket->Add(1);
-  recorder.charged->ticks.Add(ticks);
+  AddEstimate(recorder, record);
   if (error != 0 || has_found()) [[unlikely]]
     NoteFound(*this);
   return error;

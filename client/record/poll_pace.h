@@ -11,19 +11,14 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "client/record/estimates.h"
+
 namespace ranktap::record {
 
 // All times are in ticks.
 class PollPace {
  public:
-  static constexpr uint32_t kUntimedInRow =
-      30;  // With the timed one, a prime: loops rarely share it.
   static constexpr uint32_t kTimedAtFirst = 1000;
-
-  struct Units {
-    uint64_t microsecond = 1000;
-    uint64_t clock_read = 0;
-  };
 
   // If so, this poll counts as an untimed one.
   bool TrySkip() {
@@ -31,22 +26,20 @@ class PollPace {
     --left_;
     return true;
   }
-  uint64_t estimate() const { return estimate_; }
 
   // After a timed poll that ended `now`. `lead` is the time outside MPI since the last timed call.
   // Returns whether the next will be untimed.
-  bool NoteTimed(uint64_t lead, uint64_t length, uint64_t now, Units units) {
+  bool NoteTimed(uint64_t lead, uint64_t length, uint64_t now, TimeUnits units) {
     if (length > 10 * units.microsecond) Distrust(length, now);
     const bool is_tight = lead <= units.microsecond * (is_skipping_ ? kUntimedInRow + 1 : 1);
     if (is_tight && tight_polls_ < kTimedAtFirst) ++tight_polls_;
     is_skipping_ = is_tight && tight_polls_ == kTimedAtFirst && now >= trusted_at_;
     left_ = is_skipping_ ? kUntimedInRow : 0;
-    estimate_ = static_cast<uint32_t>(length - std::min(length, units.clock_read));
     return is_skipping_;
   }
 
   // After an untimed poll that found something, and so may have taken all of `lead`.
-  void NoteFound(uint64_t lead, uint64_t now, Units units) {
+  void NoteFound(uint64_t lead, uint64_t now, TimeUnits units) {
     if (lead > units.microsecond * kUntimedInRow) Distrust(lead, now);
   }
 
@@ -57,7 +50,6 @@ class PollPace {
   }
 
   uint32_t left_ = 0;
-  uint32_t estimate_ = 0;
   uint32_t tight_polls_ = 0;
   bool is_skipping_ = false;
   uint64_t trusted_at_ = 0;

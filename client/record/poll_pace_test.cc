@@ -15,12 +15,12 @@ struct Loop {
     while (times-- > 0) {
       now += gap + length;
       if (pace.TrySkip()) {
-        lead += gap + length - pace.estimate();
-        charged += pace.estimate();
+        lead += gap + length - estimate;
+        charged += estimate;
         if (finds) pace.NoteFound(lead, now, {});
       } else {
         pace.NoteTimed(std::exchange(lead, 0) + gap, length, now, {});
-        charged += length;
+        charged += estimate = length;
         ++timed;
       }
     }
@@ -30,6 +30,7 @@ struct Loop {
   PollPace pace;
   uint64_t now = 0;
   uint64_t lead = 0;
+  uint64_t estimate = 0;
   uint64_t charged = 0;
 };
 

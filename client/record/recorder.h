@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "client/record/burst_pace.h"
 #include "client/record/poll_pace.h"
 #include "client/record/process_state.h"
 #include "client/record/region_stack.h"
@@ -33,7 +34,10 @@ struct CallRecord : segment::Call {
   int32_t last_peer_rank = INT32_MIN;
   segment::Sends* last_peer = nullptr;
   segment::Membership* membership = nullptr;  // That of its latest collective.
-  PollPace pace;
+  PollPace poll_pace;
+  BurstPace burst_pace;
+  // What each untimed call is taken to last, in ticks.
+  uint64_t estimate = 0;
   segment::Counter* estimate_bucket = nullptr;  // Of the histogram of durations.
 };
 
@@ -92,6 +96,7 @@ class Recorder : public segment::Thread {
   const void* frame = nullptr;
   segment::Communicator* charged = nullptr;
   uintptr_t empty_poll = 0;  // The address of its last timed poll, if that found nothing.
+  Estimates estimates;
   Scratch::Block scratch;
   ThreadRecords records;
   RegionStack regions;

@@ -61,13 +61,23 @@ class RegionStack {
       region->key = key;
       last_begun_->next = region;
     }
-    last_begun_ = region;
-    Frame& frame = *++top_;
-    frame.hash = hash;
-    frame.region = region;
-    region->calls.Add(1);
-    region->time.Start(frame.start = arch::ReadTicks());
+    Push(*region, hash);
     return true;
+  }
+
+  // The same for a name that cannot change, by its word alone, once NoteConstant() has followed a
+  // TryBegin() of it.
+  [[gnu::always_inline]] bool TryBeginConstant(uint64_t word) {
+    segment::Region& region = *last_begun_->next;
+    if (region.constant != word || region.parent != records_.arena().OffsetOf(top_->region) ||
+        IsSlow() || top_ == limit_)
+      return false;
+    Push(region, region.key - ThreadRecords::KeyUnder(top_->region, 0));
+    return true;
+  }
+  void NoteConstant(uint64_t word) { top_->region->constant = word; }
+  [[gnu::always_inline]] bool TryEndConstant(uint64_t word) {
+    return top_->region->constant == word && TryEndInnermost();
   }
 
   [[gnu::always_inline]] bool TryEnd(uint64_t hash) {
@@ -108,6 +118,15 @@ class RegionStack {
 
   // Relaxed: the slow way looks again.
   bool IsSlow() const { return thread_.slow_regions.load(std::memory_order_relaxed); }
+
+  [[gnu::always_inline]] void Push(segment::Region& region, uint64_t hash) {
+    last_begun_ = &region;
+    Frame& frame = *++top_;
+    frame.hash = hash;
+    frame.region = &region;
+    region.calls.Add(1);
+    region.time.Start(frame.start = arch::ReadTicks());
+  }
 
   [[gnu::always_inline]] static void CountCall(segment::Region& region, uint64_t length) {
     const auto ticks = static_cast<int64_t>(length);

@@ -26,6 +26,9 @@ constexpr std::pair<Caveat, const char*> kSentences[] = {
     {kPollsEstimated,
      "Polls in tight loops are timed one in 31, so their time is an estimate. Their count is "
      "exact."},
+    {kBurstsEstimated,
+     "Calls in bursts of over 500,000 a second are timed one in 31, so their time is an estimate. "
+     "Their counts and bytes are exact."},
     {kAnotherTool,
      "Another MPI tool is loaded: calls that it does not pass on through PMPI are not counted, and "
      "sites are its own."},

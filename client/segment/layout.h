@@ -8,8 +8,8 @@
 //   +--------+-----------------------------+-----------------+--------+
 //   |<------ the rank writes, the agent reads -------------->| both   |
 //
-// Outside the Mail (see mail.h), the agent writes only Header.bell, and each Thread's slow_ flags
-// and stack_request.
+// Outside the Mail (see mail.h), the agent writes only Header.bell, and each Thread's flags and
+// stack_request.
 //
 // A reader finds the records by following lists, each from newest to oldest:
 //
@@ -47,7 +47,7 @@
 
 namespace ranktap::segment {
 
-inline constexpr uint32_t kVersion = 6;
+inline constexpr uint32_t kVersion = 7;
 inline constexpr uint32_t kBytes = 32 << 20;
 // Everything starts on a cache line of its own, so that threads share none.
 inline constexpr uint32_t kAlignment = 64;
@@ -164,7 +164,8 @@ struct Region : Record {
   // For its owner alone, as is `text`.
   void* gauges = nullptr;
   uint64_t key = 0;
-  Region* next = this;  // The one that was begun after it last time.
+  Region* next = this;    // The one that was begun after it last time.
+  uint64_t constant = 0;  // A text that has named it and cannot change; see api/constants.h.
 
   alignas(kAlignment) Counter calls;
   Stopwatch time;
@@ -185,7 +186,7 @@ struct Gauges : Record {
 // Bucket b counts the values of at least 2^(b - 1) and under 2^b; bucket 0, zeros.
 struct Histogram {
   // Of a value that would be negative, the sign is ignored.
-  Counter& BucketOf(uint64_t value) { return buckets[63 ^ __builtin_clzll(2 * value + 1)]; }
+  Counter& BucketOf(uint64_t value) { return buckets[arch::HighestBit(2 * value + 1)]; }
   void Count(uint64_t value) { BucketOf(value).Add(1); }
 
   std::array<Counter, 64> buckets;
@@ -292,6 +293,12 @@ struct Thread {
   std::atomic<bool> slow_calls{true};
   std::atomic<bool> slow_regions{true};
 
+  // The calls of a burst (see burst_pace.h) may go untimed only on a thread that the agent watches,
+  // and only until its next look, which clears `may_skip`. So a call that begins after a long pause
+  // is timed. So is one that is under way at a look, from `since`. Relaxed: late is good enough.
+  Posted<bool> is_watched;
+  Posted<bool> may_skip;
+
   std::atomic<uintptr_t> stack_request{0};  // See stack_copy.h.
 
   // The handles of its latest wait or test.
@@ -330,6 +337,7 @@ enum Caveat : uint32_t {
   kDroppedGauges = 1 << 10,
   kPollsEstimated = 1 << 11,
   kUnknownPython = 1 << 12,
+  kBurstsEstimated = 1 << 13,
 };
 
 struct Header {

@@ -26,6 +26,7 @@ from tests.harness.lab import Lab
 
 BENCHMARKS = {
     "hot-path": hot_path.measure,
+    "round-trip": hot_path.round_trip,
     "regions": regions.measure,
     "lines": lines.measure,
     "diagnosis": diagnosis.measure,
@@ -35,6 +36,7 @@ BENCHMARKS = {
     "gpus": gpus.measure,
     "attach": attach.measure,
     "job": job.measure,
+    "imb": job.imb,
     "agent": job.agent,
     "start": start.measure,
     "tree": tree.measure,

@@ -34,9 +34,9 @@ def cost(lab):
     for way in ("dozing", "writing"):
         job = ranks_that(lab, way, 128)
         time.sleep(5)
-        yield f"the agent of 128 {way} ranks, % of a core", agent_shares(lab), 4
+        yield f"the agent of 128 {way} ranks, % of a core", agent_shares(lab), 2.5
         (agent,) = lab.processes("ranktap-agent")
-        yield "  MiB at its peak", [memory_mib(agent, "VmHWM") - memory_mib(agent, "RssShmem")], 48
+        yield "  MiB at its peak", [memory_mib(agent, "VmHWM") - memory_mib(agent, "RssShmem")], 40
         end(lab, job)
         until(lambda: not lab.processes("ranktap-agent"))
 

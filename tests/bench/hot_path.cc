@@ -1,23 +1,33 @@
-// What a tool that is preloaded adds to an MPI call, on one rank.
+// What a tool that is preloaded adds to an MPI call, on one rank. With the argument "spaced", the
+// calls never make a burst, so ranktap times each.
 
-#include <dlfcn.h>
-#include <mpi.h>
+#include <string_view>
 
+#include "tests/bench/bare.h"
 #include "tests/bench/compare.h"
 
 namespace {
 
-using ranktap::bench::Compare;
+bool is_spaced = false;
 
-// A tool may export PMPI_* too, so the bare functions come from the MPI library's own handle.
-template <class Function>
-Function* Bare(Function& /*like*/, const char* name) {
-  Dl_info library{};
-  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &library);
-  return reinterpret_cast<Function*>(
-      dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name));
+// A batch lies between two barriers, as a latency test's loop does.
+template <class Work>
+auto Framed(Work work) {
+  return [work, done = 0]() mutable {
+    if (done == 0) MPI_Barrier(MPI_COMM_SELF);
+    work();
+    if (++done % 50 == 0 && is_spaced) {
+      const auto end = std::chrono::steady_clock::now() + std::chrono::nanoseconds(2500);
+      while (std::chrono::steady_clock::now() < end) continue;
+    }
+    if (done == ranktap::bench::kBatch) done = 0, MPI_Barrier(MPI_COMM_SELF);
+  };
 }
-#define BARE(Name) Bare(MPI_##Name, "PMPI_" #Name)
+
+template <class Bare, class Measured>
+void Compare(benchmark::State& state, double goal, int calls, Bare bare, Measured measured) {
+  ranktap::bench::Compare(state, goal, calls, Framed(bare), Framed(measured));
+}
 
 // A real message to this rank, between a bare receive and a bare wait.
 void Send(benchmark::State& state) {
@@ -45,7 +55,7 @@ void Recv(benchmark::State& state) {
       wait(&request, MPI_STATUS_IGNORE);
     };
   };
-  Compare(state, 1.5, 1, exchange(BARE(Recv)), exchange(MPI_Recv));
+  Compare(state, 1.25, 1, exchange(BARE(Recv)), exchange(MPI_Recv));
 }
 
 template <class Work>
@@ -67,7 +77,7 @@ void CompareMpi(benchmark::State& state, double goal, int calls, Work work) {
 }
 
 void Sendrecv(benchmark::State& state) {
-  CompareMpi(state, 1.5, 1, [](const auto& mpi) {
+  CompareMpi(state, 1.25, 1, [](const auto& mpi) {
     double values[2] = {};
     mpi.sendrecv(&values[0], 1, MPI_DOUBLE, 0, 0, &values[1], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
@@ -75,7 +85,7 @@ void Sendrecv(benchmark::State& state) {
 }
 
 void IrecvIsendWaitall(benchmark::State& state) {
-  CompareMpi(state, 1.5, 3, [](const auto& mpi) {
+  CompareMpi(state, 1.0, 3, [](const auto& mpi) {
     double values[2] = {};
     MPI_Request requests[2];
     mpi.irecv(&values[0], 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[0]);
@@ -140,6 +150,7 @@ BENCHMARK(EmptyTest);
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   benchmark::Initialize(&argc, argv);
+  is_spaced = argc > 1 && argv[1] == std::string_view("spaced");
   benchmark::RunSpecifiedBenchmarks();
   return MPI_Finalize();
 }

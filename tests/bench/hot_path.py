@@ -1,6 +1,7 @@
-"""Runs hot_path.cc under each MPI, and under other tools."""
+"""Runs hot_path.cc and round_trip.cc under each MPI, and under other tools."""
 
 import json
+import re
 from collections import defaultdict
 
 from tests.bench import tools
@@ -33,8 +34,26 @@ def measure(lab):
     run = [RANKTAP, "run", "--"]
     ours = {
         "MPICH": [*run, *mpirun("mpich", 1, program.with_name("hot_path_mpich"))],
+        "spaced": [*run, *mpirun("openmpi", 1, program, "spaced")],
         "off": [*run, *mpirun("openmpi", 1, *SWITCHED_OFF, program)],
     }
     floor = mpirun("openmpi", 1, "env", f"LD_PRELOAD={tools.build_floor(lab)}", program)
     commands = ours | {"floor": floor} | tools.commands(1, program)
     yield from costs_of(lab, commands, lambda label, _: label in (*ours, "ranktap"))
+
+
+def round_trip(lab):
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
+    lab.ranktap("serve")
+    program = TOP / "bazel-bin/tests/bench/round_trip_openmpi"
+    floor = mpirun("openmpi", 2, "env", f"LD_PRELOAD={tools.build_floor(lab)}", program)
+    commands = tools.commands(2, program) | {"floor": floor}
+    bare, ratios = [], defaultdict(list)
+    for _ in range(RUNS):
+        for name, command in commands.items():
+            found = re.search(r"round trip (\S+) (\S+)", tools.run(lab, command).stdout)
+            bare.append(float(found[1]))
+            ratios[name].append(float(found[2]))
+    yield "a bare round trip of 8 bytes, ns", bare, None
+    for name, values in ratios.items():
+        yield f"{name}: times bare", values, 1.1 if name == "ranktap" else None

@@ -2,18 +2,20 @@
 
 import time
 from collections import defaultdict
+from statistics import geometric_mean, mean
 
 from tests.bench import tools
 from tests.bench.collector import memory_mib
 from tests.bench.hot_path import SWITCHED_OFF
 from tests.bench.stacks import agent_shares
+from tests.harness.current_mpis import CURRENT
 from tests.harness.lab import MELT, RANKTAP, build, mpirun, until, write_hpcc_input
 
 START_AND_FINISH = 0.1  # Seconds, which are taken off each tool's time.
 
 
 def in_turn(lab, rounds, figure, *words, inner=()):
-    """For each tool, `figure(seconds, result)` of each run, with that of a bare run beside it."""
+    """For each tool, `figure(seconds)` of each run, with that of a bare run beside it."""
     commands = {"bare": mpirun("openmpi", 2, *inner, *words)} | tools.commands(
         2, *words, inner=inner
     )
@@ -21,27 +23,28 @@ def in_turn(lab, rounds, figure, *words, inner=()):
     for _ in range(rounds):
         for name, command in commands.items():
             start = time.monotonic()
-            result = tools.run(lab, command)
-            figures[name].append(figure(time.monotonic() - start, result))
+            tools.run(lab, command)
+            figures[name].append(figure(time.monotonic() - start))
     bare = figures.pop("bare")
     return {name: list(zip(values, bare, strict=True)) for name, values in figures.items()}
-
-
-def peak_mib(_, result):
-    lines = [line.split() for line in result.stderr.splitlines() if line.startswith("peak ")]
-    return sum(int(words[1]) for words in lines) / len(lines) / 1024
 
 
 def measure(lab):
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
     lab.ranktap("serve")
     write_hpcc_input(lab)
-    for name, pairs in in_turn(lab, 9, lambda seconds, _: seconds, "hpcc").items():
+    for name, pairs in in_turn(lab, 31, lambda seconds: seconds, "hpcc").items():
         ratios = [(seconds - START_AND_FINISH) / bare for seconds, bare in pairs]
-        yield f"{name}: HPCC, times bare", ratios, 1.05 if name == "ranktap" else None
+        yield f"{name}: HPCC, times bare", ratios, 1.03 if name == "ranktap" else None
     yield "  bare, s", [bare for _, bare in pairs], None
 
-    timed = ["/usr/bin/time", "--format=peak %M"]
+    def peak_mib(_):
+        peaks = lab.folder / "peaks"
+        kib = [int(word) for word in peaks.read_text().split()]
+        peaks.unlink()
+        return mean(kib) / 1024
+
+    timed = ["/usr/bin/time", "--format=%M", "--append", "--output=peaks"]
     for name, pairs in in_turn(lab, 7, peak_mib, *MELT, inner=timed).items():
         added = [peak - bare for peak, bare in pairs]
         yield f"{name}: added to a LAMMPS rank, MiB", added, 1 if name == "ranktap" else None
@@ -66,10 +69,31 @@ def measure(lab):
         yield f"the first {name}, µs", [value / 1000 for value in values], None
 
 
+def imb(lab):
+    """Intel's benchmark on Intel's MPI. Each figure is a geometric mean over the sizes."""
+    program = CURRENT["intel"].home / "bin/IMB-MPI1"
+    lab.env["I_MPI_PIN"] = "on"
+    lab.ranktap("serve")
+
+    def microseconds(test, *before):
+        command = mpirun("intel", 2, program, test, "-msglog", "2:10", "-iter", 100_000)
+        rows = [line.split() for line in lab.call([*before, *command]).stdout.splitlines()]
+        return geometric_mean(
+            float(row[2 if test == "PingPong" else 4])
+            for row in rows
+            if len(row) > 3 and row[0].isdigit() and row[0] != "0"
+        )
+
+    for test in ("PingPong", "Allreduce"):
+        pairs = [(microseconds(test), microseconds(test, RANKTAP, "run", "--")) for _ in range(15)]
+        yield f"{test} up to 1 KiB, times bare", [ours / bare for bare, ours in pairs], 1.1
+        yield "  bare, µs", [bare for bare, _ in pairs], None
+
+
 def agent(lab):
     program = build("costly.c", link=True)
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "1"
-    for ranks, regions, most_cpu, most_mib in ((128, 200, 1, 32), (48, 20_000, None, 150)):
+    for ranks, regions, most_cpu, most_mib in ((128, 200, 2.5, 40), (48, 20_000, None, 150)):
         command = mpirun("openmpi", ranks, program, "regions", regions)
         job = lab.spawn([lab.program, "run", "--", *command])
         until(

@@ -34,6 +34,11 @@ void ByName(benchmark::State& state) {
       state, 1.25, 1, [] {}, [] { Visit("solve"); });
 }
 
+void ByNameInBuffer(benchmark::State& state) {
+  Compare(
+      state, 1.25, 1, [] {}, [name = std::string("solve")] { Visit(name.c_str()); });
+}
+
 void InOwnProfiler(benchmark::State& state) {
   const Profiler profiler("library");
   Compare(
@@ -95,6 +100,7 @@ bool AddPeer(const std::string& given) {
 
 BENCHMARK(ByScope);
 BENCHMARK(ByName);
+BENCHMARK(ByNameInBuffer);
 BENCHMARK(InOwnProfiler);
 BENCHMARK(FortranByHandle);
 BENCHMARK(FortranByName);

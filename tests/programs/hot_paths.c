@@ -20,6 +20,12 @@ static void by_name(void) {
   ranktap_end("solve");
 }
 
+static void by_name_in_buffer(void) {
+  static char name[] = "solve";
+  ranktap_begin(name);
+  ranktap_end(name);
+}
+
 static void by_fortran_name(void) {
   ranktap_begin_padded(0, "solve", 5);
   ranktap_end_padded(0, "solve", 5);
@@ -45,12 +51,19 @@ static void allreduce(void) { MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, M
 static void iprobe(void) { MPI_Iprobe(0, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE); }
 static void test(void) { MPI_Test(&never, &found, MPI_STATUS_IGNORE); }
 
+/* So that the next call is timed, however fast this machine is. */
+static void end_burst(void (*path)(void)) {
+  usleep(2000);
+  for (int i = 0; i < 40; ++i) path();
+}
+
 /* Counting slows a poll so much that it would be timed, so each try counts a single call, once the
  * slowness of the try before has been forgotten. */
 static void count(const char* name, void (*volatile path)(void), int tries, double seconds) {
   while (tries-- > 0) {
     const double end = MPI_Wtime() + seconds;
     for (int i = 0; i % 5000 != 4999 || MPI_Wtime() < end; ++i) path();
+    if (seconds == 0) end_burst(path);
     CALLGRIND_START_INSTRUMENTATION;
     path();
     CALLGRIND_DUMP_STATS_AT(name);
@@ -68,6 +81,7 @@ int main(int argc, char** argv) {
   ranktap_end("solve");
   COUNT(by_handle, 3, 0);
   COUNT(by_name, 3, 0);
+  COUNT(by_name_in_buffer, 3, 0);
   COUNT(by_fortran_name, 3, 0);
   COUNT(send_recv, 3, 0);
   COUNT(sendrecv, 3, 0);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <ranktap.hpp>
 #include <string>
 #include <thread>
@@ -15,6 +16,26 @@ void Scopes() {
   for (const char* name : {"a", "b", "a"}) {
     RANKTAP_SCOPE(name);
     RANKTAP_SCOPE(std::string(name) + "!");
+  }
+}
+
+// One address for several names, and one name in several places.
+void Addresses() {
+  static char buffer[2] = "";
+  const char* literal = "literal";
+  for (int i = 0; i < 10; ++i) {
+    for (const char letter : {'x', 'x', 'y'}) {
+      buffer[0] = letter;
+      ranktap_begin(buffer);
+      ranktap_begin(literal);
+      ranktap_end(literal);
+      ranktap_end(buffer);
+    }
+    for (const size_t size : {3, 3, 3, 7}) {
+      ranktap_begin_padded(nullptr, literal, size);
+      if (ranktap_end_padded(nullptr, literal, 2) == RANKTAP_OK) std::abort();
+      ranktap_end_padded(nullptr, literal, size);
+    }
   }
 }
 
@@ -65,6 +86,7 @@ void Fork() {
 int main(int /*argc*/, char** argv) {
   const std::string use = argv[1];
   if (use == "scopes") Scopes();
+  if (use == "addresses") Addresses();
   if (use == "names") HostileNames();
   if (use == "misuse") Misuse();
   if (use == "threads") PassingThreads();

@@ -48,6 +48,8 @@ void CallerWatch::LookAt(Rank& rank) {
   const auto* copy = rank.view.At<StackCopy>(header.stack_copy);
   auto* thread = const_cast<segment::Thread*>(rank.view.At<segment::Thread>(header.main_thread));
   if (copy == nullptr || thread == nullptr) return;
+  if (!thread->is_watched) thread->is_watched = true;
+  if (thread->may_skip) thread->may_skip = false;
   if (thread->stack_request == StackCopy::kCopied) {
     Collect(rank, *copy);
     thread->stack_request = 0;

@@ -142,12 +142,21 @@ struct Closes : Together<ThroughPointer> {
 // A collective from which no rank returns until all have come.
 template <class Family>
 struct Synchronous : Family {
+  static void Announce(Call call, Function function, auto... arguments) {
+    Family::Announce(call, function, arguments...);
+    if (IsSampled(call)) [[unlikely]]
+      call.InsistOnTiming();
+  }
+
   static void Count(Call call, auto... arguments) {
     Family::Count(call, arguments...);
-    segment::Membership* membership = call.membership();
-    if (membership != nullptr && membership->collectives >= membership->next_sample &&
-        call.is_counted()) [[unlikely]]
-      Sample(*membership);
+    if (IsSampled(call) && call.is_counted()) [[unlikely]]
+      Sample(*call.membership());
+  }
+
+  static bool IsSampled(Call call) {
+    const segment::Membership* membership = call.membership();
+    return membership != nullptr && membership->collectives >= membership->next_sample;
   }
 };
 

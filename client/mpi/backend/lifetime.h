@@ -3,8 +3,6 @@
 
 #pragma once
 
-#include <optional>
-
 #include "client/mpi/backend/family.h"
 #include "client/mpi/backend/world.h"
 
@@ -18,13 +16,15 @@ void AfterSessionFinalize();
 
 [[gnu::always_inline]] inline int Open(CallKey key, const MPI_Session* session, auto make) {
   BeforeOpening();
+  const auto open = [&] {
+    const int error = make();
+    if (error == MPI_SUCCESS) AfterOpening(session);
+    return error;
+  };
   // A rank's time starts when this returns, unless a region or a session has started it already.
-  std::optional<Call::Timer> timer;
-  if (record::t_recorder != nullptr) timer.emplace(Call::Always(*record::t_recorder, key));
-  const int error = make();
-  if (error != MPI_SUCCESS) return error;
-  AfterOpening(session);
-  if (!timer && record::ThisRecorder() != nullptr)
+  if (record::t_recorder != nullptr) return Call::Always(*record::t_recorder, key).Time(open);
+  const int error = open();
+  if (error == MPI_SUCCESS && record::ThisRecorder() != nullptr)
     Call::Always(*record::t_recorder, key).CountUntimed();
   return error;
 }
@@ -48,10 +48,7 @@ struct SessionInit {
 struct Finalize {
   [[gnu::always_inline]] static int Intercept(CallKey key, auto bare) {
     if (CurrentMode() == Mode::kOff) return bare();
-    std::optional<Call::Timer> timer;
-    if (const Call call = Call::Of(key, Role::kFinalize)) timer.emplace(call);
-    const int error = bare();
-    timer.reset();
+    const int error = Call::Of(key, Role::kFinalize).Time(bare);
     if (error == MPI_SUCCESS) AfterFinalize();
     return error;
   }
@@ -60,11 +57,8 @@ struct Finalize {
 struct SessionFinalize {
   [[gnu::always_inline]] static int Intercept(CallKey key, auto bare, MPI_Session* session) {
     if (session == nullptr || !RemoveSession(*session)) return bare(session);
-    std::optional<Call::Timer> timer;
-    if (const Call call = Call::Of(key, Role::kUnknown)) timer.emplace(call);
     const MPI_Session handle = *session;
-    const int error = bare(session);
-    timer.reset();
+    const int error = Call::Of(key, Role::kUnknown).Time([&] { return bare(session); });
     error == MPI_SUCCESS ? AfterSessionFinalize() : AddSession(handle);
     return error;
   }

@@ -21,7 +21,7 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
   if constexpr (requires { Family::Intercept(key, bare, arguments...); }) {
     return Family::Intercept(key, bare, arguments...);
   } else {
-    const Call call = Call::Of(key, RoleOf<Family>());
+    Call call = Call::Of(key, RoleOf<Family>());
     if (!call) [[unlikely]]
       return bare(arguments...);
     if constexpr (requires { Family::Announce(call, kFunction, arguments...); })
@@ -39,7 +39,7 @@ template <Function kFunction, SymbolName kSymbol, class Family, class... Argumen
     if constexpr (requires { Family::HasFound(arguments...); }) {
       return call.Poll(make, [&] { return Family::HasFound(arguments...); });
     } else {
-      const Call::Timer timer(call);
+      Call::Timer timer(call, Call::Timer::Bursts::kMayGoUntimed);
       return make();
     }
   }

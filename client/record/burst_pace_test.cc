@@ -1,0 +1,96 @@
+#include "client/record/burst_pace.h"
+
+#include "gtest/gtest.h"
+
+namespace ranktap::record {
+namespace {
+
+// One site on one thread, as mpi::Call drives it. A tick is a nanosecond.
+struct Loop {
+  // Returns how many of them were timed.
+  int Call(int times, uint64_t gap, uint64_t length) {
+    int timed = 0;
+    for (; times > 0; --times) {
+      now += gap;
+      truth += length;
+      if (pace.is_skipping() && estimates.has_credit()) {
+        pace.Skip();
+        estimates.NoteUntimedCall();
+        since += estimate;
+        in_mpi += estimate;
+        now += length;
+        continue;
+      }
+      if (estimates.NeedsSettling(now - since))
+        in_mpi += estimates.Settle(now - since, {}).in_untimed_calls;
+      since = now += length;
+      in_mpi += length;
+      ++timed;
+      if (!pace.NoteTimed(now, {})) continue;
+      estimates.NoteBurst(length, now, {});
+      if (pace.Decide(length, estimates.has_credit(), {})) estimate = estimates.Like(length, {});
+    }
+    return timed;
+  }
+
+  double error() const { return static_cast<double>(in_mpi) - static_cast<double>(truth); }
+
+  BurstPace pace;
+  Estimates estimates;
+  uint64_t now = 1'000'000;
+  uint64_t since = now;
+  uint64_t estimate = 0;
+  uint64_t in_mpi = 0;
+  uint64_t truth = 0;
+};
+
+TEST(BurstPace, ABurstIsTimedInFullAtFirstAndThenOneIn31) {
+  Loop loop;
+  EXPECT_EQ(loop.Call(102, 20, 300), 102);
+  EXPECT_EQ(loop.Call(3100, 20, 300), 100);
+  EXPECT_EQ(loop.error(), 0);
+}
+
+TEST(BurstPace, SlowerCallsAndShortRunsAreAllTimed) {
+  EXPECT_EQ(Loop().Call(5000, 2000, 100), 5000);
+  EXPECT_EQ(Loop().Call(5000, 100, 2000), 5000);
+  Loop loop;
+  for (int step = 0; step < 100; ++step)
+    EXPECT_EQ(loop.Call(1, 5000, 100) + loop.Call(99, 20, 100), 100);
+}
+
+TEST(BurstPace, InterruptsDoNotEndIt) {
+  Loop loop;
+  int timed = 0;
+  for (int tick = 0; tick < 1000; ++tick)
+    timed += loop.Call(3000, 20, 300) + loop.Call(1, 20, 50'000);
+  EXPECT_LT(timed, 3'000'000 / 10);
+}
+
+TEST(BurstPace, PausesMisplaceATenthOfTheBurstsAtMost) {
+  for (const uint64_t pause : {10'000, 100'000, 1'000'000, 10'000'000}) {
+    for (const int calls : {150, 1000, 10'000}) {
+      Loop waits;
+      Loop computes;
+      constexpr int kRounds = 300;
+      for (int round = 0; round < kRounds; ++round) {
+        waits.Call(calls, 20, 300), waits.Call(1, 20, pause);
+        computes.Call(calls, 20, 300), computes.Call(1, pause, 300);
+      }
+      // Of a pause that overdraws the credit, all may be misplaced, which the credit then repays.
+      const double in_bursts = 320.0 * calls * kRounds;
+      EXPECT_LE(-waits.error(), in_bursts / 5 + pause) << pause << " after " << calls;
+      EXPECT_LE(computes.error(), in_bursts / 10) << pause << " after " << calls;
+    }
+  }
+}
+
+TEST(BurstPace, EstimatesThatAreTooLongDoNotOutrunTheClock) {
+  Loop loop;
+  loop.Call(102, 0, 100);
+  for (int block = 0; block < 10'000; ++block) loop.Call(30, 0, 100), loop.Call(1, 0, 1900);
+  EXPECT_NEAR(loop.error(), 0, 200'000);
+}
+
+}  // namespace
+}  // namespace ranktap::record
