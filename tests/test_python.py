@@ -192,3 +192,16 @@ def test_advice_on_stripped_code_fits_a_script(lab):
     stacks = lab.ranktap("stacks").stdout
     assert "stripped" in stacks
     assert "-g" not in stacks.split()
+
+
+@pytest.mark.alone
+def test_ranks_on_the_same_lines_have_one_role_whatever_mpi4py_calls_there(lab):
+    script = (
+        "import time; from mpi4py import MPI; c = MPI.COMM_WORLD; end = time.time() + 4\n"
+        "def dedupe(): sum(range(2_000_000))\n"
+        "while c.allreduce(time.time() < end) == 2: c.rank and dedupe()"
+    )
+    profile = lab.measure(mpirun("openmpi", 2, "/usr/bin/python3", "-c", script))
+    assert [(it["kind"], it["ranks"]) for it in profile.findings("straggler", "imbalance")] == [
+        ("straggler", [1])
+    ]

@@ -88,3 +88,10 @@ def test_threads_of_several_ranks_that_crowd_their_cores_are_not_called_other_pr
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     profile = measure(lab, "even", ranks=2, before=["taskset", "-c", cores])
     assert "2 ranks with 4 working threads in all share" in profile.findings("binding")[0]["text"]
+
+
+def test_threads_that_share_one_core_are_all_counted(lab):
+    core = min(os.sched_getaffinity(0))
+    profile = measure(lab, "even", "passive", before=["taskset", "-c", core])
+    assert profile.job["context"]["threads_per_rank"] == "2"
+    assert "the 2 working threads of rank 0 share" in profile.findings("binding")[0]["text"]

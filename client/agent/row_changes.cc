@@ -39,6 +39,7 @@ std::vector<uint32_t> MostCalled(CountedSites sites) {
       most.push_back(site);
   }
   std::ranges::sort(most);
+  most.erase(std::ranges::unique(most).begin(), most.end());
   return most;
 }
 
@@ -96,7 +97,9 @@ void RowChanges::AddSites(Profile& into, uint64_t time, std::span<const Figures>
     const Figures& figures = rows[number];
     const std::array now = {figures[kCalls], figures[kTime], figures[kLeadTime]};
     const auto before = std::exchange(sites_[number], now);
-    counted.emplace_back(figures[kCalls], static_cast<uint32_t>(key.path));
+    // On one line, mpi4py's allreduce() sends from some ranks and receives on others.
+    counted.emplace_back(figures[kCalls], facts.script_line != 0 ? facts.script_line
+                                                                 : static_cast<uint32_t>(key.path));
     if (figures[kCalls] >= kLeastCalls)
       offers.push_back({figures[kTime] + figures[kLeadTime],
                         key,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/hash.h"
+
 namespace ranktap::segment {
 namespace {
 
@@ -105,13 +107,16 @@ void RecordRoutes::RouteCall(const Route& region, const Identity& call, Lists& l
   Inherit(region, kOpenRegions, lists[kRegions]);
   Inherit(region, kEpochRows, lists[kEpochRows]);
   if (sole_profiler_) return;
+  const auto script_line = static_cast<uint32_t>(
+      FileOfSite(call.module) == call.module ? 0 : Mix(Hash(call.module), call.module_offset));
   for (uint64_t scope : ListOf(region, kPaths)) {
     const uint64_t everywhere = index_.Declare(scope, PathKind::kFunction, call.name);
     const uint64_t site = index_.Declare(everywhere, PathKind::kSite, FileOfSite(call.module),
                                          call.module, call.module_offset);
     lists[kPaths].push_back(site);
     lists[kRows].push_back(Place({everywhere}, {.is_headline = scope == 0}, lists));
-    lists[kRows].push_back(Place({site}, {.is_site = scope == 0 && !call.is_poll}, lists));
+    lists[kRows].push_back(
+        Place({site}, {.is_site = scope == 0 && !call.is_poll, .script_line = script_line}, lists));
   }
   for (Position row : lists[kRegions]) {
     const uint64_t inside = index_.Declare(index_[row].key.path, PathKind::kFunction, call.name);

@@ -28,6 +28,8 @@ struct RowFacts {
 
   bool is_headline = false;  // Windows carry it: a region, function or value of the whole run.
   bool is_site = false;      // A call site of the whole run, and not a poll's.
+  // For a site in a script, a hash of its line, which may call several MPI functions. Else zero.
+  uint32_t script_line = 0;
   // For a region, which tree of regions it is in, and its parent's row.
   Position tree = kNowhere;
   Position parent = kNowhere;

@@ -75,6 +75,9 @@ Findings FindBinding(const JobFacts& known) {
       : sharing > 1 && their_threads > own_cores
           ? absl::StrCat(sharing, " ranks with ", their_threads, " working threads in all share ",
                          cores, spare)
+      : resources.working_threads() > own_cores
+          ? absl::StrCat("the ", resources.working_threads(), " working threads of rank ",
+                         worst->rank(), " share ", cores, spare)
       : has_busy_threads ? absl::StrCat("the ", resources.threads(), " threads of rank ",
                                         worst->rank(), " share ", cores, spare)
                          : absl::StrCat("other processes use ", cores);

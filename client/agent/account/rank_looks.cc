@@ -32,7 +32,7 @@ int RankLooks::Begin(absl::Time now) {
   const bool has_stayed = stay == stay_;
   CountStretch(stay, now);
   has_team_ = team_.Begin(main_.files(), now);
-  if (!has_team_) seen_.team_size = 1;
+  if (!has_team_) seen_.working_threads = seen_.team_size = 1;
   const bool does_io = where_ != Where::kInMpi && DoesIo(has_stayed, now);
   if (!is_running) {
     CountBlocked(call, now);

@@ -26,12 +26,14 @@ void Sightings::Add(const Sightings& later) {
     workers[id].looks += worker.looks;
     workers[id].useful += worker.useful;
   }
+  working_threads = later.working_threads;
   team_size = later.team_size;
   obstacle = later.obstacle;
 }
 
 Sightings Sightings::Take() {
   Sightings none;
+  none.working_threads = working_threads;
   none.team_size = team_size;
   none.obstacle = obstacle;
   std::swap(*this, none);

@@ -64,8 +64,9 @@ struct Sightings {
   };
   std::map<pid_t, Worker> workers;
 
-  // These two are as of the latest look.
-  int team_size = 1;
+  // These are as of the latest look.
+  int working_threads = 1;
+  int team_size = 1;     // As many of them as it has cores for.
   std::string obstacle;  // Why a capture that was needed could not be taken, as a clause.
 };
 

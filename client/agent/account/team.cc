@@ -116,7 +116,8 @@ void Team::Finish(const Main& main, Sightings& seen) {
   const bool is_main_member =
       std::ranges::any_of(threads_, [](const auto& each) { return each.second.is_of_openmp; }) ||
       20 * main_.useful >= main_.looks;
-  seen.team_size = std::clamp(members_ + (is_main_member ? 1 : 0), 1, cores_);
+  seen.working_threads = std::max(members_ + (is_main_member ? 1 : 0), 1);
+  seen.team_size = std::min(seen.working_threads, cores_);
   if (main.is_in_mpi) return;
   ++seen.team.looks;
   const int busy = busy_workers + (main.is_busy ? 1 : 0);
