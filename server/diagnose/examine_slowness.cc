@@ -24,10 +24,10 @@ std::vector<v1::Stacks> SampleOf(store::Tables& tables, const JobFacts& known,
                                  std::vector<v1::Command>& commands) {
   const v1::Inspection wanted = SampleFor(straggler, known);
   std::vector<v1::Stacks> sample = tables.ListStacks(known.job.id(), wanted.id());
-  if (!sample.empty()) return sample;
-  if (holds) *commands.emplace_back().mutable_inspect() = wanted;
-  return known.job.ranks() <= kFewRanks ? tables.ListStacks(known.job.id(), kWholeRunSample)
-                                        : sample;
+  if (sample.empty() && holds) *commands.emplace_back().mutable_inspect() = wanted;
+  if (known.job.ranks() > kFewRanks) return sample;
+  return OwnOrWholeRun(std::move(sample),
+                       [&] { return tables.ListStacks(known.job.id(), kWholeRunSample); });
 }
 
 void ReadHistory(store::Tables& tables, const v1::Diagnosis& diagnosis, JobFacts& known) {

@@ -7,6 +7,7 @@
 #include "gmock/gmock.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/made_up_job.h"
+#include "server/diagnose/stack_evidence.h"
 #include "server/diagnose/waiting.h"
 #include "server/store/outline.h"
 
@@ -114,6 +115,20 @@ TEST(Slow, AnEvenSpreadIsAnImbalanceAndEvenWorkIsNothing) {
   EXPECT_TRUE(FindSlow(Lived(16, 16, 30, [](int rank, int) {
                 return Working(9 + 0.05 * rank, 10);
               })).empty());
+}
+
+TEST(Slow, ASampleThatTheJobsEndCutShortGivesWayToTheWholeRuns) {
+  const auto sample_of = [](uint64_t count) {
+    std::vector<v1::Stacks> sample(1);
+    sample[0].add_stacks()->add_counts(count);
+    return sample;
+  };
+  const auto chosen = [&](uint64_t own, uint64_t whole) {
+    return OwnOrWholeRun(sample_of(own), [&] { return sample_of(whole); })[0].stacks(0).counts(0);
+  };
+  EXPECT_EQ(chosen(20, 900), 900);
+  EXPECT_EQ(chosen(300, 900), 300);
+  EXPECT_EQ(chosen(20, 0), 20);
 }
 
 TEST(Slow, RanksThatTakeTurnsAreFoundBySamplesThatComeInParts) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/text/text.h"
@@ -38,6 +39,16 @@ std::string Chain(const v1::Stacks& stacks, const Stack& stack) {
   for (int i = std::max(stack.frames_size() - kMostShown, 0); i < stack.frames_size(); ++i)
     places.push_back(PlaceOf(stacks.frames(static_cast<int>(stack.frames(i)))));
   return absl::StrJoin(places, " > ");
+}
+
+constexpr uint64_t kLeastSamples = 50;
+
+uint64_t CountOf(const std::vector<v1::Stacks>& sample) {
+  uint64_t count = 0;
+  for (const v1::Stacks& stacks : sample) {
+    for (const Stack& stack : stacks.stacks()) count = absl::c_accumulate(stack.counts(), count);
+  }
+  return count;
 }
 
 }  // namespace
@@ -93,16 +104,23 @@ v1::Inspection SampleFor(const v1::Finding& straggler, const JobFacts& known) {
   return sample;
 }
 
+std::vector<v1::Stacks> OwnOrWholeRun(std::vector<v1::Stacks> own,
+                                      absl::FunctionRef<std::vector<v1::Stacks>()> whole_run) {
+  if (CountOf(own) >= kLeastSamples) return own;
+  std::vector<v1::Stacks> whole = whole_run();
+  if (CountOf(whole) > CountOf(own)) return whole;
+  return own;
+}
+
 std::string SlowFunction(const std::vector<v1::Stacks>& sample, v1::Finding& straggler) {
   if (!sample.empty()) straggler.set_inspection(sample[0].inspection().id());
-  constexpr uint64_t kLeastSamples = 50;
   const auto side_of = [&](int rank) {
     return std::ranges::binary_search(straggler.ranks(), rank);
   };
   std::map<std::string, std::array<double, 2>> times;  // The others', and those blamed.
   std::set<std::string> named;
   std::array<double, 2> ranks = {};
-  uint64_t count = 0;
+  const uint64_t count = CountOf(sample);
   int64_t elapsed_ns = 0;
   for (const v1::Stacks& stacks : sample) {
     elapsed_ns = std::max(elapsed_ns, stacks.elapsed_ns());
@@ -113,7 +131,6 @@ std::string SlowFunction(const std::vector<v1::Stacks>& sample, v1::Finding& str
       const bool is_in_mpi =
           stacks.frames(static_cast<int>(*stack.frames().rbegin())).owner() == v1::Frame::MPI;
       for (int i = 0; i < stack.ranks_size(); ++i) {
-        count += stack.counts(i);
         if (own != nullptr && !is_in_mpi)
           times[PlaceOf(*own)][side_of(stack.ranks(i))] += static_cast<double>(stack.time_ns(i));
       }
