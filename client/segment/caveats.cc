@@ -20,7 +20,7 @@ constexpr std::pair<Caveat, const char*> kSentences[] = {
     {kOutOfMemory, "ranktap's memory is used up: some calls are not counted."},
     {kPaused,
      "MPI_Pcontrol(0) was called: calls made while it held are left out, and their time shows as "
-     "compute."},
+     "outside MPI."},
     {kExchangesEstimated,
      "MPI_Isendrecv has no status to trust, so the size of its receive buffer is counted."},
     {kPollsEstimated,
