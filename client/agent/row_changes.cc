@@ -39,7 +39,7 @@ std::vector<uint32_t> MostCalled(CountedSites sites) {
       most.push_back(site);
   }
   std::ranges::sort(most);
-  most.erase(std::ranges::unique(most).begin(), most.end());
+  most.erase(std::unique(most.begin(), most.end()), most.end());
   return most;
 }
 
