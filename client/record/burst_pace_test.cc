@@ -6,7 +6,7 @@ namespace ranktap::record {
 namespace {
 
 // One site on one thread, as mpi::Call drives it. A tick is a nanosecond.
-struct Loop {
+struct Caller {
   // Returns how many of them were timed.
   int Call(int times, uint64_t gap, uint64_t length) {
     int timed = 0;
@@ -45,33 +45,33 @@ struct Loop {
 };
 
 TEST(BurstPace, ABurstIsTimedInFullAtFirstAndThenOneIn31) {
-  Loop loop;
-  EXPECT_EQ(loop.Call(102, 20, 300), 102);
-  EXPECT_EQ(loop.Call(3100, 20, 300), 100);
-  EXPECT_EQ(loop.error(), 0);
+  Caller caller;
+  EXPECT_EQ(caller.Call(102, 20, 300), 102);
+  EXPECT_EQ(caller.Call(3100, 20, 300), 100);
+  EXPECT_EQ(caller.error(), 0);
 }
 
 TEST(BurstPace, SlowerCallsAndShortRunsAreAllTimed) {
-  EXPECT_EQ(Loop().Call(5000, 2000, 100), 5000);
-  EXPECT_EQ(Loop().Call(5000, 100, 2000), 5000);
-  Loop loop;
+  EXPECT_EQ(Caller().Call(5000, 2000, 100), 5000);
+  EXPECT_EQ(Caller().Call(5000, 100, 2000), 5000);
+  Caller caller;
   for (int step = 0; step < 100; ++step)
-    EXPECT_EQ(loop.Call(1, 5000, 100) + loop.Call(99, 20, 100), 100);
+    EXPECT_EQ(caller.Call(1, 5000, 100) + caller.Call(99, 20, 100), 100);
 }
 
 TEST(BurstPace, InterruptsDoNotEndIt) {
-  Loop loop;
+  Caller caller;
   int timed = 0;
   for (int tick = 0; tick < 1000; ++tick)
-    timed += loop.Call(3000, 20, 300) + loop.Call(1, 20, 50'000);
+    timed += caller.Call(3000, 20, 300) + caller.Call(1, 20, 50'000);
   EXPECT_LT(timed, 3'000'000 / 10);
 }
 
 TEST(BurstPace, PausesMisplaceATenthOfTheBurstsAtMost) {
   for (const uint64_t pause : {10'000, 100'000, 1'000'000, 10'000'000}) {
     for (const int calls : {150, 1000, 10'000}) {
-      Loop waits;
-      Loop computes;
+      Caller waits;
+      Caller computes;
       constexpr int kRounds = 300;
       for (int round = 0; round < kRounds; ++round) {
         waits.Call(calls, 20, 300), waits.Call(1, 20, pause);
@@ -86,10 +86,10 @@ TEST(BurstPace, PausesMisplaceATenthOfTheBurstsAtMost) {
 }
 
 TEST(BurstPace, EstimatesThatAreTooLongDoNotOutrunTheClock) {
-  Loop loop;
-  loop.Call(102, 0, 100);
-  for (int block = 0; block < 10'000; ++block) loop.Call(30, 0, 100), loop.Call(1, 0, 1900);
-  EXPECT_NEAR(loop.error(), 0, 200'000);
+  Caller caller;
+  caller.Call(102, 0, 100);
+  for (int block = 0; block < 10'000; ++block) caller.Call(30, 0, 100), caller.Call(1, 0, 1900);
+  EXPECT_NEAR(caller.error(), 0, 200'000);
 }
 
 }  // namespace
