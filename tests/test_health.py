@@ -48,6 +48,7 @@ def test_a_healthy_habit(lab, mpi, way, ranks, may_stall, shown):
 @pytest.mark.parametrize("name", ["lammps", "hpcc", "scalapack"])
 @pytest.mark.alone
 def test_a_real_program(lab, name):
+    """If ScaLAPACK hangs in pdlacon, see the gap in the wrappers' frames, in wrappers.cc."""
     if name == "hpcc":
         write_hpcc_input(lab)
     (tests,) = Path("/usr/lib").glob("*/scalapack/openmpi-tests")

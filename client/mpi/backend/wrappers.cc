@@ -16,6 +16,10 @@ namespace {
 
 template <Function kFunction, SymbolName kSymbol, class Family, class... Arguments>
 [[gnu::flatten]] int Wrap(Arguments... arguments) {
+  // This frame's size decides where MPI's own leave their remains. ScaLAPACK 2.2's pdgerfs reads a
+  // variable that it never set, and may hang if a stack canary lay there, as one does without this.
+  char gap[32];
+  asm volatile("" : "=m"(gap));
   const auto bare = reinterpret_cast<int (*)(Arguments...)>(KnownSymbol<kSymbol>());
   const CallKey key = Call::KeyOf(kFunction, __builtin_return_address(0));
   if constexpr (requires { Family::Intercept(key, bare, arguments...); }) {
