@@ -9,17 +9,17 @@ import pytest
 
 from tests.harness.lab import build, mpirun
 
-# Of the library's own, for all calls of a path: about a twentieth over what they take. The MPI
+# Of the library's own, for all calls of a path: up to a twentieth over what they take. The MPI
 # calls are timed ones, and the polls are untimed.
 BUDGETS = {
     "by_handle": 88,
     "by_name": 95,
     "by_name_in_buffer": 154,
     "by_fortran_name": 103,
-    "send_recv": 330,
-    "sendrecv": 205,
-    "irecv_isend_waitall": 605,
-    "allreduce": 187,
+    "send_recv": 320,
+    "sendrecv": 200,
+    "irecv_isend_waitall": 585,
+    "allreduce": 185,
     "iprobe": 96,
     "test": 102,
 }
