@@ -10,20 +10,11 @@ from tests.harness.lab import OWN_NODE, TOP, Lab, build, mpirun, until
 from tests.harness.profile import ring_peers
 from tests.harness.wire import Wire
 
-STORE_TESTS = [
-    "server/store/store_test",
-    "server/store/history_test",
-    "server/store/quota_test",
-    "server/query/queries_test",
-    "server/totals/reader_test",
-    "server/auth/authorizer_test",
-]
 
-
-@pytest.mark.parametrize("program", STORE_TESTS)
-def test_the_store_tests_pass_here_too(lab, postgres, program):
+@pytest.mark.parametrize("folder", ["store", "query", "totals", "auth"])
+def test_the_store_tests_pass_here_too(lab, postgres, folder):
     lab.env["TEST_POSTGRES"] = postgres.uri
-    lab.call([TOP / "bazel-bin" / program])
+    lab.call([TOP / "bazel-bin/server" / folder / "test"])
     assert "CREATE SCHEMA test_" in postgres.dump()
 
 
