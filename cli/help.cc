@@ -16,6 +16,7 @@ std::string Spelling(const Option& flag) {
 
 std::vector<FlagHelp> HelpOfFlags(const Command& command) {
   std::vector<FlagHelp> flags;
+  flags.reserve(command.options.size());
   for (const Option& option : command.options) flags.push_back({option, "", option.help});
   for (const Setting& setting : AllSettings()) {
     if (!setting.IsFor(command.name)) continue;

@@ -1,21 +1,25 @@
 """Runs clang-tidy on all that Bazel compiles, and leaves compile_commands.json for editors.
 
-Nearly all of its time goes into the libraries' headers, so a folder's files are checked as one
-unit; if their private names clash, one by one. A unit that passed is not checked again until it,
-a header of its own or the configuration changes.
+Nearly all of its time goes into parsing the libraries' headers, so a folder's files are checked as
+one unit; if their private names clash, one by one. A unit that passed is not checked again until
+it, a header of its own or the configuration changes. Bazel must have built everything.
 """
 
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ranktap/tidy"
+TIDY = "clang-tidy-22"  # Debian's default one also searches the libraries, and takes twice as long.
 CONFIG = Path(".clang-tidy").resolve()
 GCC_ONLY = ("-fno-canonical-system-headers", "-frandom-seed", "-Werror", "-D__")
 CLANG_ONLY = (
@@ -27,7 +31,10 @@ CLANG_ONLY = (
     "-DBOOST_ASIO_HAS_STD_COROUTINE",
 )
 
-Flags = list[str]
+
+class Compilation(NamedTuple):
+    flags: list[str]
+    inputs: list[Path]  # Every file that the compiler read.
 
 
 def bazel(verb: str, *words: str) -> str:
@@ -36,18 +43,27 @@ def bazel(verb: str, *words: str) -> str:
     )
 
 
-def sources() -> dict[str, Flags]:
-    """Each source file, with the flags of its first compilation."""
+def files_in(root: Path, source: str) -> list[str]:
+    """Our own C++ files that a compilation of `source` covers."""
+    if Path(source).name.startswith("joined_"):
+        return re.findall(r'"(.*)"', (root / source).read_text())
+    return [source] if source.endswith(".cc") and not source.startswith("bazel-out") else []
+
+
+def sources(root: Path) -> dict[str, Compilation]:
+    """Each source file, with its first compilation."""
     graph = bazel(
         "aquery", "--noshow_progress", "--output=jsonproto", "mnemonic(CppCompile, //...)"
     )
-    found: dict[str, Flags] = {}
+    found: dict[str, Compilation] = {}
     for words in sorted(action["arguments"] for action in json.loads(graph)["actions"]):
         source = words[words.index("-c") + 1]
-        flags = words[1 : words.index("-c")]
+        flags = [flag for flag in words[1 : words.index("-c")] if not flag.startswith(GCC_ONLY)]
+        rule = root / flags[flags.index("-MF") + 1]
         del flags[flags.index("-MD") : flags.index("-MD") + 3]
-        if source.endswith(".cc") and not source.startswith("bazel-out"):
-            found.setdefault(source, [flag for flag in flags if not flag.startswith(GCC_ONLY)])
+        for name in files_in(root, source):
+            inputs = [root / word for word in rule.read_text().split()[1:] if word != "\\"]
+            found.setdefault(name, Compilation(flags, inputs))
     return found
 
 
@@ -61,20 +77,23 @@ def unit_of(source: str) -> str:
     )
 
 
-def passes(root: Path, unit: dict[str, Flags]) -> bool:
-    flags = [flag for each in unit.values() for flag in each]
+@cache
+def digest_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def passes(root: Path, unit: dict[str, Compilation]) -> bool:
+    flags = [flag for each in unit.values() for flag in each.flags]
+    inputs = {CONFIG}.union(*(each.inputs for each in unit.values()))
+    facts = [TIDY, *sorted(unit), *flags, *sorted(map(digest_of, inputs))]
+    mark = PASSED / hashlib.sha256(repr(facts).encode()).hexdigest()
+    if mark.exists():
+        return True
     with tempfile.NamedTemporaryFile("w", suffix=".cc") as whole:
         whole.writelines(f'#include "{source}"  // NOLINT\n' for source in sorted(unit))
         whole.flush()
-        text = subprocess.check_output(
-            ["g++", "-E", "-C", "-P", "-w", *flags, whole.name], cwd=root
-        )
-        mark = PASSED / hashlib.sha256(text + CONFIG.read_bytes()).hexdigest()
-        if mark.exists():
-            return True
-        command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", whole.name, "--", *flags]
         result = subprocess.run(
-            [*command, *CLANG_ONLY],
+            [TIDY, "--quiet", f"--config-file={CONFIG}", whole.name, "--", *flags, *CLANG_ONLY],
             cwd=root,
             capture_output=True,
             text=True,
@@ -92,13 +111,12 @@ def passes(root: Path, unit: dict[str, Flags]) -> bool:
 
 def main() -> int:
     root = Path(bazel("info", "execution_root").strip())
-    units: dict[str, dict[str, Flags]] = defaultdict(dict)
+    units: dict[str, dict[str, Compilation]] = defaultdict(dict)
     commands = []
-    for source, flags in sources().items():
-        units[unit_of(source)][source] = flags
-        commands.append(
-            {"directory": str(root), "file": source, "arguments": ["g++", *flags, "-c", source]}
-        )
+    for source, compilation in sources(root).items():
+        units[unit_of(source)][source] = compilation
+        arguments = ["g++", *compilation.flags, "-c", source]
+        commands.append({"directory": str(root), "file": source, "arguments": arguments})
     Path("compile_commands.json").write_text(json.dumps(commands))
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -23,7 +23,7 @@ absl::StatusOr<int> Stop(const Invocation& invocation) {
                                                "; `kill` ends it too"));
   RETURN_IF_ERROR(client.status());
   // It may be gone before its reply is, so the lease decides.
-  const absl::Status asked = client->StopCollector();
+  absl::Status asked = client->StopCollector();
   if (absl::IsPermissionDenied(asked)) return asked;
   const absl::Time deadline = SteadyNow() + absl::Seconds(30);
   while (const auto owner = Lease::Holder(home)) {

@@ -23,7 +23,7 @@ absl::StatusOr<fs::path> Installation::Preload(const fs::path& home) const {
     folder = link;
   }
   // A preload that needs a newer libc would stop every program.
-  const fs::path library = folder / "libranktap.so";
+  fs::path library = folder / "libranktap.so";
   const auto complaint =
       OutputOf({"/bin/true"}, absl::Seconds(30), {{"LD_PRELOAD=" + library.string()}});
   if (complaint.ok() && complaint->empty()) return library;

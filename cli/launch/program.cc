@@ -18,7 +18,7 @@ absl::StatusOr<fs::path> FindProgram(const std::string& name) {
   absl::Status failure =
       absl::NotFoundError(absl::StrCat(name, ": command not found; check its name and your PATH"));
   for (absl::string_view folder : absl::StrSplit(absl::StrContains(name, '/') ? "" : search, ':')) {
-    const fs::path path = fs::path(std::string(folder)) / name;
+    fs::path path = fs::path(std::string(folder)) / name;
     std::error_code error;
     if (!fs::is_regular_file(path, error)) continue;
     if (access(path.c_str(), X_OK) == 0) return path;

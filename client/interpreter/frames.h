@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "client/interpreter/layout.h"
 #include "client/interpreter/lines.h"
@@ -38,7 +39,7 @@ class Frames {
  public:
   // `code_type` is the address of PyCode_Type.
   constexpr Frames(const Layout& layout, uint64_t code_type, Memory memory)
-      : layout_(layout), code_type_(code_type), memory_(memory) {}
+      : layout_(layout), code_type_(code_type), memory_(std::move(memory)) {}
 
   // Zero if it cannot be read.
   template <class T = uint64_t>

@@ -34,7 +34,7 @@ absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text) {
                                                                 {"second", "s"},
                                                                 {"secs", "s"},
                                                                 {"sec", "s"}});
-  const absl::Status refusal =
+  absl::Status refusal =
       absl::InvalidArgumentError(absl::StrCat("\"", text, "\" is not a duration; try 500ms"));
   absl::Duration duration;
   if (const size_t dash = compact.find('-');

@@ -132,6 +132,7 @@ v1::Table Merger::Encode() const {
     table.add_lowest_ranks(row.ranks == 0 ? 0 : row.lowest_rank);
   }
   std::vector<Metric> metrics;
+  metrics.reserve(columns_.size());
   for (const auto& [metric, cells] : columns_) metrics.push_back(metric);
   for (Metric metric : InStoredOrder(std::move(metrics))) {
     const std::vector<Spread>& cells = columns_.at(metric);

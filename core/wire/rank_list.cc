@@ -14,7 +14,7 @@ namespace ranktap {
 constexpr int kRangesShown = 12;
 
 absl::StatusOr<RankList> ParseRankList(absl::string_view text) {
-  const absl::Status refusal =
+  absl::Status refusal =
       absl::InvalidArgumentError(absl::StrCat("\"", text, "\" is not a list of ranks; try 0-3,8"));
   const std::string tight = absl::StrReplaceAll(text, {{" - ", "-"}, {"–", "-"}, {"..", "-"}});
   RankList list;

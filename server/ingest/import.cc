@@ -208,7 +208,7 @@ class ArchiveImport {
 
 Imported ImportArchive(store::Store& store, const std::string& id, Reader reader) {
   ArchiveImport import(std::move(reader));
-  const absl::Status status =
+  absl::Status status =
       store.InPieces(id, [&](store::Tables& tables, absl::FunctionRef<bool()> has_time) {
         return import.Continue(tables, has_time);
       });

@@ -127,7 +127,7 @@ std::function<std::string(const v1::Job&)> TextField(const std::string& field) {
 
 absl::StatusOr<Condition> Compared(const std::string& field, const std::string& op,
                                    const std::string& value) {
-  const auto by = [&](auto of, auto wanted) -> Condition {
+  const auto by = [&](const auto& of, auto wanted) -> Condition {
     return [=](const v1::Job& job) { return Holds(std::invoke(of, job), op, wanted); };
   };
   if (const auto text = TextField(field)) {

@@ -34,7 +34,7 @@ absl::StatusOr<v1::Job> LabelJob(store::Store& store, const v1::LabelJobRequest&
 }
 
 absl::StatusOr<v1::Job> DeleteJob(store::Store& store, const v1::DeleteJobRequest& request) {
-  ASSIGN_OR_RETURN(const v1::Job job, FindJob(store, request.job()));
+  ASSIGN_OR_RETURN(v1::Job job, FindJob(store, request.job()));
   if (job.state() == v1::Job::RUNNING)
     return absl::FailedPreconditionError(
         absl::StrCat("job ", job.id(), " is running; remove it once it has ended"));

@@ -17,7 +17,7 @@ absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::ConnectedAgents& ag
     return absl::InvalidArgumentError(
         "to: give the whole of the other collector's connection file");
   }
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  ASSIGN_OR_RETURN(v1::Job job, GetJob(store, request.job()));
   v1::Command command;
   *command.mutable_move_to() = request.to();
   bool has_agents_elsewhere = false;
@@ -27,7 +27,7 @@ absl::StatusOr<v1::Job> MoveJob(store::Store& store, ingest::ConnectedAgents& ag
     passed.set_only_here(true);
     ASSIGN_OR_RETURN(has_agents_elsewhere, move_on_peers(passed));
   }
-  if (const absl::Status told = Tell(agents, job, command); !told.ok() && !has_agents_elsewhere)
+  if (absl::Status told = Tell(agents, job, command); !told.ok() && !has_agents_elsewhere)
     return told;
   for (const absl::Time deadline = SteadyNow() + absl::Seconds(10); agents.HasStreams(job.id());
        absl::SleepFor(absl::Milliseconds(20))) {

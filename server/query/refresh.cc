@@ -26,7 +26,7 @@ absl::StatusOr<ReadTimes> ReadTimesOf(store::Store& store, const v1::Job& job) {
 absl::StatusOr<v1::Job> RefreshJob(store::Store& store, ingest::ConnectedAgents& agents,
                                    absl::FunctionRef<void()> catch_up,
                                    const v1::RefreshJobRequest& request) {
-  ASSIGN_OR_RETURN(const v1::Job job, GetJob(store, request.job()));
+  ASSIGN_OR_RETURN(v1::Job job, GetJob(store, request.job()));
   ASSIGN_OR_RETURN(ReadTimes stale, ReadTimesOf(store, job));
   v1::Command command;
   command.set_take_snapshots(true);

@@ -45,6 +45,7 @@ Deliveries SimulatedJob::Start() {
 void SimulatedJob::AddWindows(int64_t first_period, int64_t last_period, bool by_tree,
                               Deliveries& deliveries) {
   std::vector<v1::Window> distinct;
+  distinct.reserve(nodes_.size());
   for (SimulatedNode& node : nodes_)
     distinct.push_back(node.Step(first_period, last_period).Encode());
   const auto window_of = [&](int node) {
