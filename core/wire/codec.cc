@@ -41,6 +41,7 @@ v1::Table EncodeRows(const Table<Cells>& table) {
   for (Metric metric : InStoredOrder(std::move(metrics))) {
     v1::Table::Column& column = *encoded.add_columns();
     column.set_metric(NameOf(metric));
+    column.mutable_total()->Reserve(encoded.paths_size());
     for (const auto& row : rows) Append(row.cells[metric], column);
   }
   return encoded;

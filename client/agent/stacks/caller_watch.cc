@@ -36,10 +36,12 @@ absl::Duration CallerWatch::Round() {
   std::vector<Rank*> ranks;
   {
     const absl::MutexLock lock(&mutex_);
-    for (auto& [number, rank] : ranks_) ranks.push_back(&rank);
+    while (ranks.size() < std::min(ranks_.size(), kMostLooksInRound)) {
+      if (next_ == ranks_.end()) next_ = ranks_.begin();
+      ranks.push_back(&next_++->second);
+    }
   }
-  for (size_t left = std::min(ranks.size(), kMostLooksInRound); left > 0; --left)
-    LookAt(*ranks[next_++ % ranks.size()]);
+  for (Rank* rank : ranks) LookAt(*rank);
   return kBetweenRounds;
 }
 

@@ -51,7 +51,7 @@ class CallerWatch {
   absl::Mutex mutex_;
   std::map<int, Rank> ranks_ ABSL_GUARDED_BY(mutex_);
   absl::node_hash_set<Stack> paths_ ABSL_GUARDED_BY(mutex_);
-  size_t next_ = 0;  // The thread's own.
+  std::map<int, Rank>::iterator next_ ABSL_GUARDED_BY(mutex_) = ranks_.end();
   PacedLoop loop_;
 };
 
