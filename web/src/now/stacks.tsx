@@ -18,11 +18,11 @@ interface Branch {
 
 export function StacksPanel({ rank }: { rank?: number }) {
   const look = useLook(Inspection_Kind.STACKS, rank);
-  const stop = useView().findings.find(({ stopsJob }) => stopsJob);
-  const hang = stop?.stuckNs ? stop : undefined;
+  const stops = useView().findings.filter(({ stopsJob }) => stopsJob);
+  const hang = stops.find(({ stuckNs }) => stuckNs);
   const isOlder =
     hang !== undefined && look.shown !== undefined && look.shown.beginNs < hang.beginNs;
-  const blamed = isOlder ? [] : (stop?.ranks ?? []);
+  const blamed = isOlder ? [] : (stops[0]?.ranks ?? []);
   // The stacks of a new hang take the place of those that were chosen before it.
   const seen = useRef({ isSettled: false, inspection: hang?.inspection }).current;
   useEffect(() => {

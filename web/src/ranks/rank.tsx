@@ -67,7 +67,7 @@ function Facts({ rank }: { rank: Rank }) {
         {resources?.cores && (
           <Tile
             label="May run on"
-            tip="The numbers of the cores that it is bound to."
+            tip="The numbers of the cores that it may run on."
             value={`${/\D/.test(resources.cores) ? "cores" : "core"} ${resources.cores}`}
             detail={plural(resources.threads, "thread")}
           />
