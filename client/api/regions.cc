@@ -59,16 +59,18 @@ Spelled Spell(std::string_view name, const ranktap_profiler* profiler = nullptr)
                              : ErrorOf(recorder->regions.End(label), "region", label.text);
 }
 
-[[gnu::always_inline]] inline int Begin(auto name) {
+// `word` is zero unless the name is a constant, of the default profiler.
+[[gnu::always_inline]] inline int Begin(auto name, uint64_t word = 0) {
   record::Recorder* recorder = t_recorder;
   if (recorder == nullptr) return IsOff() ? RANKTAP_OK : BeginSlowly(name);
   const Label label = name.label();
   if (label.profiler != 0) [[unlikely]] {
     if (recorder->regions.HasGauges(label.profiler)) return BeginSlowly(name);
   }
-  if (recorder->regions.TryBegin(label.hash)) [[likely]]
-    return RANKTAP_OK;
-  return BeginSlowly(name);
+  if (!recorder->regions.TryBegin(label.hash)) [[unlikely]]
+    return BeginSlowly(name);
+  if (word != 0) recorder->regions.NoteConstant(word);
+  return RANKTAP_OK;
 }
 
 [[gnu::always_inline]] inline int End(auto name) {
@@ -79,19 +81,10 @@ Spelled Spell(std::string_view name, const ranktap_profiler* profiler = nullptr)
   return EndSlowly(name);
 }
 
-// For the default profiler. `word` is zero unless the name is a constant.
-[[gnu::always_inline]] inline int BeginAndNote(Spelled name, uint64_t word) {
-  record::Recorder* recorder = t_recorder;
-  if (recorder == nullptr || !recorder->regions.TryBegin(name.label().hash)) [[unlikely]]
-    return IsOff() ? RANKTAP_OK : BeginSlowly(name);
-  if (word != 0) recorder->regions.NoteConstant(word);
-  return RANKTAP_OK;
-}
-
 // Apart, so that a constant, or a process that is switched off, does not pay for their stack
 // frames.
 [[gnu::noinline]] int BeginByName(const char* name) {
-  return BeginAndNote(Spell(name), Constants::Hold(name) ? Constants::WordOf(name) : 0);
+  return Begin(Spell(name), Constants::Hold(name) ? Constants::WordOf(name) : 0);
 }
 
 [[gnu::noinline]] int EndByName(const char* name) {
@@ -124,7 +117,7 @@ int Switch(bool (record::RegionStack::*change)(Label), const char* what,
   if (name.empty()) return NoName();
   if (profiler != nullptr) return Begin(Spell(name, profiler));
   const bool is_constant = Constants::Hold(text) && size <= Constants::kLongest;
-  return BeginAndNote(Spell(name), is_constant ? Constants::WordOf(text, size) : 0);
+  return Begin(Spell(name), is_constant ? Constants::WordOf(text, size) : 0);
 }
 
 [[gnu::noinline]] int EndPadded(ranktap_profiler* profiler, const char* text, size_t size) {

@@ -67,7 +67,7 @@ TEST(BurstPace, InterruptsDoNotEndIt) {
   EXPECT_LT(timed, 3'000'000 / 10);
 }
 
-TEST(BurstPace, PausesMisplaceATenthOfTheBurstsAtMost) {
+TEST(BurstPace, PausesMisplaceOnlyABoundedShareOfTheBursts) {
   for (const uint64_t pause : {10'000, 100'000, 1'000'000, 10'000'000}) {
     for (const int calls : {150, 1000, 10'000}) {
       Caller waits;

@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
-#include "client/agent/proc/cgroup.h"
 #include "client/agent/sources/node_watch.h"
 #include "client/agent/stacks/code.h"
 #include "client/interpreter/frames.h"

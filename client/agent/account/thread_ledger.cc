@@ -19,7 +19,7 @@ void ThreadLedger::Follow(double others_cpu_ns, double time_ns, double outside_m
   // The two counts behind it are not read at one moment, so a little of it is noise.
   if (others_cpu_ns - others_cpu_ns_ > std::max(5e6, time_ns / 100)) ReadThreads(others_cpu_ns);
 
-  largest_team_ = std::max(largest_team_, seen.working_threads);
+  most_working_threads_ = std::max(most_working_threads_, seen.working_threads);
   worker_ns_ += (seen.team_size - 1) * time_ns;
   if (seen.team.looks > 0) recent_ = seen.team;
   for (int kind : {kInSerialCode, kInUnevenCode}) {

@@ -31,7 +31,7 @@ class ThreadLedger {
   // Those that came and went between two readings, or found no room.
   const Times& unfollowed() const { return unfollowed_; }
   const Tally& idle_ns(int kind) const { return idle_ns_[kind]; }
-  int largest_team() const { return largest_team_; }
+  int most_working_threads() const { return most_working_threads_; }
 
  private:
   struct Thread {
@@ -51,7 +51,7 @@ class ThreadLedger {
   Sightings::Team recent_;
   Tally idle_ns_[2];
   double worker_ns_ = 0;
-  int largest_team_ = 1;
+  int most_working_threads_ = 1;
 };
 
 }  // namespace ranktap::agent

@@ -55,7 +55,7 @@ void AccountSource::Read(Figures& totals) {
 }
 
 void AccountSource::Describe(v1::Rank& rank) const {
-  if (threads_) rank.mutable_resources()->set_working_threads(threads_->largest_team());
+  if (threads_) rank.mutable_resources()->set_working_threads(threads_->most_working_threads());
   if (!obstacle_.empty())
     rank.add_notices(absl::StrCat(
         kCoarseAccountNotice,
