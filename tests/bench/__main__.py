@@ -36,6 +36,7 @@ BENCHMARKS = {
     "gpus": gpus.measure,
     "attach": attach.measure,
     "job": job.measure,
+    "hpcc": job.hpcc,
     "imb": job.imb,
     "agent": job.agent,
     "start": start.measure,
@@ -54,18 +55,26 @@ BENCHMARKS = {
 }
 
 
+def interval_of_median(values):
+    """Holds the true median 19 times in 20, however the values are distributed."""
+    outside = int((len(values) - 1.96 * len(values) ** 0.5) / 2)
+    ordered = sorted(values)
+    return f"{ordered[outside]:.4g} to {ordered[-1 - outside]:.4g}" if len(values) >= 9 else ""
+
+
 def main(names):
     if unknown := set(names) - BENCHMARKS.keys():
         sys.exit(f"no benchmark is called {unknown.pop()}; there are: {', '.join(BENCHMARKS)}")
     for name in names or BENCHMARKS:
-        print(f"\n{name:54}{'median':>9}{'range':>20}{'goal':>8}")
+        print(f"\n{name:54}{'median':>9}{'its 95% interval':>20}{'range':>20}{'goal':>8}")
         with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
             for what, values, goal in BENCHMARKS[name](lab):
                 middle, spread = median(values), f"{min(values):.4g} to {max(values):.4g}"
                 verdict = (
                     "" if goal is None else f"{goal:8g}  {'met' if middle <= goal else 'MISSED'}"
                 )
-                print(f"  {what:52}{middle:9.4g}{spread:>20}{verdict}", flush=True)
+                interval = interval_of_median(values)
+                print(f"  {what:52}{middle:9.4g}{interval:>20}{spread:>20}{verdict}", flush=True)
 
 
 main(sys.argv[1:])

@@ -12,6 +12,7 @@ from tests.harness.current_mpis import CURRENT
 from tests.harness.lab import MELT, RANKTAP, build, mpirun, until, write_hpcc_input
 
 START_AND_FINISH = 0.1  # Seconds, which are taken off each tool's time.
+ROUNDS = 101  # Two runs of one program may differ by half.
 
 
 def in_turn(lab, rounds, figure, *words, inner=()):
@@ -29,14 +30,19 @@ def in_turn(lab, rounds, figure, *words, inner=()):
     return {name: list(zip(values, bare, strict=True)) for name, values in figures.items()}
 
 
-def measure(lab):
+def hpcc(lab):
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
     lab.ranktap("serve")
     write_hpcc_input(lab)
-    for name, pairs in in_turn(lab, 31, lambda seconds: seconds, "hpcc").items():
+    for name, pairs in in_turn(lab, ROUNDS, lambda seconds: seconds, "hpcc").items():
         ratios = [(seconds - START_AND_FINISH) / bare for seconds, bare in pairs]
         yield f"{name}: HPCC, times bare", ratios, 1.03 if name == "ranktap" else None
     yield "  bare, s", [bare for _, bare in pairs], None
+
+
+def measure(lab):
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
+    lab.ranktap("serve")
 
     def peak_mib(_):
         peaks = lab.folder / "peaks"
@@ -76,7 +82,7 @@ def imb(lab):
     lab.ranktap("serve")
 
     def microseconds(test, *before):
-        command = mpirun("intel", 2, program, test, "-msglog", "2:10", "-iter", 100_000)
+        command = mpirun("intel", 2, program, test, "-msglog", "2:10", "-iter", 30_000)
         rows = [line.split() for line in lab.call([*before, *command]).stdout.splitlines()]
         return geometric_mean(
             float(row[2 if test == "PingPong" else 4])
@@ -85,7 +91,9 @@ def imb(lab):
         )
 
     for test in ("PingPong", "Allreduce"):
-        pairs = [(microseconds(test), microseconds(test, RANKTAP, "run", "--")) for _ in range(15)]
+        pairs = [
+            (microseconds(test), microseconds(test, RANKTAP, "run", "--")) for _ in range(ROUNDS)
+        ]
         yield f"{test} up to 1 KiB, times bare", [ours / bare for bare, ours in pairs], 1.1
         yield "  bare, µs", [bare for bare, _ in pairs], None
 
@@ -93,7 +101,8 @@ def imb(lab):
 def agent(lab):
     program = build("costly.c", link=True)
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "1"
-    for ranks, regions, most_cpu, most_mib in ((128, 200, 2.5, 40), (48, 20_000, None, 150)):
+    shapes = ((128, 200, 2.5, 40), (128, 0, None, None), (48, 20_000, None, 150))
+    for ranks, regions, most_cpu, most_mib in shapes:
         command = mpirun("openmpi", ranks, program, "regions", regions)
         job = lab.spawn([lab.program, "run", "--", *command])
         until(
