@@ -17,7 +17,7 @@ namespace ranktap::bench {
 inline constexpr int kBatch = 2000;
 
 template <class Work>
-double NanosecondsFor(const Work& work) {
+double NanosecondsFor(Work&& work) {
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < kBatch; ++i) work();
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
@@ -32,8 +32,7 @@ inline double Median(std::vector<double> values) {
 
 // Reports what `measured` costs over `bare`, for each of the `calls` that it makes.
 template <class Bare, class Measured>
-void Compare(benchmark::State& state, double goal, int calls, const Bare& bare,
-             const Measured& measured) {
+void Compare(benchmark::State& state, double goal, int calls, Bare&& bare, Measured&& measured) {
   std::vector<double> floors;
   std::vector<double> ratios;
   for ([[maybe_unused]] auto round : state) {

@@ -123,3 +123,4 @@ def agent(lab):
         job.result()
         until(lambda: not lab.processes("ranktap-agent"))
         (lab.folder / "stop").unlink()
+        lab.ranktap("rm", "last")  # Or the next job would be taken to have started.
