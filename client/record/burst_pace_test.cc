@@ -67,20 +67,29 @@ TEST(BurstPace, InterruptsDoNotEndIt) {
   EXPECT_LT(timed, 3'000'000 / 10);
 }
 
+TEST(BurstPace, AnEarlyLossOfTheCoreDoesNotEndIt) {
+  Caller caller;
+  caller.Call(110, 20, 300);
+  caller.Call(1, 20, 5'000'000);
+  EXPECT_LT(caller.Call(31'000, 20, 300), 1200);
+}
+
 TEST(BurstPace, PausesMisplaceOnlyABoundedShareOfTheBursts) {
   for (const uint64_t pause : {10'000, 100'000, 1'000'000, 10'000'000}) {
     for (const int calls : {150, 1000, 10'000}) {
       Caller waits;
       Caller computes;
       constexpr int kRounds = 300;
+      constexpr double kFirstCredit = 25e6;
       for (int round = 0; round < kRounds; ++round) {
         waits.Call(calls, 20, 300), waits.Call(1, 20, pause);
         computes.Call(calls, 20, 300), computes.Call(1, pause, 300);
       }
       // Of a pause that overdraws the credit, all may be misplaced, which the credit then repays.
       const double in_bursts = 320.0 * calls * kRounds;
-      EXPECT_LE(-waits.error(), in_bursts / 5 + pause) << pause << " after " << calls;
-      EXPECT_LE(computes.error(), in_bursts / 10) << pause << " after " << calls;
+      EXPECT_LE(-waits.error(), in_bursts / 5 + kFirstCredit + pause)
+          << pause << " after " << calls;
+      EXPECT_LE(computes.error(), in_bursts / 10 + kFirstCredit / 2) << pause << " after " << calls;
     }
   }
 }

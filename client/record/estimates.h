@@ -60,14 +60,16 @@ class Estimates {
   }
 
   // After a timed call of a burst. A fifth of the time in bursts is earned as credit, and pauses in
-  // them use it up. So at most a tenth of it is misplaced, and the pause that overdraws the credit.
-  // With less, the interrupts of a virtual machine would be enough to keep all calls timed.
+  // them use it up. That bounds what is misplaced, but for the pause that overdraws the credit.
+  // With less, the interrupts of a virtual machine would be enough to keep all calls timed. It
+  // starts full, since the agent's own start may take the rank's core for some milliseconds.
   void NoteBurst(uint64_t length, uint64_t now, TimeUnits units) {
+    const auto most = static_cast<int64_t>(25'000 * units.microsecond);
+    if (burst_noted_at_ == 0) credit_ = most;
     const uint64_t span = now - std::exchange(burst_noted_at_, now);
     if (length > TurnOf(units)) {
       credit_ -= static_cast<int64_t>(length);
     } else if (span <= (kUntimedInRow + 1) * TurnOf(units)) {
-      const auto most = static_cast<int64_t>(5000 * units.microsecond);
       credit_ = std::min(credit_ + static_cast<int64_t>(span / 5), most);
     }
   }
