@@ -82,7 +82,7 @@ def imb(lab):
     lab.ranktap("serve")
 
     def microseconds(test, *before):
-        command = mpirun("intel", 2, program, test, "-msglog", "2:10", "-iter", 30_000)
+        command = mpirun("intel", 2, program, test, "-msglog", "2:10", "-iter", 100_000)
         rows = [line.split() for line in lab.call([*before, *command]).stdout.splitlines()]
         return geometric_mean(
             float(row[2 if test == "PingPong" else 4])
