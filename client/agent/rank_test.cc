@@ -20,14 +20,19 @@ class RankWithNoSegment : public testing::Test {
     waitpid(pid_, nullptr, 0);
   }
 
-  // It spins until it is killed, or exits on SIGTERM.
+  // It spins until it is killed, or exits on SIGTERM. ThreadSanitizer would put off a handler.
   static pid_t StartProcess() {
-    const auto previous = signal(SIGTERM, [](int /*signal*/) { _exit(0); });
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    sigprocmask(SIG_BLOCK, &term, nullptr);
     const pid_t pid = fork();
     if (pid == 0) {
-      for (;;) sched_yield();
+      const timespec no_wait = {};
+      while (sigtimedwait(&term, nullptr, &no_wait) != SIGTERM) sched_yield();
+      _exit(0);
     }
-    signal(SIGTERM, previous);
+    sigprocmask(SIG_UNBLOCK, &term, nullptr);
     return pid;
   }
 
