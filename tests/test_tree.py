@@ -84,5 +84,7 @@ def test_a_rank_without_the_library_hangs_nothing(lab, mpi):
         2,
         51,
     )
-    assert "only 1 of 2 ranks measured" in lab.ranktap("report").stdout
+    # A rank so brief may end before it is found from outside.
+    report = lab.ranktap("report").stdout
+    assert "only 1 of 2 ranks measured" in report or "(1 only observed)" in report
     assert "hangs" in lab.ranktap("run", "--help").stdout
