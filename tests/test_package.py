@@ -72,6 +72,7 @@ def test_the_module_file_finds_its_tree(lab):
     ]
 
 
+@pytest.mark.timeout(1000)
 def test_another_bazel_workspace_can_link_the_library(lab):
     manual = (TOP / "docs/installing.md").read_text()
     workspace, rules = re.findall(r"(?s)```starlark\n(.*?)```", manual)

@@ -121,7 +121,7 @@ class Lab:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("RANKTAP_", "SLURM_"))
+            if not name.startswith(("RANKTAP_", "SLURM_", "GRPC_"))
         }
         self.env.update(
             RANKTAP_HOME=str(self.home),
