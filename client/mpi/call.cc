@@ -53,16 +53,17 @@ void Call::SetEstimate(uint64_t length, segment::Caveat caveat) const {
       record_->estimate * nanoseconds_per_tick_ >> kFractionBits);
 }
 
-void Call::NoteTimedPoll(Call call, uint64_t lead, uint64_t start) {
+void Call::NoteTimedPoll(Call call, uint64_t lead, uint64_t start, bool is_empty) {
   const uint64_t now = call.recorder_->since.load(std::memory_order_relaxed);
-  if (call.is_counted() && call.record_->poll_pace.NoteTimed(lead, now - start, now, units_))
+  if (call.is_counted() &&
+      call.record_->poll_pace.NoteTimed(lead, now - start, is_empty, now, units_))
     call.SetEstimate(now - start, segment::kPollsEstimated);
 }
 
 void Call::NoteBurst(Call call, uint64_t length) {
   record::Recorder& recorder = *call.recorder_;
   recorder.estimates.NoteBurst(length, recorder.since.load(std::memory_order_relaxed), units_);
-  const bool is_allowed = recorder.estimates.has_credit() && recorder.is_watched;
+  const bool is_allowed = recorder.estimates.HasCredit(units_) && recorder.is_watched;
   if (call.record_->burst_pace.Decide(length, is_allowed && call.is_counted(), units_))
     call.SetEstimate(length, segment::kBurstsEstimated);
   recorder.may_skip = is_allowed;
@@ -76,7 +77,7 @@ void Call::TimeAfterAll(Call call) {
 
 uint64_t Call::Settle(record::Recorder& recorder, uint64_t lead) {
   const auto [outside, inside] = recorder.estimates.Settle(lead, units_);
-  if (!recorder.estimates.has_credit()) recorder.may_skip = false;
+  if (!recorder.estimates.HasCredit(units_)) recorder.may_skip = false;
   if (inside > 0) {
     reinterpret_cast<record::CallRecord*>(uintptr_t{recorder.last_call})->ticks.Add(inside);
     recorder.charged->ticks.Add(inside);

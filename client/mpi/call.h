@@ -163,7 +163,7 @@ class Call {
   static record::CallRecord& Counterpart(record::Recorder& recorder, const Origin& origin);
   static void Meet(Call call, uint64_t handle, uint64_t generation, const CommunicatorLabel& label);
   static bool IsNested(const void* frame, record::Recorder& recorder);
-  static void NoteTimedPoll(Call call, uint64_t lead, uint64_t start);
+  static void NoteTimedPoll(Call call, uint64_t lead, uint64_t start, bool is_empty);
   static void NoteGap(Call call, uintptr_t call_before, uint64_t lead, bool is_empty);
   static void NoteFound(Call call);
   static void NoteBurst(Call call, uint64_t length);
@@ -293,8 +293,9 @@ int Call::Poll(auto make, auto has_found) const {
       start = recorder.since.load(std::memory_order_relaxed);
       error = make();
     }
-    NoteTimedPoll(*this, lead, start);
-    NoteGap(*this, call_before, lead, error == 0 && !has_found());
+    const bool is_empty = error == 0 && !has_found();
+    NoteTimedPoll(*this, lead, start, is_empty);
+    NoteGap(*this, call_before, lead, is_empty);
     return error;
   }
   record.calls.Add(1);

@@ -1,5 +1,7 @@
 #include "client/record/burst_pace.h"
 
+#include <cmath>
+
 #include "gtest/gtest.h"
 
 namespace ranktap::record {
@@ -13,7 +15,7 @@ struct Caller {
     for (; times > 0; --times) {
       now += gap;
       truth += length;
-      if (pace.is_skipping() && estimates.has_credit()) {
+      if (pace.is_skipping() && estimates.HasCredit({})) {
         pace.Skip();
         estimates.NoteUntimedCall();
         since += estimate;
@@ -28,7 +30,7 @@ struct Caller {
       ++timed;
       if (!pace.NoteTimed(now, {})) continue;
       estimates.NoteBurst(length, now, {});
-      if (pace.Decide(length, estimates.has_credit(), {})) estimate = estimates.Like(length, {});
+      if (pace.Decide(length, estimates.HasCredit({}), {})) estimate = estimates.Like(length, {});
     }
     return timed;
   }
@@ -77,19 +79,24 @@ TEST(BurstPace, AnEarlyLossOfTheCoreDoesNotEndIt) {
 TEST(BurstPace, PausesMisplaceOnlyABoundedShareOfTheBursts) {
   for (const uint64_t pause : {10'000, 100'000, 1'000'000, 10'000'000}) {
     for (const int calls : {150, 1000, 10'000}) {
-      Caller waits;
-      Caller computes;
-      constexpr int kRounds = 300;
-      constexpr double kFirstCredit = 25e6;
-      for (int round = 0; round < kRounds; ++round) {
-        waits.Call(calls, 20, 300), waits.Call(1, 20, pause);
-        computes.Call(calls, 20, 300), computes.Call(1, pause, 300);
+      for (const bool is_wait : {true, false}) {
+        Caller caller;
+        caller.Call(calls, 20, 300);
+        caller.Call(1, Forgiven({}),
+                    300);  // It uses up the first credit, which would hide a fault.
+        caller.Call(kUntimedInRow, 20, 300);
+        const double before = caller.error();
+        constexpr int kRounds = 300;
+        for (int round = 0; round < kRounds; ++round) {
+          caller.Call(calls, 20, 300);
+          caller.Call(1, is_wait ? 20 : pause, is_wait ? pause : 300);
+        }
+        // Of a wait that overdraws the credit, all may be misplaced, which the credit then repays.
+        const double in_bursts = 320.0 * calls * kRounds;
+        EXPECT_LE(std::abs(caller.error() - before),
+                  is_wait ? in_bursts / 5 + pause : in_bursts / 10)
+            << pause << " after " << calls;
       }
-      // Of a pause that overdraws the credit, all may be misplaced, which the credit then repays.
-      const double in_bursts = 320.0 * calls * kRounds;
-      EXPECT_LE(-waits.error(), in_bursts / 5 + kFirstCredit + pause)
-          << pause << " after " << calls;
-      EXPECT_LE(computes.error(), in_bursts / 10 + kFirstCredit / 2) << pause << " after " << calls;
     }
   }
 }

@@ -22,6 +22,10 @@ inline constexpr uint32_t kUntimedInRow = 30;
 // The longest that a call of a burst may take, with what leads up to it.
 inline uint64_t TurnOf(TimeUnits units) { return 2 * units.microsecond; }
 
+// So much of pauses may be misplaced before any call is timed on their account. The agent's own
+// start may take the rank's core for some milliseconds.
+constexpr uint64_t Forgiven(TimeUnits units) { return 25'000 * units.microsecond; }
+
 class Estimates {
  public:
   // For a call of a burst. Unlike a poll, it might have been waiting.
@@ -43,8 +47,8 @@ class Estimates {
     const auto plain = static_cast<int64_t>(2 * TurnOf(units));
     const int64_t pause =
         plain_lead_ == kAfterUntimedCall ? std::max<int64_t>(balance - plain, 0) : 0;
-    const uint64_t inside = std::clamp<int64_t>(credit_, 0, pause) / 2;
-    credit_ -= pause;
+    const uint64_t inside = std::clamp<int64_t>(Credit(units), 0, pause) / 2;
+    spent_ += pause;
     // More than this comes of two cores' clocks that differ.
     owed_ = std::clamp<int64_t>(-balance, 0, 10 * MostOwed(units));
     plain_lead_ = owed_ > 0 ? kWhileOwing : INT64_MAX;
@@ -61,24 +65,23 @@ class Estimates {
 
   // After a timed call of a burst. A fifth of the time in bursts is earned as credit, and pauses in
   // them use it up. That bounds what is misplaced, but for the pause that overdraws the credit.
-  // With less, the interrupts of a virtual machine would be enough to keep all calls timed. It
-  // starts full, since the agent's own start may take the rank's core for some milliseconds.
+  // With less, the interrupts of a virtual machine would be enough to keep all calls timed.
   void NoteBurst(uint64_t length, uint64_t now, TimeUnits units) {
-    const auto most = static_cast<int64_t>(25'000 * units.microsecond);
-    if (burst_noted_at_ == 0) credit_ = most;
     const uint64_t span = now - std::exchange(burst_noted_at_, now);
     if (length > TurnOf(units)) {
-      credit_ -= static_cast<int64_t>(length);
+      spent_ += length;
     } else if (span <= (kUntimedInRow + 1) * TurnOf(units)) {
-      credit_ = std::min(credit_ + static_cast<int64_t>(span / 5), most);
+      spent_ -= std::min(spent_, span / 5);
     }
   }
   // Whether the calls of a burst may go untimed.
-  bool has_credit() const { return credit_ >= 0; }
+  bool HasCredit(TimeUnits units) const { return Credit(units) >= 0; }
 
  private:
   static constexpr uint64_t kAfterUntimedCall = 0;
   static constexpr uint64_t kWhileOwing = 1;
+
+  int64_t Credit(TimeUnits units) const { return static_cast<int64_t>(Forgiven(units) - spent_); }
 
   static int64_t MostOwed(TimeUnits units) {
     return static_cast<int64_t>(100 * std::max<uint64_t>(units.microsecond, 1));
@@ -86,7 +89,7 @@ class Estimates {
 
   uint64_t plain_lead_ = INT64_MAX;  // The longest that needs no settling.
   int64_t owed_ = 0;
-  int64_t credit_ = 0;
+  uint64_t spent_ = 0;  // Of the credit.
   uint64_t burst_noted_at_ = 0;
 };
 

@@ -8,6 +8,8 @@ namespace ranktap::record {
 namespace {
 
 // A tick is a nanosecond.
+constexpr uint64_t kSecond = 1'000'000'000;
+
 struct Loop {
   // Returns how many of them were timed.
   int Poll(int times, uint64_t gap, uint64_t length, bool finds = false) {
@@ -19,7 +21,7 @@ struct Loop {
         charged += estimate;
         if (finds) pace.NoteFound(lead, now, {});
       } else {
-        pace.NoteTimed(std::exchange(lead, 0) + gap, length, now, {});
+        pace.NoteTimed(std::exchange(lead, 0) + gap, length, !finds, now, {});
         charged += estimate = length;
         ++timed;
       }
@@ -41,27 +43,54 @@ TEST(PollPace, ATightLoopIsTimedInFullAtFirstAndThenOneIn31) {
   EXPECT_EQ(loop.charged, 4100 * 50);
 }
 
-TEST(PollPace, PollsThatAreLongOrFarApartAreAllTimed) {
-  EXPECT_EQ(Loop().Poll(5000, 1500, 50), 5000);
-  EXPECT_EQ(Loop().Poll(5000, 20, 11'000), 5000);
+TEST(PollPace, PollsThatAreFarApartAreAllTimed) { EXPECT_EQ(Loop().Poll(5000, 1500, 50), 5000); }
+
+TEST(PollPace, PollsThatAreAllLongAreTimedOnceTheyAddUp) {
+  Loop loop;
+  loop.Poll(5000, 20, 11'000);
+  EXPECT_EQ(loop.Poll(5000, 20, 11'000), 5000);
+  EXPECT_EQ(loop.charged, 10'000 * 11'000);
 }
 
-TEST(PollPace, OnlyTheFirstOfManyLongCompletionsIsMissed) {
+TEST(PollPace, RareLongCompletionsDoNotEndIt) {
   Loop loop;
-  for (int round = 0; round < 100; ++round) {
-    loop.Poll(10'000, 20, 50);
-    loop.Poll(1, 20, 1'000'000, true);
+  int timed = 0;
+  for (int round = 0; round < 20; ++round)
+    timed += loop.Poll(310'001, 20, 50) + loop.Poll(1, 20, 1'000'000, true);
+  EXPECT_LT(timed, 20 * 11'000);
+}
+
+TEST(PollPace, LongCompletionsMisplaceOnlyABoundedShareOfTheTime) {
+  for (const uint64_t length : {50'000, 1'000'000, 100'000'000}) {
+    for (const int polls : {1000, 10'000, 100'000}) {
+      Loop loop;
+      uint64_t truth = 0;
+      while (loop.now < kSecond || truth < 10 * length) {
+        loop.Poll(polls, 20, 50);
+        loop.Poll(1, 20, length, true);
+        truth += polls * 50 + length;
+      }
+      EXPECT_LE(truth, loop.charged + loop.now / 20 + Forgiven({}) + length)
+          << length << " after " << polls;
+    }
   }
-  EXPECT_EQ(loop.charged, 100 * 10'000 * 50 + 99 * 1'000'000 + 50);
 }
 
 TEST(PollPace, LongEmptyPollsAreCaughtAndThenAllTimed) {
   Loop loop;
-  for (int round = 0; round < 1000; ++round) {
+  for (int round = 0; round < 4000; ++round) {
     loop.Poll(2000, 20, 50);
     loop.Poll(1, 20, 100'000);
   }
-  EXPECT_GT(loop.charged, 1000 * 2000 * 50 + (1000 - 31) * 100'000);
+  // One in 31 is seen, so up to 31 more may pass before they are known to add up.
+  EXPECT_GT(loop.charged, 4000 * 2000 * 50 + (4000 - 2 * 31) * 100'000 - Forgiven({}));
+}
+
+TEST(PollPace, TrustComesBackHoweverLongTheyWentOn) {
+  Loop loop;
+  loop.Poll(10'000, 20, 1'000'000);
+  loop.Poll(20 * 1'000'000 / 70 + 1, 20, 50);
+  EXPECT_EQ(loop.Poll(3100, 20, 50), 100);
 }
 
 }  // namespace
