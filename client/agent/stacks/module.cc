@@ -176,8 +176,11 @@ std::optional<Module::Symbol> Module::SymbolAt(uint64_t address) {
         symbols_->push_back({start, symbol.st_size, name});
     }
     // Of several names for one function, the plainest comes last.
-    std::ranges::sort(*symbols_, {}, [](const Symbol& symbol) {
-      return std::tuple(symbol.start, *symbol.name != '_', ~std::strcspn(symbol.name, "@"));
+    const auto plainness = [](const char* name) {
+      return std::tuple(*name != '_', ~std::strcspn(name, "@"));
+    };
+    std::ranges::sort(*symbols_, [&](const Symbol& a, const Symbol& b) {
+      return a.start != b.start ? a.start < b.start : plainness(a.name) < plainness(b.name);
     });
   }
   // In a stripped file, the nearest symbol is often some other function's.
