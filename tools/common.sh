@@ -12,6 +12,9 @@ bazel_do() {
   bazel "$verb" "${flags[@]}" "$@"
 }
 
+# Debian's default one also searches the libraries, and takes twice as long.
+export CLANG_TIDY=clang-tidy-22
+
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ranktap
 
 # conda_forge FOLDER PACKAGE...

@@ -2,7 +2,7 @@
 
 Nearly all of its time goes into parsing the libraries' headers, so a folder's files are checked as
 one unit; if their private names clash, one by one. A unit that passed is not checked again until
-it, a header of its own or the configuration changes. Bazel must have built everything.
+it, a header of its own or the configuration changes. tools/lint runs this, once Bazel has built all.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ranktap/tidy"
-TIDY = "clang-tidy-22"  # Debian's default one also searches the libraries, and takes twice as long.
+TIDY = os.environ["CLANG_TIDY"]
 CONFIG = Path(".clang-tidy").resolve()
 GCC_ONLY = ("-fno-canonical-system-headers", "-frandom-seed", "-Werror", "-D__")
 CLANG_ONLY = (
@@ -61,9 +61,9 @@ def sources(root: Path) -> dict[str, Compilation]:
         flags = [flag for flag in words[1 : words.index("-c")] if not flag.startswith(GCC_ONLY)]
         rule = root / flags[flags.index("-MF") + 1]
         del flags[flags.index("-MD") : flags.index("-MD") + 3]
-        for name in files_in(root, source):
+        if names := [name for name in files_in(root, source) if name not in found]:
             inputs = [root / word for word in rule.read_text().split()[1:] if word != "\\"]
-            found.setdefault(name, Compilation(flags, inputs))
+            found |= dict.fromkeys(names, Compilation(flags, inputs))
     return found
 
 
