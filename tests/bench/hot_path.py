@@ -31,22 +31,25 @@ def costs_of(lab, commands, is_ours=lambda label, name: True):
 def measure(lab):
     lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"  # Or an empty poll is a system call.
     program = TOP / "bazel-bin/tests/bench/hot_path_openmpi"
+    for_mpich = program.with_name("hot_path_mpich")
     run = [RANKTAP, "run", "--"]
     ours = {
-        "MPICH": [*run, *mpirun("mpich", 1, program.with_name("hot_path_mpich"))],
+        "MPICH": [*run, *mpirun("mpich", 1, for_mpich)],
         "spaced": [*run, *mpirun("openmpi", 1, program, "spaced")],
         "off": [*run, *mpirun("openmpi", 1, *SWITCHED_OFF, program)],
     }
-    floor = mpirun("openmpi", 1, "env", f"LD_PRELOAD={tools.build_floor(lab)}", program)
-    commands = ours | {"floor": floor} | tools.commands(1, program)
+    floors = {
+        "floor": tools.under_floor(lab, "openmpi", 1, program),
+        "MPICH's floor": tools.under_floor(lab, "mpich", 1, for_mpich),
+    }
+    commands = ours | floors | tools.commands(1, program)
     yield from costs_of(lab, commands, lambda label, _: label in (*ours, "ranktap"))
 
 
 def round_trip(lab):
-    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
-    lab.ranktap("serve")
+    tools.prepare(lab)
     program = TOP / "bazel-bin/tests/bench/round_trip_openmpi"
-    floor = mpirun("openmpi", 2, "env", f"LD_PRELOAD={tools.build_floor(lab)}", program)
+    floor = tools.under_floor(lab, "openmpi", 2, program)
     commands = tools.commands(2, program) | {"floor": floor}
     bare, ratios = [], defaultdict(list)
     for _ in range(RUNS):

@@ -7,7 +7,7 @@ from statistics import geometric_mean, mean
 from tests.bench import tools
 from tests.bench.collector import memory_mib
 from tests.bench.hot_path import SWITCHED_OFF
-from tests.bench.stacks import agent_shares
+from tests.bench.stacks import agent_shares, end
 from tests.harness.current_mpis import CURRENT
 from tests.harness.lab import MELT, RANKTAP, build, mpirun, until, write_hpcc_input
 
@@ -31,8 +31,7 @@ def in_turn(lab, rounds, figure, *words, inner=()):
 
 
 def hpcc(lab):
-    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
-    lab.ranktap("serve")
+    tools.prepare(lab)
     write_hpcc_input(lab)
     for name, pairs in in_turn(lab, ROUNDS, lambda seconds: seconds, "hpcc").items():
         ratios = [(seconds - START_AND_FINISH) / bare for seconds, bare in pairs]
@@ -41,8 +40,7 @@ def hpcc(lab):
 
 
 def measure(lab):
-    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
-    lab.ranktap("serve")
+    tools.prepare(lab)
 
     def peak_mib(_):
         peaks = lab.folder / "peaks"
@@ -104,9 +102,12 @@ def agent(lab):
     shapes = ((128, 200, 2.5, 40), (128, 0, None, None), (48, 20_000, None, 150))
     for ranks, regions, most_cpu, most_mib in shapes:
         command = mpirun("openmpi", ranks, program, "regions", regions)
-        job = lab.spawn([lab.program, "run", "--", *command])
+        name = f"{ranks}x{regions}"
+        job = lab.spawn([lab.program, "run", "--name", name, "--", *command])
         until(
-            lambda ranks=ranks: [each["measured_ranks"] for each in lab.json("jobs")[:1]] == [ranks]
+            lambda wanted=(name, ranks): any(
+                (each["name"], each["measured_ranks"]) == wanted for each in lab.json("jobs")
+            )
         )
         time.sleep(3)
         lab.ranktap("report")  # It has every rank send all its rows.
@@ -119,8 +120,5 @@ def agent(lab):
             [memory_mib(pid, "VmHWM") - memory_mib(pid, "RssShmem")],
             most_mib,
         )
-        (lab.folder / "stop").touch()
-        job.result()
+        end(lab, job)
         until(lambda: not lab.processes("ranktap-agent"))
-        (lab.folder / "stop").unlink()
-        lab.ranktap("rm", "last")  # Or the next job would be taken to have started.

@@ -1,7 +1,6 @@
 """What `ranktap run` adds to the wall time of a job that starts, synchronises and ends."""
 
 import os
-import select
 import signal
 import time
 
@@ -10,12 +9,8 @@ from tests.harness.lab import MPIS, RANKTAP, build, mpirun
 
 def milliseconds(lab, command):
     start = time.perf_counter()
-    process = lab.spawn(command)
-    with open(os.pidfd_open(process.pid), "rb") as end:  # Popen.wait with a timeout would poll.
-        select.select([end], [], [], 60)
-    elapsed = time.perf_counter() - start
-    process.result()
-    return 1000 * elapsed
+    lab.call(command)
+    return 1000 * (time.perf_counter() - start)
 
 
 def added(lab, command, runs):

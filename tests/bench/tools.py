@@ -13,11 +13,21 @@ def named_paths(variable):
     return dict(pair.split("=", 1) for pair in os.environ.get(variable, "").split())
 
 
-def build_floor(lab):
-    library = lab.folder / "floor.so"
+def prepare(lab):
+    """Starts the collector, and lets ranks wait by spinning, as they do on a cluster."""
+    lab.env["OMPI_MCA_mpi_yield_when_idle"] = "0"
+    lab.ranktap("serve")
+
+
+def build_floor(lab, mpi="openmpi"):
+    library = lab.folder / f"floor-{mpi}.so"
     flags = ["-O2", "-shared", "-fPIC", "-fno-plt"]
-    lab.call(["mpicc.openmpi", *flags, TOP / "tests/bench/floor.c", "-o", library])
+    lab.call([f"mpicc.{mpi}", *flags, TOP / "tests/bench/floor.c", "-o", library])
     return library
+
+
+def under_floor(lab, mpi, ranks, program):
+    return mpirun(mpi, ranks, "env", f"LD_PRELOAD={build_floor(lab, mpi)}", program)
 
 
 def commands(ranks, *words, inner=()):

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import multiprocessing.connection
 import os
 import re
 import shlex
@@ -101,7 +102,10 @@ class Process(subprocess.Popen):
 
     def result(self, status=0, seconds=180):
         """Waits for the end. status=None accepts any."""
-        self.wait(seconds)
+        if self.poll() is None:  # Popen.wait would look only every 50 ms, and spoil the benchmarks.
+            with open(os.pidfd_open(self.pid), "rb") as end:
+                multiprocessing.connection.wait([end], seconds)
+        self.wait(0)
         out, err = (
             self.log.with_suffix(end).read_text(errors="replace") for end in (".out", ".err")
         )
