@@ -131,6 +131,22 @@ TEST_F(QueriesTest, AJobGoesByItsIdPrefixOrName) {
   EXPECT_EQ(IdOf(""), "INVALID_ARGUMENT");
 }
 
+TEST_F(QueriesTest, ASupersededStartGoesOnlyByItsId) {
+  Deliver("ab1", {}, "melt", 1);
+  Deliver("ab2", {}, "melt", 2);
+  ASSERT_TRUE(store_
+                  ->Transact([](store::Tables& tables) {
+                    v1::Job start = tables.GetJob("ab2").value();
+                    start.set_is_superseded(true);
+                    tables.PutJob(start);
+                    return absl::OkStatus();
+                  })
+                  .ok());
+  EXPECT_EQ(IdOf("last"), "ab1");
+  EXPECT_EQ(IdOf("melt"), "ab1");
+  EXPECT_EQ(IdOf("ab2"), "ab2");
+}
+
 TEST_F(QueriesTest, PagesOfJobsThatStartedTogetherMissNone) {
   for (const char* id : {"a", "b", "c"}) Deliver(id, {});
   std::vector<std::string> ids;

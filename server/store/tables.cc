@@ -142,13 +142,14 @@ std::vector<v1::Job> Tables::ListUnendedJobs(const JobPlace& after, int limit) {
       scope_.owner, scope_.job, after.start_ns, after.id, limit));
 }
 
-std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
+std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name, const JobPlace& after) {
   if (name.empty()) return std::nullopt;
   return FirstOf(JobsIn(database_.Query(
       RANKTAP_SELECT_JOBS
-      "WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) "
-      "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) ORDER BY start_ns DESC LIMIT 1",
-      scope_.owner, scope_.job, Indexed(name))));
+      "WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) AND (start_ns, id) < (?4, ?5) "
+      "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) "
+      "ORDER BY start_ns DESC, id DESC LIMIT 1",
+      scope_.owner, scope_.job, Indexed(name), after.start_ns, after.id)));
 }
 
 std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, int limit) {

@@ -115,7 +115,7 @@ class Tables {
   // The same, of those that ran when they were last heard.
   std::vector<v1::Job> ListUnendedJobs(const JobPlace& after, int limit);
   // By its own name, its scheduler's id, or ARRAY_TASK as Slurm writes it.
-  std::optional<v1::Job> NewestJobCalled(const std::string& name);
+  std::optional<v1::Job> NewestJobCalled(const std::string& name, const JobPlace& after = {});
   std::vector<std::string> JobIdsStartingWith(const std::string& prefix, int limit);
 
   // Of any scope.
