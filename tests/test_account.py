@@ -8,6 +8,7 @@ import pytest
 from tests.harness.browser import flaws, table, texts, visit
 from tests.harness.lab import build, mpirun, until
 from tests.harness.unseen import ended, start_bare
+from tests.harness.wire import Node, Wire
 
 pytestmark = pytest.mark.alone
 
@@ -170,3 +171,14 @@ def test_the_context_is_from_a_list_and_compare_leads_with_what_differs(lab):
     assert re.search(r"OMP_NUM_THREADS +1 +3", differences)
     assert "kernel" not in differences
     assert re.search(r"asleep .* \+\d+ ms", rest)
+
+
+def test_least_and_most_say_which_ranks_they_leave_out(lab):
+    lab.ranktap("serve")
+    spent = {"time_ns": 10**9, "mpi_time_ns": 10**8}
+    for rank, totals in enumerate([spent | {"compute_time_ns": 9 * 10**8}, spent]):
+        node = Node(Wire(lab.connection()), "aaaaaaaaaaaa", rank, ranks=2)
+        ended = {"rank": rank, "state": "FINISHED", "totals": totals}
+        node.send(0, snapshots=[{"revision": 1, "rank": ended}])
+        node.close()
+    assert "Least and most leave out 1 rank," in lab.ranktap("report", "--full").stdout

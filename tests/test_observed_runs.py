@@ -22,6 +22,7 @@ def visits(profile):
     return [row["calls"] for row in profile.rows("regions", path=["train"])]
 
 
+@pytest.mark.alone
 def test_a_rank_that_never_comes_to_init_is_named_and_killed(lab, mpi):
     command = mpirun(mpi, 3, build("unseen.c", mpi), "never")
     said = lab.run(command, "--kill-on-stall", "1s", status=124).stderr
@@ -87,6 +88,7 @@ def test_a_rank_without_the_library_joins_the_measured_ones(lab):
     stop(lab, job)
     assert len(lab.json("jobs")) == 1
     assert [rank["is_observed"] for rank in ended(lab)["ranks"]] == [False, True]
+    assert "only observed as zero" in " ".join(lab.ranktap("report", "--full").stdout.split())
 
 
 @pytest.mark.parametrize("launcher", ["openmpi", "mpich", None])

@@ -41,11 +41,15 @@ std::string AccountSection(const ReportData& data, const ReportOptions& /*option
                shown(std::ranges::min(ranks, {}, share_of)),
                shown(std::ranges::max(ranks, {}, share_of))});
   }
-  return Titled(
+  const std::string text = Titled(
       data.job.observed_ranks() > 0
           ? "ACCOUNT: the time of each rank's main thread, estimated"
           : "ACCOUNT: the time of each rank's main thread; how it divides outside MPI is estimated",
       table, table.size());
+  if (ranks.empty() || ranks.size() == data.ranks.size()) return text;
+  return text + Wrap("", absl::StrCat("Least and most leave out ",
+                                      Plural(data.ranks.size() - ranks.size(), "rank"),
+                                      ", whose time could not be divided."));
 }
 
 std::string FileTimesSection(const ReportData& data, const ReportOptions& options) {

@@ -78,6 +78,10 @@ std::string Opening(const ReportData& data, const ReportOptions& /*options*/) {
         Wrap("Note     ",
              "The ranks' totals were read at different times, so the tables' differences between "
              "ranks say nothing of balance. The findings compare them over the same time.");
+  if (!IsOnlyObserved(job) && std::ranges::any_of(data.ranks, &v1::Rank::is_observed))
+    text += Wrap("Note     ",
+                 "In the tables of calls and regions, a mean or a minimum takes a rank that is "
+                 "only observed as zero.");
   return text + NoticeLines(data, SIZE_MAX);
 }
 

@@ -38,6 +38,8 @@ export function ObservedNote({ job }: { job: Job }) {
         : "Time in MPI cannot be seen; a rank's page says why."}{" "}
       Calls, bytes, peers and regions are not known. For those, start a program that uses a shared
       Open MPI or MPICH with <code>ranktap run</code>.
+      {!isOnlyObserved(job) &&
+        " In the tables of calls and regions, a mean or a minimum takes such a rank as zero."}
     </p>
   );
 }
