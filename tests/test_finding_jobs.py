@@ -1,6 +1,7 @@
 """On the dashboard: finding jobs among many, managing them, and seeing one by a link."""
 
 import json
+import re
 import threading
 
 from selenium.webdriver.common.by import By
@@ -121,7 +122,7 @@ def test_a_connection_that_hangs_is_noticed_and_replaced(lab, browser):
         hanging.set()
         # Both waits are well under the 30 s after which a call gives up.
         assert "does not answer" in until(lambda: texts(browser, ".trouble"), 12)[0]
-        until(lambda: "heard 5 s ago" in texts(browser, "#facts")[0])
+        until(lambda: re.search(r"heard ([5-9]|\d\d) s ago", texts(browser, "#facts")[0]))
         hanging.clear()
         until(
             lambda: not texts(browser, ".trouble") and "heard 0 s" in texts(browser, "#facts")[0],

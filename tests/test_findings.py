@@ -171,6 +171,7 @@ def test_a_stall_that_ends_is_closed_and_stays(lab):
     assert stall["ended_seconds"] >= stall["began_seconds"] + 0.5
 
 
+@pytest.mark.alone  # The rank must be found and judged within its second of sleep.
 def test_waiting_for_a_rank_without_the_library_is_an_estimate_and_kills_nothing(lab):
     program = build("ending.c")
     command = mpirun(

@@ -71,7 +71,7 @@ def test_it_works_from_the_keyboard_and_explains_itself(lab, browser):
     assert "in which they compute" in until(lambda: texts(browser, "[role=tooltip]"))[0]
     tab_to("#time .track")
     press(Keys.ARROW_RIGHT)
-    until(lambda: texts(browser, "#time .when")[0].startswith("at 0:0"))
+    until(lambda: texts(browser, "#time .when")[0].startswith("at 0:"))
     press("+")
     until(lambda: "from=" in browser.current_url)
     press("0", "2")

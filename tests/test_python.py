@@ -73,7 +73,8 @@ def test_a_hang_has_its_frames(lab, script):
 def test_an_uncaught_exception_is_named_with_its_cure(lab, script):
     hang(lab, script, "raise")
     raised = f"uncaught ValueError at {line('raised', 'check')}"
-    (finding,) = lab.until(lambda profile: raised in profile["findings"][0]["text"])["findings"]
+    profile = lab.until(lambda profile: raised in profile["findings"][0]["text"])
+    (finding,) = profile.findings("mismatch", "stall", "deadlock")
     assert line("last") in finding["text"]
     assert "python -m mpi4py" in finding["advice"]
 

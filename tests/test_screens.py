@@ -144,6 +144,21 @@ def test_a_crashed_rank_is_marked_in_the_stacks(lab, browser):
     assert "sleep" in " ".join(until(lambda: texts(browser, "#stacks .blamed")))
 
 
+def test_stacks_from_before_a_hang_say_so_also_beside_a_crash(lab, browser):
+    job = awkward(lab, 3, "--stall-after", "1s")
+    lab.ranktap("stacks")
+    (lab.folder / "hang").touch()
+    lab.until(lambda profile: profile.findings("stall"))
+    open_page(lab, browser, "#/jobs/last/now")
+    until(lambda: "for a finding" in "".join(texts(browser, "#stack-list :checked")))
+    os.kill(lab.profile().row("ranks", rank=1)["pid"], signal.SIGSEGV)
+    job.result(None)
+    lab.until(lambda profile: profile.findings("crash"))
+    until(lambda: "SIGSEGV" in texts(browser, "body")[0])
+    click(browser, "#stack-list option:last-child")
+    assert until(lambda: texts(browser, "#older")) == ["These are from before the hang began."]
+
+
 def test_samples_that_miss_much_of_the_time_say_so(user, browser):
     user.run(mpirun("openmpi", 1, user.own(build("brief_threads.c"))), "--sample")
     notice = re.search(r"The samples stand for \S+ of", user.ranktap("report").stdout)[0]

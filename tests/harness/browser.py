@@ -90,6 +90,8 @@ def click(browser, selector):
 
 def drag(browser, selector, start, end):
     """From one point of an element to another, each as fractions of its width and height."""
+    # A panel scrolls itself into sight 400 ms after it has loaded. The page's timers keep order.
+    browser.execute_async_script("setTimeout(arguments[0], 450)")
     element = browser.find_element(By.CSS_SELECTOR, selector)
     browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
     width, height = element.size["width"], element.size["height"]
