@@ -2,7 +2,7 @@
 
 Nearly all of its time goes into parsing the libraries' headers, so a folder's files are checked as
 one unit; if their private names clash, one by one. A unit that passed is not checked again until
-it, a header of its own or the configuration changes. tools/lint runs this, once Bazel has built all.
+it, a header of its own or the configuration changes. tools/lint runs it, after the build.
 """
 
 import hashlib
