@@ -41,7 +41,7 @@ std::string AccountSection(const ReportData& data, const ReportOptions& /*option
                shown(std::ranges::min(ranks, {}, share_of)),
                shown(std::ranges::max(ranks, {}, share_of))});
   }
-  const std::string text = Titled(
+  std::string text = Titled(
       data.job.observed_ranks() > 0
           ? "ACCOUNT: the time of each rank's main thread, estimated"
           : "ACCOUNT: the time of each rank's main thread; how it divides outside MPI is estimated",
