@@ -46,6 +46,16 @@ def test_sbatch_with_nothing_set_up_is_live_from_the_login_node(lab, slurm, mpi)
     assert not list(lab.home.glob("runs/*"))
 
 
+def test_the_tree_sends_nothing_to_a_rank_that_is_still_starting(lab, slurm):
+    del lab.env["SLURM_PMIX_FENCE"]
+    lab.env["LD_PRELOAD"] = str(build("late_fence.c", None, "-shared", "-fPIC"))
+    program = "/usr/bin/python3 -c 'from mpi4py import MPI; import time; time.sleep(2)'"
+    batch = slurm.sbatch(f"{RUN} --reduce mpi -- srun --mpi=pmix {program}", "-N2")
+    slurm.drain()
+    job = lab.profile(batch).job
+    assert (job["state"], job["measured_ranks"]) == ("finished", 2), slurm.output(batch)
+
+
 def test_an_array_whose_jobs_start_together_and_report_on_themselves(lab, slurm):
     script = f"{RUN} -- srun --mpi=pmix {build('ending.c')} well && {RANKTAP} report $SLURM_JOB_ID"
     array = slurm.sbatch(script, "--array=1-6", "-n2")

@@ -57,8 +57,10 @@ absl::Status Prepare(const Invocation& invocation, Plan& plan) {
   RETURN_IF_ERROR(ArrangeCollector(settings, plan));
 
   if (plan.private_collector) environment.ours["RANKTAP_COLLECTOR"] = plan.run.connection_file;
-  if (settings.reduce == Reduce::kAuto && AllRanksHaveTheLibrary(invocation.operands))
+  if (settings.reduce == Reduce::kAuto && AllRanksHaveTheLibrary(invocation.operands)) {
     environment.ours["RANKTAP_REDUCE"] = "mpi";
+    environment.sets_up_tree = true;
+  }
   if (settings.kill_on_stall < settings.stall_after)
     environment.ours["RANKTAP_STALL_AFTER"] = absl::FormatDuration(settings.kill_on_stall);
   environment.ours[kCommandVariable] = ShellLine(invocation.operands).substr(0, 2000);

@@ -57,7 +57,8 @@ Variables SettingsAsVariables(const Invocation& invocation) {
 absl::StatusOr<RankEnvironment> RankEnvironment::For(const Invocation& invocation) {
   ASSIGN_OR_RETURN(const fs::path library,
                    Installation::OfThisCommand().Preload(invocation.settings.home));
-  return RankEnvironment{library, SettingsAsVariables(invocation)};
+  return RankEnvironment{library, SettingsAsVariables(invocation),
+                         invocation.settings.reduce == Reduce::kMpi};
 }
 
 Variables RankEnvironment::ForRank() const {
@@ -73,6 +74,10 @@ Variables RankEnvironment::ForLauncher() const {
   Variables variables = ForRank();
   variables.merge(ForkAgentVariables(ours, library, Installation::OfThisCommand().python()));
   variables["SLURM_TASK_EPILOG"] = Installation::OfThisCommand().task_epilog();
+  // In Slurm 22.05, for one, the default fence waits for no other node if a step has fewer nodes
+  // than TreeWidth. MPI_Init then returns early, and the tree's first message crashes a rank of
+  // Open MPI that is still starting.
+  if (sets_up_tree && Variable("SLURM_PMIX_FENCE").empty()) variables["SLURM_PMIX_FENCE"] = "ring";
   const Variables forwarded = ToForward(ours);
   variables.insert(forwarded.begin(), forwarded.end());
   for (const char* name : kExportLists) {

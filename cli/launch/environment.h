@@ -27,7 +27,8 @@ struct RankEnvironment {
   Launch ToLaunch(const Words& command) const;
 
   std::string library;
-  Variables ours;  // All begin with RANKTAP_.
+  Variables ours;             // All begin with RANKTAP_.
+  bool sets_up_tree = false;  // In MPI_Init.
 };
 
 // Whether the command is sure to start only ranks that have the library, so that a collective of

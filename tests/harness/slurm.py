@@ -53,6 +53,7 @@ class Slurm:
         (folder / "plugstack.conf").write_text("")
         lab.env.update(
             SLURM_CONF=str(folder / "slurm.conf"),
+            SLURM_PMIX_FENCE="ring",  # Or Open MPI may crash; see cli/launch/environment.cc.
             OMPI_MCA_btl_tcp_if_include="lo",
             OMPI_MCA_oob_tcp_if_include="lo",
         )
