@@ -12,29 +12,15 @@
 namespace ranktap::query {
 namespace {
 
-// The observed start of a job may be dated a moment after the measured job that superseded it.
-std::optional<v1::Job> NewestListed(auto newest_after) {
-  std::optional<v1::Job> job = newest_after(store::JobPlace());
-  while (job && job->is_superseded()) job = newest_after(store::JobPlace::Of(*job));
-  return job;
-}
-
 absl::StatusOr<v1::Job> Find(store::Tables& tables, const std::string& name) {
   if (name == "last") {
-    std::optional<v1::Job> job = NewestListed([&](const store::JobPlace& after) {
-      const std::vector<v1::Job> newest = tables.ListJobs(after, "", 1);
-      return newest.empty() ? std::nullopt : std::optional(newest.front());
-    });
-    if (job) return *std::move(job);
+    if (auto job = tables.NewestJob()) return *std::move(job);
     return absl::NotFoundError("there is no job yet; start one with `ranktap run -- mpirun ...`");
   }
   if (auto job = tables.GetJob(name)) return *std::move(job);
-  if (auto job =
-          NewestListed([&](const auto& after) { return tables.NewestJobCalled(name, after); }))
-    return *std::move(job);
+  if (auto job = tables.NewestJobCalled(name)) return *std::move(job);
 
   const std::string prefix = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
-
   const std::vector<std::string> ids = tables.JobIdsStartingWith(prefix, 3);
   if (ids.empty())
     return absl::NotFoundError(

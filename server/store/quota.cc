@@ -50,7 +50,7 @@ class Pruner {
 
   absl::Status MakeRoom() {
     RETURN_IF_ERROR(store_.Read([&](Tables& tables) {
-      for (const v1::Job& job : tables.ListJobs({}, "", 1)) newest_ = job.id();
+      if (const std::optional<v1::Job> job = tables.NewestJob()) newest_ = job->id();
       return absl::OkStatus();
     }));
     const auto has_room = [&](const v1::Job&) { return HasRoom(); };

@@ -84,6 +84,19 @@ TEST_F(Quota, SparesThePinnedTheRunningAndTheNewest) {
   for (const char* id : {"p", "r", "n"}) EXPECT_EQ(TimeOf(id), uint64_t{400} * 64 * 1'000'000);
 }
 
+TEST_F(Quota, ASupersededStartIsNotTheNewest) {
+  Add("n", 0.2);
+  Add("s", 0.1);
+  const absl::Status status = store_->Transact([](Tables& tables) {
+    v1::Job start = tables.GetJob("s").value();
+    start.set_is_superseded(true);
+    tables.PutJob(start);
+    return absl::OkStatus();
+  });
+  ASSERT_TRUE(status.ok()) << status;
+  EXPECT_EQ(PruneTo({.bytes = 1}), "sn/s/");
+}
+
 TEST_F(Quota, AfterAnOutageNoJobIsTakenForLost) {
   Add("l", 8, v1::Job::RUNNING);
   EXPECT_EQ(PruneTo({.age = absl::Hours(1)}, absl::Minutes(1)), "//");

@@ -14,6 +14,13 @@ std::optional<v1::Job> FirstOf(std::vector<v1::Job> jobs) {
   return jobs.empty() ? std::nullopt : std::optional(std::move(jobs.front()));
 }
 
+// The observed start of a job may be dated a moment after the measured job that superseded it.
+std::optional<v1::Job> FirstNotSuperseded(auto list_after) {
+  std::optional<v1::Job> job = FirstOf(list_after(JobPlace()));
+  while (job && job->is_superseded()) job = FirstOf(list_after(JobPlace::Of(*job)));
+  return job;
+}
+
 }  // namespace
 
 void MarkDamaged(v1::Job& job, const std::string& damage) {
@@ -142,14 +149,20 @@ std::vector<v1::Job> Tables::ListUnendedJobs(const JobPlace& after, int limit) {
       scope_.owner, scope_.job, after.start_ns, after.id, limit));
 }
 
-std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name, const JobPlace& after) {
+std::optional<v1::Job> Tables::NewestJob() {
+  return FirstNotSuperseded([&](const JobPlace& after) { return ListJobs(after, "", 1); });
+}
+
+std::optional<v1::Job> Tables::NewestJobCalled(const std::string& name) {
   if (name.empty()) return std::nullopt;
-  return FirstOf(JobsIn(database_.Query(
-      RANKTAP_SELECT_JOBS
-      "WHERE (name = ?3 OR scheduler_id = ?3 OR array_task_id = ?3) AND (start_ns, id) < (?4, ?5) "
-      "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) "
-      "ORDER BY start_ns DESC, id DESC LIMIT 1",
-      scope_.owner, scope_.job, Indexed(name), after.start_ns, after.id)));
+  return FirstNotSuperseded([&](const JobPlace& after) {
+    return JobsIn(
+        database_.Query(RANKTAP_SELECT_JOBS "WHERE (name = ?3 OR scheduler_id = ?3 OR "
+                                            "array_task_id = ?3) AND (start_ns, id) < (?4, ?5) "
+                                            "AND (?1 = '' OR owner = ?1) AND (?2 = '' OR id = ?2) "
+                                            "ORDER BY start_ns DESC, id DESC LIMIT 1",
+                        scope_.owner, scope_.job, Indexed(name), after.start_ns, after.id));
+  });
 }
 
 std::vector<std::string> Tables::JobIdsStartingWith(const std::string& prefix, int limit) {

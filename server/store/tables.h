@@ -114,8 +114,10 @@ class Tables {
   std::vector<v1::Job> ListJobs(const JobPlace& after, const std::string& run_id, int limit);
   // The same, of those that ran when they were last heard.
   std::vector<v1::Job> ListUnendedJobs(const JobPlace& after, int limit);
+  // These two pass over superseded jobs.
+  std::optional<v1::Job> NewestJob();
   // By its own name, its scheduler's id, or ARRAY_TASK as Slurm writes it.
-  std::optional<v1::Job> NewestJobCalled(const std::string& name, const JobPlace& after = {});
+  std::optional<v1::Job> NewestJobCalled(const std::string& name);
   std::vector<std::string> JobIdsStartingWith(const std::string& prefix, int limit);
 
   // Of any scope.
