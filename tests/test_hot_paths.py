@@ -10,15 +10,16 @@ import pytest
 from tests.harness.lab import build, mpirun
 
 # Of the library's own, for all calls of a path: up to a twentieth over what they take. The MPI
-# calls are timed ones, and the polls are untimed.
+# calls are timed ones, and the polls are untimed. Counting makes a call so long that the agent may
+# ask for its stack. That adds up to 7 to the wrapper, and each budget has room for it in every call.
 BUDGETS = {
     "by_handle": 88,
     "by_name": 95,
     "by_name_in_buffer": 154,
     "by_fortran_name": 103,
-    "send_recv": 320,
-    "sendrecv": 200,
-    "irecv_isend_waitall": 585,
+    "send_recv": 330,
+    "sendrecv": 202,
+    "irecv_isend_waitall": 600,
     "allreduce": 185,
     "iprobe": 96,
     "test": 102,

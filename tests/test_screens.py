@@ -5,6 +5,7 @@ import pty
 import re
 import signal
 import subprocess
+from itertools import groupby
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
@@ -172,9 +173,11 @@ def test_the_time_before_a_loop_begins_is_not_hatched(lab, browser):
         "for _ in range(200): time.sleep(0.01); MPI.COMM_WORLD.Barrier()"
     )
     lab.run(mpirun("openmpi", 1, "/usr/bin/python3", "-c", script), "--period", "250ms")
-    assert -2 in Wire(lab.connection()).GetPulse(job="last").per_second
+    rates = Wire(lab.connection()).GetPulse(job="last").per_second
+    assert -2 in rates
     open_page(lab, browser, "#/jobs/last")
-    assert (len(texts(browser, "#pulse .track")), texts(browser, "#pulse .gap")) == (1, [])
+    gaps = sum(rate == -1 for rate, _ in groupby(rates))  # Where the agent was held up.
+    assert (len(texts(browser, "#pulse .track")), len(texts(browser, "#pulse .gap"))) == (1, gaps)
 
 
 def test_a_last_sliver_is_no_rate_of_its_own(lab, browser):
