@@ -35,6 +35,9 @@ def measure(lab):
         ]
         lab.call([GENERATOR, "--home", lab.home, *shape])
         jobs.append(lab.json("jobs")[0]["id"])
+    lab.ranktap("stop")
+    for journal in lab.home.glob("journals/*"):  # Or each fresh collector would read them again.
+        journal.unlink()
     for form in FORMATS:
         small, large = ([export(lab, job, form) for _ in range(3)] for job in jobs)
         yield f"{form}, {SIZES[1]:,} ranks, s", [run[0] for run in large], SIZES[1] / 1000
