@@ -82,7 +82,8 @@ def test_a_straggler_that_sleeps_is_said_to(lab):
     assert shares_of(profile, 0)["sleep"] == pytest.approx(truth, abs=0.08)
     assert shares_of(profile, 1)["mpi"] == pytest.approx(truth, abs=0.08)
     (finding,) = profile.findings("straggler")
-    assert re.search(r": it (sleeps|slept) for \d+% of the time", finding["text"])
+    # A pause of the whole machine looks like sleep in the other rank too.
+    assert re.search(r": it (sleeps|slept) (for \d+% of the time|[\d.]+ times)", finding["text"])
     assert "a timer, a lock" in finding["advice"]
 
 
