@@ -11,7 +11,7 @@ from tests.harness.lab import build, mpirun
 
 # Of the library's own, for all calls of a path: up to a twentieth over what they take. The MPI
 # calls are timed ones, and the polls are untimed. Counting makes a call so long that the agent may
-# ask for its stack. That adds up to 7 to the wrapper, and each budget has room for it in every call.
+# ask for its stack. That adds up to 7 to each wrapper, and the budgets have room for it.
 BUDGETS = {
     "by_handle": 88,
     "by_name": 95,
