@@ -85,6 +85,23 @@ TEST(Slow, OneStragglerAmongAHundredThousandNoisyRanks) {
   EXPECT_THAT(findings[0].ranks(), ElementsAre(4242));
 }
 
+TEST(Slow, WhatTheOthersHardlyDoIsGivenAsSharesAndNotAsARatio) {
+  const auto text = [](double others_sleep) {
+    const auto sleeping = [&](int rank, int) {
+      const double sleep = rank == 0 ? 5 : others_sleep;
+      Figures figures = Working(4 + sleep, 10);
+      figures.SetNumber(kComputeTime, 4.0 * kSecondNs);
+      figures.SetNumber(kSleepTime, sleep * kSecondNs);
+      return figures;
+    };
+    MadeUpJob job = Lived(2, 2, 6, sleeping);
+    job.vitals_of_rank = [&](auto /*pieces*/, int rank) { return sleeping(rank, 0); };
+    return Found(v1::Finding::STRAGGLER, job).value().text();
+  };
+  EXPECT_THAT(text(0.2), HasSubstr(": it sleeps for 50% of the time, against 2% for rank 1."));
+  EXPECT_THAT(text(0.5), HasSubstr(": it sleeps 10 times as long as rank 1."));
+}
+
 TEST(Slow, TwoRanksAreComparedAndTheRegionIsNamed) {
   MadeUpJob job = Lived(2, 2, 6, [](int rank, int) { return Working(rank == 0 ? 9.4 : 2, 10); });
   const uint64_t pair = Declare(job, Declare(job, 0, v1::KIND_REGION, ""), v1::KIND_REGION, "pair");
