@@ -74,7 +74,13 @@ def start_hanging(lab, mpi, way, *before):
 
 def check_nobody_is_blamed(lab, job):
     assert "before any other" not in job.result(None).stderr
-    profile = lab.until(lambda profile: all(rank["state"] == "died" for rank in profile["ranks"]))
+    # The collector judges the job a moment after it has stored the ranks' ends.
+    profile = lab.until(
+        lambda profile: (
+            profile.job["state"] != "running"
+            and all(rank["state"] == "died" for rank in profile["ranks"])
+        )
+    )
     assert profile.job["state"] == "aborted"
     assert [row["ranks"] for row in profile.findings("crash")] == [[]]
     return profile
